@@ -1,0 +1,1 @@
+"""The one scanner: texts to words, sentences and offsets."""

@@ -1,0 +1,68 @@
+"""A chunk of texts, cut into words and sentences."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from keysift.arrays import Array
+from keysift.kernels.hashing import build_table
+from keysift.text.boundaries import find_sentences
+from keysift.text.lexicon import ROLES
+from keysift.text.texts import Chunk, encode
+from keysift.text.words import ENTRIES, FOLDS, find_words
+
+SCANNER_VERSION = 1
+
+
+class Scan(NamedTuple):
+    data: Array  # the texts' own UTF-8 bytes, end to end
+    text_bytes: Array  # (texts + 1,) offsets into data
+    hashes: Array  # (words, 2) the word's hash, and its stem's or 0
+    spans: Array  # (words, 2) byte offsets into data
+    kinds: Array  # (words,) see kinds.py
+    text_words: Array  # (texts + 1,)
+    sentence_words: Array  # (sentences + 1,)
+    text_sentences: Array  # (texts + 1,)
+
+    def passage(self, first_word: int, last_word: int) -> str:
+        """The text from one word to another, both included."""
+        start, end = self.spans[first_word, 0], self.spans[last_word, 1]
+        return self.data[start:end].tobytes().decode(errors="replace")
+
+    def compact(self) -> "Scan":
+        """A copy without the room that was set aside for the worst case, to keep for long."""
+        return Scan(self.data, *(array.copy() for array in self[1:]))
+
+
+def _words(chunk: Chunk) -> tuple[Array, Array, Array, Array]:
+    room = len(chunk.data)
+    hashes, spans = np.empty((room, 2), np.uint64), np.empty((room, 2), np.uint32)
+    kinds, text_words = np.empty(room, np.uint8), np.empty(len(chunk.text_bytes), np.int64)
+    count = find_words(chunk.data, chunk.text_bytes, ENTRIES, FOLDS, hashes, spans, kinds, text_words)
+    return hashes[:count], spans[:count], kinds[:count], text_words
+
+
+def word_hashes(phrases: Sequence[str]) -> tuple[Array, Array]:
+    """The hashes of all the phrases' words, and each phrase's offsets among them."""
+    hashes, _, _, offsets = _words(encode(phrases))
+    return hashes[:, 0].copy(), offsets
+
+
+@cache
+def _lexicon() -> tuple[Array, Array]:
+    roles: dict[int, int] = {}
+    for role, words in ROLES.items():
+        # Followed by a letter, "l'" is hashed as it is in a text.
+        hashes, offsets = word_hashes([word + "x" * word.endswith("'") for word in words.split()])
+        for key in hashes[offsets[:-1]].tolist():
+            roles[key] = roles.get(key, 0) | role
+    return build_table(np.array(list(roles), np.uint64), np.array(list(roles.values()), np.uint8), 1 << 13)
+
+
+def scan(chunk: Chunk) -> Scan:
+    hashes, spans, kinds, text_words = _words(chunk)
+    sentence_words, text_sentences = np.empty(len(kinds) + 1, np.int64), np.empty(len(text_words), np.int64)
+    count = find_sentences(chunk.data, hashes, spans, kinds, text_words, *_lexicon(), sentence_words, text_sentences)
+    return Scan(*chunk, hashes, spans, kinds, text_words, sentence_words[: count + 1], text_sentences)

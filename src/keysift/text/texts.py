@@ -1,0 +1,180 @@
+"""The caller's texts, in whatever container they came, as chunks of UTF-8 bytes."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from keysift.arrays import Array, cut, offsets_of
+from keysift.errors import MAX_TEXT_BYTES, KeysiftError
+from keysift.text.words import PADDING
+
+CHUNK_BYTES = 1 << 18  # what the kernels make of this much text stays in the processor's cache
+_BYTES_PER_ROW = 16  # so that a chunk of empty texts is bounded too
+_PAD = bytes(PADDING)
+
+
+class Chunk(NamedTuple):
+    data: Array  # (bytes + PADDING,) read-only
+    text_bytes: Array  # (texts + 1,)
+
+
+def encode(strings: Sequence[str]) -> Chunk:
+    try:
+        parts = list(map(str.encode, strings))
+    except UnicodeEncodeError:  # half a surrogate pair still counts as one code point
+        parts = [string.encode(errors="surrogatepass") for string in strings]
+    text_bytes = np.fromiter(accumulate(map(len, parts), initial=0), np.int64, len(parts) + 1)
+    parts.append(_PAD)
+    return Chunk(np.frombuffer(b"".join(parts), np.uint8), text_bytes)
+
+
+def is_missing(value: object) -> bool:
+    """Whether this is None, NaN, or pandas' NA or NaT."""
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, float | np.floating) and bool(np.isnan(value))
+
+
+def _refuse_long(row: int, size: int) -> None:
+    if size > MAX_TEXT_BYTES:
+        raise KeysiftError(
+            f"Text {row + 1:,} has {size / 1e6:,.1f} MB, and the limit is {MAX_TEXT_BYTES // 10**6} MB a text. "
+            "Split it into parts."
+        )
+
+
+class Texts(ABC):
+    """A fixed sequence of texts. Missing ones are empty."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def __getitem__(self, row: int) -> str: ...
+
+    @abstractmethod
+    def runs(self, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
+        """Ranges of rows that hold about `size` bytes each."""
+
+    @abstractmethod
+    def chunk(self, start: int, stop: int) -> Chunk: ...
+
+    def take(self, rows: Array) -> "Texts":
+        """Some of the texts; `rows` rise."""
+        return self if len(rows) == len(self) else _Strings([self[row] for row in rows.tolist()])
+
+
+def _runs(sizes: Array, size: int) -> list[tuple[int, int]]:
+    return cut(offsets_of(sizes + _BYTES_PER_ROW), size)
+
+
+class _Strings(Texts):
+    def __init__(self, values: list[Any]) -> None:
+        try:
+            self._lengths = list(map(str.__len__, values))
+        except TypeError:
+            values = [_as_string(value, row) for row, value in enumerate(values)]
+            self._lengths = list(map(len, values))
+        self._strings: list[str] = values
+        self._total = sum(self._lengths)
+        if self._total > MAX_TEXT_BYTES // 4:
+            for row in np.flatnonzero(np.array(self._lengths) > MAX_TEXT_BYTES // 4).tolist():
+                _refuse_long(row, len(values[row].encode(errors="surrogatepass")))
+
+    def __len__(self) -> int:
+        return len(self._strings)
+
+    def __getitem__(self, row: int) -> str:
+        return self._strings[row]
+
+    def runs(self, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
+        if self._strings and self._total + len(self._strings) * _BYTES_PER_ROW <= size:
+            return [(0, len(self._strings))]
+        return _runs(np.array(self._lengths, np.int64), size)
+
+    def chunk(self, start: int, stop: int) -> Chunk:
+        return encode(self._strings[start:stop])
+
+
+class _Buffer(Texts):
+    """An Arrow-style column: no Python string is made until one is asked for."""
+
+    def __init__(self, data: Array, offsets: Array) -> None:
+        self._data, self._offsets = data, offsets
+        sizes = np.diff(offsets)
+        if len(sizes):
+            _refuse_long(int(sizes.argmax()), int(sizes.max()))
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def __getitem__(self, row: int) -> str:
+        return self._data[self._offsets[row] : self._offsets[row + 1]].tobytes().decode()
+
+    def runs(self, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
+        return _runs(np.diff(self._offsets), size)
+
+    def chunk(self, start: int, stop: int) -> Chunk:
+        first, last = self._offsets[start], self._offsets[stop]
+        data = np.frombuffer(b"".join((self._data[first:last].data, _PAD)), np.uint8)
+        return Chunk(data, self._offsets[start : stop + 1] - first)
+
+
+def _as_string(value: object, row: int) -> str:
+    if isinstance(value, str):
+        return value
+    if is_missing(value):
+        return ""
+    cure = "Decode it first." if isinstance(value, bytes) else "Pass one column of strings."
+    raise KeysiftError(f"Text {row + 1:,} is of type {type(value).__name__}, not str. {cure}")
+
+
+def _from_polars(column: Any) -> Texts:
+    polars = sys.modules["polars"]
+    if column.dtype != polars.String:
+        return _Strings(column.to_list())
+    column = column.fill_null("")
+    joined = column.cast(polars.Binary).cast(polars.List(polars.UInt8)).explode(empty_as_null=False)
+    return _Buffer(joined.to_numpy(), offsets_of(column.str.len_bytes().to_numpy()))
+
+
+def _from_arrow(column: Any) -> Texts:
+    arrow = sys.modules["pyarrow"]
+    if column.type not in (arrow.string(), arrow.large_string(), arrow.string_view()) or not len(column):
+        return _Strings(column.to_pylist())
+    column = column.cast(arrow.large_string())
+    if isinstance(column, arrow.ChunkedArray):
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if column.null_count:
+        column = column.fill_null("")
+    _, offsets, data = column.buffers()
+    return _Buffer(
+        np.frombuffer(data or b"", np.uint8),
+        np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset),
+    )
+
+
+def as_texts(texts: object) -> Texts:
+    if type(texts) is list:
+        return _Strings(texts.copy())
+    if isinstance(texts, Texts):
+        return texts
+    if isinstance(texts, str) or is_missing(texts):
+        return _Strings([texts])
+    library, name = type(texts).__module__.partition(".")[0], type(texts).__name__
+    column: Any = texts
+    if name in ("DataFrame", "LazyFrame", "Table", "RecordBatch") or isinstance(texts, Mapping):
+        raise KeysiftError(f"texts is a whole {name}. Pass its text column, such as data['text'].")
+    if library == "polars":
+        return _from_polars(column)
+    if library == "pyarrow":
+        return _from_arrow(column)
+    if library == "pandas" and hasattr(getattr(column, "array", None), "_pa_array"):
+        return _from_arrow(sys.modules["pyarrow"].array(column))
+    if isinstance(texts, bytes) or not isinstance(texts, Iterable):
+        raise KeysiftError(f"texts is of type {name}. Pass a string, or a list or column of strings.")
+    return _Strings(column.tolist() if getattr(column, "ndim", 0) == 1 else list(column))
