@@ -3,8 +3,8 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from keysift.errors import KeysiftError
@@ -42,3 +42,13 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise KeysiftError(f"Cannot write {path}: it is a folder or a device. Give the name of a file.")
     if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
         raise KeysiftError(f"Cannot write {path}: it or its folder is read-only. Write somewhere else.")
+
+
+def check_not_an_input(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse to write over a file that is being read, under whatever name or link."""
+    for source in inputs:
+        with suppress(OSError):  # one of the two does not exist, so they differ
+            if path.samefile(source) or (path.exists() and path.resolve().is_relative_to(source.resolve())):
+                raise KeysiftError(
+                    f"Cannot write {path}: that would replace the input {source}. Give another name."
+                )

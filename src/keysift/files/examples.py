@@ -1,0 +1,138 @@
+"""Gather labelled rows from files, to train on or to score."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from keysift.errors import KeysiftError
+from keysift.files.cells import cell_text, is_blank, values_of
+from keysift.files.columns import LABEL, TEXT, choose_columns, find_column, texts_of
+from keysift.files.label_cells import RowLabel, labels_of, mapped, note_lookalikes, note_unused, uniform
+from keysift.files.measures import as_time, as_weight
+from keysift.files.phrasing import counted, quoted
+from keysift.files.source import Source, open_tables
+from keysift.files.table import Batch, Progress, ReadOptions, Table, note
+
+_PARSERS: dict[str, tuple[Callable[[object], Any], str]] = {
+    "time": (
+        as_time,
+        "Give every row a date with the year first (2024-01-31 or 2024-01-31 14:05), or a number",
+    ),
+    "weight": (as_weight, "Give every row a number from 0 up, written like 1234.5"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Examples:
+    """Rows with no text or no label are still here: training and scoring count them."""
+
+    texts: pl.Series
+    labels: list[RowLabel]
+    groups: list[int] | None
+    times: list[float] | list[datetime] | None
+    weights: list[float] | None
+    source: Source  # with the columns that were chosen
+
+
+def read_examples(
+    paths: Sequence[Path],
+    options: ReadOptions,
+    given: Source,
+    remembered: Source,
+    progress: Progress = lambda stage, done, total: None,
+) -> Examples:
+    """`given` holds what the user chose now, and `remembered` what a model was trained with."""
+    tables = open_tables(paths, options, given.over(remembered))
+    sources: list[Source] = []
+    for table in tables:
+        sources.append(_chosen(table, given, sources[0] if sources else remembered))
+    source = sources[0]
+    chunks: list[pl.Series] = []
+    labels: list[RowLabel] = []
+    extras: dict[str, list[Any]] = {role: [] for role in ("group", *_PARSERS) if getattr(source, role)}
+    for index, (table, chosen) in enumerate(zip(tables, sources, strict=True)):
+        for batch in table.batches():
+            chunks.append(texts_of(batch, chosen.text))
+            found = labels_of(batch, str(chosen.label), source.label_separator)
+            labels += found
+            for role, values in extras.items():
+                values += _extra_cells(batch, role, getattr(chosen, role), chunks[-1], found, values)
+            progress("reading", index + batch.share_read, len(tables))
+    if not labels:
+        raise KeysiftError(f"{tables[0].name} has no rows. Give a file with a text and a label in each row.")
+    texts = pl.concat(chunks)
+    if source.label_map:
+        note_unused(given.label_map, labels)
+        labels, kept = mapped(labels, source.label_map)
+        if not all(kept):
+            note(f"The label map drops {counted(kept.count(False), 'row')} of {len(kept):,}.")
+        texts, labels = texts.filter(kept), list(compress(labels, kept))
+        extras = {role: list(compress(values, kept)) for role, values in extras.items()}
+    note_lookalikes(labels)
+    return Examples(
+        texts,
+        uniform(labels, as_lists=source.label_separator is not None),
+        groups=_numbered(extras["group"]) if "group" in extras else None,
+        times=_filled(extras["time"]) if "time" in extras else None,
+        weights=_filled(extras["weight"]) if "weight" in extras else None,
+        source=source,
+    )
+
+
+def _chosen(table: Table, given: Source, remembered: Source) -> Source:
+    """The table's own names for the columns to read."""
+    if table.live or list(table.headings) == ["text"] != [given.label]:
+        raise KeysiftError(
+            f"{table.name} has texts but no labels. Give a table with a column of labels, lines such as "
+            "'__label__billing refund my fee', or a folder with a sub-folder for each label."
+        )
+    wanted = given.over(remembered)
+    named_label = [find_column(table, given.label, "--label")] if given.label else []
+    text = choose_columns(table, TEXT, given.text, remembered.text, taken=named_label)
+    (label,) = choose_columns(table, LABEL, named_label, list(filter(None, [remembered.label])), taken=text)
+    if label in text:
+        raise KeysiftError(
+            f"{quoted(label)} is given as both the text and the label. Pick two different columns."
+        )
+    extras: dict[str, Any] = {
+        role: find_column(table, name, f"--{role}")
+        for role in ("group", *_PARSERS)
+        if (name := getattr(wanted, role))
+    }
+    return replace(wanted, text=text, label=label, **extras)
+
+
+def _extra_cells(
+    batch: Batch, role: str, column: str, texts: pl.Series, labels: list[RowLabel], earlier: list[Any]
+) -> list[Any]:
+    """A group, time or weight for each row; None where the row will be left out anyway."""
+    cells = values_of(batch.column(column))
+    if role == "group":
+        return [None if is_blank(cell) else cell_text(cell).strip().casefold() for cell in cells]
+    parse, advice = _PARSERS[role]
+    kind = next((type(value) for value in earlier if value is not None), None)
+    values = []
+    for row, (cell, has_text, label) in enumerate(zip(cells, texts.str.contains(r"\S"), labels, strict=True)):
+        is_used = has_text and label is not None
+        value = parse(cell) if is_used else None
+        if is_used and (value is None or type(value) is not (kind := kind or type(value))):
+            found = "is empty" if is_blank(cell) else f"holds {quoted(cell)}, which is not a clear {role}"
+            raise KeysiftError(f"{batch.where(row)}: {quoted(column)} {found}. {advice}.")
+        values.append(value)
+    return values
+
+
+def _numbered(groups: list[str | None]) -> list[int]:
+    """A row with no group is a group of its own."""
+    firsts: dict[str, int] = {}
+    return [row if group is None else firsts.setdefault(group, row) for row, group in enumerate(groups)]
+
+
+def _filled(values: list[Any]) -> list[Any]:
+    stand_in = next((value for value in values if value is not None), 0.0)
+    return [stand_in if value is None else value for value in values]

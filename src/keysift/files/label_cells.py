@@ -1,0 +1,151 @@
+"""From the cells of a label column to labels: splitting, mapping, and one type for all."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from keysift.errors import KeysiftError
+from keysift.files.cells import as_text, cell_text, is_blank, values_of, whole_characters
+from keysift.files.columns import name_key
+from keysift.files.phrasing import listed, quoted
+from keysift.files.readers import open_table
+from keysift.files.table import Batch, ReadOptions, note
+
+Label: TypeAlias = str | int | bool
+RowLabel: TypeAlias = Label | list[Label] | None
+
+_MAP_HEADERS = (["from", "to"], ["old", "new"])
+_LIST_MARKS = ";|,"
+
+
+def labels_of(batch: Batch, column: str, separator: str | None) -> list[RowLabel]:
+    """Each row's label, or list of labels, or None."""
+    cells = values_of(batch.column(column))
+    known: dict[str, RowLabel] = {}  # a column of labels has few different texts
+
+    def parse(row: int, cell: Any) -> RowLabel:
+        if isinstance(cell, str):
+            if cell not in known:
+                known[cell] = _split(cell, separator) if separator and not is_blank(cell) else _label(cell)
+            return known[cell]
+        items = cell if isinstance(cell, list) else [cell]
+        if any(isinstance(item, list | dict | bytes) for item in items):
+            raise KeysiftError(
+                f"{batch.where(row)}: {quoted(column)} holds {quoted(cell)}, which is neither a label "
+                "nor a list of labels. Pick another column with --label."
+            )
+        labels = [label for label in map(_label, items) if label is not None]
+        return labels if isinstance(cell, list) else next(iter(labels), None)
+
+    return [parse(row, cell) for row, cell in enumerate(cells)]
+
+
+def _label(cell: object) -> Label | None:
+    if is_blank(cell):
+        return None
+    if isinstance(cell, int):
+        return cell
+    if isinstance(cell, float) and cell.is_integer():  # pandas makes floats of a column with a gap
+        return int(cell)
+    return unicodedata.normalize("NFC", whole_characters(cell_text(cell)))
+
+
+def _split(cell: str, separator: str) -> list[Label]:
+    parts = [part.strip() for part in cell.split(separator)]
+    if re.fullmatch(r"""\s*\[(['"].*['"]|[\d,\s]*)\]\s*""", cell):  # a list as pandas writes it: ['a', 'b']
+        parts = [part.strip("[]'\" ") for part in parts]
+    return [label for label in map(_label, parts) if label is not None]
+
+
+def _each(labels: Iterable[RowLabel]) -> Iterable[Label]:
+    return (one for row in labels if row is not None for one in (row if isinstance(row, list) else [row]))
+
+
+def uniform(labels: list[RowLabel], as_lists: bool) -> list[RowLabel]:
+    """Lists in every row if any has one, and text for every label if their types differ."""
+    if len(set(map(type, _each(labels)))) > 1:
+        labels = [
+            None
+            if row is None
+            else [cell_text(one) for one in row]
+            if isinstance(row, list)
+            else cell_text(row)
+            for row in labels
+        ]
+    if as_lists or any(isinstance(row, list) for row in labels):
+        labels = [row if row is None or isinstance(row, list) else [row] for row in labels]
+    return labels
+
+
+def mapped(labels: list[RowLabel], label_map: dict[str, str]) -> tuple[list[RowLabel], list[bool]]:
+    """The labels under their new names, and for each row whether it still has any that it had."""
+    by_key = {name_key(old): new for old, new in label_map.items()}
+    present = dict.fromkeys(_each(labels))
+    new_names: dict[Label, Label] = {one: by_key.get(name_key(cell_text(one)), one) for one in present}
+    if all(type(one) is int for one in present):
+        new_names = {
+            one: int(new) if re.fullmatch(r"0|-?[1-9][0-9]*", str(new)) else new
+            for one, new in new_names.items()
+        }
+    rows: list[RowLabel] = []
+    kept = []
+    for row in labels:
+        renamed = list(dict.fromkeys(new_names[one] for one in _each([row]) if new_names[one] != ""))
+        rows.append(renamed if isinstance(row, list) else next(iter(renamed), None))
+        kept.append(bool(renamed) or row is None or row == [])
+    return rows, kept
+
+
+def note_unused(label_map: dict[str, str], labels: list[RowLabel]) -> None:
+    present = {name_key(cell_text(one)) for one in set(_each(labels))}
+    if unused := [old for old in label_map if name_key(old) not in present]:
+        note(f"The label map names {listed(unused)}, which no row has.")
+
+
+def note_lookalikes(labels: list[RowLabel]) -> None:
+    """Point out labels that are probably several in one cell, or one typed in two ways."""
+    counts = Counter(one.strip() for one in _each(labels) if isinstance(one, str))
+    for label in counts:
+        for mark in _LIST_MARKS:
+            parts = [part.strip() for part in label.split(mark)]
+            if len(parts) > 1 and (all(part in counts for part in parts) or label.startswith(("['", '["'))):
+                note(
+                    f"The label {quoted(label)} looks like several. If it is, add --label-separator '{mark}'."
+                )
+                return
+    commonest: dict[str, str] = {}
+    for label, _ in counts.most_common():
+        first = commonest.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip(".,;:"), label)
+        if name_key(first) != name_key(label):
+            note(f"The labels {quoted(first)} and {quoted(label)} look alike; --label-map can merge them.")
+
+
+def read_label_map(path: Path, encoding: str) -> dict[str, str]:
+    """A table of two columns, from and to, with or without that header. An empty `to` drops the label."""
+    options = ReadOptions(header=False, encoding=encoding, expected=("from", "to"))
+    table = open_table(path, options)
+    label_map: dict[str, str] = {}
+    targets: dict[str, str] = {}
+    for batch in table.batches():
+        columns = [
+            as_text(batch.columns[name]).fill_null("").str.strip_chars() for name in _map_columns(batch)
+        ]
+        for row, (old, new) in enumerate(zip(*columns, strict=True)):
+            new = unicodedata.normalize("NFC", new)
+            if not label_map and [name_key(old), name_key(new)] in _MAP_HEADERS:
+                continue
+            if not old or targets.setdefault(name_key(old), new) != new:
+                problem = f"{quoted(old)} is mapped twice" if old else "the first cell is empty"
+                raise KeysiftError(f"{batch.where(row)}: {problem}. Give each label one row: from, to.")
+            label_map[old] = new
+    return label_map
+
+
+def _map_columns(batch: Batch) -> list[str]:
+    names = sorted(batch.columns, key=lambda name: name_key(name) != "from")
+    if len(names) != 2:
+        raise KeysiftError(f"{batch.where(0)}: a label map has two columns. Start it with 'from,to'.")
+    return names

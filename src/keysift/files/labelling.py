@@ -1,0 +1,116 @@
+"""Add a model's columns to every row of some files, with reading, labelling and writing overlapped."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from keysift.files.cells import common_types, type_of
+from keysift.files.columns import TEXT, choose_columns, name_key, texts_of
+from keysift.files.source import Source, open_tables
+from keysift.files.table import Batch, Progress, ReadOptions, Table, headings_of
+from keysift.files.writers import Writer
+from keysift.files.writers.layout import Layout, Outgrown, Part
+
+Labeller = Callable[[pl.Series], pl.DataFrame]  # texts -> the columns to add
+
+
+@dataclass(slots=True)
+class Tally:
+    """How far the work has come."""
+
+    rows: int = 0
+    unsure: int = 0
+
+
+class Unlabelled:
+    """Files that are open for labelling."""
+
+    def __init__(
+        self, paths: Sequence[Path], options: ReadOptions, given: Source, remembered: Source
+    ) -> None:
+        self._source = given.over(remembered)
+        self.tables = open_tables(paths, options, self._source)
+        self.is_live = self.tables[0].live
+        self._text_columns = [
+            choose_columns(table, TEXT, given.text, remembered.text) for table in self.tables
+        ]
+        self._headings, self._renamed = _merged_columns(self.tables)
+
+    def label(self, labeller: Labeller, write: Writer, *, can_restart: bool, progress: Progress) -> Tally:
+        """Write one row for each input row, in order."""
+        layout = Layout(
+            self._headings,
+            from_spreadsheet=any(table.from_spreadsheet for table in self.tables),
+            label_separator=self._source.label_separator,
+        )
+
+        def attempt(layout: Layout) -> Tally:
+            tally = Tally()
+            with closing(self._parts(labeller, layout, tally, progress)) as parts:
+                write(layout, parts)
+            return tally
+
+        # Nearly always the first rows show every column and type, so only the other files are read twice.
+        try:
+            return attempt(layout)
+        except Outgrown:
+            if not can_restart:
+                raise
+        return attempt(self._surveyed(layout))
+
+    def texts(self) -> Iterator[tuple[Batch, pl.Series]]:
+        """Every batch, under the output's column names, with its texts."""
+        for index, (table, renamed) in enumerate(zip(self.tables, self._renamed, strict=True)):
+            for batch in table.batches():
+                columns = {renamed.get(name, name): column for name, column in batch.columns.items()}
+                share = (index + batch.share_read) / len(self.tables)
+                yield (
+                    replace(batch, columns=columns, share_read=share),
+                    texts_of(batch, self._text_columns[index]),
+                )
+
+    def _surveyed(self, layout: Layout) -> Layout:
+        types: dict[str, pl.DataType] = {}
+        for batch, _ in self.texts():
+            types = common_types(types, {name: type_of(column) for name, column in batch.columns.items()})
+        new = [name for name in types if name not in layout.headings]
+        return replace(layout, headings=layout.headings | headings_of(new), types=types)
+
+    def _parts(
+        self, labeller: Labeller, layout: Layout, tally: Tally, progress: Progress
+    ) -> Generator[Part, None, None]:
+        def finished(batch: Batch, result: Future[pl.DataFrame]) -> Part:
+            added = result.result()
+            tally.rows += len(batch)
+            tally.unsure += int(added["unsure"].sum())
+            progress(f"labelling, {tally.rows:,} rows done", batch.share_read, 1)
+            return Part(batch, added.rename(layout.added_name))
+
+        # The kernels release the GIL: one batch is labelled while the next is read and the last is written.
+        ahead = 0 if self.is_live else 1
+        pending: list[tuple[Batch, Future[pl.DataFrame]]] = []
+        with ThreadPoolExecutor(1) as pool:
+            for batch, texts in self.texts():
+                pending.append((batch, pool.submit(labeller, texts)))
+                if len(pending) > ahead:
+                    yield finished(*pending.pop(0))
+            if not pending and not tally.rows:  # a file of no rows still gets its header
+                pending.append((Batch({}, "", [], 1.0), pool.submit(labeller, pl.Series(dtype=pl.String))))
+            for last in pending:
+                yield finished(*last)
+
+
+def _merged_columns(tables: Sequence[Table]) -> tuple[dict[str, str], list[dict[str, str]]]:
+    """The columns of all tables, and for each table those that another spelt first in a different way."""
+    headings: dict[str, str] = {}
+    renamed = []
+    for table in tables:
+        spare = {name_key(name): name for name in headings if name not in table.headings}
+        new = [name for name in table.headings if name not in headings]
+        renamed.append({name: spare.pop(name_key(name)) for name in new if name_key(name) in spare})
+        headings |= {name: table.headings[name] for name in new if name not in renamed[-1]}
+    return headings, renamed

@@ -1,0 +1,76 @@
+"""Find the header of a grid of cells, and name its columns. CSV files and sheets share these rules."""
+
+from collections.abc import Sequence
+from statistics import median_high
+
+from keysift.files.cells import cell_text, is_blank
+from keysift.files.columns import LABEL, TEXT, name_key, numbered_name
+from keysift.files.phrasing import counted, quoted
+from keysift.files.table import ReadOptions, note
+
+SAMPLE_ROWS = 100
+CERTAIN = 4  # the score of a name that the user gave, or of two usual names
+_USUAL = 2
+_HINTED = 1
+_MOST_TITLE_ROWS = 30
+_LONGEST_NAME = 200
+
+Row = Sequence[object]
+
+
+def filled_cells(row: Row) -> int:
+    return sum(not is_blank(cell) for cell in row)
+
+
+def name_score(row: Row, options: ReadOptions) -> int:
+    """How much a row looks like a header, by the names in it."""
+    expected = {name_key(name) for name in options.expected}
+    score = 0
+    for cell in row:
+        if not isinstance(cell, str) or len(cell) > _LONGEST_NAME:
+            continue
+        if name_key(cell) in expected and not cell.strip().isdigit():
+            score += CERTAIN
+        elif TEXT.is_named(cell) or LABEL.is_named(cell):
+            score += _USUAL
+        elif TEXT.is_hinted(cell) or LABEL.is_hinted(cell):
+            score += _HINTED
+    return score
+
+
+def find_header(rows: Sequence[Row], options: ReadOptions) -> int:
+    """The index of the header among a table's first rows, of which one at least is not empty."""
+    filled = [filled_cells(row) for row in rows]
+    used = [index for index, count in enumerate(filled) if count]
+    usual_filled = median_high(filled[index] for index in used)
+    scores = {}
+    for index in used[:_MOST_TITLE_ROWS]:
+        score = name_score(rows[index], options)
+        is_title = 2 * filled[index] <= usual_filled
+        # Rows as full as this one may be data, and it takes good evidence to pass over them.
+        follows_data = max(filled[:index], default=0) >= filled[index]
+        is_set_apart = score >= _USUAL and not filled[index - 1]
+        if score >= CERTAIN or not (is_title or (follows_data and not is_set_apart)):
+            scores[index] = score
+    named = [index for index, score in scores.items() if score]
+    return max(named, key=lambda index: (scores[index], filled[index]), default=next(iter(scores), used[0]))
+
+
+def note_titles(where: str, above: Sequence[Row]) -> None:
+    """Rows above the header are left out, but never quietly."""
+    titles = [row for row in above if filled_cells(row)]
+    if titles:
+        first = next(cell for cell in titles[0] if not is_blank(cell))
+        note(f"{where} is the header; left out {counted(len(titles), 'row')} above it ({quoted(first)}).")
+
+
+def name_columns(header: dict[int, object], options: ReadOptions) -> dict[str, str]:
+    """Unique names with their headings, from the header's cells by position."""
+    given = {position: cell_text(cell) for position, cell in header.items()}
+    headings: dict[str, str] = {}
+    for position, heading in given.items():
+        name = numbered_name(position + 1) if is_blank(heading) else heading
+        while name in headings or (name != heading and name in given.values()):
+            name += f"_{position + 1}"
+        headings[name] = heading if options.header else name
+    return headings

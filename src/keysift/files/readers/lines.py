@@ -1,0 +1,117 @@
+"""A text a line: plain files, fastText's format, and standard input."""
+
+import codecs
+import io
+import re
+import select
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from keysift.errors import KeysiftError
+from keysift.files.phrasing import quoted
+from keysift.files.table import BATCH_CHARACTERS, Batch, ReadOptions, Table, headings_of, in_batches
+from keysift.files.text_file import (
+    BYTE_ORDER_MARK,
+    MAX_ROW_CHARACTERS,
+    STANDARD_INPUT,
+    open_text,
+    reading,
+    too_long,
+)
+
+LABEL_PREFIX = "__label__"
+_LABEL = re.compile(rf"(?<!\S){LABEL_PREFIX}(\S*)")
+_RUNS_ON = re.compile(rf"^$|[,;|\"]|{LABEL_PREFIX}")
+_PIPE_WAIT_SECONDS = 0.02
+
+
+def read_lines(path: Path, options: ReadOptions) -> Table:
+    def batches() -> Iterator[Batch]:
+        with open_text(path, options.encoding) as file:
+            lines = ((number, line) for number, line in enumerate(file.lines(), 1) if not line.isspace())
+            for group in in_batches(lines, lambda line: len(line[1])):
+                texts = [line.removesuffix("\n") for _, line in group]
+                yield Batch(
+                    {"text": texts}, f"{path}, line", [number for number, _ in group], file.share_read()
+                )
+
+    return Table(str(path), headings_of(["text"]), batches)
+
+
+def read_fasttext(path: Path, options: ReadOptions) -> Table:
+    with open_text(path, options.encoding) as file:
+        multilabel = any(line.count(LABEL_PREFIX) > 1 for line in file.lines())
+
+    def batches() -> Iterator[Batch]:
+        for batch in read_lines(path, options).batches():
+            labels: list[Any] = []
+            for row, line in enumerate(batch.columns["text"]):
+                found = _labels_in(line, batch, row)
+                labels.append(None if not found else found if multilabel else found[0])
+            texts = [_without_labels(line) for line in batch.columns["text"]]
+            yield Batch({"label": labels, "text": texts}, batch.place, batch.positions, batch.share_read)
+
+    return Table(str(path), headings_of(["label", "text"]), batches)
+
+
+def _labels_in(line: str, batch: Batch, row: int) -> list[str]:
+    if line.count(LABEL_PREFIX) == 1 and line.startswith(LABEL_PREFIX):  # the usual line, without a search
+        labels = [line.split(maxsplit=1)[0].removeprefix(LABEL_PREFIX)]
+    else:
+        labels = _LABEL.findall(line)
+    if len(labels) != line.count(LABEL_PREFIX) or any(map(_RUNS_ON.search, labels)):
+        found = quoted(line[line.find(LABEL_PREFIX) :])
+        raise KeysiftError(
+            f"{batch.where(row)}: a label is empty or runs into the text, in {found}. "
+            f"Put a space around each label, as in '{LABEL_PREFIX}billing refund my fee'."
+        )
+    return labels
+
+
+def _without_labels(line: str) -> str:
+    if line.rfind(LABEL_PREFIX) == 0:
+        return "".join(line.split(maxsplit=1)[1:]).rstrip()
+    return _LABEL.sub("", line).strip()
+
+
+def read_standard_input(options: ReadOptions) -> Table:
+    """Every line is a row, an empty one too, so that the answers line up with what was sent."""
+
+    def batches() -> Iterator[Batch]:
+        decoder = io.IncrementalNewlineDecoder(
+            codecs.getincrementaldecoder(options.encoding)(), translate=True
+        )
+        done, unfinished, ended = 0, "", False
+        while not ended:
+            with reading(STANDARD_INPUT, options.encoding):
+                data, ended = _read_available()
+                *texts, unfinished = (unfinished + decoder.decode(data, final=ended)).split("\n")
+            if len(unfinished) > MAX_ROW_CHARACTERS:
+                raise too_long(f"{STANDARD_INPUT}, line {done + len(texts) + 1}")
+            if ended and unfinished:
+                texts.append(unfinished)
+            if texts:
+                texts[0] = texts[0] if done else texts[0].removeprefix(BYTE_ORDER_MARK)
+                yield Batch(
+                    {"text": texts}, f"{STANDARD_INPUT}, line", range(done + 1, done + len(texts) + 1), 0
+                )
+                done += len(texts)
+
+    return Table(STANDARD_INPUT, headings_of(["text"]), batches, live=True)
+
+
+def _read_available() -> tuple[bytes, bool]:
+    """A batch of bytes, or less if the sender pauses, and whether the input has ended."""
+    stream: Any = sys.stdin.buffer
+    data = bytearray()
+    while piece := stream.read1(BATCH_CHARACTERS // 4):
+        data += piece
+        waiting = []
+        with suppress(OSError):  # Windows cannot wait on a pipe; its batches are as small as the pipe
+            waiting = select.select([stream], [], [], _PIPE_WAIT_SECONDS)[0]
+        if not waiting or len(data) >= BATCH_CHARACTERS // 4:
+            return bytes(data), False
+    return bytes(data), True

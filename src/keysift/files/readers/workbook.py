@@ -1,0 +1,163 @@
+"""Excel and OpenDocument workbooks. Each cell keeps its own type."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, datetime, time
+from functools import cache
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from keysift.errors import KeysiftError
+from keysift.files.columns import name_key
+from keysift.files.phrasing import listed, quoted
+from keysift.files.readers.header import (
+    SAMPLE_ROWS,
+    filled_cells,
+    find_header,
+    name_columns,
+    name_score,
+    note_titles,
+)
+from keysift.files.table import Batch, ReadOptions, Table, in_batches, note
+from keysift.files.text_file import reading
+
+_DAY_ZERO = datetime(1899, 12, 31)  # a time of day, or a duration, is stored as a date counted from here
+
+
+def read_workbook(path: Path, options: ReadOptions) -> Table:
+    with _reading_workbook(path):
+        # From bytes, the format is told by the content: exports often carry the wrong extension.
+        book = fastexcel.read_excel(path.read_bytes())
+        sheet = _choose_sheet(path, book, options)
+        by_position = _cells(book, sheet)
+    name = str(path) if len(book.sheet_names) == 1 else f"{path} (sheet {quoted(sheet)})"
+    rows = [
+        (number, row)
+        for number, row in enumerate(zip(*by_position.values(), strict=True), 1)
+        if number <= SAMPLE_ROWS or filled_cells(row)
+    ]
+    if not any(filled_cells(row) for _, row in rows):
+        raise KeysiftError(f"{name} is empty. Give a sheet with rows in it.")
+    header: tuple[object, ...] = (None,) * len(by_position)
+    if options.header:
+        sample = [row for _, row in rows[: 2 * SAMPLE_ROWS]]
+        index = find_header(sample, options)
+        note_titles(f"{name}, row {rows[index][0]}", sample[:index])
+        header, rows = sample[index], rows[index + 1 :]
+    rows = [(number, row) for number, row in rows if filled_cells(row)]
+    kept = {
+        index: position
+        for index, position in enumerate(by_position)
+        if filled_cells([header[index]]) or any(filled_cells([row[index]]) for _, row in rows)
+    }
+    headings = name_columns({position: header[index] for index, position in kept.items()}, options)
+
+    def batches() -> Iterator[Batch]:
+        for group in in_batches(rows, lambda row: sum(len(cell) for cell in row[1] if isinstance(cell, str))):
+            numbers, cells = zip(*group, strict=True)
+            columns = {
+                column: [row[index] for row in cells] for column, index in zip(headings, kept, strict=True)
+            }
+            yield Batch(columns, f"{name}, row", numbers, numbers[-1] / rows[-1][0])
+
+    caveat = (
+        f"The values of {name} are carried over; its formulas, formatting and other sheets are not, "
+        "and a cell with an error such as #N/A is left empty."
+    )
+    return Table(
+        name, headings, batches, may_lack_header=options.header, from_spreadsheet=True, caveat=caveat
+    )
+
+
+@contextmanager
+def _reading_workbook(path: Path) -> Iterator[None]:
+    try:
+        with reading(str(path)):
+            yield
+    except fastexcel.FastExcelError as error:
+        raise KeysiftError(
+            f"{path} is damaged, has a password, or is not a workbook. Save it again as .xlsx or .csv."
+        ) from error
+
+
+def _load(book: fastexcel.ExcelReader, sheet: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
+    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
+
+
+def _choose_sheet(path: Path, book: fastexcel.ExcelReader, options: ReadOptions) -> str:
+    """The sheet asked for, or else the one whose header looks most like that of the data."""
+    names = book.sheet_names
+    if options.sheet is not None:
+        known = {str(number): name for number, name in enumerate(names, 1)} | {name_key(n): n for n in names}
+        if name_key(options.sheet) not in known:
+            raise KeysiftError(
+                f"{path} has the sheets {listed(names)}, but no {quoted(options.sheet)}. "
+                "Pick one with --sheet."
+            )
+        return known[name_key(options.sheet)]
+    if len(names) == 1:
+        return names[0]
+    scores = {name: score for name in names if (score := _sheet_score(book, name, options)) is not None}
+    if len(scores) < 2:
+        return next(iter(scores), names[0])
+    best = [name for name, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1:
+        raise KeysiftError(
+            f"{path} has several sheets that could hold the data: {listed(best)}. Pick one with --sheet."
+        )
+    note(f"{path}: reading the sheet {quoted(best[0])} of {listed(scores)}; --sheet picks another.")
+    return best[0]
+
+
+def _sheet_score(book: fastexcel.ExcelReader, name: str, options: ReadOptions) -> int | None:
+    """None for a sheet that is hidden or empty."""
+    sheet = _load(book, name, "string")
+    sample = sheet.to_polars().head(2 * SAMPLE_ROWS).rows() if sheet.width else []
+    if sheet.visible != "visible" or not any(map(filled_cells, sample)):
+        return None
+    return name_score(sample[find_header(sample, options)], options) if options.header else 0
+
+
+def _cells(book: fastexcel.ExcelReader, name: str) -> dict[int, list[object]]:
+    """Each column's cells, by its position in the sheet.
+
+    fastexcel gives a column one type, and as text it rounds numbers. So the sheet is read as text, and again
+    as other types if some cell may have one.
+    """
+    sheet = _load(book, name, "string")
+    if not sheet.width:
+        return {}
+
+    @cache
+    def view(dtype: fastexcel.DType) -> pl.DataFrame:
+        return _load(book, name, dtype).to_polars()
+
+    columns: dict[int, list[object]] = {}
+    for info, texts in zip(sheet.selected_columns, sheet.to_polars(), strict=True):
+        cells = columns[info.absolute_index] = texts.to_list()
+        if rows := texts.str.contains(r"^(-?[\d.]+|true|false)$").arg_true().to_list():
+            # Text that looks like a number, such as 007, has no truth value.
+            truths, numbers = view("boolean")[texts.name].to_list(), view("float")[texts.name].to_list()
+            for row in rows:
+                if truths[row] is not None:
+                    cells[row] = truths[row] if cells[row] in ("true", "false") else _number(numbers[row])
+        if rows := texts.str.contains(r"^\d{4}-\d\d-\d\d([ T][\d:.]+)?$").arg_true().to_list():
+            moments = view("datetime")[texts.name].to_list()
+            for row in rows:
+                if moments[row] is not None:
+                    cells[row] = _moment(moments[row])
+    return columns
+
+
+def _number(value: float) -> int | float:
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def _moment(value: datetime) -> object:
+    if value.date() == _DAY_ZERO.date():
+        return value.time()
+    if value.time() == time():
+        return value.date()
+    return value - _DAY_ZERO if _DAY_ZERO.date() < value.date() < date(1900, 3, 1) else value

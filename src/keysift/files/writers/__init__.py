@@ -1,0 +1,49 @@
+"""Write rows in the format that a file's name asks for."""
+
+import gzip
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from typing import IO, cast
+
+from keysift.errors import KeysiftError
+from keysift.files.atomic import written_whole
+from keysift.files.readers import format_extension
+from keysift.files.writers.delimited import write_delimited
+from keysift.files.writers.json_rows import write_jsonl
+from keysift.files.writers.layout import Layout, Part
+from keysift.files.writers.parquet import write_parquet
+from keysift.files.writers.workbook import write_workbook
+
+# A writer gets one part at least, if only an empty one.
+Writer = Callable[[Layout, Iterable[Part]], None]
+
+_TO_STREAM: dict[str, Callable[[IO[bytes], Layout, Iterable[Part]], None]] = {
+    ".csv": partial(write_delimited, separator=","),
+    ".tsv": partial(write_delimited, separator="\t"),
+    ".jsonl": write_jsonl,
+    ".ndjson": write_jsonl,
+}
+_TO_PATH = {".xlsx": write_workbook, ".parquet": write_parquet}
+
+
+def writer_for(path: Path) -> Writer:
+    """What writes this file, whole or not at all."""
+    extension, gzipped = format_extension(path), path.suffix.lower() == ".gz"
+    if extension not in _TO_STREAM and (gzipped or extension not in _TO_PATH):
+        raise KeysiftError(
+            f"Cannot tell the format of {path}. End its name in .csv, .tsv, .xlsx, .jsonl or .parquet."
+        )
+
+    def write(layout: Layout, parts: Iterable[Part]) -> None:
+        with written_whole(path) as temporary:
+            if extension in _TO_PATH:
+                return _TO_PATH[extension](temporary, layout, parts)
+            with (
+                temporary.open("wb") as file,
+                gzip.GzipFile("", "wb", 3, file, mtime=0) if gzipped else nullcontext(file) as stream,
+            ):
+                _TO_STREAM[extension](cast(IO[bytes], stream), layout, parts)
+
+    return write

@@ -1,0 +1,50 @@
+"""CSV and TSV that a spreadsheet opens without running anything."""
+
+import codecs
+import io
+from collections.abc import Iterable, Sequence
+from typing import IO
+
+import polars as pl
+
+from keysift.files.cells import as_text
+from keysift.files.phrasing import counted
+from keysift.files.table import note
+from keysift.files.writers.layout import Layout, Part, readable
+
+_STARTS_A_FORMULA = r"^\s*[=+@-]"
+_HARMLESS = r"^\s*([=+@-]|[+-][.,]?[0-9][0-9.,]*([eE][+-]?[0-9]+)?%?)\s*$"  # a lone sign, or a plain number
+
+
+def write_delimited(stream: IO[bytes], layout: Layout, parts: Iterable[Part], separator: str) -> None:
+    if layout.from_spreadsheet:
+        stream.write(codecs.BOM_UTF8)  # without it Excel reads UTF-8 as the local code page
+    guarded = 0
+    for index, part in enumerate(layout.checked(parts)):
+        added = readable(part.added, layout.label_separator)
+        if index == 0:
+            header = [*layout.headings.values(), *added.columns]
+            guarded += _write_rows(stream, [as_text([heading]) for heading in header], separator)
+        columns = [*map(part.rows.column, layout.headings), *added]
+        guarded += _write_rows(stream, [as_text(column) for column in columns], separator)
+    if guarded:
+        note(
+            f"Put a ' before {counted(guarded, 'cell')} that a spreadsheet would run as a formula. "
+            "In .xlsx, .jsonl and .parquet no cell is changed."
+        )
+
+
+def _write_rows(stream: IO[bytes], columns: Sequence[pl.Series], separator: str) -> int:
+    """Write the rows, and count the cells that had to be guarded."""
+    frame = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
+    formulas = frame.select(pl.all().str.contains(_STARTS_A_FORMULA) & ~pl.all().str.contains(_HARMLESS))
+    frame = frame.select(
+        # Polars writes null as nothing, and the empty text as two quotes.
+        pl.when(flags).then("'" + cell).when(cell != "").then(cell).alias(flags.name)
+        for flags in formulas
+        for cell in [pl.col(flags.name)]
+    )
+    buffer = io.BytesIO()  # the stream's own errors, such as a full disk, then stay Python's
+    frame.write_csv(buffer, include_header=False, separator=separator)
+    stream.write(buffer.getbuffer())
+    return int(sum(flags.sum() for flags in formulas))

@@ -1,0 +1,125 @@
+"""XLSX, in which text is always a string cell and nothing is cut."""
+
+import math
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+
+from keysift.errors import KeysiftError
+from keysift.files.cells import cell_text, values_of, whole_characters
+from keysift.files.phrasing import quoted
+from keysift.files.writers.layout import Layout, Part, readable
+
+MAX_ROWS = 1_048_576
+MAX_COLUMNS = 16_384
+MAX_CELL_CHARACTERS = 32_767
+_MOST_DIGITS = 15  # Excel keeps no more
+_TIME_FORMATS = {
+    date: "yyyy-mm-dd",
+    datetime: "yyyy-mm-dd hh:mm:ss",
+    time: "hh:mm:ss",
+    timedelta: "[h]:mm:ss",
+}
+_OTHER_FORMATS = "Write .csv, .jsonl or .parquet instead"
+
+
+def write_workbook(path: Path, layout: Layout, parts: Iterable[Part]) -> None:
+    with TemporaryDirectory(prefix="keysift-") as scratch:
+        book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        sheet = _Sheet(book)
+        try:
+            for part in layout.checked(parts):
+                added = readable(part.added, layout.label_separator)
+                columns = [values_of(column) for column in (*map(part.rows.column, layout.headings), *added)]
+                if not sheet.rows:
+                    sheet.add_header([*layout.headings.values(), *added.columns], columns)
+                if sheet.rows + len(added) > MAX_ROWS:
+                    raise KeysiftError(
+                        f"A sheet holds at most {MAX_ROWS - 1:,} rows of data. {_OTHER_FORMATS}."
+                    )
+                for row, cells in enumerate(zip(*columns, strict=True)):
+                    sheet.add_row(cells, part.rows.where(row))
+            sheet.add_filter()
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError behind it
+        finally:
+            sheet.release()
+
+
+class _Sheet:
+    def __init__(self, book: Any) -> None:
+        self._sheet = book.add_worksheet()
+        self._bold = book.add_format({"bold": True})
+        self._formats = {kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()}
+        self._header: Sequence[str] = ()
+        self.rows = 0
+
+    def add_header(self, header: Sequence[str], first_cells: Sequence[Sequence[object]]) -> None:
+        if len(header) > MAX_COLUMNS:
+            raise KeysiftError(f"A sheet holds at most {MAX_COLUMNS:,} columns. {_OTHER_FORMATS}.")
+        self._header = header
+        for column, (heading, cells) in enumerate(zip(header, first_cells, strict=True)):
+            widest = max(len(cell_text(cell)) for cell in (heading, *cells[:100]))
+            self._sheet.set_column(column, column, min(widest + 3, 60))
+        self._sheet.set_row(0, None, self._bold)
+        self._sheet.freeze_panes(1, 0)
+        self.add_row(header, "The header")
+
+    def add_row(self, cells: Sequence[Any], where: str) -> None:
+        for column, cell in enumerate(cells):
+            if cell is None or cell == "":
+                continue
+            if isinstance(cell, bool):
+                self._sheet.write_boolean(self.rows, column, cell)
+            elif _is_sheet_number(cell):
+                self._sheet.write_number(self.rows, column, cell)
+            elif type(cell) in self._formats and _is_sheet_time(cell):
+                self._sheet.write_datetime(self.rows, column, cell, self._formats[type(cell)])
+            else:
+                self._add_text(column, whole_characters(cell_text(cell)), where)
+        self.rows += 1
+
+    def add_filter(self) -> None:
+        self._sheet.autofilter(0, 0, self.rows - 1, len(self._header) - 1)
+
+    def release(self) -> None:
+        """XlsxWriter closes its scratch file only when all went well."""
+        try:
+            self._sheet.row_data_fh.close()
+        except OSError:
+            return  # the disk is full, which is being reported already
+
+    def _add_text(self, column: int, text: str, where: str) -> None:
+        length = len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
+        if length > MAX_CELL_CHARACTERS:
+            raise KeysiftError(
+                f"{where}: {quoted(self._header[column])} has {length:,} characters, "
+                f"and a cell of a sheet holds {MAX_CELL_CHARACTERS:,}. {_OTHER_FORMATS}."
+            )
+        if text.startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter would take this for its own XML. In pieces, it is escaped like any text.
+            self._sheet.write_rich_string(self.rows, column, text[0], text[1], text[2:])
+        else:
+            self._sheet.write_string(self.rows, column, text)
+
+
+def _is_sheet_number(cell: object) -> bool:
+    if isinstance(cell, Decimal):
+        return cell.is_finite() and len(cell.as_tuple().digits) <= _MOST_DIGITS
+    return (
+        abs(cell) < 10**_MOST_DIGITS
+        if isinstance(cell, int)
+        else isinstance(cell, float) and math.isfinite(cell)
+    )
+
+
+def _is_sheet_time(cell: Any) -> bool:
+    """A sheet has no time zones, and no dates before 1900."""
+    return getattr(cell, "tzinfo", None) is None and getattr(cell, "year", 1900) >= 1900
