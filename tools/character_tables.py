@@ -33,7 +33,7 @@ RULES = [
     (kinds.COLON, "[:：]"),
     (kinds.BULLET, "[•◦‣⁃∙·\u0387▪▫■□●○◆◇►▶➢➤→✓✔]"),
     (kinds.DASH, r"[\p{Pd}*+]"),
-    (kinds.QUOTE, "[\"“‘«‹＂]"),
+    (kinds.QUOTE, '["“‘«‹＂]'),
     (kinds.OPENER, r"[\p{Ps}¿¡]"),
     (kinds.CLOSER, r"[\p{Pe}\p{Pf}]"),
     (kinds.DIGIT, r"\p{Nd}"),

@@ -1,0 +1,51 @@
+"""Label text, and see the key sentences and keywords behind each label."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from keysift.errors import KeysiftError, KeysiftWarning
+from keysift.version import __version__
+
+if TYPE_CHECKING:
+    from keysift.api import load, sentences, train
+    from keysift.estimator import KeysiftClassifier
+    from keysift.explain.explanation import Explanation, Explanations, Span
+    from keysift.metrics import Report
+    from keysift.model import Model
+
+__all__ = [
+    "Explanation",
+    "Explanations",
+    "KeysiftClassifier",
+    "KeysiftError",
+    "KeysiftWarning",
+    "Model",
+    "Report",
+    "Span",
+    "__version__",
+    "load",
+    "sentences",
+    "train",
+]
+
+# Imported on first use: numba takes half a second, which `keysift --help` should not wait for.
+_HOMES = {
+    **dict.fromkeys(("load", "sentences", "train"), "api"),
+    **dict.fromkeys(("Explanation", "Explanations", "Span"), "explain.explanation"),
+    "KeysiftClassifier": "estimator",
+    "Model": "model",
+    "Report": "metrics",
+}
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'keysift' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"keysift.{_HOMES[name]}"), name)
+        return value

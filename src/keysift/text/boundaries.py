@@ -44,7 +44,7 @@ from keysift.text.lexicon import (
 
 NOTHING = 31  # the kind of a place outside the text
 LONGEST_SPEAKER = 6  # words before the colon
-AT_SIGN, SLASH, BACKSLASH, SQUARE_BRACKET, STRAIGHT_QUOTE, LETTER_I = b'@/\\["I'
+AT_SIGN, SLASH, BACKSLASH, SQUARE_BRACKET, STRAIGHT_QUOTE, LETTER_I = b'@/\\["i'
 
 
 class Words(NamedTuple):
@@ -107,7 +107,9 @@ def _starts_with_speaker(words: Words, word: int) -> bool:
 def _starts_item(words: Words, word: int, sentence: int) -> bool:
     """Whether the line that starts here opens with a bullet, a list number, a time stamp or a speaker."""
     kind = _kind(words, word)
-    if kind == BULLET or (kind == DASH and not (_touches(words, word + 1) and _kind(words, word + 1) == DIGIT)):
+    if kind == BULLET or (
+        kind == DASH and not (_touches(words, word + 1) and _kind(words, word + 1) == DIGIT)
+    ):
         return True
     marker = word + (kind == OPENER)
     if (_is_small_number(words, marker) or _is_letter(words, marker)) and _touches(words, marker + 1):
@@ -121,7 +123,9 @@ def _starts_item(words: Words, word: int, sentence: int) -> bool:
         return True
     # "as\nfollows: ..." is a wrapped line, unless this is a dialogue in lower case.
     named = UPPER <= kind <= IDEOGRAPH and kind != DIGIT
-    return (named or (kind == LOWER and _starts_with_speaker(words, sentence))) and _starts_with_speaker(words, word)
+    return (named or (kind == LOWER and _starts_with_speaker(words, sentence))) and _starts_with_speaker(
+        words, word
+    )
 
 
 @step
@@ -132,7 +136,9 @@ def _unspaced_run(words: Words, word: int) -> tuple[int, bool]:
         first -= 1
     is_address = False
     place = first
-    while place < len(words.kinds) and (place <= word or (_touches(words, place) and _kind(words, place) != IDEOGRAPH)):
+    while place < len(words.kinds) and (
+        place <= word or (_touches(words, place) and _kind(words, place) != IDEOGRAPH)
+    ):
         byte, start = _byte(words, place), words.spans[place, 0]
         is_address |= byte in (AT_SIGN, BACKSLASH)
         if byte == SLASH:
@@ -172,7 +178,12 @@ def _ending(words: Words, stop: int, sentence: int) -> tuple[int, int, bool]:
             if leads and (closed or strongest != FULL_STOP or not _has_open_quote(words, sentence, after)):
                 break
             closed = True
-        elif kind == COLON and not touches and _touches(words, after + 1) and _kind(words, after + 1) in (OPENER, CLOSER):
+        elif (
+            kind == COLON
+            and not touches
+            and _touches(words, after + 1)
+            and _kind(words, after + 1) in (OPENER, CLOSER)
+        ):
             after += 1  # a smiley
         elif kind != EMOJI:
             break
@@ -189,8 +200,15 @@ def _dot_ends(words: Words, dot: int, after: int, sentence: int) -> bool:
     if glued and (next_kind == DIGIT or not _touches(words, dot)):  # "2.5", ".NET"
         return False
     initial_next = _is_letter(words, after) and _kind(words, after + 1) == DOT and _touches(words, after + 1)
+    if (
+        glued
+        and _is_letter(words, after)
+        and _touches(words, after + 1)
+        and _byte(words, after) | 32 != LETTER_I
+    ):
+        return False  # "Ph.D.", "(MSFT.O)"
     role = _role(words, before)
-    if role & TITLE or (role & BEFORE_NUMBER and next_kind == DIGIT) or (glued and initial_next):
+    if role & TITLE or (role & BEFORE_NUMBER and next_kind == DIGIT):
         return False
     if role & LAST_ITEM:
         return next_kind == UPPER
@@ -200,7 +218,9 @@ def _dot_ends(words: Words, dot: int, after: int, sentence: int) -> bool:
             pair = (_byte(words, before - 2) | 32, _byte(words, before) | 32)
             if pair == (101, 103) or pair == (105, 101) or pair == (122, 98) or pair == (112, 115):
                 return False
-        elif _kind(words, before - 1) == DIGIT or (_touches(words, before) and _kind(words, before - 1) != OPENER):
+        elif _kind(words, before - 1) == DIGIT or (
+            _touches(words, before) and _kind(words, before - 1) != OPENER
+        ):
             return next_kind == UPPER and not initial_next  # a unit: "1990 г. Москва", "n/a. Next"
         doubtful = True
     elif _is_small_number(words, before):
@@ -255,7 +275,9 @@ def find_sentences(
             if kind & ~SINGLE < DOT:
                 word += 1
                 continue
-            if word > sentence and (kind & AFTER_BREAK or (kind & AFTER_LINE and _starts_item(words, word, sentence))):
+            if word > sentence and (
+                kind & AFTER_BREAK or (kind & AFTER_LINE and _starts_item(words, word, sentence))
+            ):
                 count += 1
                 sentence_words[count] = first + word
                 sentence = word

@@ -1,5 +1,6 @@
 """A chunk of texts, cut into words and sentences."""
 
+import html
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -26,10 +27,13 @@ class Scan(NamedTuple):
     sentence_words: Array  # (sentences + 1,)
     text_sentences: Array  # (texts + 1,)
 
-    def passage(self, first_word: int, last_word: int) -> str:
-        """The text from one word to another, both included."""
-        start, end = self.spans[first_word, 0], self.spans[last_word, 1]
-        return self.data[start:end].tobytes().decode(errors="replace")
+    def phrase(self, first_word: int, last_word: int) -> str:
+        """Some words in lower case, with one space for whatever lay between them."""
+        parts, previous_end = [], None
+        for start, end in self.spans[first_word : last_word + 1].tolist():
+            parts += [b" " * (previous_end not in (None, start)), self.data[start:end].tobytes()]
+            previous_end = end
+        return html.unescape(b"".join(parts).decode(errors="replace")).lower()
 
     def compact(self) -> "Scan":
         """A copy without the room that was set aside for the worst case, to keep for long."""
@@ -50,13 +54,18 @@ def word_hashes(phrases: Sequence[str]) -> tuple[Array, Array]:
     return hashes[:, 0].copy(), offsets
 
 
+def first_word_hashes(word_list: str) -> Array:
+    """The hash of each entry of a list that is separated by spaces."""
+    # Only before a letter is "l'" one word, as it is in a text.
+    hashes, offsets = word_hashes([word + "x" * word.endswith("'") for word in word_list.split()])
+    return np.asarray(hashes[offsets[:-1]])
+
+
 @cache
 def _lexicon() -> tuple[Array, Array]:
     roles: dict[int, int] = {}
     for role, words in ROLES.items():
-        # Followed by a letter, "l'" is hashed as it is in a text.
-        hashes, offsets = word_hashes([word + "x" * word.endswith("'") for word in words.split()])
-        for key in hashes[offsets[:-1]].tolist():
+        for key in first_word_hashes(words).tolist():
             roles[key] = roles.get(key, 0) | role
     return build_table(np.array(list(roles), np.uint64), np.array(list(roles.values()), np.uint8), 1 << 13)
 
@@ -64,5 +73,7 @@ def _lexicon() -> tuple[Array, Array]:
 def scan(chunk: Chunk) -> Scan:
     hashes, spans, kinds, text_words = _words(chunk)
     sentence_words, text_sentences = np.empty(len(kinds) + 1, np.int64), np.empty(len(text_words), np.int64)
-    count = find_sentences(chunk.data, hashes, spans, kinds, text_words, *_lexicon(), sentence_words, text_sentences)
+    count = find_sentences(
+        chunk.data, hashes, spans, kinds, text_words, *_lexicon(), sentence_words, text_sentences
+    )
     return Scan(*chunk, hashes, spans, kinds, text_words, sentence_words[: count + 1], text_sentences)

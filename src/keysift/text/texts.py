@@ -1,10 +1,11 @@
 """The caller's texts, in whatever container they came, as chunks of UTF-8 bytes."""
 
+import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,9 +13,13 @@ from keysift.arrays import Array, cut, offsets_of
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError
 from keysift.text.words import PADDING
 
+if TYPE_CHECKING:
+    import polars
+
 CHUNK_BYTES = 1 << 18  # what the kernels make of this much text stays in the processor's cache
 _BYTES_PER_ROW = 16  # so that a chunk of empty texts is bounded too
 _PAD = bytes(PADDING)
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Chunk(NamedTuple):
@@ -39,6 +44,10 @@ def is_missing(value: object) -> bool:
     return isinstance(value, float | np.floating) and bool(np.isnan(value))
 
 
+def is_one_text(texts: object) -> bool:
+    return isinstance(texts, str) or (type(texts) is not list and is_missing(texts))
+
+
 def _refuse_long(row: int, size: int) -> None:
     if size > MAX_TEXT_BYTES:
         raise KeysiftError(
@@ -57,19 +66,33 @@ class Texts(ABC):
     def __getitem__(self, row: int) -> str: ...
 
     @abstractmethod
-    def runs(self, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
-        """Ranges of rows that hold about `size` bytes each."""
+    def runs(self, labels: int = 0, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
+        """Ranges of rows that hold about `size` bytes each. Each row is taken to need room for its labels too."""
 
     @abstractmethod
     def chunk(self, start: int, stop: int) -> Chunk: ...
+
+    def to_polars(self) -> "polars.Series":
+        import polars
+
+        strings = self._all()
+        try:
+            return polars.Series(strings, dtype=polars.String)
+        except UnicodeEncodeError:  # U+FFFD is as long as half a surrogate pair, so offsets hold
+            return polars.Series(
+                [_SURROGATE.sub("\ufffd", string) for string in strings], dtype=polars.String
+            )
+
+    def _all(self) -> list[str]:
+        return [self[row] for row in range(len(self))]
 
     def take(self, rows: Array) -> "Texts":
         """Some of the texts; `rows` rise."""
         return self if len(rows) == len(self) else _Strings([self[row] for row in rows.tolist()])
 
 
-def _runs(sizes: Array, size: int) -> list[tuple[int, int]]:
-    return cut(offsets_of(sizes + _BYTES_PER_ROW), size)
+def _runs(sizes: Array, labels: int, size: int) -> list[tuple[int, int]]:
+    return cut(offsets_of(sizes + (_BYTES_PER_ROW + labels)), size)
 
 
 class _Strings(Texts):
@@ -91,20 +114,23 @@ class _Strings(Texts):
     def __getitem__(self, row: int) -> str:
         return self._strings[row]
 
-    def runs(self, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
-        if self._strings and self._total + len(self._strings) * _BYTES_PER_ROW <= size:
+    def runs(self, labels: int = 0, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
+        if self._strings and self._total + len(self._strings) * (_BYTES_PER_ROW + labels) <= size:
             return [(0, len(self._strings))]
-        return _runs(np.array(self._lengths, np.int64), size)
+        return _runs(np.array(self._lengths, np.int64), labels, size)
 
     def chunk(self, start: int, stop: int) -> Chunk:
         return encode(self._strings[start:stop])
+
+    def _all(self) -> list[str]:
+        return self._strings
 
 
 class _Buffer(Texts):
     """An Arrow-style column: no Python string is made until one is asked for."""
 
-    def __init__(self, data: Array, offsets: Array) -> None:
-        self._data, self._offsets = data, offsets
+    def __init__(self, data: Array, offsets: Array, column: Any) -> None:
+        self._data, self._offsets, self._column = data, offsets, column
         sizes = np.diff(offsets)
         if len(sizes):
             _refuse_long(int(sizes.argmax()), int(sizes.max()))
@@ -115,13 +141,18 @@ class _Buffer(Texts):
     def __getitem__(self, row: int) -> str:
         return self._data[self._offsets[row] : self._offsets[row + 1]].tobytes().decode()
 
-    def runs(self, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
-        return _runs(np.diff(self._offsets), size)
+    def runs(self, labels: int = 0, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
+        return _runs(np.diff(self._offsets), labels, size)
 
     def chunk(self, start: int, stop: int) -> Chunk:
         first, last = self._offsets[start], self._offsets[stop]
         data = np.frombuffer(b"".join((self._data[first:last].data, _PAD)), np.uint8)
         return Chunk(data, self._offsets[start : stop + 1] - first)
+
+    def to_polars(self) -> "polars.Series":
+        import polars
+
+        return polars.Series(self._column)
 
 
 def _as_string(value: object, row: int) -> str:
@@ -139,7 +170,7 @@ def _from_polars(column: Any) -> Texts:
         return _Strings(column.to_list())
     column = column.fill_null("")
     joined = column.cast(polars.Binary).cast(polars.List(polars.UInt8)).explode(empty_as_null=False)
-    return _Buffer(joined.to_numpy(), offsets_of(column.str.len_bytes().to_numpy()))
+    return _Buffer(joined.to_numpy(), offsets_of(column.str.len_bytes().to_numpy()), column)
 
 
 def _from_arrow(column: Any) -> Texts:
@@ -155,6 +186,7 @@ def _from_arrow(column: Any) -> Texts:
     return _Buffer(
         np.frombuffer(data or b"", np.uint8),
         np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset),
+        column,
     )
 
 
@@ -163,7 +195,7 @@ def as_texts(texts: object) -> Texts:
         return _Strings(texts.copy())
     if isinstance(texts, Texts):
         return texts
-    if isinstance(texts, str) or is_missing(texts):
+    if is_one_text(texts):
         return _Strings([texts])
     library, name = type(texts).__module__.partition(".")[0], type(texts).__name__
     column: Any = texts

@@ -180,7 +180,9 @@ def _tag(data: Array, at: int, end: int, searched_in_vain: bool) -> tuple[int, b
 
 
 @step
-def _word(data: Array, start: int, end: int, kind: int, entries: Array, folds: Array) -> tuple[U, U, int, int]:
+def _word(
+    data: Array, start: int, end: int, kind: int, entries: Array, folds: Array
+) -> tuple[U, U, int, int]:
     """Hash, stem, end and length of the word at `start`, whatever its script."""
     total = block = stem = ZERO
     multiplier = MIX
@@ -198,7 +200,9 @@ def _word(data: Array, start: int, end: int, kind: int, entries: Array, folds: A
             continue
         if at > start and here != COMBINING and not (kind <= DIGIT and here <= DIGIT):
             if kind == EMOJI and here == EMOJI:
-                if not joined and not (length == 1 and FIRST_FLAG_LETTER <= min(point, last) <= LAST_FLAG_LETTER):
+                if not joined and not (
+                    length == 1 and FIRST_FLAG_LETTER <= min(point, last) <= LAST_FLAG_LETTER
+                ):
                     break
             elif kind <= DIGIT and here == APOSTROPHE and after < end:
                 if entries[_character(data, after, end)[0]] & KIND > CASELESS:
@@ -310,7 +314,9 @@ def find_words(
                         after += 1
                 at = after
                 continue
-            hashes[count, 0], hashes[count, 1], after, letter_count = _word(data, at, end, kind, entries, folds)
+            hashes[count, 0], hashes[count, 1], after, letter_count = _word(
+                data, at, end, kind, entries, folds
+            )
             spans[count, 0], spans[count, 1] = at, after
             kinds[count] = (MARK if kind == COMBINING else kind) | gap | SINGLE * (letter_count == 1)
             count += ONE

@@ -1,0 +1,176 @@
+"""`train`, `load` and `sentences`, and the one table of methods."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from keysift.errors import KeysiftError
+from keysift.files.model_file import DamagedError, Section, read_sections, require
+from keysift.method import Method, Progress
+from keysift.model import Model
+from keysift.options import Options, checked
+from keysift.text.offsets import END, locate
+from keysift.text.scanner import SCANNER_VERSION, scan
+from keysift.text.texts import as_texts, is_one_text
+from keysift.threads import thread_count
+
+# Imported on first use, since most methods need an extra.
+METHODS = {"sift": "keysift.sift.method:Sift"}
+
+
+def method_named(name: str) -> type[Method]:
+    if name not in METHODS:
+        raise KeysiftError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
+    method: type[Method] = resolve_name(METHODS[name])
+    return method
+
+
+def _with_checked_settings(options: Options, method: type[Method]) -> Options:
+    known = method.setting_types
+    if unknown := [name for name in options.settings if name not in known]:
+        raise KeysiftError(
+            f"{method.name} has no setting {unknown[0]!r}. Its settings are: {', '.join(known)}."
+        )
+    return replace(
+        options,
+        settings={name: checked(name, value, known[name]) for name, value in options.settings.items()},
+    )
+
+
+@contextmanager
+def _reporting(progress: bool | Progress) -> Iterator[Progress]:
+    if callable(progress):
+        yield progress
+    elif progress:
+        from keysift.views.progress import progress_bar
+
+        with progress_bar() as report:
+            yield report
+    else:
+        yield lambda stage, done, total: None
+
+
+def _as_json(value: Any) -> dict[str, Any]:
+    """a dict of values that JSON can hold"""
+    return dict(json.loads(json.dumps(value, allow_nan=False)))
+
+
+def train(
+    texts: Iterable[str | None],
+    labels: Iterable[Any],
+    *,
+    method: str | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    sample_weight: Iterable[float] | None = None,
+    class_weight: str | Mapping[Any, float] | None = None,
+    groups: Iterable[Any] | None = None,
+    times: Iterable[Any] | None = None,
+    test: tuple[Iterable[str | None], Iterable[Any]] | None = None,
+    balance: float | None = None,
+    precision: float | None = None,
+    ignore_words: Iterable[str] | None = None,
+    ignore_patterns: Iterable[str] | None = None,
+    strip: Iterable[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    like: Model | None = None,
+    source: Mapping[str, Any] | None = None,
+    progress: bool | Progress = False,
+) -> Model:
+    """Train a model. Rows without text or without a label are left out.
+
+    Args:
+        texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
+        labels: A str, int or bool for each text; lists of them for a multi-label task; None for no label.
+        method: "sift" by default.
+        seed: 0 by default. The same data and seed give the same model, whatever the thread count.
+        threads: By default the cores that this process may use.
+        sample_weight: How much each row counts against the others.
+        class_weight: "balanced", or {label: weight}.
+        groups: A product, thread or customer for each row. Validation keeps each group whole.
+        times: A number or date for each row. Validation then scores the latest quarter.
+        test: (texts, labels) to score; the Report is kept as `model.test`.
+        balance: Leans the probabilities from the training shares (0) toward equal ones (1).
+            By default 0 or 0.5, whichever gives the higher held-out accuracy plus macro-F1.
+        precision: How often the texts that are not `unsure` should be right; 0.9 by default.
+        ignore_words: Words or phrases to hide from the model, in training and ever after.
+        ignore_patterns: Regular expressions to hide.
+        strip: Parts of mails to hide: "headers", "quotes", "signatures".
+        settings: The method's own settings.
+        like: A model whose options fill in those that are not given here.
+        source: Anything JSON can hold, kept as `model.source`.
+        progress: True for a bar on stderr, or a function of (stage, done, total).
+    """
+    from keysift.examples import read_examples  # prediction needs none of training
+    from keysift.training import fit
+
+    if like is not None and not isinstance(like, Model):
+        raise KeysiftError(
+            f"like is of type {type(like).__name__}. Give a model, as `keysift.load` returns it."
+        )
+    given = {
+        "method": method,
+        "seed": seed,
+        "class_weight": class_weight,
+        "balance": balance,
+        "precision": precision,
+        "ignore_words": ignore_words,
+        "ignore_patterns": ignore_patterns,
+        "strip": strip,
+        "settings": settings,
+    }
+    options = Options.of({} if like is None else like.options, given)
+    method_type = method_named(options.method)
+    options = _with_checked_settings(options, method_type)
+    threads, remembered = thread_count(threads), checked("source", source or {}, _as_json)
+    if test is not None and not (isinstance(test, tuple | list) and len(test) == 2):
+        raise KeysiftError("test is not a pair. Give (texts, labels).")
+    with _reporting(progress) as report:
+        report("Scanning texts", 0, 1)
+        examples = read_examples(texts, labels, sample_weight, options, threads)
+        of_groups = None if groups is None else examples.column(groups, "groups")
+        of_times = None if times is None else examples.column(times, "times")
+        sections = fit(method_type, examples, options, of_groups, of_times, threads, report)
+        facts = sections.pop("model").values | {"source": remembered, "test": None}
+        model = Model({"model": Section(_as_json(facts)), **sections}, method_named)
+        if test is not None:
+            report("Scoring the test data", 0, 1)
+            facts["test"] = model.evaluate(*test, threads=threads).saved()
+            model = Model({"model": Section(_as_json(facts)), **sections}, method_named)
+        report("Done", 1, 1)
+    return model
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Read a model that `Model.save` wrote. This runs no code from the file and needs no network."""
+    try:
+        sections = read_sections(Path(path))
+        require(sections["model"].values["scanner_version"] == SCANNER_VERSION, "its scanner is unknown")
+        model = Model(sections, method_named)
+        model.info()
+    except KeysiftError:
+        raise
+    except OSError as error:
+        raise KeysiftError(f"Cannot read the model {path}: {error.strerror}. Check the path.") from None
+    except (DamagedError, LookupError, TypeError, ValueError, AttributeError) as error:
+        reason = error if isinstance(error, DamagedError) else "a part is missing or garbled"
+        raise KeysiftError(
+            f"The model {path} is damaged: {reason}. Copy it again, or train it anew."
+        ) from None
+    return model
+
+
+def sentences(text: str) -> list[tuple[int, int]]:
+    """The (start, end) of each sentence, in code points, without outer spaces."""
+    if not is_one_text(text):
+        raise KeysiftError(f"text is of type {type(text).__name__}. Give one string.")
+    scanned = scan(as_texts(text).chunk(0, 1))
+    words = np.column_stack([scanned.sentence_words[:-1], scanned.sentence_words[1:] - 1])
+    return list(map(tuple, locate(scanned, scanned.text_sentences, words)[:, : END + 1].tolist()))

@@ -1,0 +1,86 @@
+"""From a method's logits to probabilities that mean what they say, and from those to labels."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from keysift.arrays import Array
+from keysift.files.model_file import Section
+from keysift.labels import Targets
+from keysift.losses import fit_temperature, probabilities_of
+from keysift.metrics import Tally
+
+BALANCES = (0.0, 0.5)
+THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.6, 0.7, 0.8)  # a tie goes to the earlier
+
+
+@dataclass(frozen=True)
+class Calibration:
+    multilabel: bool
+    temperature: float  # a factor on the logits
+    shifts: Array  # (labels,)
+    balance: float = 0.0
+    threshold: float = 0.5  # multi-label: the least probability of a predicted label
+    at_least_one: bool = True  # multi-label: the likeliest label is predicted whatever its probability
+
+    def logits(self, raw: Array) -> Array:
+        return np.asarray(raw * self.temperature + self.shifts)
+
+    def probabilities(self, raw: Array) -> Array:
+        return probabilities_of(self.logits(raw), self.multilabel)
+
+    def decide(self, probabilities: Array) -> Targets:
+        rows, labels = probabilities.shape
+        if not self.multilabel:
+            return Targets.of_numbers(probabilities.argmax(1), labels)
+        chosen = probabilities >= self.threshold
+        chosen[np.arange(rows), probabilities.argmax(1)] |= self.at_least_one
+        return Targets.of_table(chosen, True)
+
+    def certainties(self, raw: Array, probabilities: Array, predicted: Targets) -> Array:
+        """The probability that each text's whole prediction is right."""
+        if not self.multilabel:
+            return np.asarray(probabilities[np.arange(len(probabilities)), predicted.numbers])
+        unleaned = probabilities_of(raw * self.temperature, True)
+        return np.asarray(np.where(predicted.table(), unleaned, 1 - unleaned).prod(1))
+
+    @classmethod
+    def fit(
+        cls,
+        raw: Array,
+        truth: Targets,
+        weights: Array,
+        shares: Array,
+        balance: float | None,
+        at_least_one: bool,
+    ) -> Self:
+        """From held-out logits. `shares` are the labels' shares of the training rows."""
+        multilabel = truth.multilabel
+        temperature, _ = fit_temperature(raw, truth.table(), weights, multilabel)
+        # Centred, so that a multi-label model trades common labels for rare ones, and does not just give more.
+        lean = np.average(np.log(shares), weights=shares) - np.log(shares)
+        best, best_score = None, -1.0
+        for candidate in BALANCES if balance is None else (balance,):
+            plain = cls(multilabel, temperature, candidate * lean, candidate, at_least_one=at_least_one)
+            probabilities = plain.probabilities(raw)
+            for threshold in THRESHOLDS if multilabel else THRESHOLDS[:1]:
+                option = replace(plain, threshold=threshold)
+                tally = Tally.of(truth, option.decide(probabilities), weights)
+                if tally.micro_f1 + tally.macro_f1 > best_score:
+                    best, best_score = option, tally.micro_f1 + tally.macro_f1
+        assert best is not None
+        return best
+
+    @classmethod
+    def restore(cls, saved: Section, labels: int, multilabel: bool) -> Self:
+        numbers = (float(saved.values[name]) for name in ("temperature", "balance", "threshold"))
+        temperature, balance, threshold = numbers
+        shifts = saved.array("shifts", np.float64, labels)
+        return cls(multilabel, temperature, shifts, balance, threshold, bool(saved.values["at_least_one"]))
+
+    def saved(self) -> Section:
+        values = {
+            name: getattr(self, name) for name in ("temperature", "balance", "threshold", "at_least_one")
+        }
+        return Section(values, {"shifts": self.shifts})

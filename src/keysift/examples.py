@@ -1,0 +1,146 @@
+"""Check the caller's training data, and keep the rows that can teach."""
+
+import hashlib
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from keysift.arrays import Array, owners
+from keysift.errors import KeysiftError, KeysiftWarning
+from keysift.folds import FOLDS
+from keysift.labels import (
+    Label,
+    Targets,
+    as_column,
+    distinct_labels,
+    find_label,
+    listed,
+    number_labels,
+    read_labels,
+)
+from keysift.options import Options
+from keysift.text.hiding import Hider
+from keysift.text.scanner import Scan
+from keysift.text.texts import Texts, as_texts
+from keysift.threads import run_all
+
+CHUNK_BYTES = 1 << 20
+FEWEST_FOR_SUSPICION = 10  # labels; fewer than that may well be a first try with one example each
+
+
+@dataclass(frozen=True)
+class Examples:
+    scans: list[Scan]
+    labels: list[Label]
+    targets: Targets
+    row_weights: Array
+    rows: Array  # which of the caller's rows these are
+    given: int
+    without_text: int
+    without_label: int
+
+    def column(self, values: Any, name: str) -> list[Any]:
+        """The caller's values for the rows that were kept."""
+        column = as_column(values, name, self.given)
+        return [column[row] for row in self.rows.tolist()]
+
+    def digest(self) -> str:
+        """A hash of the texts and labels, whatever container they came in."""
+        digest = hashlib.sha256(repr(self.labels).encode())
+        for scan in self.scans:
+            digest.update(scan.data[: scan.text_bytes[-1]].data)
+        lengths = np.concatenate([np.diff(scan.text_bytes) for scan in self.scans])
+        for numbers in (lengths, self.targets.offsets, self.targets.numbers):
+            digest.update(numbers.astype("<i8").data)
+        return digest.hexdigest()
+
+
+def _sample_weights(sample_weight: Any, rows: int) -> Array:
+    if sample_weight is None:
+        return np.ones(rows)
+    column = as_column(sample_weight, "sample weights", rows)
+    try:
+        weights = np.array(column, np.float64)
+    except (TypeError, ValueError):
+        weights = np.full(rows, np.nan)
+    if (
+        weights.shape != (rows,)
+        or not (np.isfinite(weights) & (weights >= 0)).all()
+        or (rows and not weights.any())
+    ):
+        raise KeysiftError(
+            "A sample weight is missing, negative or no number, or all are 0. Give numbers from 0 up."
+        )
+    return weights
+
+
+def _class_weights(options: Options, labels: list[Label], targets: Targets, row_weights: Array) -> Array:
+    """For each row, the mean weight of its labels."""
+    by_label = np.ones(len(labels))
+    if options.class_weight == "balanced":
+        sizes = targets.sizes(row_weights)
+        by_label = sizes.mean() / sizes
+    elif isinstance(options.class_weight, list):
+        for label, weight in options.class_weight:
+            by_label[find_label(label, labels, "class_weight")] = weight
+    counts = np.diff(targets.offsets)
+    sums = np.bincount(owners(targets.offsets), by_label[targets.numbers], len(targets))
+    return np.where(counts > 0, sums / np.maximum(counts, 1), 1)
+
+
+def _check_labels(labels: list[Label], targets: Targets) -> None:
+    sizes = targets.sizes()
+    if len(labels) < 2 and not (targets.multilabel and 0 < sizes.sum() < len(targets)):
+        found = f"only the label {labels[0]!r}" if labels else "no labels"
+        raise KeysiftError(f"The rows with text have {found}. Give examples of at least two labels.")
+    once = int((sizes == 1).sum())
+    # A long tail of rare tags is usual; a column in which most rows stand alone is not.
+    if len(labels) >= FEWEST_FOR_SUSPICION and once > len(labels) / 2 and once > sizes.sum() / 10:
+        raise KeysiftError(
+            f"{once:,} of the {len(labels):,} labels occur only once, so this is probably not the label column. "
+            "Pick another, or give more examples of each label."
+        )
+    if rare := [label for label, size in zip(labels, sizes, strict=True) if size < FOLDS]:
+        message = f"Too few rows (under {FOLDS}) to learn well or to check: {listed(rare)}. Add rows, or merge labels."
+        warnings.warn(message, KeysiftWarning, stacklevel=5)
+
+
+def _scan(texts: Texts, hider: Hider, threads: int | None) -> list[Scan]:
+    return run_all(lambda run: hider.scan(texts.chunk(*run)).compact(), texts.runs(size=CHUNK_BYTES), threads)
+
+
+def read_examples(
+    texts: Any, labels: Any, sample_weight: Any, options: Options, threads: int | None
+) -> Examples:
+    given = as_texts(texts)
+    if not len(given):
+        raise KeysiftError("There are no rows to train on. Give texts and their labels.")
+    rows, multilabel = read_labels(labels, len(given))
+    weights = _sample_weights(sample_weight, len(given))
+    hider = Hider(options.ignore_words, options.ignore_patterns, options.strip)
+    scans = _scan(given, hider, threads)
+    has_text = np.concatenate([np.diff(scan.text_words) for scan in scans]) > 0
+    has_label = np.array([row is not None for row in rows])
+    kept = np.flatnonzero(has_text & has_label & (weights > 0))
+    if not len(kept):
+        hidden = " once the ignored parts are hidden" * bool(
+            options.ignore_words or options.ignore_patterns or options.strip
+        )
+        raise KeysiftError(
+            f"None of the {len(given):,} rows has both a label and text{hidden}. Check the columns."
+        )
+    labelled = [rows[row] or () for row in kept.tolist()]
+    names = distinct_labels(labelled)
+    targets, _ = number_labels(labelled, names, multilabel)
+    _check_labels(names, targets)
+    if len(kept) < len(given):
+        del scans
+        scans = _scan(given.take(kept), hider, threads)
+    weights = weights[kept] / weights.max()
+    weights *= _class_weights(options, names, targets, weights)
+    without_text, without_label = int((~has_text).sum()), int((has_text & ~has_label).sum())
+    return Examples(
+        scans, names, targets, weights / weights.mean(), kept, len(given), without_text, without_label
+    )

@@ -1,0 +1,161 @@
+"""What `explain` returns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from keysift.arrays import Array, offsets_of, take_rows
+from keysift.explain.findings import Entries, Findings, Spans, Verdicts
+from keysift.labels import Label
+from keysift.method import Kind
+from keysift.text.offsets import END
+from keysift.text.texts import Texts, as_texts
+
+if TYPE_CHECKING:
+    import polars
+
+NOTEBOOK_ROWS = 25
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    start: int  # text[start:end] is the passage, counted in code points of the caller's own string
+    end: int
+    text: str
+    weight: float  # for the label if positive, against it if negative
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    text: str
+    label: Label
+    confidence: float
+    unsure: bool
+    sentences: list[Span]  # strongest first
+    keywords: list[Span]
+    score: float  # the label's log-probability less the mean of the others'; multi-label: its log-odds
+    base: float  # the score of an empty text
+    kind: Kind  # "exact": the base plus the weights of all sentences, or of all words, is the score
+    top: list[tuple[Label, float]] = field(default_factory=list)  # the likeliest labels, if asked for
+    _by_label: "dict[Label, Explanation] | None" = field(default=None, repr=False)
+
+    @property
+    def by_label(self) -> "dict[Label, Explanation]":
+        """An explanation for each predicted label, the likeliest first."""
+        return {self.label: self} if self._by_label is None else dict(self._by_label)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for `json.dumps`."""
+        values = asdict(replace(self, _by_label=None))
+        del values["_by_label"], values["top"]
+        if self.top:
+            values["top"] = [{"label": label, "probability": probability} for label, probability in self.top]
+        if self._by_label is not None:
+            values["by_label"] = {label: one.to_dict() for label, one in self._by_label.items()}
+        return values
+
+    def _repr_html_(self) -> str:
+        from keysift.views.html import render
+
+        return render([self], total=1, whole_page=False)
+
+
+class Explanations(Sequence[Explanation]):
+    """Backed by arrays: an Explanation is built only when it is asked for."""
+
+    def __init__(
+        self, texts: Texts, findings: Findings, labels: Sequence[Label], multilabel: bool, kind: Kind
+    ) -> None:
+        self._texts, self._findings, self._labels = texts, findings, labels
+        self._multilabel, self._kind = multilabel, kind
+        self._text_entries = offsets_of(findings.verdicts.entry_counts)
+        self._entry_sentences, self._entry_keywords = (offsets_of(spans.counts) for spans in findings[2:])
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def __iter__(self) -> Iterator[Explanation]:
+        return map(self._build, range(len(self)))
+
+    @overload
+    def __getitem__(self, index: int) -> Explanation: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> "Explanations": ...
+
+    def __getitem__(self, index: int | slice) -> "Explanation | Explanations":
+        if not isinstance(index, slice):
+            return self._build(range(len(self))[index])
+        rows = np.arange(*index.indices(len(self)))
+        (verdicts, entries, sentences, keywords), kept = (
+            self._findings,
+            take_rows(self._text_entries, rows)[0],
+        )
+        findings = Findings(
+            Verdicts(*(column[rows] for column in verdicts)),
+            Entries(*(column[kept] for column in entries)),
+            sentences.take(kept),
+            keywords.take(kept),
+        )
+        texts = as_texts([self._texts[row] for row in rows.tolist()])
+        return Explanations(texts, findings, self._labels, self._multilabel, self._kind)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and len(other) == len(self) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"<Explanations of {len(self):,} texts>"
+
+    def _build(self, row: int) -> Explanation:
+        text, (verdicts, entries, sentences, keywords) = self._texts[row], self._findings
+
+        def spans_of(spans: Spans, offsets: Array, entry: int) -> list[Span]:
+            own = slice(offsets[entry], offsets[entry + 1])
+            ranges = zip(spans.places[own, : END + 1].tolist(), spans.weights[own].tolist(), strict=True)
+            return [Span(start, end, text[start:end], weight) for (start, end), weight in ranges]
+
+        top = zip(verdicts.top_labels[row].tolist(), verdicts.top_probabilities[row].tolist(), strict=True)
+        likeliest = [(self._labels[label], probability) for label, probability in top]
+        own_entries = range(self._text_entries[row], self._text_entries[row + 1])
+        built = [
+            Explanation(
+                text,
+                self._labels[entries.labels[entry]],
+                float(entries.confidences[entry]),
+                bool(verdicts.unsure[row]),
+                spans_of(sentences, self._entry_sentences, entry),
+                spans_of(keywords, self._entry_keywords, entry),
+                float(entries.scores[entry]),
+                float(entries.bases[entry]),
+                self._kind,
+                likeliest,
+            )
+            for entry in own_entries
+        ]
+        if not self._multilabel:
+            return built[0]
+        chosen = {
+            one.label: one
+            for one, entry in zip(built, own_entries, strict=True)
+            if entries.is_predicted[entry]
+        }
+        return replace(built[0], _by_label=chosen)
+
+    def to_polars(self, text: bool = True) -> "polars.DataFrame":
+        """A row for each text: text, predicted, confidence, unsure, key_sentences, keywords, and top if asked for."""
+        from keysift.explain.frame import to_frame  # Polars is slow to import
+
+        return to_frame(self._texts, self._findings, self._labels, self._multilabel, text)
+
+    def to_html(self) -> str:
+        """A self-contained page, with key sentences shaded and keywords underlined."""
+        from keysift.views.html import render
+
+        return render(self, total=len(self), whole_page=True)
+
+    def _repr_html_(self) -> str:
+        from keysift.views.html import render
+
+        return render(self[:NOTEBOOK_ROWS], total=len(self), whole_page=False)

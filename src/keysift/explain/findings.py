@@ -1,0 +1,91 @@
+"""Explanations as arrays. An entry is one text explained for one label."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from keysift.arrays import Array, offsets_of, take_rows
+from keysift.explain.selection import Count, Picks, pick_keywords, pick_sentences
+from keysift.method import Reading
+from keysift.text.offsets import locate
+from keysift.text.scanner import Scan
+
+
+class Spans(NamedTuple):
+    counts: Array  # (entries,)
+    places: Array  # (spans, 4) see text/offsets.py
+    weights: Array  # (spans,)
+
+    def take(self, entries: Array) -> "Spans":
+        kept = take_rows(offsets_of(self.counts), entries)[0]
+        return Spans(self.counts[entries], self.places[kept], self.weights[kept])
+
+
+class Entries(NamedTuple):
+    labels: Array
+    confidences: Array
+    scores: Array
+    bases: Array
+    is_predicted: Array
+
+
+class Verdicts(NamedTuple):
+    entry_counts: Array  # (texts,) one or more, the likeliest label first
+    unsure: Array  # (texts,)
+    top_labels: Array  # (texts, top)
+    top_probabilities: Array  # (texts, top)
+
+
+class Findings(NamedTuple):
+    verdicts: Verdicts
+    entries: Entries
+    sentences: Spans
+    keywords: Spans
+
+
+def _joined(parts: Sequence[Sequence[Array]]) -> list[Array]:
+    return [np.concatenate(column) for column in zip(*parts, strict=True)]
+
+
+def join(parts: Sequence[Findings]) -> Findings:
+    if len(parts) == 1:
+        return parts[0]
+    verdicts, entries, sentences, keywords = map(_joined, zip(*parts, strict=True))
+    return Findings(Verdicts(*verdicts), Entries(*entries), Spans(*sentences), Spans(*keywords))
+
+
+def find_spans(
+    scan: Scan,
+    flags: Array,
+    reading: Reading,
+    temperature: float,
+    entry_counts: Array,
+    labels: Array,
+    sentences: Count | None,
+    keywords: Count,
+) -> tuple[Spans, Spans]:
+    """The key sentences and keywords of each entry. Round r explains every text's r-th label."""
+    first_entries, scales = offsets_of(entry_counts)[:-1], np.full(len(entry_counts), temperature)
+    rounds, explained = [], []
+    for rank in range(entry_counts.max(initial=1)):
+        wanted = entry_counts > rank
+        evidence = reading.evidence(
+            np.where(wanted, labels.take(first_entries + rank, mode="clip"), -1), scales
+        )
+
+        def located(picks: Picks, wanted: Array = wanted) -> Spans:
+            counts = (picks.offsets[1:] - picks.offsets[:-1])[wanted]
+            return Spans(counts, locate(scan, picks.offsets, picks.words), picks.weights)
+
+        picked = (
+            pick_sentences(scan, evidence, wanted, sentences),
+            pick_keywords(scan, flags, evidence, wanted, keywords),
+        )
+        rounds.append((located(picked[0]), located(picked[1])))
+        explained.append(first_entries[wanted] + rank)
+    if len(rounds) == 1:
+        return rounds[0]
+    order = np.argsort(np.concatenate(explained))
+    key_sentences, key_words = (Spans(*_joined(parts)).take(order) for parts in zip(*rounds, strict=True))
+    return key_sentences, key_words

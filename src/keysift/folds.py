@@ -1,0 +1,73 @@
+"""Deal rows into folds, so that a held-out score holds on new data."""
+
+from typing import Any
+
+import numpy as np
+
+from keysift.arrays import Array, owners
+from keysift.errors import KeysiftError
+from keysift.labels import Targets
+from keysift.text.copies import join_groups
+from keysift.text.texts import is_missing
+
+FOLDS = 4
+
+
+def with_groups(copies: Array, groups: list[Any]) -> Array:
+    """Copies stay together, and so do the caller's groups. A row without a group is one by itself."""
+    first_rows: dict[Any, int] = {}
+    try:
+        firsts = [
+            row if is_missing(group) or group == "" else first_rows.setdefault(group, row)
+            for row, group in enumerate(groups)
+        ]
+    except TypeError:
+        raise KeysiftError("groups holds lists or the like. Give one name or number for each text.") from None
+    rows, first_copies = np.arange(len(copies)), np.unique(copies, return_index=True)[1][copies]
+    return join_groups(len(rows), np.tile(rows, 2), np.concatenate([firsts, first_copies]))
+
+
+def stratified(groups: Array, targets: Targets, seed: int) -> Array:
+    """Each row's fold. Groups stay whole, and each label is spread as evenly as they allow."""
+    strata, sizes = targets.rarest(), np.bincount(groups)
+    stratum_of = np.empty(len(sizes), np.int64)
+    stratum_of[groups] = strata
+    shuffled = np.random.default_rng(seed).permutation(len(sizes))
+    order = shuffled[np.lexsort((stratum_of[shuffled], -sizes[shuffled]))]  # largest first
+    fold_of = np.empty(len(sizes), np.int64)
+    filled, totals = [[0] * FOLDS for _ in range(targets.count + 1)], [0] * FOLDS
+    for group, stratum, size in zip(
+        order.tolist(), stratum_of[order].tolist(), sizes[order].tolist(), strict=True
+    ):
+        _, _, fold = min(zip(filled[stratum], totals, range(FOLDS), strict=True))
+        fold_of[group] = fold
+        filled[stratum][fold] += size
+        totals[fold] += size
+    return FOLDS - 1 - fold_of[groups]  # the last fold fills first, as methods rely on it most
+
+
+def by_time(groups: Array, times: list[Any]) -> Array:
+    """Each row's fold, the latest rows in the last. A group counts from its earliest row."""
+    if missing := [row for row, time in enumerate(times) if is_missing(time)]:
+        raise KeysiftError(f"{len(missing):,} rows have no time. Fill them in, or leave those rows out.")
+    try:
+        ranks = {time: rank for rank, time in enumerate(sorted(set(times)))}
+    except TypeError:
+        raise KeysiftError("The times cannot be put in order. Give only numbers, or only dates.") from None
+    earliest = np.full(groups.max() + 1, len(ranks))
+    np.minimum.at(earliest, groups, np.array([ranks[time] for time in times]))
+    of_row = earliest[groups]
+    if of_row.min() == of_row.max():
+        raise KeysiftError("All rows have the same time, so none is later. Pick another column, or none.")
+    # Rows with one time share a fold, and the last fold is never empty.
+    edges = np.sort(of_row)[np.arange(1, FOLDS) * len(of_row) // FOLDS]
+    return np.searchsorted(np.maximum(edges, of_row.min() + 1), of_row, side="right")
+
+
+def can_be_learnt(folds: Array, targets: Targets) -> Array:
+    """Whether a row's label also occurs outside its fold. If not, its held-out logits teach nothing."""
+    rows = owners(targets.offsets)
+    counts = np.zeros((targets.count, FOLDS), np.int64)
+    np.add.at(counts, (targets.numbers, folds[rows]), 1)
+    alone = counts[targets.numbers, folds[rows]] == counts.sum(1)[targets.numbers]
+    return np.bincount(rows[alone], minlength=len(folds)) == 0

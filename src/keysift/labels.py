@@ -1,0 +1,182 @@
+"""The caller's labels, as numbers."""
+
+import unicodedata
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from keysift.arrays import Array, offsets_of, owners, take_rows
+from keysift.errors import MAX_LABELS, KeysiftError, KeysiftWarning
+from keysift.text.texts import is_missing
+
+Label = str | int | bool
+_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+_NAMES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Each row's label numbers. A single-label task has exactly one a row."""
+
+    offsets: Array  # (rows + 1,)
+    numbers: Array
+    count: int  # of labels
+    multilabel: bool
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @classmethod
+    def of_numbers(cls, numbers: Array, count: int) -> "Targets":
+        return cls(np.arange(len(numbers) + 1), numbers, count, False)
+
+    @classmethod
+    def of_table(cls, table: Array, multilabel: bool) -> "Targets":
+        return cls(offsets_of(table.sum(1)), np.nonzero(table)[1], table.shape[1], multilabel)
+
+    def take(self, rows: Array) -> "Targets":
+        places, offsets = take_rows(self.offsets, rows)
+        return Targets(offsets, self.numbers[places], self.count, self.multilabel)
+
+    def table(self) -> Array:
+        """(rows, labels) bool."""
+        table = np.zeros((len(self), self.count), np.bool_)
+        table[owners(self.offsets), self.numbers] = True
+        return table
+
+    def sizes(self, row_weights: Array | None = None) -> Array:
+        """How many rows, or how much weight, each label has."""
+        weights = None if row_weights is None else row_weights[owners(self.offsets)]
+        return np.bincount(self.numbers, weights, self.count)
+
+    def rows_by_label(self) -> list[Array]:
+        rows = owners(self.offsets)[np.argsort(self.numbers, kind="stable")]
+        return np.split(rows, np.cumsum(self.sizes())[:-1])
+
+    def rarest(self) -> Array:
+        """Each row's rarest label, or `count` for a row with none."""
+        rarest = np.full(len(self), self.count)
+        commonest_first = np.argsort(-self.sizes()[self.numbers], kind="stable")
+        rarest[owners(self.offsets)[commonest_first]] = self.numbers[commonest_first]
+        return rarest
+
+
+def label_key(label: Label) -> str:
+    """Labels that differ only in case, outer spaces or type ("7" and 7) are one label."""
+    return unicodedata.normalize("NFC", str(label).strip().casefold())
+
+
+def listed(labels: Iterable[object]) -> str:
+    """The first few, for a message."""
+    names = [repr(label) for label in labels]
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more
+
+
+def as_column(values: Any, name: str, rows: int) -> list[Any]:
+    """Any container with one value for each text, as a list."""
+    if values is None or isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise KeysiftError(
+            f"{name} is of type {type(values).__name__}. Give a list with one value for each text."
+        )
+    if getattr(values, "ndim", 1) > 1 or hasattr(values, "columns"):
+        raise KeysiftError(f"{name} is a whole table. Give one column, with one value for each text.")
+    convert = next(
+        (getattr(values, way) for way in ("to_pylist", "to_list", "tolist") if hasattr(values, way)), None
+    )
+    column = list(values) if convert is None else convert()
+    if len(column) != rows:
+        raise KeysiftError(f"There are {rows:,} texts but {len(column):,} {name}. Give one for each text.")
+    return column
+
+
+def _plain(value: Any, row: int) -> Label | None:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if is_missing(value):
+        return None
+    if isinstance(value, str):
+        return str.__str__(value) if value.strip() else None
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
+        return int(value)  # pandas turns a column of ints with gaps into floats
+    raise KeysiftError(
+        f"Label {row + 1:,} is {value!r}. A label is a str, int or bool, or a list of them; "
+        "put measurements into named ranges first."
+    )
+
+
+def read_labels(labels: Any, rows: int) -> tuple[list[tuple[Label, ...] | None], bool]:
+    """Each row's labels (None for an unlabelled row), and whether any came as a list."""
+    column = as_column(labels, "labels", rows)
+    multilabel = any(issubclass(kind, _COLLECTIONS) for kind in set(map(type, column)))
+    read: list[tuple[Label, ...] | None] = []
+    for row, value in enumerate(column):
+        if isinstance(value, _COLLECTIONS):
+            read.append(tuple(label for item in value if (label := _plain(item, row)) is not None))
+        else:
+            label = _plain(value, row)
+            read.append(None if label is None else (label,))
+    return read, multilabel
+
+
+def distinct_labels(rows: Sequence[tuple[Label, ...]]) -> list[Label]:
+    """In sorted order, each in its commonest spelling."""
+    spellings: dict[str, list[Label]] = {}
+    counts = Counter((type(label), label) for label in chain.from_iterable(rows))
+    for (_, label), _ in sorted(counts.items(), key=lambda item: (-item[1], len(str(item[0][1])))):
+        spellings.setdefault(label_key(label), []).append(label)
+    if len(spellings) > MAX_LABELS:
+        raise KeysiftError(
+            f"There are {len(spellings):,} different labels, and the limit is {MAX_LABELS:,}. "
+            "Check that this is the label column, or merge some."
+        )
+    labels = sorted(
+        (found[0] for found in spellings.values()), key=lambda label: (isinstance(label, str), label)
+    )
+    if len(set(labels)) < len(labels):
+        raise KeysiftError("The labels mix True and False with 1 and 0. Use one kind.")
+    if merged := [" = ".join(map(repr, found)) for found in spellings.values() if len(found) > 1]:
+        more = "; and more" * (len(merged) > _NAMES_SHOWN)
+        message = f"Labels that differ only in case or outer spaces were merged: {'; '.join(merged[:_NAMES_SHOWN])}{more}."
+        warnings.warn(message, KeysiftWarning, stacklevel=5)
+    return labels
+
+
+def number_labels(
+    rows: Sequence[tuple[Label, ...]], known: Sequence[Label], multilabel: bool
+) -> tuple[Targets, list[Label]]:
+    """The targets, and the labels that are not among `known`, which are numbered after them."""
+    by_key = {label_key(label): number for number, label in enumerate(known)}
+    by_text: dict[str, int] = {}
+    unknown: list[Label] = []
+
+    def number(label: Label) -> int:
+        text = str(label)
+        if text not in by_text:
+            if label_key(label) not in by_key:
+                by_key[label_key(label)] = len(by_key)
+                unknown.append(label)
+            by_text[text] = by_key[label_key(label)]
+        return by_text[text]
+
+    if multilabel:
+        numbered = [sorted(set(map(number, row))) for row in rows]
+        offsets, numbers = offsets_of([len(row) for row in numbered]), list(chain.from_iterable(numbered))
+    else:
+        offsets, numbers = np.arange(len(rows) + 1), [number(row[0]) for row in rows]
+    return Targets(offsets, np.array(numbers, np.int64), len(by_key), multilabel), unknown
+
+
+def find_label(label: object, known: Sequence[Label], name: str) -> int:
+    wanted = label_key(_plain(label, 0) or "") if label else label_key(str(label))
+    for number, candidate in enumerate(known):
+        if label_key(candidate) == wanted:
+            return number
+    raise KeysiftError(f"{name} names {label!r}, which is not a label. The labels are {listed(known)}.")

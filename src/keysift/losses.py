@@ -1,0 +1,62 @@
+"""Logits to probabilities, the log loss, and its minimiser."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from keysift.arrays import Array
+
+FACTOR_PENALTY = 2.0
+
+
+def probabilities_of(logits: Array, multilabel: bool) -> Array:
+    """Softmax over each row, or for a multi-label task the sigmoid of each cell."""
+    if multilabel:
+        return np.asarray(1 / (1 + np.exp(-np.maximum(logits, -80))))
+    odds = np.exp(logits - logits.max(1, keepdims=True))
+    odds /= odds.sum(1, keepdims=True)
+    return np.asarray(odds)
+
+
+def log_loss(logits: Array, truth: Array, row_weights: Array, multilabel: bool) -> tuple[float, Array]:
+    """The weighted sum of log losses and its gradient. One column for two labels stands for (-z, z)."""
+    if logits.shape[1] < truth.shape[1]:
+        loss, slopes = log_loss(2 * logits, truth[:, 1:], row_weights, multilabel=True)
+        return loss, 2 * slopes
+    if multilabel:
+        losses = (np.maximum(logits, 0) - logits * truth + np.log1p(np.exp(-np.abs(logits)))).sum(1)
+        slopes = probabilities_of(logits, True)
+    else:
+        below_top = logits - logits.max(1, keepdims=True)
+        slopes = np.exp(below_top)
+        sums = slopes.sum(1, keepdims=True)
+        losses = np.log(sums[:, 0]) - below_top[truth]
+        slopes /= sums
+    slopes -= truth
+    slopes *= row_weights[:, None].astype(slopes.dtype)
+    return float((losses * row_weights).sum(dtype=np.float64)), slopes
+
+
+def minimise(
+    objective: Callable[[Array], tuple[float, Array]], start: Array, steps: int
+) -> tuple[Array, float]:
+    """The best parameters that L-BFGS finds, and their loss."""
+    from scipy.optimize import minimize  # slow to import, and prediction never needs it
+
+    options = {"maxiter": steps, "maxfun": 2 * steps, "maxcor": 30, "ftol": 1e-6}
+    result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+    return result.x, float(result.fun)
+
+
+def fit_temperature(logits: Array, truth: Array, row_weights: Array, multilabel: bool) -> tuple[float, float]:
+    """The factor on the logits with the least loss, held gently toward 1, and that loss."""
+
+    def objective(log_factor: Array) -> tuple[float, Array]:
+        scaled = logits * logits.dtype.type(np.exp(log_factor[0]))
+        loss, slopes = log_loss(scaled, truth, row_weights, multilabel)
+        slope = np.einsum("tc,tc->t", slopes, scaled).sum(dtype=np.float64) + 2 * FACTOR_PENALTY * log_factor
+        return (loss + FACTOR_PENALTY * log_factor[0] ** 2) / rows, slope / rows
+
+    rows = max(len(logits), 1)
+    best, loss = minimise(objective, np.zeros(1), 12)
+    return float(np.exp(best[0])), loss

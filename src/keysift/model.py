@@ -1,0 +1,303 @@
+"""A trained model: everything that lies between a method's logits and the caller."""
+
+import copy
+import os
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar, overload
+
+import numpy as np
+
+from keysift.arrays import Array, owners
+from keysift.calibration import Calibration
+from keysift.errors import KeysiftError
+from keysift.explain.explanation import Explanation, Explanations
+from keysift.explain.findings import Entries, Findings, Verdicts, find_spans, join
+from keysift.explain.selection import Count
+from keysift.files.atomic import written_whole
+from keysift.files.model_file import FORMAT_VERSION, Section, require, to_bytes
+from keysift.labels import Label, Targets, find_label, number_labels, read_labels
+from keysift.method import Method, Reading
+from keysift.metrics import Report
+from keysift.novelty import Novelty
+from keysift.options import Options, checked, whole_number
+from keysift.text.hiding import Hider
+from keysift.text.scanner import Scan
+from keysift.text.texts import Texts, as_texts, is_one_text
+from keysift.text.vocabulary import Vocabulary
+from keysift.threads import run_all
+from keysift.unsure import Thresholds
+
+T = TypeVar("T")
+Prediction = Label | list[Label]
+
+
+class _Judged(NamedTuple):
+    probabilities: Array  # (texts, labels)
+    predicted: Targets
+    unsure: Array  # (texts,)
+    flags: Array  # (words,) see Vocabulary
+
+
+def _count(value: Any) -> Count:
+    """a whole number from 0, or 'all'"""
+    return "all" if value == "all" else whole_number(value)
+
+
+class Model:
+    """Made by `keysift.train` or `keysift.load`. It never changes, is safe across threads, and can be pickled."""
+
+    def __init__(self, sections: dict[str, Section], methods: Callable[[str], type[Method]]) -> None:
+        self._sections, self._methods, self._facts = sections, methods, sections["model"].values
+        self._labels: list[Label] = self._facts["labels"]
+        count, multilabel = len(self._labels), self.multilabel
+        require(
+            count >= 2 - multilabel and all(isinstance(label, Label) for label in self._labels),
+            "its labels are unsound",
+        )
+        options = Options(**self._facts["options"])
+        self._hider = Hider(options.ignore_words, options.ignore_patterns, options.strip)
+        self._method = methods(options.method).restore(sections["method"], count, multilabel)
+        self._calibration = Calibration.restore(sections["calibration"], count, multilabel)
+        self._thresholds = Thresholds.restore(sections["thresholds"], count)
+        self._vocabulary = Vocabulary.restore(sections["vocabulary"])
+        self._novelty = Novelty.restore(sections["novelty"], self._vocabulary.text_counts, count)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self._sections, self._methods)
+
+    def __repr__(self) -> str:
+        return f"<keysift.Model: {self.method}, {len(self._labels):,} labels, trained on {self._facts['rows']:,} texts>"
+
+    @property
+    def labels(self) -> list[Label]:
+        """The labels as they were given, in the order of `predict_proba`'s columns."""
+        return list(self._labels)
+
+    @property
+    def multilabel(self) -> bool:
+        return bool(self._facts["multilabel"])
+
+    @property
+    def method(self) -> str:
+        return self._method.name
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that it was trained with."""
+        return copy.deepcopy(self._facts["options"])  # type: ignore[no-any-return]
+
+    @property
+    def source(self) -> dict[str, Any]:
+        """Whatever `train` was given to remember, such as the names of the columns."""
+        return copy.deepcopy(self._facts["source"])  # type: ignore[no-any-return]
+
+    @property
+    def validation(self) -> Report | None:
+        """The cross-validated scores; None if there were too few rows to tell."""
+        return self._report("validation")
+
+    @property
+    def test(self) -> Report | None:
+        """The scores on the `test` data given to `train`, if any."""
+        return self._report("test")
+
+    def _report(self, name: str) -> Report | None:
+        return None if self._facts[name] is None else Report.restore(self._facts[name])
+
+    def info(self, keywords: int = 20) -> dict[str, Any]:
+        """What the model is and how it was made, ready for `json.dumps`."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "method": self.method,
+            **copy.deepcopy(self._facts),
+            "settings": self._method.settings,
+            "balance": self._calibration.balance,
+            "threshold": self._calibration.threshold if self.multilabel else None,
+            **{
+                name: report and report.to_dict()
+                for name, report in (("validation", self.validation), ("test", self.test))
+            },
+            "keywords": self.keywords(keywords),
+        }
+
+    def keywords(self, n: int = 20) -> dict[Label, list[tuple[str, float]]]:
+        """What the model has learnt: for each label, the phrases that speak most for it, with their weights."""
+        return dict(zip(self._labels, self._method.keywords(checked("n", n, whole_number)), strict=True))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file, whole or not at all."""
+        with written_whole(Path(path)) as temporary:
+            temporary.write_bytes(to_bytes(self._sections))
+
+    def _read(self, texts: Texts, finish: Callable[[Scan, Reading], T], threads: int | None) -> list[T]:
+        """Each chunk goes all the way on one thread, while its words are still in the cache."""
+
+        def read_chunk(run: tuple[int, int]) -> T:
+            scan = self._hider.scan(texts.chunk(*run))
+            return finish(scan, self._method.read(scan))
+
+        return run_all(read_chunk, texts.runs(len(self._labels)) or [(0, 0)], threads)
+
+    def _names(self, _: Scan, reading: Reading) -> list[Any]:
+        labels = self._labels
+        if not self._calibration.multilabel:
+            return [labels[number] for number in self._calibration.logits(reading.logits).argmax(1).tolist()]
+        probabilities = self._calibration.probabilities(reading.logits)
+        predicted = _likeliest_first(self._calibration.decide(probabilities), probabilities)
+        names, offsets = [labels[number] for number in predicted.numbers.tolist()], predicted.offsets.tolist()
+        return [names[offsets[row] : offsets[row + 1]] for row in range(len(predicted))]
+
+    @overload
+    def predict(self, texts: str, *, threads: int | None = None) -> Prediction: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def predict(self, texts: Iterable[str | None], *, threads: int | None = None) -> list[Prediction]: ...
+
+    def predict(self, texts: Any, *, threads: int | None = None) -> Any:
+        """The likeliest label of each text; for a multi-label model a list, the likeliest first."""
+        first, *others = self._read(as_texts(texts), self._names, threads)
+        for names in others:
+            first += names
+        return first[0] if is_one_text(texts) else first
+
+    def predict_proba(self, texts: str | Iterable[str | None], *, threads: int | None = None) -> Array:
+        """float64 (texts, labels), with the columns in the order of `labels`; (labels,) for one bare string."""
+        parts = self._read(
+            as_texts(texts), lambda _, reading: self._calibration.probabilities(reading.logits), threads
+        )
+        return parts[0][0] if is_one_text(texts) else np.concatenate(parts)
+
+    def _judge(self, scan: Scan, reading: Reading) -> _Judged:
+        probabilities = self._calibration.probabilities(reading.logits)
+        predicted, likeliest = self._calibration.decide(probabilities), probabilities.argmax(1)
+        numbers, flags = self._vocabulary.look_up(scan)
+        unsure = self._thresholds.too_low(
+            self._calibration.certainties(reading.logits, probabilities, predicted), likeliest
+        )
+        unsure |= self._novelty.unfamiliar(scan, numbers, likeliest)
+        return _Judged(probabilities, predicted, unsure, flags)
+
+    def _scores(self, raw: Array) -> Array:
+        logits = self._calibration.logits(raw)
+        if self.multilabel:
+            return logits
+        return np.asarray(logits - (logits.sum(1, keepdims=True) - logits) / (len(self._labels) - 1))
+
+    @cached_property
+    def _bases(self) -> Array:
+        return self._read(as_texts(""), lambda _, reading: self._scores(reading.logits)[0], 1)[0]  # type: ignore[no-any-return]
+
+    @overload
+    def explain(  # type: ignore[overload-overlap]
+        self,
+        texts: str,
+        *,
+        sentences: Count | None = ...,
+        keywords: Count = ...,
+        label: Label | None = ...,
+        top: int | None = ...,
+        threads: int | None = ...,
+    ) -> Explanation: ...
+
+    @overload
+    def explain(
+        self,
+        texts: Iterable[str | None],
+        *,
+        sentences: Count | None = ...,
+        keywords: Count = ...,
+        label: Label | None = ...,
+        top: int | None = ...,
+        threads: int | None = ...,
+    ) -> Explanations: ...
+
+    def explain(
+        self,
+        texts: Any,
+        *,
+        sentences: Count | None = None,
+        keywords: Count = 5,
+        label: Label | None = None,
+        top: int | None = None,
+        threads: int | None = None,
+    ) -> Explanation | Explanations:
+        """Each text's label, with the key sentences and keywords behind it.
+
+        By default the key sentences are the fewest that carry half of the weight for the label, at most 5.
+        A number fixes the count, as far as there are any that speak for the label; "all" gives every sentence
+        or every word, those against it too. `label` explains that label, predicted or not. `top` adds the
+        likeliest labels with their probabilities.
+        """
+        sentence_count = None if sentences is None else checked("sentences", sentences, _count)
+        keyword_count, top_count = (
+            checked("keywords", keywords, _count),
+            checked("top", top or 0, whole_number),
+        )
+        asked = None if label is None else find_label(label, self._labels, "label=")
+
+        def find(scan: Scan, reading: Reading) -> Findings:
+            probabilities, predicted, unsure, flags = self._judge(scan, reading)
+            rows = np.arange(len(probabilities))
+            counts, labels, is_predicted = (
+                np.ones(len(rows), np.int64),
+                predicted.numbers,
+                np.ones(len(rows), np.bool_),
+            )
+            if asked is not None:
+                labels, unsure = np.full(len(rows), asked), unsure | ~predicted.table()[:, asked]
+            elif self.multilabel:  # a text with no label is still explained, by its likeliest
+                chosen = predicted.table()
+                explained = chosen | (np.arange(predicted.count) == probabilities.argmax(1)[:, None])
+                ranked = _likeliest_first(Targets.of_table(explained, True), probabilities)
+                counts, labels, rows = np.diff(ranked.offsets), ranked.numbers, owners(ranked.offsets)
+                is_predicted = chosen[rows, labels]
+            top_labels = np.argsort(-probabilities[:, : predicted.count * bool(top_count)], 1, "stable")[
+                :, :top_count
+            ].copy()
+            scores = self._scores(reading.logits)[rows, labels]
+            temperature = self._calibration.temperature
+            return Findings(
+                Verdicts(
+                    counts, unsure, top_labels, probabilities[np.arange(len(counts))[:, None], top_labels]
+                ),
+                Entries(labels, probabilities[rows, labels], scores, self._bases[labels], is_predicted),
+                *find_spans(scan, flags, reading, temperature, counts, labels, sentence_count, keyword_count),
+            )
+
+        given = as_texts(texts)
+        findings = join(self._read(given, find, threads))
+        explanations = Explanations(given, findings, self._labels, self.multilabel, self._method.kind)
+        return explanations[0] if is_one_text(texts) else explanations
+
+    def evaluate(
+        self, texts: Iterable[str | None], labels: Iterable[Any], *, threads: int | None = None
+    ) -> Report:
+        """Scores on labelled texts. Rows without a label are left out; a label that the model lacks is wrong."""
+        given = as_texts(texts)
+        rows, _ = read_labels(labels, len(given))
+        labelled = [row for row in rows if row is not None]
+        if not labelled:
+            raise KeysiftError("No row has a label, so there is nothing to score. Give labelled texts.")
+        if not self.multilabel and any(len(row) != 1 for row in labelled):
+            raise KeysiftError(
+                "This model gives one label a text, but some rows have several or none. Give one a row."
+            )
+        truth, unknown = number_labels(labelled, self._labels, self.multilabel)
+
+        def outcome(scan: Scan, reading: Reading) -> tuple[Array, ...]:
+            probabilities, predicted, unsure, _ = self._judge(scan, reading)
+            confidences = probabilities[owners(predicted.offsets), predicted.numbers]
+            return np.diff(predicted.offsets), predicted.numbers, confidences, unsure
+
+        parts = self._read(given.take(np.flatnonzero([row is not None for row in rows])), outcome, threads)
+        counts, numbers, confidences, unsure = map(np.concatenate, zip(*parts, strict=True))
+        predicted = Targets(np.append(0, np.cumsum(counts)), numbers, len(self._labels), self.multilabel)
+        return Report.of(truth, predicted, confidences, unsure, [*self._labels, *unknown])
+
+
+def _likeliest_first(predicted: Targets, probabilities: Array) -> Targets:
+    rows = owners(predicted.offsets)
+    order = np.lexsort((-probabilities[rows, predicted.numbers], rows))
+    return Targets(predicted.offsets, predicted.numbers[order], predicted.count, True)

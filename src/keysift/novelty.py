@@ -1,0 +1,129 @@
+"""Tell texts that are unlike those in training: far longer, or made of other words.
+
+A text's *familiarity* is the share of its words that training saw under the label it gets, rare words
+counting for more. Confidence cannot do this job: a text about something else still has a likeliest label.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from keysift.arrays import Array, owners
+from keysift.files.model_file import Section
+from keysift.folds import FOLDS
+from keysift.kernels import kernel
+from keysift.labels import Targets
+from keysift.method import TrainingSet
+from keysift.text.counting import corpus_offsets
+from keysift.text.kinds import EMOJI, KIND
+from keysift.text.scanner import Scan
+from keysift.text.vocabulary import far_beyond
+
+LEAST_FAMILIAR_PERCENT = 3  # of held-out texts are let go, to catch most of those about something else
+NEAR_USUAL = 0.8  # of the median: a text as familiar as this is never let go
+LEAST_ROWS = 100  # a label predicted less often than this takes the limit of all labels together
+BITS = 64
+
+
+def _bits(labels: Array) -> Array:
+    """Past 64 labels, several share a bit; that only makes the test a little milder."""
+    return np.uint64(1) << (labels % BITS).astype(np.uint64)
+
+
+@kernel
+def _mark(numbers: Array, text_words: Array, bits: Array, folds: Array, seen: Array) -> None:
+    for text in range(len(bits)):
+        in_fold = seen[folds[text]]
+        for number in numbers[text_words[text] : text_words[text + 1]]:
+            in_fold[number] |= bits[text]
+
+
+@kernel
+def _familiarity(
+    numbers: Array, kinds: Array, text_words: Array, bits: Array, seen: Array, rarity: Array, shares: Array
+) -> None:
+    for text in range(len(bits)):
+        start, stop = text_words[text], text_words[text + 1] if bits[text] else 0
+        own_numbers, own_kinds = numbers[start:stop], kinds[start:stop]
+        familiar, whole = np.float32(0), np.float32(1e-9)
+        for word in range(len(own_numbers)):
+            weight = rarity[own_numbers[word]] * np.float32(own_kinds[word] & KIND <= EMOJI)
+            whole += weight
+            familiar += weight * np.float32(seen[own_numbers[word]] & bits[text] != 0)
+        if bits[text]:
+            shares[text] = familiar / whole
+
+
+def _least_familiarity(shares: Array) -> float:
+    if not len(shares):
+        return 0.0
+    return float(min(np.percentile(shares, LEAST_FAMILIAR_PERCENT), NEAR_USUAL * np.median(shares)))
+
+
+@dataclass(frozen=True)
+class Novelty:
+    seen: Array  # (words,) of the Vocabulary: a bit for each label that the word was seen under
+    rarity: Array  # (words,)
+    least_familiarity: Array  # (labels,)
+    most_words: float
+    most_sentences: float
+
+    @classmethod
+    def fit(cls, data: TrainingSet, rows: Array, likeliest: Array) -> tuple[Self, Array]:
+        """Given some held-out rows' likeliest labels. Also says which of those rows are unfamiliar."""
+        targets, numbers = data.targets, data.words.numbers
+        text_words = corpus_offsets([scan.text_words for scan in data.scans])
+        sentences = np.concatenate([np.diff(scan.text_sentences) for scan in data.scans])
+        kinds = np.concatenate([scan.kinds for scan in data.scans])
+        bits, seen = np.zeros(len(targets), np.uint64), np.zeros((FOLDS, len(data.words.keys)), np.uint64)
+        np.bitwise_or.at(bits, owners(targets.offsets), _bits(targets.numbers))
+        _mark(numbers, text_words, bits, data.folds, seen)
+        rarity = _rarity(data.words.text_counts)
+        shares = np.zeros(len(targets))
+        for fold in range(FOLDS):
+            bits = np.zeros(len(targets), np.uint64)
+            bits[rows] = _bits(likeliest) * (data.folds[rows] == fold)
+            elsewhere = np.bitwise_or.reduce(np.delete(seen, fold, 0))
+            _familiarity(numbers, kinds, text_words, bits, elsewhere, rarity, shares)
+        shares = shares[rows]
+        least = np.full(targets.count, _least_familiarity(shares))
+        for label, own in enumerate(Targets.of_numbers(likeliest, targets.count).rows_by_label()):
+            if len(own) >= LEAST_ROWS:
+                least[label] = _least_familiarity(shares[own])
+        words = np.diff(text_words)
+        novelty = cls(np.bitwise_or.reduce(seen), rarity, least, far_beyond(words), far_beyond(sentences))
+        return novelty, novelty._is_beyond(shares, likeliest, words[rows], sentences[rows])
+
+    @classmethod
+    def restore(cls, saved: Section, text_counts: Array, labels: int) -> Self:
+        seen, least = (
+            saved.array("seen", np.uint64, len(text_counts)),
+            saved.array("least", np.float64, labels),
+        )
+        return cls(
+            seen,
+            _rarity(text_counts),
+            least,
+            float(saved.values["most_words"]),
+            float(saved.values["most_sentences"]),
+        )
+
+    def saved(self) -> Section:
+        values = {"most_words": self.most_words, "most_sentences": self.most_sentences}
+        return Section(values, {"seen": self.seen, "least": self.least_familiarity})
+
+    def _is_beyond(self, shares: Array, likeliest: Array, words: Array, sentences: Array) -> Array:
+        is_strange = (shares < self.least_familiarity[likeliest]) | (shares == 0)
+        return np.asarray(is_strange | (words > self.most_words) | (sentences > self.most_sentences))
+
+    def unfamiliar(self, scan: Scan, numbers: Array, likeliest: Array) -> Array:
+        """`numbers` are the scan's words in the Vocabulary."""
+        shares = np.empty(len(likeliest))
+        _familiarity(numbers, scan.kinds, scan.text_words, _bits(likeliest), self.seen, self.rarity, shares)
+        words, sentences = (offsets[1:] - offsets[:-1] for offsets in (scan.text_words, scan.text_sentences))
+        return self._is_beyond(shares, likeliest, words, sentences)
+
+
+def _rarity(text_counts: Array) -> Array:
+    return np.log((text_counts.max() + 2.0) / (text_counts + 1.0)).astype(np.float32)

@@ -1,0 +1,112 @@
+"""The options that shape a model. They are stored in it, and `like=` takes them from there."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, TypeVar
+
+from keysift.errors import KeysiftError
+
+T = TypeVar("T")
+
+
+def positive(value: Any) -> float:
+    """a number above 0"""
+    if not 0 < float(value) < math.inf:
+        raise ValueError
+    return float(value)
+
+
+def fraction(value: Any) -> float:
+    """a number from 0 to 1"""
+    if not 0 <= float(value) <= 1:
+        raise ValueError
+    return float(value)
+
+
+def whole_number(value: Any) -> int:
+    """a whole number from 0"""
+    if not isinstance(value, Integral | str) or isinstance(value, bool) or int(value) < 0:
+        raise ValueError
+    return int(value)
+
+
+def strings(value: Any) -> list[str]:
+    """a list of strings"""
+    values = (
+        [value]
+        if isinstance(value, str)
+        else sorted(value)
+        if isinstance(value, set | frozenset)
+        else list(value)
+    )
+    if not all(isinstance(item, str) for item in values):
+        raise ValueError
+    return values
+
+
+def one_of(*choices: T) -> Callable[[Any], T]:
+    def choose(value: Any) -> T:
+        return choices[[str(choice) for choice in choices].index(str(value))]
+
+    choose.__doc__ = " or ".join(map(str, choices))
+    return choose
+
+
+def checked(name: str, value: Any, convert: Callable[[Any], T]) -> T:
+    """`convert(value)`. A converter's docstring says what it takes."""
+    try:
+        return convert(value)
+    except (TypeError, ValueError):
+        raise KeysiftError(f"{name} is {value!r}; give {convert.__doc__ or 'another value'}.") from None
+
+
+def _class_weight(value: Any) -> str | list[tuple[Any, float]]:
+    """'balanced', or a dict of labels and weights above 0"""
+    if isinstance(value, str):
+        return one_of("balanced")(value)
+    pairs: Iterable[Any] = value.items() if isinstance(value, Mapping) else value
+    # Pairs and not a dict, since JSON would turn int labels into strings.
+    return [
+        (getattr(label, "item", lambda label=label: label)(), positive(weight)) for label, weight in pairs
+    ]
+
+
+def _parts(value: Any) -> list[str]:
+    """a list of 'headers', 'quotes' or 'signatures'"""
+    return [part.strip() for entry in strings(value) for part in entry.split(",")]
+
+
+@dataclass(frozen=True)
+class Options:
+    method: str = "sift"
+    seed: int = 0
+    class_weight: str | list[tuple[Any, float]] | None = None
+    balance: float | None = None
+    precision: float = 0.9
+    ignore_words: list[str] = field(default_factory=list)
+    ignore_patterns: list[str] = field(default_factory=list)
+    strip: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, inherited: Mapping[str, Any], given: Mapping[str, Any]) -> "Options":
+        """Those `given` that are not None, then the `inherited` ones, then the defaults."""
+        converters: dict[str, Callable[[Any], Any]] = {
+            "method": str,
+            "seed": whole_number,
+            "class_weight": _class_weight,
+            "balance": fraction,
+            "precision": fraction,
+            "ignore_words": strings,
+            "ignore_patterns": strings,
+            "strip": _parts,
+            "settings": dict,
+        }
+        values = {
+            name: checked(name, value, converters[name]) for name, value in given.items() if value is not None
+        }
+        if values.get("method", inherited.get("method")) == inherited.get("method"):
+            values["settings"] = inherited.get("settings", {}) | values.get("settings", {})
+        return cls(**{**inherited, "settings": {}, **values})

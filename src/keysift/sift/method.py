@@ -1,0 +1,136 @@
+"""sift's four duties: train, give logits, give evidence, name what to save."""
+
+from collections.abc import Callable, Mapping
+from itertools import pairwise
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from keysift.arrays import Array, offsets_of
+from keysift.files.model_file import Section, pack_strings, require
+from keysift.method import Evidence, HeldOut, Kind, TrainingSet
+from keysift.options import fraction, one_of, positive
+from keysift.sift.evidence import share_out
+from keysift.sift.phrases import BLANKS, LOW_HALF, RECIPES, lay_out, look_up, phrase_keys
+from keysift.sift.scoring import HIDDEN, NETWORK_ROWS, Passage
+from keysift.sift.weights import Attention, Columns, Scored, Scorer, arrange
+from keysift.text.scanner import Scan
+
+
+class SiftReading(NamedTuple):
+    logits: Array
+    method: "Sift"
+    texts: Passage
+    scored: Scored
+
+    def evidence(self, labels: Array, scales: Array) -> Evidence:
+        scorer, count = self.method.scorer, self.logits.shape[1]
+        columns = len(scorer.attention.base)
+        if self.method.multilabel:
+            own_parts, sum_parts = scales, 0 * scales
+        elif columns == 1:  # the logits are (-z, z)
+            own_parts, sum_parts = scales * (4 * labels - 2), 0 * scales
+        else:  # its own weight less the mean of the others'
+            own_parts, sum_parts = scales * count / (count - 1), -scales / (count - 1)
+        evidence = Evidence(np.empty(len(self.texts.ids)), np.empty(len(self.texts.sentence_words) - 1))
+        parts = (self.scored.shares, self.scored.gates, labels, own_parts, sum_parts)
+        share_out(*self.texts, *scorer.weights, *parts, columns, self.method.recipe == "topic", *evidence)
+        return evidence
+
+
+def _offsets(saved: Section, name: str, rows: int, items: int) -> Array:
+    offsets = saved.array(name, np.int64, rows + 1)
+    require(offsets[0] == 0 and offsets[-1] == items and (np.diff(offsets) >= 0).all(), f"{name} do not fit")
+    return offsets
+
+
+class Sift:
+    name: ClassVar[str] = "sift"
+    kind: ClassVar[Kind] = "exact"
+    setting_types: ClassVar[Mapping[str, Callable[[Any], Any]]] = {
+        "recipe": one_of(*RECIPES),
+        "cost": positive,
+        "rounds": one_of(1, 2),
+        "prune": fraction,
+    }
+
+    def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:
+        self.multilabel, self.recipe = multilabel, saved.values["recipe"]
+        self._saved = saved
+        columns = 1 if labels == 2 and not multilabel else labels
+        self._pilots, checks = saved.array("pilots", np.uint16, None), saved.array("checks", np.uint32, None)
+        require(self.recipe in RECIPES and len(self._pilots) and len(checks) > BLANKS, "its table is empty")
+        phrases = saved.array("phrases", np.uint32, None, below=len(checks))
+        weights = arrange(
+            Columns(
+                _offsets(saved, "offsets", columns, len(phrases)),
+                phrases,
+                saved.array("weights", np.float16, len(phrases)).astype(np.float32),
+            ),
+            np.abs(saved.array("masses", np.float16, len(checks)).astype(np.float32)),
+        )
+        self._checks = weights.records.view(np.uint32)
+        self._checks[:, 0] = checks
+        attention = Attention(
+            saved.array("network", np.float32, NETWORK_ROWS, HIDDEN),
+            saved.array("pooling", np.float64, 4),
+            saved.array("base", np.float64, columns),
+        )
+        self.scorer = Scorer(weights, attention, labels)
+        top_weights = saved.array("top_weights", np.float32, None).tolist()
+        top = list(zip(saved.strings("top_phrases", len(top_weights)), top_weights, strict=True))
+        self._top = [
+            top[start:stop] for start, stop in pairwise(_offsets(saved, "top_offsets", labels, len(top)))
+        ]
+
+    @classmethod
+    def restore(cls, saved: Section, labels: int, multilabel: bool) -> Self:
+        return cls(saved, labels, multilabel)
+
+    @classmethod
+    def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Section, HeldOut]:
+        from keysift.sift.top_phrases import top_phrases  # prediction needs none of training
+        from keysift.sift.training import Trainer
+
+        trained = Trainer(data, settings).run()
+        corpus, columns = trained.corpus, trained.columns
+        kept = np.flatnonzero(np.bincount(columns.phrases, minlength=len(corpus.keys)))
+        keys, among_keys = np.unique(corpus.keys[kept], return_inverse=True)
+        layout = lay_out(keys)
+        new_ids = np.zeros(len(corpus.keys), np.uint32)
+        new_ids[kept] = layout.ids[among_keys]
+        checks, masses = np.zeros(layout.size, np.uint32), np.zeros(layout.size, np.float16)
+        checks[layout.ids], masses[new_ids[kept]] = keys & LOW_HALF, trained.masses[kept]
+        top = top_phrases(data, trained)
+        arrays = {
+            "pilots": layout.pilots,
+            "checks": checks,
+            "masses": masses,
+            "offsets": columns.offsets,
+            "phrases": new_ids[columns.phrases],
+            "weights": columns.weights.astype(np.float16),
+            **trained.attention._asdict(),
+            "top_offsets": offsets_of([len(of_label) for of_label in top]),
+            "top_phrases": pack_strings([phrase for of_label in top for phrase, _ in of_label]),
+            "top_weights": np.array([weight for of_label in top for _, weight in of_label], np.float32),
+        }
+        values = {
+            "recipe": corpus.recipe,
+            "cost": trained.cost,
+            "rounds": trained.rounds,
+            "phrases": len(keys),
+        }
+        return Section(values, arrays), trained.held_out
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self._saved.values)
+
+    def read(self, scan: Scan) -> SiftReading:
+        ids = look_up(phrase_keys(scan, self.recipe), self._pilots, self._checks)
+        texts = Passage(ids, scan.sentence_words, scan.text_sentences)
+        scored = self.scorer(texts)
+        return SiftReading(scored.logits, self, texts, scored)
+
+    def keywords(self, count: int) -> list[list[tuple[str, float]]]:
+        return [of_label[:count] for of_label in self._top]

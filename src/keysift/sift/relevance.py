@@ -1,0 +1,92 @@
+"""Each phrase's scale, for every fold at once: KL(label | phrase || label) ** 0.25 * sqrt(idf).
+
+Lane f of every array here leaves out fold f. Lane FOLDS leaves out nothing.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from keysift.arrays import Array
+from keysift.folds import FOLDS
+from keysift.kernels import kernel
+from keysift.kernels.lanes import LANES, aligned_zeros, load, store
+from keysift.kernels.machine import prefetch
+from keysift.labels import Targets
+from keysift.sift.corpus import Bags, Corpus
+
+SMOOTHING = 2.0  # texts' worth of the labels' own shares, added to every phrase
+LEAST_DIVERGENCE = 1e-4
+LOOK_AHEAD = 24
+
+
+class Scales(NamedTuple):
+    squares: Array  # (FOLDS + 1, phrases) the squared scales, shared by all labels
+    texts: Array  # (FOLDS + 1, phrases) how many texts hold the phrase
+
+
+@kernel
+def _tally(offsets: Array, phrases: Array, rows: Array, presence: Array, counts: Array, met: Array) -> int:
+    """Add the rows to `counts`, and list in `met` the phrases that had none."""
+    distinct = 0
+    for row in rows:
+        present = load(presence, row * LANES)
+        bag = phrases[offsets[row] : offsets[row + 1]]
+        for entry in range(len(bag)):
+            prefetch(counts, bag[min(entry + LOOK_AHEAD, len(bag) - 1)] * LANES)
+            phrase = bag[entry]
+            met[distinct] = phrase
+            distinct += counts[phrase, FOLDS] == 0
+            store(counts, phrase * LANES, load(counts, phrase * LANES) + present)
+    return distinct
+
+
+@kernel
+def _absorb(met: Array, counts: Array, shares: Array, seen: Array, surprise: Array) -> None:
+    """Move one label's counts into the sums. Labels that a phrase never meets need no term of their own."""
+    for phrase in met:
+        for lane in range(FOLDS + 1):
+            count, smoothing = counts[phrase, lane], np.float32(SMOOTHING) * shares[lane]
+            seen[phrase, lane] += count
+            surprise[phrase, lane] += (count + smoothing) * math.log(np.float32(1) + count / smoothing)
+            counts[phrase, lane] = 0
+
+
+def presence_of(folds: Array, row_weights: Array) -> Array:
+    """(rows, LANES) how much each row counts. A heavy row is still one text; a light one is less."""
+    presence = np.zeros((len(folds), LANES), np.float32)
+    lightness = np.clip(row_weights / np.median(row_weights), 1e-6, 1)
+    presence[:, : FOLDS + 1] = (folds[:, None] != np.arange(FOLDS + 1)) * lightness[:, None]
+    return presence
+
+
+def count_texts(bags: Bags, rows: Array, presence: Array, counts: Array) -> Array:
+    """Add to `counts` (phrases, LANES) the rows that hold each phrase; gives the phrases newly met."""
+    met = np.empty(len(counts) + 1, np.uint32)
+    return met[: _tally(bags.offsets, bags.phrases, rows, presence, counts, met)]
+
+
+def _by_lane(array: Array) -> Array:
+    return np.ascontiguousarray(array[:, : FOLDS + 1].T)
+
+
+def shared_scales(corpus: Corpus, bags: Bags, targets: Targets, presence: Array) -> Scales:
+    counts, seen, surprise = (aligned_zeros((len(corpus.keys), LANES)) for _ in range(3))
+    rows_by_label = targets.rows_by_label()
+    if targets.multilabel:  # having no label at all is an outcome too
+        rows_by_label.append(np.flatnonzero(np.diff(targets.offsets) == 0))
+    sizes = np.array([presence[rows].sum(0) for rows in rows_by_label]) + np.float32(0.5)
+    for rows, shares in zip(rows_by_label, sizes / sizes.sum(0), strict=True):
+        _absorb(np.sort(count_texts(bags, rows, presence, counts)), counts, shares, seen, surprise)
+    texts = seen = _by_lane(seen)
+    if targets.multilabel:
+        count_texts(bags, np.arange(len(presence)), presence, counts)
+        texts = _by_lane(counts)
+    divergence = _by_lane(surprise) / (seen + SMOOTHING) - np.log1p(seen / SMOOTHING)
+    idf = np.log((1 + _by_lane(presence).sum(1, keepdims=True)) / (1 + texts)) + 1
+    squares = np.sqrt(np.maximum(divergence, LEAST_DIVERGENCE))
+    squares *= idf if corpus.least_texts > 1 else idf * idf
+    squares *= corpus.damping**2
+    squares *= texts > corpus.least_texts - 1
+    return Scales(squares, texts)

@@ -1,0 +1,205 @@
+"""From phrase ids to logits: add up each sentence's evidence, attend, and pool.
+
+    logit = temperature * sum(gate * evidence) / (sum(gate**2 * mass) + 1) ** gamma + base
+
+Training runs the same kernels on its held-out texts, so what it measures is what is shipped.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from keysift.arrays import Array
+from keysift.kernels import kernel, step
+from keysift.kernels.lanes import LANES, larger, load, root, smaller, splat, store, total, widen
+from keysift.sift.phrases import PER_WORD
+
+CUES = 12
+HIDDEN = 2 * LANES
+# The attention network is one (NETWORK_ROWS, HIDDEN) array: a row for each cue, then these.
+HIDDEN_BIAS, OUTPUT, OUTPUT_BIAS, NETWORK_ROWS = CUES, CUES + 1, CUES + 2, CUES + 3
+STRENGTH, LEAD, TOP_WORDS, LENGTH, DENSITY, PLACE, NEAR_START, NEAR_END, BEFORE, AFTER = (
+    0,
+    1,
+    2,
+    *range(5, 12),
+)
+# Fields of a phrase's record. VALUE is its weight if there is one column, else its largest less its mean.
+MASS, VALUE, SUM = 1, 2, 3
+F = np.float32
+
+
+class Passage(NamedTuple):
+    """Some texts as phrase ids."""
+
+    ids: Array  # (words, PER_WORD) uint32
+    sentence_words: Array  # (sentences + 1,)
+    text_sentences: Array  # (texts + 1,)
+
+    def between(self, start: int, stop: int) -> "Passage":
+        sentences = self.text_sentences[start : stop + 1]
+        words = self.sentence_words[sentences[0] : sentences[-1] + 1]
+        return Passage(self.ids[words[0] : words[-1]], words - words[0], sentences - sentences[0])
+
+
+@step
+def _gate(cues: Array, network: Array, hidden: Array) -> float:
+    output = splat(F(0))
+    for unit in range(0, HIDDEN, LANES):
+        drive = load(network, HIDDEN_BIAS * HIDDEN + unit)
+        for cue in range(CUES):
+            drive += load(network, cue * HIDDEN + unit) * cues[cue]
+        active = drive / root(drive * drive + F(1))  # shaped like tanh, and two instructions
+        store(hidden, unit, active)
+        output += active * load(network, OUTPUT * HIDDEN + unit)
+    return float(F(2) / (F(1) + np.exp(-(total(output) + network[OUTPUT_BIAS, 0]))))
+
+
+@kernel
+def attend(cues: Array, network: Array, hidden: Array, gates: Array) -> None:
+    """Each sentence's gate, and the hidden layer behind it."""
+    for sentence in range(len(cues)):
+        gates[sentence] = _gate(cues[sentence], network, hidden[sentence])
+
+
+@step
+def _add_words(ids: Array, records: Array, counts: Array, shares: Array, cues: Array) -> tuple[float, float]:
+    """A sentence's mass and summed VALUE. A phrase that a text has n times gives 1/n to each place."""
+    mass = value = 0.0
+    first = second = third = F(0)
+    for word in range(len(ids)):
+        word_mass = word_value = peak = F(0)
+        for column in range(PER_WORD):
+            phrase = ids[word, column]
+            share = F(1) / F(np.int32(counts[phrase]))
+            shares[word, column] = share
+            word_mass += share * records[phrase, MASS]
+            word_value += share * records[phrase, VALUE]
+            peak += abs(records[phrase, VALUE])
+        mass += word_mass
+        value += word_value
+        third = larger(third, smaller(second, peak))
+        second = larger(second, smaller(first, peak))
+        first = larger(first, peak)
+    cues[TOP_WORDS], cues[TOP_WORDS + 1], cues[TOP_WORDS + 2] = (
+        math.sqrt(first),
+        math.sqrt(second),
+        math.sqrt(third),
+    )
+    return mass, value
+
+
+@step
+def _add_rows(ids: Array, shares: Array, dense: Array, evidence: Array) -> None:
+    width = dense.shape[1]
+    for block in range(0, width, LANES):
+        sums = splat(0.0)
+        for word in range(len(ids)):
+            of_word = load(dense, ids[word, 0] * width + block) * shares[word, 0]
+            for column in range(1, PER_WORD):
+                of_word += load(dense, ids[word, column] * width + block) * shares[word, column]
+            sums += widen(of_word)
+        store(evidence, block, sums)
+
+
+@step
+def _add_pairs(
+    ids: Array, shares: Array, starts: Array, labels: Array, weights: Array, evidence: Array
+) -> None:
+    for label in range(len(evidence)):
+        evidence[label] = 0
+    for word in range(len(ids)):
+        for column in range(PER_WORD):
+            phrase, share = ids[word, column], shares[word, column]
+            for pair in range(starts[phrase], starts[phrase + 1]):
+                evidence[labels[np.uint64(pair)]] += share * weights[np.uint64(pair)]
+
+
+@step
+def _margins(evidence: Array, columns: int) -> tuple[float, float]:
+    """How far the best label is above the mean, and above the runner-up."""
+    best = second = -np.inf
+    whole = 0.0
+    for label in range(columns):
+        whole += evidence[label]
+        second = larger(second, smaller(best, evidence[label]))
+        best = larger(best, evidence[label])
+    return best - whole / columns, best - second
+
+
+@kernel
+def score(
+    ids: Array,
+    sentence_words: Array,
+    text_sentences: Array,
+    records: Array,  # the next five are Weights
+    dense: Array,
+    pair_starts: Array,
+    pair_labels: Array,
+    pair_weights: Array,
+    network: Array,  # the next three are Attention
+    pooling: Array,  # temperature, gamma, the most sentences that attention has learnt on, a typical strength
+    base: Array,  # (columns,)
+    counts: Array,  # (phrases,) zeros, and left so
+    cues: Array,  # (kept, CUES + HIDDEN) `kept` is 2, or every sentence
+    evidence: Array,  # (kept, width + 1) the mass comes last
+    shares: Array,  # out (words, PER_WORD)
+    gates: Array,  # out (sentences + texts,) then each text's factor
+    logits: Array,  # out (texts, labels)
+) -> None:
+    columns, mass_column, sentences = len(base), evidence.shape[1] - 1, len(sentence_words) - 1
+    ring = 1 if len(cues) < sentences else -1
+    for text in range(len(text_sentences) - 1):
+        first, last = text_sentences[text], text_sentences[text + 1]
+        of_text = ids[sentence_words[first] : sentence_words[last]]
+        for word in range(len(of_text)):
+            for column in range(PER_WORD):
+                counts[of_text[word, column]] += 1
+        pooled, pooled_mass = logits[text, logits.shape[1] - columns :], 0.0
+        for label in range(columns):
+            pooled[label] = 0
+        # A gate needs the next sentence's strength, so pooling runs one sentence behind.
+        strength = 0.0
+        for sentence in range(first, last + 1):
+            previous_strength, strength = strength, 0.0
+            if sentence < last:
+                start, stop = sentence_words[sentence], sentence_words[sentence + 1]
+                words, word_shares = ids[start:stop], shares[start:stop]
+                own_cues, own = cues[sentence & ring], evidence[sentence & ring]
+                mass, value = _add_words(words, records, counts, word_shares, own_cues)
+                if columns == 1:
+                    own[0], strength, lead = value, abs(value), abs(value)
+                else:
+                    if len(dense):
+                        _add_rows(words, word_shares, dense, own)
+                    else:
+                        _add_pairs(words, word_shares, pair_starts, pair_labels, pair_weights, own)
+                    strength, lead = _margins(own, columns)
+                own[mass_column] = mass
+                strength /= math.sqrt(mass + 1)
+                own_cues[STRENGTH], own_cues[LEAD] = strength, lead / math.sqrt(mass + 1)
+                own_cues[LENGTH], own_cues[DENSITY] = math.log(F(1 + stop - start)), mass / (1 + stop - start)
+                own_cues[PLACE] = (sentence - first + 0.5) / (last - first)
+                own_cues[NEAR_START], own_cues[NEAR_END] = 1 / (1 + sentence - first), 1 / (last - sentence)
+                own_cues[BEFORE] = previous_strength
+            if sentence > first:
+                own_cues, own = cues[sentence - 1 & ring], evidence[sentence - 1 & ring]
+                own_cues[AFTER] = strength
+                if last - first > pooling[2]:  # attention has never seen such a text: trust strong sentences
+                    gate = (previous_strength / pooling[3]) ** 2
+                else:
+                    gate = _gate(own_cues, network, own_cues[CUES:])
+                gates[sentence - 1] = gate
+                pooled_mass += gate * gate * own[mass_column]
+                for label in range(columns):
+                    pooled[label] += gate * own[label]
+        for word in range(len(of_text)):
+            for column in range(PER_WORD):
+                counts[of_text[word, column]] = 0
+        factor = pooling[0] / (pooled_mass + 1) ** pooling[1]
+        gates[sentences + text] = factor
+        for label in range(columns):
+            pooled[label] = factor * pooled[label] + base[label]
+        if logits.shape[1] > columns:  # two labels share one column
+            logits[text, 0] = -logits[text, 1]

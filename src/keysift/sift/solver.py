@@ -1,0 +1,113 @@
+"""One label against the rest, with squared hinge loss, by dual coordinate descent.
+
+The kernel solves eight such problems in one pass over the data, one in each lane. They may differ in label,
+held-out fold, cost and scales, so the folds of a two-label task cost little more than one solve.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from keysift.arrays import Array
+from keysift.kernels import kernel
+from keysift.kernels.lanes import LANES, aligned_zeros, larger, load, root, smaller, splat, store, total
+from keysift.kernels.machine import prefetch
+from keysift.sift.corpus import Bags
+
+BIAS_FEATURE = np.float32(0.1)  # the square of the constant that every text has
+COLD_PASSES, WARM_PASSES = 6, 3
+SAFE_MARGIN = np.float32(0.15)
+LOOK_AHEAD = 24
+STATE = 2 * LANES  # a phrase's weights, then its squared scales: one cache line
+SIGN, SOFTNESS, DUAL, DECISION, ROW_FIELDS = range(0, 5 * LANES, LANES)
+F = np.float32
+
+
+class Problem(NamedTuple):
+    signs: Array  # (rows,) +1, -1, or 0 for a row that is held out
+    costs: Array  # (rows,)
+    squares: Array  # (phrases,) squared scales
+    duals: Array | None = None  # (rows,) to start from
+    prior: Array | None = None  # (phrases,) the weights are pulled toward these, and not toward 0
+
+
+class Solved(NamedTuple):
+    weights: Array  # (problems, phrases), scales included
+    biases: Array  # (problems,)
+    duals: Array  # (problems, rows)
+    decisions: Array  # (problems, rows) for every row, held out or not
+
+
+@kernel
+def _pass(
+    offsets: Array,
+    phrases: Array,
+    values: Array,
+    order: Array,
+    state: Array,  # (phrases, STATE)
+    rows: Array,  # (rows, ROW_FIELDS)
+    biases: Array,
+    safe: Array,  # out (rows,)
+    replay: bool,  # only add up the weights that the duals stand for
+) -> None:
+    zero, bias = splat(F(0)), load(biases, 0)
+    for turn in range(len(order)):
+        row = order[turn]
+        bag, strengths = phrases[offsets[row] : offsets[row + 1]], values[offsets[row] : offsets[row + 1]]
+        if turn + 1 < len(order):
+            following = order[turn + 1]
+            prefetch(rows, following * ROW_FIELDS)
+            for entry in range(offsets[following], offsets[following + 1], 16):
+                prefetch(phrases, entry)
+                prefetch(values, entry)
+        dot, length = zero, splat(F(1e-9))
+        for entry in range(len(bag)):
+            prefetch(state, bag[min(entry + LOOK_AHEAD, len(bag) - 1)] * STATE)
+            dot += load(state, bag[entry] * STATE) * strengths[entry]
+            length += load(state, bag[entry] * STATE + LANES) * (strengths[entry] * strengths[entry])
+        at = row * ROW_FIELDS
+        sign, softness, dual = load(rows, at + SIGN), load(rows, at + SOFTNESS), load(rows, at + DUAL)
+        unit = F(1) / root(length)
+        change = dual
+        if not replay:
+            decision = dot * unit + bias
+            slope = sign * (decision - sign) + dual * softness
+            change = larger(zero - dual, (zero - slope) / (softness + (F(1) + BIAS_FEATURE)))
+            store(rows, at + DUAL, dual + change)
+            store(rows, at + DECISION, decision)
+            safe[row] = total(dual - smaller(slope - sign * sign * SAFE_MARGIN, zero)) == 0
+        if total(change * change) > 0:
+            bias += change * sign * BIAS_FEATURE
+            move = change * sign * unit
+            for entry in range(len(bag)):
+                at = bag[entry] * STATE
+                store(state, at, load(state, at) + load(state, at + LANES) * (move * strengths[entry]))
+    store(biases, 0, bias)
+
+
+def solve(bags: Bags, problems: Sequence[Problem], seed: int) -> Solved:
+    """Solve up to LANES problems, on texts scaled to unit length."""
+    count, used = len(bags.offsets) - 1, len(problems)
+    state, rows = aligned_zeros((len(problems[0].squares), STATE)), aligned_zeros((count, ROW_FIELDS))
+    state[:, LANES : LANES + used] = np.array([problem.squares for problem in problems]).T
+    for lane, problem in enumerate(problems):
+        rows[:, SIGN + lane], rows[:, SOFTNESS + lane] = problem.signs, 0.5 / problem.costs
+        if problem.duals is not None:
+            rows[:, DUAL + lane] = problem.duals * (problem.signs != 0)
+        if problem.prior is not None:
+            state[:, lane] = problem.prior
+    biases, safe = np.zeros(LANES, F), np.zeros(count, np.bool_)
+    is_warm = all(problem.duals is not None for problem in problems)
+    if is_warm:
+        _pass(*bags, np.flatnonzero(rows[:, DUAL : DUAL + LANES].any(1)), state, rows, biases, safe, True)
+    shuffler = np.random.default_rng(seed)
+    for passes_left in reversed(range(WARM_PASSES if is_warm else COLD_PASSES)):
+        # Texts that are safely right sit out, but are looked at again every third pass and in the last.
+        order = np.flatnonzero(~safe) if passes_left % 3 else np.arange(count)
+        _pass(*bags, shuffler.permutation(order), state, rows, biases, safe, False)
+    weights, duals, decisions = (
+        np.ascontiguousarray(array[:, first : first + used].T)
+        for array, first in ((state, 0), (rows, DUAL), (rows, DECISION))
+    )
+    return Solved(weights, biases[:used], duals, decisions)

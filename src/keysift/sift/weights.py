@@ -1,0 +1,121 @@
+"""The learnt weights of every phrase, laid out for the scoring kernel."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from keysift.arrays import Array, offsets_of
+from keysift.kernels import kernel
+from keysift.kernels.lanes import aligned_zeros, padded
+from keysift.sift.phrases import PER_WORD, RECORD
+from keysift.sift.scoring import CUES, HIDDEN, MASS, SUM, VALUE, Passage, score
+
+DENSE_UP_TO = 128  # labels; past that, a phrase keeps only its non-zero (label, weight) pairs
+DENSE_CELLS = 1 << 26
+
+
+class Columns(NamedTuple):
+    """The non-zero weights, label by label."""
+
+    offsets: Array  # (columns + 1,)
+    phrases: Array  # (entries,) uint32
+    weights: Array  # (entries,) float32
+
+
+class Weights(NamedTuple):
+    """With several columns, either `dense` or the pairs are filled."""
+
+    records: Array  # (phrases, RECORD) float32; one cache miss gets a phrase's check, mass and value
+    dense: Array  # (phrases, padded columns)
+    pair_starts: Array  # (phrases + 1,)
+    pair_labels: Array
+    pair_weights: Array
+
+
+class Attention(NamedTuple):
+    network: Array  # (NETWORK_ROWS, HIDDEN) float32
+    pooling: Array  # (4,) see `score`
+    base: Array  # (columns,) the logits of an empty text
+
+
+class Scored(NamedTuple):
+    logits: Array  # (texts, labels)
+    shares: Array  # (words, PER_WORD)
+    gates: Array  # (sentences + texts,) each sentence's gate, then each text's factor
+    cues: Array  # these two have a row for each sentence only if asked
+    evidence: Array
+
+
+@kernel
+def _arrange(
+    offsets: Array,
+    phrases: Array,
+    weights: Array,
+    masses: Array,
+    records: Array,
+    dense: Array,
+    pair_ends: Array,  # each phrase's start on the way in
+    pair_labels: Array,
+    pair_weights: Array,
+) -> None:
+    columns = len(offsets) - 1
+    for label in range(columns):
+        for entry in range(offsets[label], offsets[label + 1]):
+            phrase, weight = phrases[entry], weights[entry]
+            # A weight that is left out is 0, so the largest is taken as 0 at least.
+            records[phrase, VALUE] = max(records[phrase, VALUE], weight) if columns > 1 else weight
+            records[phrase, SUM] += weight
+            records[phrase, MASS] = masses[phrase]
+            if len(dense):
+                dense[phrase, label] = weight
+            elif columns > 1:
+                pair_labels[pair_ends[phrase]], pair_weights[pair_ends[phrase]] = label, weight
+                pair_ends[phrase] += 1
+    if columns > 1:
+        for phrase in range(len(records)):
+            records[phrase, VALUE] -= records[phrase, SUM] / columns
+
+
+def arrange(columns: Columns, masses: Array) -> Weights:
+    """A phrase with no weight has no mass either, as if it were unknown."""
+    phrases, count = len(masses), len(columns.offsets) - 1
+    is_dense = 1 < count <= DENSE_UP_TO and phrases * padded(count) <= DENSE_CELLS
+    in_pairs = count > 1 and not is_dense
+    starts = offsets_of(np.bincount(columns.phrases, minlength=phrases) if in_pairs else [0])
+    weights = Weights(
+        aligned_zeros((phrases, RECORD)),
+        aligned_zeros((phrases * is_dense, padded(count))),
+        starts,
+        np.empty(starts[-1], np.uint16),
+        np.empty(starts[-1], np.float32),
+    )
+    _arrange(*columns, masses, weights.records, weights.dense, starts.copy(), *weights[3:])
+    return weights
+
+
+class Scorer:
+    """Runs the scoring kernel. Safe across threads: each has scratch arrays of its own."""
+
+    def __init__(self, weights: Weights, attention: Attention, labels: int) -> None:
+        self.weights, self.attention = weights, attention
+        self._labels = labels
+        self._width = 1 if len(attention.base) == 1 else padded(len(attention.base))
+        self._scratch = threading.local()
+
+    def _room(self, sentences: int) -> tuple[Array, Array]:
+        return np.zeros((sentences, CUES + HIDDEN), np.float32), np.zeros((sentences, self._width + 1))
+
+    def __call__(self, texts: Passage, keep_sentences: bool = False) -> Scored:
+        try:
+            counts, cues, evidence = self._scratch.arrays
+        except AttributeError:
+            counts, (cues, evidence) = np.zeros(len(self.weights.records), np.uint32), self._room(2)
+            self._scratch.arrays = counts, cues, evidence
+        sentences, count = len(texts.sentence_words) - 1, len(texts.text_sentences) - 1
+        if keep_sentences:
+            cues, evidence = self._room(sentences)
+        shares = np.empty((len(texts.ids), PER_WORD), np.float32)
+        gates, logits = np.empty(sentences + count), np.empty((count, self._labels))
+        score(*texts, *self.weights, *self.attention, counts, cues, evidence, shares, gates, logits)
+        return Scored(logits, shares, gates, cues, evidence)

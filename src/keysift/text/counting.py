@@ -1,0 +1,92 @@
+"""Number the distinct hashes of a corpus, and count the texts that hold each."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from keysift.arrays import Array, offsets_of
+from keysift.kernels import kernel
+from keysift.kernels.hashing import find, home
+from keysift.kernels.machine import prefetch
+from keysift.text.scanner import Scan
+
+LOOK_AHEAD = 16  # keys between asking for a slot and needing it
+FULLEST = 0.7
+
+
+class Numbered(NamedTuple):
+    """Number 0 stands for the hash 0, which means "nothing here"."""
+
+    numbers: Array  # (words,) the number of the hash at each word of the corpus
+    keys: Array  # (distinct,)
+    first_place: Array  # (distinct,) the first word with that hash
+    text_counts: Array  # (distinct,)
+
+
+@kernel
+def _number(keys: Array, table: Array, distinct: int, numbers: Array, new_places: Array) -> int:
+    """`table` has rows of (key, number). Gives how many keys were new."""
+    slots, new = table[:, 0], 0
+    for place in range(len(keys)):
+        prefetch(table, 2 * home(slots, keys[min(place + LOOK_AHEAD, len(keys) - 1)]))
+        key = keys[place]
+        slot = find(slots, key)
+        is_new = table[slot, 0] != key
+        number = np.uint64(distinct + new) if is_new else table[slot, 1]
+        table[slot, 0], table[slot, 1] = key, number
+        numbers[place], new_places[new] = number, place
+        new += is_new
+    return new
+
+
+@kernel
+def _count_texts(numbers: Array, text_words: Array, tallies: Array) -> None:
+    """`tallies` has rows of (texts, one past the last text seen)."""
+    for text in range(len(text_words) - 1):
+        for number in numbers[text_words[text] : text_words[text + 1]]:
+            tallies[number, 0] += tallies[number, 1] != text + 1
+            tallies[number, 1] = text + 1
+
+
+def corpus_offsets(parts: Sequence[Array]) -> Array:
+    """Offsets over a whole corpus, from those of its chunks."""
+    return offsets_of(np.concatenate([np.diff(part) for part in parts]))
+
+
+def number_hashes(scans: Sequence[Scan], hashes_of: Callable[[Scan], Array]) -> Numbered:
+    text_words = corpus_offsets([scan.text_words for scan in scans])
+    numbers = np.empty(text_words[-1], np.uint32)
+    keys, places = [np.zeros(1, np.uint64)], [np.zeros(1, np.int64)]
+    table = np.zeros((1, 2), np.uint64)
+    done, distinct = 0, 1
+    for scan in scans:
+        hashes = hashes_of(scan)
+        if distinct + len(hashes) > FULLEST * len(table):
+            # New hashes only get rarer, so the rate so far bounds what is still to come.
+            expected = min(distinct * len(numbers) // max(done, 1) * 2 // 3, 4 * (distinct + len(hashes)))
+            room = max(expected, distinct + len(hashes) + 1) / FULLEST
+            table = np.zeros((1 << int(room).bit_length(), 2), np.uint64)
+            known = np.concatenate(keys)
+            _number(known, table, 1, np.empty(distinct, np.uint32), np.empty(distinct, np.int64))
+        new_places = np.empty(len(hashes), np.int64)
+        new = _number(hashes, table, distinct, numbers[done : done + len(hashes)], new_places)
+        keys.append(hashes[new_places[:new]])
+        places.append(new_places[:new] + done)
+        done, distinct = done + len(hashes), distinct + new
+    del table
+    tallies = np.zeros((distinct, 2), np.uint32)
+    _count_texts(numbers, text_words, tallies)
+    tallies[0] = 0
+    return Numbered(numbers, np.concatenate(keys), np.concatenate(places), tallies[:, 0].copy())
+
+
+def passages(scans: Sequence[Scan], last_words: Array, lengths: Array) -> list[str]:
+    """The text of phrases, given by their last word's place in the corpus and their length in words."""
+    starts = offsets_of([len(scan.kinds) for scan in scans])
+    chunks = np.searchsorted(starts, last_words, side="right") - 1
+    ends = (last_words - starts[chunks]).tolist()
+    return [
+        scans[chunk].phrase(end - length + 1, end)
+        for chunk, end, length in zip(chunks.tolist(), ends, lengths.tolist(), strict=True)
+    ]

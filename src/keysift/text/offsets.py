@@ -1,0 +1,41 @@
+"""Byte offsets to code points, only for the spans that are returned."""
+
+import numpy as np
+
+from keysift.arrays import Array
+from keysift.kernels import kernel, step
+from keysift.kernels.machine import WINDOW, bit_count, bytes_between
+from keysift.text.scanner import Scan
+
+START, END, FIRST_BYTE, BYTES = range(4)
+
+
+@step
+def _code_points(data: Array, skipped: Array, byte: int) -> int:
+    window, inside = byte // WINDOW, np.uint64(byte % WINDOW)
+    continuations = bytes_between(data, window * WINDOW, 0x80, 0xBF) & (np.uint64(1) << inside) - np.uint64(1)
+    return int(byte - skipped[window] - bit_count(continuations))
+
+
+@kernel
+def _locate(
+    data: Array, text_bytes: Array, spans: Array, offsets: Array, words: Array, skipped: Array, out: Array
+) -> None:
+    skipped[0] = 0  # the continuation bytes before each window
+    for window in range(len(skipped) - 1):
+        skipped[window + 1] = skipped[window] + bit_count(bytes_between(data, window * WINDOW, 0x80, 0xBF))
+    for text in range(len(offsets) - 1):
+        origin = _code_points(data, skipped, text_bytes[text])
+        for pick in range(offsets[text], offsets[text + 1]):
+            start, end = np.int64(spans[words[pick, 0], 0]), np.int64(spans[words[pick, 1], 1])
+            out[pick, START] = _code_points(data, skipped, start) - origin
+            out[pick, END] = _code_points(data, skipped, end) - origin
+            out[pick, FIRST_BYTE], out[pick, BYTES] = start - text_bytes[text], end - start
+
+
+def locate(scan: Scan, offsets: Array, words: Array) -> Array:
+    """(ranges, 4) places inside each text, for ranges of words (first, last) that `offsets` deals to the texts."""
+    places = np.empty((len(words), 4), np.int32)
+    skipped = np.empty(scan.text_bytes[-1] // WINDOW + 1, np.int64)
+    _locate(scan.data, scan.text_bytes, scan.spans, offsets, words, skipped, places)
+    return places

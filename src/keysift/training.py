@@ -1,0 +1,118 @@
+"""What training is for every method: folds before it, and calibration, `unsure` and the score after it."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from keysift.arrays import Array, owners
+from keysift.calibration import Calibration
+from keysift.examples import Examples
+from keysift.files.model_file import Section
+from keysift.folds import FOLDS, by_time, can_be_learnt, stratified, with_groups
+from keysift.method import HeldOut, Method, Progress, TrainingSet
+from keysift.metrics import Report, Tally
+from keysift.novelty import Novelty
+from keysift.options import Options
+from keysift.text.copies import group_copies
+from keysift.text.counting import number_hashes
+from keysift.text.scanner import SCANNER_VERSION
+from keysift.text.vocabulary import Vocabulary
+from keysift.unsure import Thresholds
+from keysift.version import __version__
+
+# With fewer different texts, a cross-validated score misses the true one by 15 points or so.
+FEWEST_TO_TELL, FEWEST_FOR_A_LABEL = 20, 8
+
+
+def _can_tell(examples: Examples, copy_shares: Array, folds: Array, held: Array) -> bool:
+    targets = examples.targets
+    typical_label = np.median(targets.sizes(copy_shares)[targets.numbers])
+    is_fair = can_be_learnt(folds, targets)[held].sum() > len(held) / 2
+    return bool(
+        is_fair
+        and round(copy_shares[held].sum()) >= FEWEST_TO_TELL
+        and round(typical_label) >= FEWEST_FOR_A_LABEL
+    )
+
+
+def _judge_held_out(
+    data: TrainingSet, held_out: HeldOut, copy_shares: Array, options: Options, examples: Examples
+) -> tuple[dict[str, Section], Report | None]:
+    targets, (rows, raw) = data.targets, held_out
+    truth = targets.take(rows)
+    shares = (targets.sizes(data.row_weights) + 0.5) / (len(targets) + 1)
+    at_least_one = bool(np.diff(targets.offsets).all())
+    calibration = Calibration.fit(
+        raw, truth, data.held_out_weights[rows], shares, options.balance, at_least_one
+    )
+    probabilities = calibration.probabilities(raw)
+    predicted, likeliest = calibration.decide(probabilities), probabilities.argmax(1)
+    novelty, unsure = Novelty.fit(data, rows, likeliest)
+    certainties, is_right = (
+        calibration.certainties(raw, probabilities, predicted),
+        Tally.of(truth, predicted).is_right,
+    )
+    usual = np.flatnonzero(~unsure)
+    evidence = (column[usual] for column in (certainties, likeliest, is_right, copy_shares[rows]))
+    thresholds = Thresholds.fit(*evidence, labels=targets.count, precision=options.precision)
+    unsure |= thresholds.too_low(certainties, likeliest)
+    report = None
+    if _can_tell(examples, copy_shares, data.folds, rows):
+        confidences = probabilities[owners(predicted.offsets), predicted.numbers]
+        report = Report.of(truth, predicted, confidences, unsure, examples.labels)
+    return {
+        "calibration": calibration.saved(),
+        "thresholds": thresholds.saved(),
+        "novelty": novelty.saved(),
+    }, report
+
+
+def fit(
+    method: type[Method],
+    examples: Examples,
+    options: Options,
+    groups: list[Any] | None,
+    times: list[Any] | None,
+    threads: int | None,
+    progress: Progress,
+) -> dict[str, Section]:
+    """The sections of a model."""
+    scans, targets = examples.scans, examples.targets
+    words = number_hashes(scans, lambda scan: scan.hashes[:, 0].copy())
+    copies = group_copies(scans, words, threads)
+    together = copies if groups is None else with_groups(copies, groups)
+    folds = stratified(together, targets, options.seed) if times is None else by_time(together, times)
+    copy_shares = 1 / np.bincount(copies)[copies]
+    data = TrainingSet(
+        scans=scans,
+        words=words,
+        vocabulary=Vocabulary.of(words, len(targets)),
+        targets=targets,
+        row_weights=examples.row_weights,
+        held_out_weights=examples.row_weights * copy_shares * can_be_learnt(folds, targets),
+        folds=folds,
+        seed=options.seed,
+        threads=threads,
+        progress=progress,
+    )
+    saved, held_out = method.train(data, options.settings)
+    if times is not None:  # only the latest rows were judged by weights that had seen nothing later
+        held_out = HeldOut(*(column[folds[held_out.rows] == FOLDS - 1] for column in held_out))
+    sections, validation = _judge_held_out(data, held_out, copy_shares, options, examples)
+    facts = {
+        "keysift_version": __version__,
+        "scanner_version": SCANNER_VERSION,
+        "labels": examples.labels,
+        "multilabel": targets.multilabel,
+        "label_counts": targets.sizes().tolist(),
+        "rows": len(targets),
+        "rows_without_text": examples.without_text,
+        "rows_without_label": examples.without_label,
+        "near_copies": len(copies) - int(copies.max()) - 1,
+        "split": "time" if times is not None else "folds" if groups is None else "groups",
+        "options": asdict(options),
+        "data_hash": examples.digest(),
+        "validation": validation and validation.saved(),
+    }
+    return {"model": Section(facts), "method": saved, "vocabulary": data.vocabulary.saved(), **sections}

@@ -1,0 +1,60 @@
+"""When not to trust a prediction: its confidence is too low for its label, or its text is unlike those in training."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from keysift.arrays import Array
+from keysift.files.model_file import Section
+from keysift.labels import Targets
+from keysift.metrics import wilson_bound
+
+Z = 1.28  # a threshold must show the wanted precision with 90% confidence
+LEAST_ROWS = 30  # a label predicted less often than this takes the threshold of all labels together
+NEVER = 2.0  # a threshold that no confidence reaches
+
+
+def _threshold(certainties: Array, is_right: Array, weights: Array, precision: float) -> float:
+    """The least certainty above which the rows are right often enough."""
+    order = np.argsort(-certainties, kind="stable")
+    ranked = certainties[order]
+    bounds = wilson_bound(np.cumsum((is_right * weights)[order]), np.cumsum(weights[order]), -Z)
+    ends_tie = np.append(ranked[1:] < ranked[:-1], True)[: len(ranked)]
+    passing = np.flatnonzero((bounds >= precision) & ends_tie)
+    if not len(passing):
+        return NEVER
+    # What is more likely wrong than right is never sure, however well the rest makes up for it.
+    return max(float(ranked[passing[-1]]), min(precision, 0.5))
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    by_label: Array  # (labels,)
+
+    @classmethod
+    def fit(
+        cls,
+        certainties: Array,
+        likeliest: Array,
+        is_right: Array,
+        weights: Array,
+        labels: int,
+        precision: float,
+    ) -> Self:
+        """From held-out rows."""
+        by_label = np.full(labels, _threshold(certainties, is_right, weights, precision))
+        for label, rows in enumerate(Targets.of_numbers(likeliest, labels).rows_by_label()):
+            if weights[rows].sum() >= LEAST_ROWS:
+                by_label[label] = _threshold(certainties[rows], is_right[rows], weights[rows], precision)
+        return cls(by_label)
+
+    @classmethod
+    def restore(cls, saved: Section, labels: int) -> Self:
+        return cls(saved.array("by_label", np.float64, labels))
+
+    def saved(self) -> Section:
+        return Section({}, {"by_label": self.by_label})
+
+    def too_low(self, certainties: Array, labels: Array) -> Array:
+        return np.asarray(certainties < self.by_label[labels])
