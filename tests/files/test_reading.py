@@ -11,7 +11,7 @@ from pathlib import Path
 import openpyxl
 import polars as pl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError, KeysiftWarning
@@ -27,12 +27,6 @@ ROWS = [
 CLEAN = 'id,text,label\n007,"Refund, please",billing\n008,"A 5"" screen; très bon",shipping\n009,NA,007\n'
 HEADER, BODY = CLEAN.split("\n", 1)
 JSONL = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
-QUICK = settings(
-    max_examples=60,
-    derandomize=True,
-    deadline=None,
-    suppress_health_check=[HealthCheck.function_scoped_fixture],
-)
 
 pytestmark = pytest.mark.filterwarnings("ignore::keysift.errors.KeysiftWarning")
 
@@ -191,6 +185,10 @@ def test_one_column_keeps_its_commas(read):
     ]
 
 
+def test_one_column_whose_rows_all_hold_a_separator(read):
+    assert read("a.csv", "Text\n" + "Hello, team\n" * 9) == [{"Text": "Hello, team"}] * 9
+
+
 def test_a_tsv_may_use_quotes_as_plain_text(read):
     texts = ['"Great" film', '"Never closed', "plain", 'closed here"']
     assert read("a.tsv", "text\tlabel\n" + "".join(f"{text}\tx\n" for text in texts)) == [
@@ -242,6 +240,10 @@ def test_plain_lines_end_only_at_line_ends(read):
     assert read("a.txt", "\r\n".join(texts) + "\n\n") == [{"text": text} for text in texts]
 
 
+def test_prose_with_commas_is_not_a_table(read):
+    assert len(read("a.txt", "Question, if I may\nHello, team\n")) == 2
+
+
 def test_a_folder_has_a_sub_folder_for_each_label(tmp_path):
     for name, text in {
         "good/1.txt": "\ufeffa\r\nb",
@@ -267,7 +269,7 @@ def test_a_json_array_longer_than_the_part_in_memory(read):
     assert read("a.json", json.dumps(rows, indent=1)) == rows
 
 
-@QUICK
+@settings(max_examples=60)
 @given(
     cells=st.lists(st.tuples(*[st.text('ab ,;|\t"\r\n\0\u2028é')] * 2), min_size=1, max_size=6),
     separator=st.sampled_from(",;|\t"),

@@ -47,8 +47,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 def check_not_an_input(path: Path, inputs: Iterable[Path]) -> None:
     """Refuse to write over a file that is being read, under whatever name or link."""
     for source in inputs:
+        read = Path("/dev/stdin") if str(source) == "-" else source
         with suppress(OSError):  # one of the two does not exist, so they differ
-            if path.samefile(source) or (path.exists() and path.resolve().is_relative_to(source.resolve())):
-                raise KeysiftError(
-                    f"Cannot write {path}: that would replace the input {source}. Give another name."
-                )
+            if path.is_file() and (path.samefile(read) or path.resolve().is_relative_to(read.resolve())):
+                raise KeysiftError(f"Writing {path} would replace the input {source}. Give another name.")

@@ -1,7 +1,6 @@
 """Find the columns that hold the text and the label."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ import polars as pl
 
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError
 from keysift.files.cells import as_text, is_blank, values_of
+from keysift.files.names import name_key, numbered_name
 from keysift.files.phrasing import listed, quoted
 from keysift.files.table import Batch, Table, note
 from keysift.files.text_file import too_long
@@ -44,16 +44,6 @@ TEXT = Role(
 LABEL = Role(
     "label", _with_plurals("label", "category", "class", "sentiment", "topic", "tag", "intent", "target")
 )
-
-
-def name_key(name: str) -> str:
-    """Names match whatever their case, outer spaces and spelling of accents."""
-    return unicodedata.normalize("NFC", name.strip().casefold())
-
-
-def numbered_name(number: int | str) -> str:
-    """The name of a column that has none. The first is number 1."""
-    return f"column_{number}"
 
 
 def find_column(table: Table, name: str, option: str) -> str:

@@ -62,7 +62,7 @@ def read_examples(
             labels += found
             for role, values in extras.items():
                 values += _extra_cells(batch, role, getattr(chosen, role), chunks[-1], found, values)
-            progress("reading", index + batch.share_read, len(tables))
+            progress("Reading", index + batch.share_read, len(tables))
     if not labels:
         raise KeysiftError(f"{tables[0].name} has no rows. Give a file with a text and a label in each row.")
     texts = pl.concat(chunks)

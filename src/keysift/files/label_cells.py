@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from keysift.errors import KeysiftError
 from keysift.files.cells import as_text, cell_text, is_blank, values_of, whole_characters
-from keysift.files.columns import name_key
+from keysift.files.names import name_key
 from keysift.files.phrasing import listed, quoted
 from keysift.files.readers import open_table
 from keysift.files.table import Batch, ReadOptions, note

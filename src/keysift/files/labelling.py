@@ -9,7 +9,8 @@ from pathlib import Path
 import polars as pl
 
 from keysift.files.cells import common_types, type_of
-from keysift.files.columns import TEXT, choose_columns, name_key, texts_of
+from keysift.files.columns import TEXT, choose_columns, texts_of
+from keysift.files.names import name_key
 from keysift.files.source import Source, open_tables
 from keysift.files.table import Batch, Progress, ReadOptions, Table, headings_of
 from keysift.files.writers import Writer
@@ -87,7 +88,7 @@ class Unlabelled:
             added = result.result()
             tally.rows += len(batch)
             tally.unsure += int(added["unsure"].sum())
-            progress(f"labelling, {tally.rows:,} rows done", batch.share_read, 1)
+            progress(f"Labelling, {tally.rows:,} rows done", batch.share_read, 1)
             return Part(batch, added.rename(layout.added_name))
 
         # The kernels release the GIL: one batch is labelled while the next is read and the last is written.

@@ -7,15 +7,15 @@ from itertools import islice
 from pathlib import Path
 
 from keysift.errors import KeysiftError
-from keysift.files.columns import name_key
+from keysift.files.names import name_key
 from keysift.files.readers.delimited import find_shape, read_delimited
 from keysift.files.readers.folder import files_in, read_folder
-from keysift.files.readers.header import SAMPLE_ROWS
+from keysift.files.readers.header import CERTAIN, SAMPLE_ROWS
 from keysift.files.readers.json_rows import read_json
 from keysift.files.readers.lines import LABEL_PREFIX, read_fasttext, read_lines, read_standard_input
 from keysift.files.readers.parquet import read_parquet
 from keysift.files.readers.workbook import read_workbook
-from keysift.files.table import ReadOptions, Table
+from keysift.files.table import ReadOptions, Table, in_batches
 from keysift.files.text_file import known_encoding, open_text, reading
 
 Reader = Callable[[Path, ReadOptions], Table]
@@ -80,8 +80,8 @@ def is_table_name(path: Path) -> bool:
 
 def _open_folder(folder: Path, options: ReadOptions) -> Table:
     files = list(files_in(folder))
-    for file in files:
-        if is_table_name(file):
+    for name in files:
+        if not name.endswith(".txt") and is_table_name(file := folder / name):
             raise KeysiftError(
                 f"{file} is a table, but each file in a folder is read as one text. "
                 f"Name the tables themselves, as in {file.parent / ('*' + file.suffix)}."
@@ -92,13 +92,15 @@ def _open_folder(folder: Path, options: ReadOptions) -> Table:
 def _text_reader(path: Path, options: ReadOptions) -> Reader:
     """The reader for a file whose extension, such as .txt, says no more than that it holds text."""
     with open_text(path, options.encoding) as file:
-        lines = list(islice((line for line in file.lines() if not line.isspace()), SAMPLE_ROWS))
+        lines = next(in_batches(islice(filter(str.strip, file.lines()), SAMPLE_ROWS), len), [])
     if any(LABEL_PREFIX in line for line in lines):
         return read_fasttext
     if re.match(r'\s*(\[\s*)?\{\s*"', "".join(lines[:3])):
         return read_json
     shape = find_shape(path, options)
-    has_names = shape.score > 1 and shape.fit >= 0.5 and not shape.titles
-    wants_columns = not options.header and any(name_key(name) != "text" for name in options.expected)
-    is_table = has_names or (shape.is_evident and (shape.separator == "\t" or shape.score > 1))
-    return read_delimited if is_table or (wants_columns and shape.fit > 0) else read_lines
+    if not options.header and shape.fit and any(name_key(name) != "text" for name in options.expected):
+        return read_delimited  # the user asks for columns by number
+    if shape.is_spaced and shape.score < CERTAIN:  # "Question, if I may" is prose
+        return read_lines
+    has_names = shape.score > 1 and (shape.is_evident or (shape.fit >= 0.5 and not shape.titles))
+    return read_delimited if has_names or (shape.is_evident and shape.separator == "\t") else read_lines

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError
-from keysift.files.cells import is_blank
+from keysift.files.cells import as_text, is_blank
+from keysift.files.names import name_key
 from keysift.files.phrasing import counted
 from keysift.files.readers.header import (
     CERTAIN,
@@ -43,6 +44,7 @@ class Shape:
     score: int  # of the names in the header
     rows_seen: int
     rows_fitting: int
+    is_spaced: bool  # a space follows each separator, and is no part of the cell
     quoted: bool = True
 
     @property
@@ -51,15 +53,19 @@ class Shape:
         return (self.rows_fitting + 1) / (self.rows_seen + 1) if len(self.header) > 1 else 0
 
     @property
+    def is_certain(self) -> bool:
+        """Whether the header's names leave no doubt. No table has the title "text"."""
+        return self.score >= CERTAIN or list(map(name_key, self.header)) == ["text"]
+
+    @property
     def is_evident(self) -> bool:
         """Whether the lines are a table beyond doubt, and not prose with commas in it."""
         return self.fit >= 0.9 and (self.score > 0 or self.rows_seen >= 5)
 
     def reader(self, lines: Iterable[str]) -> Any:
-        spaced = len(self.header) > 1 and all(name.startswith(" ") for name in self.header[1:])
         quoting: Any = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
         return csv.reader(
-            lines, delimiter=self.separator, quoting=quoting, skipinitialspace=spaced, strict=True
+            lines, delimiter=self.separator, quoting=quoting, skipinitialspace=self.is_spaced, strict=True
         )
 
 
@@ -67,14 +73,14 @@ def find_shape(path: Path, options: ReadOptions) -> Shape:
     """Try each separator on the first lines, and take the one that gives the most regular table."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_BYTES))
     with open_text(path, options.encoding, keep_line_ends=True) as file:
-        sample = list(islice(file.lines(), _SAMPLE_LINES))
+        sample = next(in_batches(islice(file.lines(), _SAMPLE_LINES), len), [])
     separators = sorted(
         _SEPARATORS, key=lambda separator: separator != "\t" or ".tsv" not in path.name.lower()
     )
     if sample and (declared := _EXCEL_SEPARATOR_LINE.fullmatch(sample[0])):
         separators, sample[0] = [declared[1]], "\n"
     shapes = [_shape_with(separator, sample, path, options) for separator in separators]
-    best = max(shapes, key=lambda shape: (shape.score >= CERTAIN, shape.is_evident, shape.score, shape.fit))
+    best = max(shapes, key=lambda shape: (shape.is_certain, shape.is_evident, shape.score, shape.fit))
     return best if len(best.header) > 1 else replace(best, separator=_NO_SEPARATOR)
 
 
@@ -96,7 +102,10 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
             for rows in in_batches(_rows(path, file.lines(), shape), lambda row: sum(map(len, row[1]))):
                 numbers, cells = zip(*rows, strict=True)
                 by_position = list(zip(*cells, strict=True))
-                columns = {name: by_position[position] for name, position in zip(headings, kept, strict=True)}
+                columns = {
+                    name: as_text(by_position[position])
+                    for name, position in zip(headings, kept, strict=True)
+                }
                 yield Batch(columns, f"{path}, line", numbers, file.share_read())
 
     with open_text(path, options.encoding) as file:
@@ -127,6 +136,7 @@ def _shape_with(separator: str, sample: list[str], path: Path, options: ReadOpti
         index = start = int(not rows[0])  # past an empty line, or Excel's "sep=" line
         header = [""] * Counter(len(row) for row in rows if filled_cells(row)).most_common(1)[0][0]
     widths = [len(row) for row in rows[start:] if filled_cells(row)]
+    second_cells = [row[1] for row in rows[index:] if len(row) > 1 and row[1]]
     return Shape(
         separator,
         titles=rows[:index],
@@ -136,6 +146,8 @@ def _shape_with(separator: str, sample: list[str], path: Path, options: ReadOpti
         score=name_score(header, options),
         rows_seen=len(widths),
         rows_fitting=widths.count(len(header)),
+        is_spaced=bool(second_cells)
+        and all(cell.startswith(" ") for cell in filter(None, header[1:] + second_cells)),
     )
 
 

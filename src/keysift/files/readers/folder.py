@@ -11,35 +11,36 @@ from keysift.files.text_file import BYTE_ORDER_MARK, open_text, reading
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
-def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """The files below a folder, in order of name, without hidden ones."""
+def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[str]:
+    """The files below a folder, as "label/file", in order of name and without hidden ones."""
     if folder.resolve() in above:  # a link that leads back up
         return
     with reading(str(folder)):
-        entries = sorted(folder.iterdir())
-    for entry in entries:
-        if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FILES:
-            continue
-        if entry.is_dir():
-            yield from files_in(entry, above | {folder.resolve()})
-        elif entry.is_file() or not entry.exists():  # a broken link is reported when it is read
-            yield entry
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FILES:
+                continue
+            if entry.is_dir():
+                yield from (
+                    f"{entry.name}/{name}" for name in files_in(Path(entry), above | {folder.resolve()})
+                )
+            elif entry.is_file() or not Path(entry).exists():  # a broken link is reported when it is read
+                yield entry.name
 
 
-def read_folder(folder: Path, files: list[Path], options: ReadOptions) -> Table:
+def read_folder(folder: Path, files: list[str], options: ReadOptions) -> Table:
     if not files:
         raise KeysiftError(
             f"{folder} is empty. Give a folder with a sub-folder of text files for each label."
         )
     # The name's own bytes, since under an ASCII locale Python would not have decoded them.
-    names = [os.fsencode(file.relative_to(folder).as_posix()).decode(errors="replace") for file in files]
+    names = [os.fsencode(file).decode(errors="replace") for file in files]
     headings = headings_of(
         ["file", "label", "text"] if any("/" in name for name in names) else ["file", "text"]
     )
 
     def batches() -> Iterator[Batch]:
         done = 0
-        for texts in in_batches((_read_whole(file, options) for file in files), len):
+        for texts in in_batches((_read_whole(folder / file, options) for file in files), len):
             read, done = names[done : done + len(texts)], done + len(texts)
             labels = [name.partition("/")[0] if "/" in name else None for name in read]
             columns: dict[str, Column] = {"file": read, "label": labels, "text": texts}

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from statistics import median_high
 
 from keysift.files.cells import cell_text, is_blank
-from keysift.files.columns import LABEL, TEXT, name_key, numbered_name
+from keysift.files.columns import LABEL, TEXT
+from keysift.files.names import name_key, numbered_name
 from keysift.files.phrasing import counted, quoted
 from keysift.files.table import ReadOptions, note
 

@@ -10,7 +10,7 @@ import fastexcel
 import polars as pl
 
 from keysift.errors import KeysiftError
-from keysift.files.columns import name_key
+from keysift.files.names import name_key
 from keysift.files.phrasing import listed, quoted
 from keysift.files.readers.header import (
     SAMPLE_ROWS,

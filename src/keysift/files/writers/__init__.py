@@ -42,7 +42,7 @@ def writer_for(path: Path) -> Writer:
                 return _TO_PATH[extension](temporary, layout, parts)
             with (
                 temporary.open("wb") as file,
-                gzip.GzipFile("", "wb", 3, file, mtime=0) if gzipped else nullcontext(file) as stream,
+                gzip.GzipFile("", "wb", 1, file, mtime=0) if gzipped else nullcontext(file) as stream,
             ):
                 _TO_STREAM[extension](cast(IO[bytes], stream), layout, parts)
 

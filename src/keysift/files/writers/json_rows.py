@@ -7,7 +7,7 @@ from typing import IO
 import polars as pl
 
 from keysift.files.cells import as_text, to_json, type_of, values_of, whole_characters
-from keysift.files.columns import name_key
+from keysift.files.names import name_key
 from keysift.files.table import Batch
 from keysift.files.writers.layout import Layout, Outgrown, Part
 

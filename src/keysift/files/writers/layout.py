@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from keysift.errors import KeysiftError
-from keysift.files.columns import name_key
+from keysift.files.names import name_key
 from keysift.files.table import Batch
 
 _PREFIX = "keysift_"

@@ -1,0 +1,78 @@
+"""The command line. Commands import what they need when they run, so that --help is instant."""
+
+import gc
+import signal
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from keysift.cli.demo import demo
+from keysift.cli.evaluate import evaluate
+from keysift.cli.explain import explain
+from keysift.cli.info import info
+from keysift.cli.predict import predict
+from keysift.cli.train import train
+from keysift.version import __version__
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        from keysift.cli.messages import plain_messages
+
+        with plain_messages():
+            return super().invoke(ctx)
+
+
+app = typer.Typer(
+    cls=_Commands,
+    name="keysift",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # Rich would slow --help, and would read users' words in errors as markup
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for _command in (demo, train, predict, explain, evaluate, info):
+    app.command()(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"keysift {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Label text, and see the key sentences and keywords behind each label.
+
+    Start with `keysift demo`.
+    """
+
+
+def collect_garbage_rarely() -> None:
+    """Imports and rows make many objects and few cycles, so the usual pace only costs time."""
+    gc.set_threshold(100_000)
+
+
+def main() -> None:
+    """The `keysift` program."""
+    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+        if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
+            # Leaving by an exception removes a half-written file.
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+    collect_garbage_rarely()
+    try:
+        app(prog_name="keysift")
+    finally:
+        gc.freeze()  # spares a last sweep over numba's objects, for which the user would wait

@@ -1,0 +1,107 @@
+"""Arguments and options that several commands share, and how their values are read."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from keysift.files.source import Source
+    from keysift.files.table import ReadOptions
+
+# Typer is told to check no path: a missing file is bad data, with a message of our own.
+ModelPath = Annotated[
+    Path, Argument(metavar="MODEL", readable=False, help="A model file from `keysift train`.")
+]
+LabelledData = Annotated[
+    list[Path],
+    Argument(
+        metavar="DATA",
+        readable=False,
+        help="CSV, TSV, XLSX, JSONL, JSON, Parquet, fastText lines, or a folder of a folder per label.",
+    ),
+]
+TextColumns = Annotated[
+    list[str] | None,
+    Option("--text", metavar="COL", help="The column with the text. Repeat to join several."),
+]
+LabelColumn = Annotated[str | None, Option("--label", metavar="COL", help="The column with the label.")]
+NoHeader = Annotated[
+    bool, Option("--no-header", help="The first row is data; give columns by number, from 1.")
+]
+Encoding = Annotated[
+    str, Option("--encoding", metavar="NAME", help="Of text files, such as cp1252 or utf-16.")
+]
+Sheet = Annotated[
+    str | None, Option("--sheet", metavar="NAME", help="A workbook's sheet, by name or number.")
+]
+LabelSeparator = Annotated[
+    str | None,
+    Option("--label-separator", metavar="TEXT", help="Split each label cell here into several labels."),
+]
+LabelMap = Annotated[
+    Path | None,
+    Option(
+        "--label-map", metavar="FILE", help="A table (from, to) that renames or merges; an empty 'to' drops."
+    ),
+]
+Sentences = Annotated[
+    str | None,
+    Option(
+        "--sentences", metavar="N|all", help="Key sentences for each text.  [default: as many as it needs]"
+    ),
+]
+Keywords = Annotated[str, Option("--keywords", metavar="N|all", help="Keywords for each text.")]
+Top = Annotated[int | None, Option("--top", metavar="K", min=1, help="Add the K likeliest labels.")]
+Threads = Annotated[
+    int | None, Option("--threads", metavar="N", min=1, help="Threads to use.  [default: every core]")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON; its keys are the names in Python.")]
+
+
+def read_options(no_header: bool, encoding: str, sheet: str | None) -> "ReadOptions":
+    from keysift.files.table import ReadOptions
+
+    return ReadOptions(header=not no_header, encoding=encoding, sheet=sheet)
+
+
+def label_source(
+    text: list[str] | None, label: str | None, separator: str | None, label_map: Path | None, encoding: str
+) -> "Source":
+    from keysift.files.label_cells import read_label_map
+    from keysift.files.source import Source
+
+    return Source(
+        text=text or [],
+        label=label,
+        label_separator=separator or None,
+        label_map=read_label_map(label_map, encoding) if label_map else {},
+    )
+
+
+def count(value: str, option: str) -> int | Literal["all"]:
+    if value.lower() == "all":
+        return "all"
+    if not value.isdecimal():
+        raise typer.BadParameter(
+            f"{value!r} is not a count. Give a whole number, or 'all'.", param_hint=option
+        )
+    return int(value)
+
+
+def pairs(values: list[str], option: str, form: str) -> dict[str, str]:
+    """Values like KEY=VALUE, by key."""
+    for value in values:
+        if not all(value.rpartition("=")):
+            raise typer.BadParameter(f"write {value!r} as {form}.", param_hint=option)
+    return {key.strip(): rest.strip() for key, _, rest in (value.rpartition("=") for value in values)}
+
+
+def number(value: str, option: str) -> float:
+    try:
+        return float(value)
+    except ValueError:
+        raise typer.BadParameter(
+            f"{value!r} is not a number. Write it like 0.9.", param_hint=option
+        ) from None

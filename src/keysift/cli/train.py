@@ -1,0 +1,167 @@
+"""keysift train."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+import keysift
+from keysift.cli import options
+from keysift.files.atomic import check_not_an_input, check_writable
+
+_STRIPPABLE = ("headers", "quotes", "signatures")
+
+
+def train(
+    data: options.LabelledData,
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    text: options.TextColumns = None,
+    label: options.LabelColumn = None,
+    no_header: options.NoHeader = False,
+    encoding: options.Encoding = "utf-8",
+    sheet: options.Sheet = None,
+    label_separator: options.LabelSeparator = None,
+    label_map: options.LabelMap = None,
+    group: Annotated[
+        str | None,
+        Option(metavar="COL", help="Keep rows with one value here (a product, a thread) in one fold."),
+    ] = None,
+    time: Annotated[
+        str | None, Option(metavar="COL", help="Score on the latest rows, by this date or number.")
+    ] = None,
+    test: Annotated[
+        list[Path] | None,
+        Option(metavar="DATA", readable=False, help="Also score on this file; may be repeated."),
+    ] = None,
+    weight: Annotated[
+        str | None, Option(metavar="COL", help="The column that says how much each row counts.")
+    ] = None,
+    class_weight: Annotated[
+        list[str] | None,
+        Option(metavar="balanced|LABEL=N", help="How much each label's rows count; repeat for each label."),
+    ] = None,
+    balance: Annotated[
+        float | None,
+        Option(
+            metavar="0..1",
+            min=0,
+            max=1,
+            help="Lean toward rare labels.  [default: 0 or 0.5, whichever is better]",
+        ),
+    ] = None,
+    precision: Annotated[
+        float | None,
+        Option(
+            metavar="0..1",
+            min=0,
+            max=1,
+            help="How often answers not marked unsure must be right.  [default: 0.9]",
+        ),
+    ] = None,
+    ignore_words: Annotated[
+        Path | None, Option(metavar="FILE", help="Hide these words from the model, one a line.")
+    ] = None,
+    ignore_pattern: Annotated[
+        list[str] | None, Option(metavar="REGEX", help="Hide what matches from the model; may be repeated.")
+    ] = None,
+    strip: Annotated[
+        list[str] | None,
+        Option(metavar="PARTS", help=f"Hide parts of mails: any of {','.join(_STRIPPABLE)}."),
+    ] = None,
+    like: Annotated[
+        Path | None,
+        Option(metavar="MODEL", readable=False, help="Take columns and settings from this model."),
+    ] = None,
+    method: Annotated[str | None, Option(metavar="NAME", help="The method.  [default: sift]")] = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="A setting of the method; may be repeated."),
+    ] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", min=0, help="The same seed gives the same model.  [default: 0]")
+    ] = None,
+    threads: options.Threads = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train a model on labelled texts, and print its score."""
+    from keysift.cli.messages import compile_notice, print_json, progress_bar, say
+    from keysift.cli.shortcuts import hints, mail_share
+    from keysift.files.examples import read_examples
+    from keysift.files.source import Source
+    from keysift.files.text_file import read_words
+    from keysift.views.terminal_scores import print_model
+
+    choices: dict[str, Any] = {
+        "method": method,
+        "seed": seed,
+        "balance": balance,
+        "precision": precision,
+        "class_weight": class_weight and _class_weight(class_weight),
+        "ignore_patterns": ignore_pattern,
+        "strip": strip and _parts_to_strip(strip),
+        "settings": settings and options.pairs(settings, "--set", "KEY=VALUE"),
+    }
+    check_not_an_input(output, filter(None, [*data, *(test or []), label_map, ignore_words, like]))
+    _check_not_a_table(output)
+    check_writable(output)
+    choices["ignore_words"] = ignore_words and read_words(ignore_words, encoding)
+    choices["like"] = like and keysift.load(like)
+    remembered = Source.stored(choices["like"].source if like else None)
+    reading = options.read_options(no_header, encoding, sheet)
+    given = options.label_source(text, label, label_separator, label_map, encoding)
+    with progress_bar() as show, compile_notice():
+        examples = read_examples(
+            data, reading, replace(given, group=group, time=time, weight=weight), remembered, show
+        )
+        if test:
+            held_out = read_examples(test, reading, Source(), examples.source.for_scoring(), show)
+            choices["test"] = held_out.texts, held_out.labels
+        model = keysift.train(
+            examples.texts,
+            examples.labels,
+            threads=threads,
+            sample_weight=examples.weights,
+            groups=examples.groups,
+            times=examples.times,
+            source=examples.source.to_dict() | {"mail_share": mail_share(examples.texts)},
+            progress=show,
+            **{name: value for name, value in choices.items() if value is not None},
+        )
+    model.save(output)
+    if as_json:
+        print_json(model.info())
+    else:
+        print_model(model, keywords=5)
+    for hint in hints(model, examples.texts):
+        say(f"Note: {hint}")
+    say(f"Saved the model to {output}.")
+
+
+def _check_not_a_table(output: Path) -> None:
+    """`-o *.csv` or a slip of the hand must not put a model in place of data."""
+    from keysift.files.readers import is_table_name
+
+    if is_table_name(output):
+        raise typer.BadParameter(
+            f"{str(output)!r} is the name of a table. Give the model one like reviews.keysift.",
+            param_hint="-o",
+        )
+
+
+def _class_weight(values: list[str]) -> str | dict[str, float]:
+    if values == ["balanced"]:
+        return "balanced"
+    weights = options.pairs(values, "--class-weight", "LABEL=NUMBER, or give 'balanced' alone")
+    return {label: options.number(weight, "--class-weight") for label, weight in weights.items()}
+
+
+def _parts_to_strip(values: list[str]) -> list[str]:
+    parts = [part.strip().lower() for value in values for part in value.split(",") if part.strip()]
+    for part in parts:
+        if part not in _STRIPPABLE:
+            raise typer.BadParameter(
+                f"{part!r} is not one of {', '.join(_STRIPPABLE)}.", param_hint="--strip"
+            )
+    return parts

@@ -1,0 +1,13 @@
+"""How names of columns, sheets and labels are compared and made up."""
+
+import unicodedata
+
+
+def name_key(name: str) -> str:
+    """Names match whatever their case, outer spaces and spelling of accents."""
+    return unicodedata.normalize("NFC", name.strip().casefold())
+
+
+def numbered_name(number: int | str) -> str:
+    """The name of a column that has none. The first is number 1."""
+    return f"column_{number}"

@@ -1,0 +1,51 @@
+"""Predictions on a terminal, a line for each row."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import polars as pl
+
+from keysift.views.terminal import console, one_line, percent, print_table, table
+
+MOST_ROWS = 100  # more would scroll out of sight
+
+
+def print_rows(
+    batches: Iterable[pl.Series], labeller: Callable[[pl.Series], pl.DataFrame], endless: bool
+) -> bool:
+    """Print the first rows, or each as it comes if `endless`, and tell whether that was all of them."""
+    out = console()
+    shown = 0
+    for texts in batches:
+        some = texts if endless else texts.head(MOST_ROWS - shown)
+        if len(some):
+            rows = table(
+                "row", "predicted", "confidence", "key sentence", "keywords", numbers=("row", "confidence")
+            )
+            # Widths that do not depend on the cells keep one batch in line with the next.
+            rows.expand, rows.show_header = True, not shown
+            rows.columns[0].width, rows.columns[2].width = 4, 13
+            rows.columns[1].ratio, rows.columns[3].ratio, rows.columns[4].ratio = 2, 5, 3
+            for number, row in enumerate(labeller(some).iter_rows(named=True), shown + 1):
+                rows.add_row(str(number), *map(one_line, _cells(row)))
+            print_table(out, rows)
+            shown += len(some)
+        if len(some) < len(texts):
+            return False
+    return True
+
+
+def _cells(row: dict[str, Any]) -> tuple[str, str, str, str]:
+    labels = row["predicted"] if isinstance(row["predicted"], list) else [row["predicted"]]
+    others = [
+        f"{entry['label']} ({percent(entry['probability'])})"
+        for entry in row.get("top", [])
+        if entry["label"] not in labels
+    ]
+    sentence = next((span["text"] for span in row["key_sentences"]), "")
+    return (
+        ", ".join(map(str, labels)) + (f"; or {', '.join(others)}" if others else ""),
+        ("unsure " if row["unsure"] else "") + percent(row["confidence"]),
+        sentence if len(sentence) <= 200 else sentence[:197] + "...",
+        ", ".join(span["text"] for span in row["keywords"]),
+    )

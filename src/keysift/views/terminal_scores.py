@@ -1,0 +1,138 @@
+"""Models and their scores on a terminal."""
+
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+
+from keysift.files.phrasing import counted, listed
+from keysift.views.terminal import console, one_line, percent, print_table, table
+
+if TYPE_CHECKING:
+    from keysift.metrics import Report
+    from keysift.model import Model
+
+_MOST_LABELS = 100
+_MOST_CONFUSIONS = 10
+_SPLITS = {
+    "folds": "Cross-validated score",
+    "groups": "Cross-validated score, with each group kept whole",
+    "time": "Score on the latest rows",
+}
+
+
+def print_model(model: "Model", keywords: int) -> None:
+    """What the model was trained on, how well it does, and what it goes by."""
+    out, info = console(), model.info()
+    kind = ", several to a text" if model.multilabel else ""
+    out.print(f"Trained on {counted(info['rows'], 'row')} with {counted(len(model.labels), 'label')}{kind}.")
+    for lacking in ("text", "label"):
+        if count := info[f"rows_without_{lacking}"]:
+            out.print(f"Skipped {counted(count, 'row')} with no {lacking}.")
+    if info["near_copies"]:
+        out.print(f"Copies and near-copies ({counted(info['near_copies'], 'row')}) were kept in one fold.")
+    leaning = "leans toward rare labels" if info["balance"] else "follows the labels' shares in training"
+    out.print(f"Balance is {info['balance']:g}: the model {leaning}.")
+    if model.validation is None:
+        out.print(
+            "\nThere are too few rows to tell how good the model is. Add more, or score it with --test."
+        )
+    for title, report in ((_SPLITS[info["split"]], model.validation), ("Score on the test file", model.test)):
+        if report is not None:
+            out.print()
+            _print_scores(out, title, report, model.multilabel)
+    top = model.keywords(keywords)
+    rows = table("label", "rows", "top keywords", numbers=("rows",))
+    counts = dict(zip(model.labels, info["label_counts"], strict=True))
+    for label in _commonest(counts):
+        rows.add_row(
+            one_line(label), f"{counts[label]:,}", one_line(", ".join(phrase for phrase, _ in top[label]))
+        )
+    out.print()
+    print_table(out, rows)
+    _print_rest(out, len(counts))
+
+
+def print_settings(model: "Model") -> None:
+    out, info = console(), model.info()
+    rows = table("", "")
+    rows.add_row("Method", f"{one_line(model.method)}, from keysift {one_line(info['keysift_version'])}")
+    for title, key in (("Options", "options"), ("Settings", "settings"), ("Data", "source")):
+        chosen = [f"{name}={_setting(value)}" for name, value in (info[key] or {}).items() if _is_set(value)]
+        if chosen:
+            rows.add_row(title, one_line("  ".join(chosen)))
+    print_table(out, rows)
+    out.print()
+
+
+def print_report(report: "Report", multilabel: bool) -> None:
+    out = console()
+    _print_scores(out, "Score", report, multilabel)
+    columns = ("precision", "recall", "F1", "support")
+    rows = table("label", *columns, numbers=columns)
+    for label in _commonest({label: score.support for label, score in report.per_label.items()}):
+        score = report.per_label[label]
+        rows.add_row(
+            one_line(label), *map(percent, (score.precision, score.recall, score.f1)), f"{score.support:,}"
+        )
+    out.print()
+    print_table(out, rows)
+    _print_rest(out, len(report.per_label))
+    if report.confusions:
+        rows = table("actual", "predicted", "rows", numbers=("rows",))
+        for mistake in report.confusions[:_MOST_CONFUSIONS]:
+            rows.add_row(one_line(mistake.actual), one_line(mistake.predicted), f"{mistake.count:,}")
+        out.print("\nCommonest mistakes", style="bold")
+        print_table(out, rows)
+
+
+def _print_scores(out: Console, title: str, report: "Report", multilabel: bool) -> None:
+    low, high = report.accuracy_interval
+    rows = table("", "", "")
+    rows.add_row(
+        "  exact match" if multilabel else "  accuracy",
+        percent(report.accuracy),
+        f"likely {percent(low)} to {percent(high)}; "
+        f"always guessing the commonest label gets {percent(report.baseline_accuracy)}",
+    )
+    if multilabel:
+        rows.add_row("  micro-F1", percent(report.micro_f1), "")
+    rows.add_row("  macro-F1", percent(report.macro_f1), "every label counts alike")
+    sure = (
+        ""
+        if report.sure_accuracy is None
+        else f"of the other texts, {percent(report.sure_accuracy)} are right"
+    )
+    rows.add_row("  unsure", percent(report.unsure_share), sure)
+    rows.add_row(
+        "  calibration error", percent(report.calibration_error), "the gap between confidence and accuracy"
+    )
+    rows.columns[1].justify = "right"
+    out.print(f"{title} ({counted(report.rows, 'row')})", style="bold")
+    print_table(out, rows)
+    if report.unknown_labels:
+        out.print(
+            one_line(f"The model does not know {listed(report.unknown_labels)}; those rows count as wrong.")
+        )
+
+
+def _commonest(counts: dict[Any, int]) -> list[Any]:
+    """As many labels as fit a screen or two, in their own order."""
+    kept = set(sorted(counts, key=counts.__getitem__, reverse=True)[:_MOST_LABELS])
+    return [label for label in counts if label in kept]
+
+
+def _print_rest(out: Console, labels: int) -> None:
+    if labels > _MOST_LABELS:
+        out.print(f"... and {counted(labels - _MOST_LABELS, 'rarer label')}; --json has them all.")
+
+
+def _is_set(value: object) -> bool:
+    return value not in (None, [], {}, ())
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, dict):
+        value = [f"{key}: {item}" for key, item in value.items()]
+    if isinstance(value, list | tuple):
+        return listed(value, 8)
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
