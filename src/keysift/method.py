@@ -55,7 +55,7 @@ class Reading(Protocol):
         """(texts, labels) float64. A text's row does not depend on the other texts."""
 
     def evidence(self, labels: Array, scales: Array) -> Evidence:
-        """Weights for labels[text], times scales[text]. A text whose label is -1 is skipped.
+        """Weights for labels[text], times scales[text]. A text whose label is -1 gets zeros.
 
         Exact weights add up to the label's logit (single-label: less the mean of the other labels'),
         less the same figure for an empty text.

@@ -37,7 +37,6 @@ class _Judged(NamedTuple):
     probabilities: Array  # (texts, labels)
     predicted: Targets
     unsure: Array  # (texts,)
-    flags: Array  # (words,) see Vocabulary
 
 
 def _count(value: Any) -> Count:
@@ -172,12 +171,11 @@ class Model:
     def _judge(self, scan: Scan, reading: Reading) -> _Judged:
         probabilities = self._calibration.probabilities(reading.logits)
         predicted, likeliest = self._calibration.decide(probabilities), probabilities.argmax(1)
-        numbers, flags = self._vocabulary.look_up(scan)
         unsure = self._thresholds.too_low(
             self._calibration.certainties(reading.logits, probabilities, predicted), likeliest
         )
-        unsure |= self._novelty.unfamiliar(scan, numbers, likeliest)
-        return _Judged(probabilities, predicted, unsure, flags)
+        unsure |= self._novelty.unfamiliar(scan, self._vocabulary, likeliest)
+        return _Judged(probabilities, predicted, unsure)
 
     def _scores(self, raw: Array) -> Array:
         logits = self._calibration.logits(raw)
@@ -238,7 +236,7 @@ class Model:
         asked = None if label is None else find_label(label, self._labels, "label=")
 
         def find(scan: Scan, reading: Reading) -> Findings:
-            probabilities, predicted, unsure, flags = self._judge(scan, reading)
+            probabilities, predicted, unsure = self._judge(scan, reading)
             rows = np.arange(len(probabilities))
             counts, labels, is_predicted = (
                 np.ones(len(rows), np.int64),
@@ -263,7 +261,7 @@ class Model:
                     counts, unsure, top_labels, probabilities[np.arange(len(counts))[:, None], top_labels]
                 ),
                 Entries(labels, probabilities[rows, labels], scores, self._bases[labels], is_predicted),
-                *find_spans(scan, flags, reading, temperature, counts, labels, sentence_count, keyword_count),
+                *find_spans(scan, self._vocabulary, reading, temperature, counts, labels, sentence_count, keyword_count),
             )
 
         given = as_texts(texts)
@@ -287,7 +285,7 @@ class Model:
         truth, unknown = number_labels(labelled, self._labels, self.multilabel)
 
         def outcome(scan: Scan, reading: Reading) -> tuple[Array, ...]:
-            probabilities, predicted, unsure, _ = self._judge(scan, reading)
+            probabilities, predicted, unsure = self._judge(scan, reading)
             confidences = probabilities[owners(predicted.offsets), predicted.numbers]
             return np.diff(predicted.offsets), predicted.numbers, confidences, unsure
 

@@ -9,20 +9,23 @@ from typing import Self
 
 import numpy as np
 
-from keysift.arrays import Array, owners
+from keysift.arrays import Array, offsets_of, owners
 from keysift.files.model_file import Section
 from keysift.folds import FOLDS
 from keysift.kernels import kernel
+from keysift.kernels.hashing import find, home
+from keysift.kernels.machine import get, prefetch
 from keysift.labels import Targets
 from keysift.method import TrainingSet
 from keysift.text.counting import corpus_offsets
 from keysift.text.kinds import EMOJI, KIND
 from keysift.text.scanner import Scan
-from keysift.text.vocabulary import far_beyond
+from keysift.text.vocabulary import Table, Vocabulary, far_beyond
 
 LEAST_FAMILIAR_PERCENT = 3  # of held-out texts are let go, to catch most of those about something else
 NEAR_USUAL = 0.8  # of the median: a text as familiar as this is never let go
 LEAST_ROWS = 100  # a label predicted less often than this takes the limit of all labels together
+SAMPLED_WORDS = 64  # of a long text, evenly spaced
 BITS = 64
 
 
@@ -41,17 +44,22 @@ def _mark(numbers: Array, text_words: Array, bits: Array, folds: Array, seen: Ar
 
 @kernel
 def _familiarity(
-    numbers: Array, kinds: Array, text_words: Array, bits: Array, seen: Array, rarity: Array, shares: Array
+    hashes: Array, kinds: Array, text_words: Array, table: Table, bits: Array, seen: Array, rarity: Array, shares: Array
 ) -> None:
+    """A text whose `bits` are 0 is skipped."""
     for text in range(len(bits)):
-        start, stop = text_words[text], text_words[text + 1] if bits[text] else 0
-        own_numbers, own_kinds = numbers[start:stop], kinds[start:stop]
-        familiar, whole = np.float32(0), np.float32(1e-9)
-        for word in range(len(own_numbers)):
-            weight = rarity[own_numbers[word]] * np.float32(own_kinds[word] & KIND <= EMOJI)
-            whole += weight
-            familiar += weight * np.float32(seen[own_numbers[word]] & bits[text] != 0)
         if bits[text]:
+            start, stop = text_words[text], text_words[text + 1]
+            sample = range(start, stop, (stop - start) // SAMPLED_WORDS + 1)
+            for word in sample:
+                prefetch(table.keys, home(table.keys, get(hashes, 2 * word)))
+                prefetch(table.values, home(table.keys, get(hashes, 2 * word)))
+            familiar, whole = np.float32(0), np.float32(1e-9)
+            for word in sample:
+                number = table.values[find(table.keys, get(hashes, 2 * word))]
+                weight = rarity[number] * np.float32(get(kinds, word) & KIND <= EMOJI)
+                whole += weight
+                familiar += weight * np.float32(seen[number] & bits[text] != 0)
             shares[text] = familiar / whole
 
 
@@ -75,25 +83,26 @@ class Novelty:
         targets, numbers = data.targets, data.words.numbers
         text_words = corpus_offsets([scan.text_words for scan in data.scans])
         sentences = np.concatenate([np.diff(scan.text_sentences) for scan in data.scans])
-        kinds = np.concatenate([scan.kinds for scan in data.scans])
         bits, seen = np.zeros(len(targets), np.uint64), np.zeros((FOLDS, len(data.words.keys)), np.uint64)
         np.bitwise_or.at(bits, owners(targets.offsets), _bits(targets.numbers))
         _mark(numbers, text_words, bits, data.folds, seen)
         rarity = _rarity(data.words.text_counts)
-        shares = np.zeros(len(targets))
+        shares, first_rows = np.zeros(len(targets)), offsets_of([len(scan.text_words) - 1 for scan in data.scans])
         for fold in range(FOLDS):
             bits = np.zeros(len(targets), np.uint64)
             bits[rows] = _bits(likeliest) * (data.folds[rows] == fold)
             elsewhere = np.bitwise_or.reduce(np.delete(seen, fold, 0))
-            _familiarity(numbers, kinds, text_words, bits, elsewhere, rarity, shares)
+            for scan, own in zip(data.scans, map(slice, first_rows, first_rows[1:]), strict=True):
+                words = (scan.hashes, scan.kinds, scan.text_words, data.vocabulary.numbers)
+                _familiarity(*words, bits[own], elsewhere, rarity, shares[own])
         shares = shares[rows]
         least = np.full(targets.count, _least_familiarity(shares))
         for label, own in enumerate(Targets.of_numbers(likeliest, targets.count).rows_by_label()):
             if len(own) >= LEAST_ROWS:
                 least[label] = _least_familiarity(shares[own])
-        words = np.diff(text_words)
-        novelty = cls(np.bitwise_or.reduce(seen), rarity, least, far_beyond(words), far_beyond(sentences))
-        return novelty, novelty._is_beyond(shares, likeliest, words[rows], sentences[rows])
+        lengths = np.diff(text_words)
+        novelty = cls(np.bitwise_or.reduce(seen), rarity, least, far_beyond(lengths), far_beyond(sentences))
+        return novelty, novelty._is_beyond(shares, likeliest, lengths[rows], sentences[rows])
 
     @classmethod
     def restore(cls, saved: Section, text_counts: Array, labels: int) -> Self:
@@ -117,10 +126,10 @@ class Novelty:
         is_strange = (shares < self.least_familiarity[likeliest]) | (shares == 0)
         return np.asarray(is_strange | (words > self.most_words) | (sentences > self.most_sentences))
 
-    def unfamiliar(self, scan: Scan, numbers: Array, likeliest: Array) -> Array:
-        """`numbers` are the scan's words in the Vocabulary."""
+    def unfamiliar(self, scan: Scan, vocabulary: Vocabulary, likeliest: Array) -> Array:
         shares = np.empty(len(likeliest))
-        _familiarity(numbers, scan.kinds, scan.text_words, _bits(likeliest), self.seen, self.rarity, shares)
+        known = (vocabulary.numbers, _bits(likeliest), self.seen, self.rarity)
+        _familiarity(scan.hashes, scan.kinds, scan.text_words, *known, shares)
         words, sentences = (offsets[1:] - offsets[:-1] for offsets in (scan.text_words, scan.text_sentences))
         return self._is_beyond(shares, likeliest, words, sentences)
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from keysift.arrays import Array, offsets_of, take_rows
-from keysift.explain.selection import Count, Picks, pick_keywords, pick_sentences
+from keysift.explain.selection import Count, pick_keywords, pick_sentences
 from keysift.method import Reading
 from keysift.text.offsets import locate
 from keysift.text.scanner import Scan
+from keysift.text.vocabulary import Vocabulary
 
 
 class Spans(NamedTuple):
@@ -57,7 +58,7 @@ def join(parts: Sequence[Findings]) -> Findings:
 
 def find_spans(
     scan: Scan,
-    flags: Array,
+    vocabulary: Vocabulary,
     reading: Reading,
     temperature: float,
     entry_counts: Array,
@@ -67,25 +68,18 @@ def find_spans(
 ) -> tuple[Spans, Spans]:
     """The key sentences and keywords of each entry. Round r explains every text's r-th label."""
     first_entries, scales = offsets_of(entry_counts)[:-1], np.full(len(entry_counts), temperature)
-    rounds, explained = [], []
+    rounds = []
     for rank in range(entry_counts.max(initial=1)):
         wanted = entry_counts > rank
         evidence = reading.evidence(
             np.where(wanted, labels.take(first_entries + rank, mode="clip"), -1), scales
         )
 
-        def located(picks: Picks, wanted: Array = wanted) -> Spans:
-            counts = (picks.offsets[1:] - picks.offsets[:-1])[wanted]
-            return Spans(counts, locate(scan, picks.offsets, picks.words), picks.weights)
-
-        picked = (
-            pick_sentences(scan, evidence, wanted, sentences),
-            pick_keywords(scan, flags, evidence, wanted, keywords),
-        )
-        rounds.append((located(picked[0]), located(picked[1])))
-        explained.append(first_entries[wanted] + rank)
+        picks = pick_sentences(scan, evidence, sentences), pick_keywords(scan, vocabulary, evidence, keywords)
+        rounds.append([Spans(offsets[1:] - offsets[:-1], locate(scan, offsets, words), weights) for offsets, words, weights in picks])
     if len(rounds) == 1:
-        return rounds[0]
-    order = np.argsort(np.concatenate(explained))
+        return rounds[0][0], rounds[0][1]
+    rows = np.repeat(np.arange(len(entry_counts)), entry_counts)
+    order = (np.arange(len(rows)) - first_entries[rows]) * len(entry_counts) + rows
     key_sentences, key_words = (Spans(*_joined(parts)).take(order) for parts in zip(*rounds, strict=True))
     return key_sentences, key_words

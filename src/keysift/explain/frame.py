@@ -14,11 +14,14 @@ from keysift.text.texts import Texts
 
 def _lists(items: pl.Series, counts: Array) -> pl.Series:
     """Cut one flat column into a list for each row."""
-    lengths = pl.DataFrame({"start": offsets_of(counts)[:-1], "length": counts})
-    whole = pl.lit(items.implode()).first()
-    if len(counts) < 2:
-        return items.implode().head(len(counts))
-    return lengths.select(whole.list.slice(pl.col("start"), pl.col("length"))).to_series()
+    if not len(items):
+        return items.implode().gather(np.zeros(len(counts), np.int64))
+    # Grouping sorted rows is several times faster than `list.slice`. An empty row needs a stand-in to exist.
+    sizes = np.maximum(counts, 1)
+    rows, is_real = np.repeat(np.arange(len(counts)), sizes), np.repeat(counts > 0, sizes)
+    filled = items.gather(np.maximum(np.cumsum(is_real) - 1, 0))
+    flat = pl.DataFrame({"row": pl.Series(rows).set_sorted(), "item": filled, "is_real": is_real})
+    return flat.group_by("row", maintain_order=True).agg(pl.col("item").filter("is_real"))["item"]
 
 
 def to_frame(

@@ -37,6 +37,28 @@ def repeat(builder: Any, value: Any, count: int) -> Any:
 
 
 @intrinsic
+def get(_: Any, array: Any, index: Any) -> Any:
+    """array.flat[index] of a contiguous array, without the cost of strides and negative indices."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(address(context, builder, signature, args, 1, context.get_data_type(array.dtype)))
+
+    return array.dtype(array, types.int64), build
+
+
+@intrinsic
+def put(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """array.flat[index] = value, likewise."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        item = context.cast(builder, args[2], value, array.dtype)
+        builder.store(item, address(context, builder, signature, args, 1, item.type))
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64, value), build
+
+
+@intrinsic
 def eight_bytes(_: Any, data: Any, index: Any) -> Any:
     """data[index : index + 8] as one little-endian number."""
 
@@ -54,7 +76,10 @@ def bytes_between(_: Any, data: Any, index: Any, low: Any, high: Any) -> Any:
         pointer = address(context, builder, signature, args, WINDOW, ir.VectorType(BYTE, WINDOW))
         shifted = builder.sub(builder.load(pointer, align=1), repeat(builder, args[2], WINDOW))
         width = repeat(builder, builder.sub(args[3], args[2]), WINDOW)
-        return builder.bitcast(builder.icmp_unsigned("<=", shifted, width), INT64)
+        bits = builder.bitcast(builder.icmp_unsigned("<=", shifted, width), INT64)
+        # An empty instruction that hides where the bits came from. Without it, LLVM turns the caller's bit
+        # tricks back into vector code that is ten times as long.
+        return builder.asm(ir.FunctionType(INT64, [INT64]), "", "=r,0", [bits], side_effect=False)
 
     return types.uint64(data, types.int64, types.uint8, types.uint8), build
 

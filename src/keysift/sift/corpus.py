@@ -8,11 +8,10 @@ import numpy as np
 
 from keysift.arrays import Array, cut, offsets_of, take_rows
 from keysift.kernels import kernel
-from keysift.kernels.machine import prefetch
+from keysift.kernels.machine import get, prefetch, put
 from keysift.method import TrainingSet
-from keysift.sift.phrases import BLANKS, PER_WORD, phrase_keys
-from keysift.sift.scoring import Passage
-from keysift.text.counting import Numbered, corpus_offsets, number_hashes
+from keysift.sift.phrases import PER_WORD, Passage, phrase_keys
+from keysift.text.counting import LOOK_AHEAD, Numbered, corpus_offsets, number_hashes
 from keysift.text.scanner import Scan
 from keysift.threads import run_all
 
@@ -34,6 +33,7 @@ class Corpus:
     recipe: str
     least_texts: int
     texts: Passage
+    stems: Array  # (phrases,) the id of a word's stem; one past the last id if there is none
     keys: Array  # (phrases,) commonest first, so that the solver's busiest weights share cache lines
     lengths: Array  # (phrases,) in words
     first_place: Array  # (phrases,) a word of the scans at which the phrase ends
@@ -44,72 +44,69 @@ class Corpus:
         damped = (self.lengths == 2) & (self.recipe == "topic")
         return np.where(damped, PAIR_DAMPING, 1).astype(np.float32)
 
-    def parts(self, start: int, stop: int, words: int) -> list[Passage]:
-        """The texts from `start` to `stop`, in runs of about so many words."""
+    def parts(self, start: int, stop: int, entries: int) -> list[Passage]:
+        """The texts from `start` to `stop`, in runs of about so many phrases."""
         whole = self.texts.between(start, stop)
-        return [whole.between(*run) for run in cut(whole.sentence_words[whole.text_sentences], words)]
+        return [whole.between(*run) for run in cut(whole.text_entries, entries)]
 
     def bags(self, gates: Array | None = None) -> Bags:
         texts = self.texts
         if gates is None:
             gates = np.ones(len(texts.sentence_words) - 1, np.float32)
         entries = int(self.text_counts.sum())
-        longest = int(np.diff(texts.sentence_words[texts.text_sentences]).max()) * PER_WORD
-        bags = Bags(
-            np.zeros(len(texts.text_sentences), np.int64),
-            np.empty(entries + 1, np.uint32),
-            np.empty(entries + 1, np.float32),
-        )
-        _fill_bags(
-            *texts, gates, np.zeros((len(self.keys), 2), np.float32), np.empty(longest + 1, np.uint32), *bags
-        )
+        offsets = np.zeros(len(texts.text_sentences), np.int64)
+        bags = Bags(offsets, np.empty(entries + 1, np.uint32), np.empty(entries + 1, np.float32))
+        tallies = np.zeros((len(self.keys), 2), np.float32)
+        _fill_bags(texts.ids, texts.sentence_entries, texts.text_sentences, gates, tallies, *bags)
         return bags
 
 
 @kernel
 def _fill_bags(
     ids: Array,
-    sentence_words: Array,
+    sentence_entries: Array,
     text_sentences: Array,
     gates: Array,
     tallies: Array,  # (phrases, 2) occurrences in this text, and the sum of their gates
-    met: Array,
     offsets: Array,
     phrases: Array,
     values: Array,
 ) -> None:
-    entry = 0
+    count = 0
     for text in range(len(text_sentences) - 1):
-        distinct = 0
         for sentence in range(text_sentences[text], text_sentences[text + 1]):
-            words = ids[sentence_words[sentence] : sentence_words[sentence + 1]]
-            ahead = ids[sentence_words[sentence] + 12 :]
-            for word in range(len(words)):
-                for column in range(PER_WORD):
-                    if word < len(ahead):
-                        prefetch(tallies, 2 * ahead[word, column])
-                    phrase = words[word, column]
-                    met[distinct] = phrase
-                    distinct += tallies[phrase, 0] == 0
-                    tallies[phrase, 0] += np.float32(1)
-                    tallies[phrase, 1] += gates[sentence]
-        for phrase in met[:distinct]:
-            phrases[entry], values[entry] = phrase, tallies[phrase, 1] / tallies[phrase, 0]
+            for entry in range(sentence_entries[sentence], sentence_entries[sentence + 1]):
+                prefetch(tallies, 2 * get(ids, min(entry + LOOK_AHEAD, len(ids) - 1)))
+                phrase = get(ids, entry)
+                put(phrases, count, phrase)
+                count += get(tallies, 2 * phrase) == 0
+                put(tallies, 2 * phrase, get(tallies, 2 * phrase) + np.float32(1))
+                put(tallies, 2 * phrase + 1, get(tallies, 2 * phrase + 1) + gates[sentence])
+        for entry in range(offsets[text], count):
+            phrase = get(phrases, entry)
+            put(values, entry, tallies[phrase, 1] / tallies[phrase, 0])
             tallies[phrase, 0] = tallies[phrase, 1] = 0
-            entry += phrase >= BLANKS
-        offsets[text + 1] = entry
+        offsets[text + 1] = count
 
 
 @kernel
-def _renumber(
-    numbers: Array, new_ids: Array, text_words: Array, order: Array, column: int, ids: Array
+def _interleave(
+    numbers: tuple[Array, ...],
+    new_ids: tuple[Array, ...],
+    sentence_words: Array,
+    order: Array,
+    ids: Array,
+    sentence_entries: Array,
 ) -> None:
-    place = 0
-    for text in order:
-        for number in numbers[text_words[text] : text_words[text + 1]]:
-            phrase = new_ids[number]
-            ids[place, column] = phrase | (place * PER_WORD + column) % BLANKS * (phrase == 0)
-            place += 1
+    """Put the sentences in order, each as the ids of its words' phrases. Number 0 is left out."""
+    count = sentence_entries[0] = 0
+    for place in range(len(order)):
+        for word in range(sentence_words[order[place]], sentence_words[order[place] + 1]):
+            for column in range(PER_WORD):
+                number = get(numbers[column], word)
+                put(ids, count, get(new_ids[column], number))
+                count += number != 0
+        sentence_entries[place + 1] = count
 
 
 def _column(recipe: str, column: int, scan: Scan) -> Array:
@@ -126,18 +123,17 @@ def _frequent(counted: Numbered, least_texts: int) -> Numbered:
 
 def build_corpora(data: TrainingSet, recipes: list[str], order: Array) -> list[Corpus]:
     """A corpus for each recipe, with the texts in the given order."""
-    least_texts = 2 if len(order) > FEW_TEXTS else 1
+    least_texts = 2 if len(order) > FEW_TEXTS and data.words.text_counts.max() > 1 else 1
 
     def count(which: tuple[str, int]) -> Numbered:
         return _frequent(number_hashes(data.scans, partial(_column, *which)), least_texts)
 
     *thirds, pairs = run_all(count, [*((recipe, 2) for recipe in recipes), (recipes[0], 1)], data.threads)
     words = _frequent(data.words, least_texts)
-    text_words = corpus_offsets([scan.text_words for scan in data.scans])
-    sentences, text_sentences = take_rows(corpus_offsets([scan.text_sentences for scan in data.scans]), order)
-    sentence_words = offsets_of(
-        np.diff(corpus_offsets([scan.sentence_words for scan in data.scans]))[sentences]
-    )
+    text_sentences = corpus_offsets([scan.text_sentences for scan in data.scans])
+    sentences, text_sentences = take_rows(text_sentences, order)
+    sentence_words = corpus_offsets([scan.sentence_words for scan in data.scans])
+    ordered_words = offsets_of(np.diff(sentence_words)[sentences])
 
     def assemble(which: int) -> Corpus:
         columns = (words, pairs, thirds[which])
@@ -148,15 +144,18 @@ def build_corpora(data: TrainingSet, recipes: list[str], order: Array) -> list[C
         lengths = np.repeat(np.array([1, 2, STEM if recipes[which] == "topic" else 3], np.uint8), sizes)
         by_count = np.argsort(~np.minimum(counts, 0xFFFF).astype(np.uint16), kind="stable")
         new_ids = np.empty(len(keys), np.uint32)
-        new_ids[by_count] = np.arange(BLANKS, BLANKS + len(keys))
-        ids = np.empty((text_words[-1], PER_WORD), np.uint32)
-        for column, of_column in enumerate(np.split(new_ids, np.cumsum(sizes[:-1]))):
-            _renumber(columns[column].numbers, np.pad(of_column, (1, 0)), text_words, order, column, ids)
-        return Corpus(
-            recipes[which],
-            least_texts,
-            Passage(ids, sentence_words, text_sentences),
-            *(np.pad(field[by_count], (BLANKS, 0)) for field in (keys, lengths, places, counts)),
-        )
+        new_ids[by_count] = np.arange(len(keys))
+        by_column = tuple(np.pad(part, (1, 0)) for part in np.split(new_ids, np.cumsum(sizes[:-1])))
+        numbers = tuple(column.numbers for column in columns)
+        ids = np.empty(sum(map(np.count_nonzero, numbers)) + 1, np.uint32)
+        sentence_entries = np.empty_like(ordered_words)
+        _interleave(numbers, by_column, sentence_words, sentences, ids, sentence_entries)
+        texts = Passage(ids[:-1], sentence_entries, ordered_words, text_sentences)
+        stems = np.full(len(keys), len(keys), np.uint32)
+        if recipes[which] == "topic":
+            stem_numbers = thirds[which].numbers[words.first_place[1:]]
+            stems[by_column[0][1:]] = np.where(stem_numbers, by_column[2][stem_numbers], len(keys))
+        fields = (field[by_count] for field in (keys, lengths, places, counts))
+        return Corpus(recipes[which], least_texts, texts, stems, *fields)
 
     return run_all(assemble, range(len(recipes)), data.threads)

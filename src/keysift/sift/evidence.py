@@ -4,8 +4,16 @@ import numpy as np
 
 from keysift.arrays import Array
 from keysift.kernels import kernel, step
-from keysift.sift.phrases import PER_WORD
+from keysift.kernels.machine import get, put
+from keysift.sift.phrases import PER_WORD, RECORD
 from keysift.sift.scoring import SUM, VALUE
+
+LONGEST = 3  # words in a phrase
+# A phrase's weight is split evenly among its words: by recipe, [which of a word's phrases, words back].
+SPREADS = {
+    "tone": np.array([[1, 0, 0], [1 / 2, 1 / 2, 0], [1 / 3, 1 / 3, 1 / 3]]),
+    "topic": np.array([[1, 0, 0], [1 / 2, 1 / 2, 0], [1, 0, 0]]),
+}
 
 
 @step
@@ -21,7 +29,8 @@ def _stored_weight(phrase: int, label: int, starts: Array, labels: Array, weight
 
 @kernel
 def share_out(
-    ids: Array,
+    ids: Array,  # the first four are a Passage
+    sentence_entries: Array,
     sentence_words: Array,
     text_sentences: Array,
     records: Array,  # the next five are Weights
@@ -29,47 +38,35 @@ def share_out(
     pair_starts: Array,
     pair_labels: Array,
     pair_weights: Array,
+    places: Array,
     shares: Array,
     gates: Array,  # as `score` left them
     labels: Array,  # (texts,) -1 to skip one
     own_parts: Array,  # (texts,) a phrase counts own_part * its weight for the label
     sum_parts: Array,  # (texts,) plus sum_part * the sum of its weights
     columns: int,
-    stems: bool,
-    words: Array,  # out
+    spreads: Array,
+    words: Array,  # out: zeros, with LONGEST - 1 more in front
     sentences: Array,  # out
 ) -> None:
-    """A phrase's weight is split evenly among its words."""
-    third = 0.0 if stems else 1 / 3
     for text in range(len(labels)):
         label, own_part, sum_part = labels[text], own_parts[text], sum_parts[text]
-        for sentence in range(text_sentences[text], text_sentences[text + 1] if label >= 0 else 0):
-            start, stop = sentence_words[sentence], sentence_words[sentence + 1]
-            of_sentence, word_shares, out = ids[start:stop], shares[start:stop], words[start:stop]
-            factor = gates[sentence] * gates[len(sentences) + text]
-            whole = owed = owed_further = 0.0
-            for back in range(len(out)):  # backward, since a phrase is stored at its last word
-                word = np.uint64(len(out) - 1 - back)
-                own, owed, owed_further = owed, owed_further, 0.0
-                for column in range(PER_WORD):
-                    phrase = of_sentence[word, column]
-                    if columns == 1:
-                        weight = own_part * records[phrase, VALUE]
-                    elif len(dense):
-                        weight = own_part * dense[phrase, np.uint64(label)] + sum_part * records[phrase, SUM]
-                    else:
-                        stored = _stored_weight(phrase, label, pair_starts, pair_labels, pair_weights)
-                        weight = own_part * stored + sum_part * records[phrase, SUM]
-                    weight *= word_shares[word, column]
-                    if column == 0:
-                        own += weight
-                    elif column == 1:
-                        own += weight / 2
-                        owed += weight / 2
-                    else:
-                        own += weight * (1 - 2 * third)
-                        owed += weight * third
-                        owed_further = weight * third
-                out[word] = own * factor
-                whole += own
-            sentences[sentence] = whole * factor
+        first, last = text_sentences[text], text_sentences[text + 1] if label >= 0 else 0
+        for sentence in range(first, last):
+            factor, whole = gates[sentence] * gates[len(sentences) + text], 0.0
+            for entry in range(sentence_entries[sentence], sentence_entries[sentence + 1]):
+                phrase, place = get(ids, entry), np.uint64(get(places, entry))
+                if columns == 1:
+                    own = get(records, phrase * RECORD + VALUE)
+                elif len(dense):
+                    own = get(dense, phrase * dense.shape[1] + label)
+                else:
+                    own = _stored_weight(phrase, label, pair_starts, pair_labels, pair_weights)
+                weight = own_part * own + sum_part * get(records, phrase * RECORD + SUM)
+                weight *= factor * get(shares, entry)
+                whole += weight
+                word, which = np.int64(place // np.uint64(PER_WORD)), np.int64(place % np.uint64(PER_WORD))
+                for back in range(LONGEST):
+                    at = word + LONGEST - 1 - back
+                    put(words, at, get(words, at) + weight * get(spreads, which * LONGEST + back))
+            sentences[sentence] = whole

@@ -10,9 +10,9 @@ from keysift.arrays import Array, offsets_of
 from keysift.files.model_file import Section, pack_strings, require
 from keysift.method import Evidence, HeldOut, Kind, TrainingSet
 from keysift.options import fraction, one_of, positive
-from keysift.sift.evidence import share_out
-from keysift.sift.phrases import BLANKS, LOW_HALF, RECIPES, lay_out, look_up, phrase_keys
-from keysift.sift.scoring import HIDDEN, NETWORK_ROWS, Passage
+from keysift.sift.evidence import LONGEST, SPREADS, share_out
+from keysift.sift.phrases import FREE, LOW_HALF, RECIPES, Passage, lay_out, look_up
+from keysift.sift.scoring import HIDDEN, NETWORK_ROWS
 from keysift.sift.weights import Attention, Columns, Scored, Scorer, arrange
 from keysift.text.scanner import Scan
 
@@ -21,6 +21,7 @@ class SiftReading(NamedTuple):
     logits: Array
     method: "Sift"
     texts: Passage
+    places: Array
     scored: Scored
 
     def evidence(self, labels: Array, scales: Array) -> Evidence:
@@ -32,10 +33,11 @@ class SiftReading(NamedTuple):
             own_parts, sum_parts = scales * (4 * labels - 2), 0 * scales
         else:  # its own weight less the mean of the others'
             own_parts, sum_parts = scales * count / (count - 1), -scales / (count - 1)
-        evidence = Evidence(np.empty(len(self.texts.ids)), np.empty(len(self.texts.sentence_words) - 1))
-        parts = (self.scored.shares, self.scored.gates, labels, own_parts, sum_parts)
-        share_out(*self.texts, *scorer.weights, *parts, columns, self.method.recipe == "topic", *evidence)
-        return evidence
+        sentence_words = self.texts.sentence_words
+        words, sentences = np.zeros(sentence_words[-1] + LONGEST - 1), np.zeros(len(sentence_words) - 1)
+        parts = (self.places, self.scored.shares, self.scored.gates, labels, own_parts, sum_parts)
+        share_out(*self.texts, *scorer.weights, *parts, columns, SPREADS[self.method.recipe], words, sentences)
+        return Evidence(words[LONGEST - 1 :], sentences)
 
 
 def _offsets(saved: Section, name: str, rows: int, items: int) -> Array:
@@ -59,7 +61,7 @@ class Sift:
         self._saved = saved
         columns = 1 if labels == 2 and not multilabel else labels
         self._pilots, checks = saved.array("pilots", np.uint16, None), saved.array("checks", np.uint32, None)
-        require(self.recipe in RECIPES and len(self._pilots) and len(checks) > BLANKS, "its table is empty")
+        require(self.recipe in RECIPES and len(self._pilots) and len(checks), "its table is empty")
         phrases = saved.array("phrases", np.uint32, None, below=len(checks))
         weights = arrange(
             Columns(
@@ -99,7 +101,7 @@ class Sift:
         layout = lay_out(keys)
         new_ids = np.zeros(len(corpus.keys), np.uint32)
         new_ids[kept] = layout.ids[among_keys]
-        checks, masses = np.zeros(layout.size, np.uint32), np.zeros(layout.size, np.float16)
+        checks, masses = np.full(layout.size, FREE, np.uint32), np.zeros(layout.size, np.float16)
         checks[layout.ids], masses[new_ids[kept]] = keys & LOW_HALF, trained.masses[kept]
         top = top_phrases(data, trained)
         arrays = {
@@ -127,10 +129,9 @@ class Sift:
         return dict(self._saved.values)
 
     def read(self, scan: Scan) -> SiftReading:
-        ids = look_up(phrase_keys(scan, self.recipe), self._pilots, self._checks)
-        texts = Passage(ids, scan.sentence_words, scan.text_sentences)
+        texts, places = look_up(scan, self.recipe, self._pilots, self._checks)
         scored = self.scorer(texts)
-        return SiftReading(scored.logits, self, texts, scored)
+        return SiftReading(scored.logits, self, texts, places, scored)
 
     def keywords(self, count: int) -> list[list[tuple[str, float]]]:
         return [of_label[:count] for of_label in self._top]

@@ -11,22 +11,21 @@ import numpy as np
 
 from keysift.arrays import Array, offsets_of
 from keysift.kernels import kernel, step
-from keysift.kernels.hashing import MIX, extend
-from keysift.kernels.machine import prefetch
+from keysift.kernels.hashing import extend
+from keysift.kernels.machine import folded_product, get, prefetch, put
 from keysift.text.scanner import Scan
 
 RECIPES = ("tone", "topic")
 PER_WORD = 3
-# Ids below this stand for "no known phrase" and weigh nothing. There are several so that the scoring kernel's
-# tallies of them do not all wait on one memory cell.
-BLANKS = 16
 RECORD = 4  # 32-bit fields of a phrase's record, of which the first is the check
 
 U = np.uint64
 HALF, LOW_HALF = U(32), U(0xFFFFFFFF)
+STEM_MIX, PILOT_MIX, KEY_MIX = U(0xE7037ED1A0B428DB), U(0x85EBCA6B), U(0x9E3779B1)
+FREE = 1  # the check of a free slot; not 0, which is the key of no phrase
 KEYS_PER_BUCKET = 3
 PILOTS = 1 << 16
-BATCH = 256  # phrases whose records are asked for before the first is needed
+BATCH = 256  # words that go through each stage of a look-up together
 
 
 class Layout(NamedTuple):
@@ -34,33 +33,67 @@ class Layout(NamedTuple):
 
     pilots: Array  # (buckets,) uint16
     ids: Array  # (keys,)
-    size: int  # ids in all, blanks and free slots included
+    size: int  # ids in all, free slots included
+
+
+class Passage(NamedTuple):
+    """Some texts as the ids of their known phrases, in reading order."""
+
+    ids: Array  # (entries,) uint32
+    sentence_entries: Array  # (sentences + 1,)
+    sentence_words: Array  # (sentences + 1,)
+    text_sentences: Array  # (texts + 1,)
+
+    @property
+    def text_entries(self) -> Array:
+        return np.asarray(self.sentence_entries[self.text_sentences])
+
+    def between(self, start: int, stop: int) -> "Passage":
+        sentences = self.text_sentences[start : stop + 1]
+        entries, words = (offsets[sentences[0] : sentences[-1] + 1] for offsets in self[1:3])
+        ids = self.ids[entries[0] : entries[-1]]
+        return Passage(ids, entries - entries[0], words - words[0], sentences - sentences[0])
 
 
 @step
 def _bucket(key: np.uint64, buckets: int) -> np.uint64:
-    return (key >> HALF) * U(buckets) >> HALF
+    return (key >> HALF) * (U(buckets) & LOW_HALF) >> HALF
 
 
 @step
-def _id(key: np.uint64, pilot: np.uint16, size: int) -> np.uint64:
-    scrambled = (key ^ U(pilot) * MIX) * MIX
-    return ((scrambled >> HALF) * U(size - BLANKS) >> HALF) + U(BLANKS)
+def _id(key: np.uint64, pilot: np.uint32, size: int) -> np.uint64:
+    """In 32-bit products, which every processor can do several of at once."""
+    scrambled = ((key ^ U(pilot) * PILOT_MIX) & LOW_HALF) * KEY_MIX + (key >> HALF) * PILOT_MIX
+    return ((scrambled & LOW_HALF) * (U(size) & LOW_HALF)) >> HALF
+
+
+@step
+def _fill_keys(hashes: Array, sentence_words: Array, sentence: int, start: int, stems: bool, keys: Array) -> None:
+    """The keys of the words from `start` on. `sentence` begins before `start`, or is the first."""
+    count = len(keys)
+    word = hashes[max(start - 1, 0), 0]
+    pair = extend(hashes[max(start - 2, 0), 0], word)
+    for place in range(count):
+        here = get(hashes, 2 * (start + place))
+        third = folded_product(get(hashes, 2 * (start + place) + 1), STEM_MIX) if stems else extend(pair, here)
+        pair, word = extend(word, here), here
+        put(keys, PER_WORD * place, word)
+        put(keys, PER_WORD * place + 1, pair)
+        put(keys, PER_WORD * place + 2, third)
+    while sentence_words[sentence] < start + count:
+        first = sentence_words[sentence] - start
+        if first >= 0:
+            keys[first, 1] = 0
+        if not stems:
+            for place in range(max(first, 0), min(first + 2, count)):
+                keys[place, 2] = 0
+        sentence += 1
 
 
 @kernel
 def _phrase_keys(hashes: Array, sentence_words: Array, stems: bool, keys: Array) -> None:
-    word = pair = U(0)
-    for place in range(len(hashes)):
-        here = hashes[place, 0]
-        keys[place, 2] = hashes[place, 1] if stems else extend(pair, here)
-        pair, word = extend(word, here), here
-        keys[place, 0], keys[place, 1] = word, pair
-    for sentence in range(len(sentence_words) - 1):
-        first = U(sentence_words[sentence])
-        keys[first, 1] = 0
-        if not stems:
-            keys[first, 2] = keys[min(first + U(1), U(len(keys) - 1)), 2] = 0
+    if len(keys):
+        _fill_keys(hashes, sentence_words, np.int64(0), np.int64(0), stems, keys)
 
 
 def phrase_keys(scan: Scan, recipe: str) -> Array:
@@ -71,24 +104,53 @@ def phrase_keys(scan: Scan, recipe: str) -> Array:
 
 
 @kernel
-def _look_up(keys: Array, pilots: Array, records: Array, ids: Array) -> None:
-    for start in range(0, len(keys), BATCH):
-        batch, found = keys[start : start + BATCH], ids[start : start + BATCH]
-        for place in range(len(batch)):
-            phrase = _id(batch[place], pilots[_bucket(batch[place], len(pilots))], len(records))
-            found[place] = phrase
-            prefetch(records, phrase * U(RECORD))
-        for place in range(len(batch)):
-            # Arithmetic and not a branch: whether a phrase is known cannot be foreseen.
-            known = U(0) - U(records[found[place], 0] == batch[place] & LOW_HALF)
-            found[place] = found[place] & known | U(place % BLANKS) & ~known
+def _look_up(
+    hashes: Array,
+    sentence_words: Array,
+    stems: bool,
+    pilots: Array,
+    records: Array,
+    room: Array,  # (BATCH, PER_WORD) for keys
+    found: Array,  # out (3, ...): the ids, their places among the keys, and room for a batch
+    sentence_entries: Array,  # out
+) -> int:
+    """Arithmetic and memory take turns: the first is then vectorised, and the cache misses overlap."""
+    ids, places, slots = found[0], found[1], found[2]
+    count = settled = sentence = 0
+    for start in range(0, len(hashes), BATCH):
+        keys = room[: min(BATCH, len(hashes) - start)]
+        _fill_keys(hashes, sentence_words, max(sentence - 1, 0), start, stems, keys)
+        for key in range(keys.size):
+            put(slots, key, _bucket(get(keys, key), len(pilots)))
+        for key in range(keys.size):
+            put(slots, key, get(pilots, get(slots, key)))
+        for key in range(keys.size):
+            put(slots, key, _id(get(keys, key), get(slots, key), len(records)))
+        for key in range(keys.size):
+            prefetch(records, get(slots, key) * RECORD)
+        for key in range(keys.size):
+            phrase = get(slots, key)
+            put(ids, count, phrase)
+            put(places, count, start * PER_WORD + key)
+            count += get(records, phrase * RECORD) == np.uint32(get(keys, key))
+        while sentence_words[sentence] < start + len(keys):
+            while settled < count and get(places, settled) < sentence_words[sentence] * PER_WORD:
+                settled += 1
+            sentence_entries[sentence] = settled
+            sentence += 1
+    sentence_entries[sentence] = count
+    return count
 
 
-def look_up(keys: Array, pilots: Array, records: Array) -> Array:
-    """Each key's id, or a blank. `records` is (ids, RECORD) uint32. A free slot's check is 0, as is its weight."""
-    ids = np.empty(keys.shape, np.uint32)
-    _look_up(keys.ravel(), pilots, records, ids.ravel())
-    return ids
+def look_up(scan: Scan, recipe: str, pilots: Array, records: Array) -> tuple[Passage, Array]:
+    """The known phrases, and for each its word * PER_WORD + which of that word's phrases it is.
+
+    `records` is (ids, RECORD) uint32, and a record starts with the phrase's check.
+    """
+    found = np.empty((3, len(scan.kinds) * PER_WORD + 1), np.uint32)
+    room, sentence_entries = np.empty((BATCH, PER_WORD), np.uint64), np.empty_like(scan.sentence_words)
+    count = _look_up(scan.hashes, scan.sentence_words, recipe == "topic", pilots, records, room, found, sentence_entries)
+    return Passage(found[0, :count], sentence_entries, scan.sentence_words, scan.text_sentences), found[1, :count]
 
 
 @kernel
@@ -97,7 +159,7 @@ def _place(keys: Array, starts: Array, order: Array, taken: Array, pilots: Array
         first, last = starts[bucket], starts[bucket + 1]
         placed, pilot = first, 0
         while placed < last:
-            ids[placed] = _id(keys[placed], np.uint16(pilot), len(taken))
+            ids[placed] = _id(keys[placed], np.uint32(pilot), len(taken))
             if taken[ids[placed]]:
                 for undone in range(first, placed):
                     taken[ids[undone]] = False
@@ -122,7 +184,7 @@ def lay_out(keys: Array) -> Layout:
         np.empty(len(keys), np.int64),
         np.empty(len(keys), np.int64),
     )
-    size = BLANKS + len(keys) * 33 // 32 + 8
+    size = len(keys) * 33 // 32 + 8
     while not _place(keys[by_key], offsets_of(sizes), order, np.zeros(size, np.bool_), pilots, placed):
         size += size // 8
     ids[by_key] = placed

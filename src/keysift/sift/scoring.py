@@ -6,20 +6,20 @@ Training runs the same kernels on its held-out texts, so what it measures is wha
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from keysift.arrays import Array
 from keysift.kernels import kernel, step
 from keysift.kernels.lanes import LANES, larger, load, root, smaller, splat, store, total, widen
-from keysift.sift.phrases import PER_WORD
+from keysift.kernels.machine import get, put
+from keysift.sift.phrases import RECORD
 
 CUES = 12
 HIDDEN = 2 * LANES
 # The attention network is one (NETWORK_ROWS, HIDDEN) array: a row for each cue, then these.
 HIDDEN_BIAS, OUTPUT, OUTPUT_BIAS, NETWORK_ROWS = CUES, CUES + 1, CUES + 2, CUES + 3
-STRENGTH, LEAD, TOP_WORDS, LENGTH, DENSITY, PLACE, NEAR_START, NEAR_END, BEFORE, AFTER = (
+STRENGTH, LEAD, TOP_PHRASES, LENGTH, DENSITY, PLACE, NEAR_START, NEAR_END, BEFORE, AFTER = (
     0,
     1,
     2,
@@ -28,19 +28,6 @@ STRENGTH, LEAD, TOP_WORDS, LENGTH, DENSITY, PLACE, NEAR_START, NEAR_END, BEFORE,
 # Fields of a phrase's record. VALUE is its weight if there is one column, else its largest less its mean.
 MASS, VALUE, SUM = 1, 2, 3
 F = np.float32
-
-
-class Passage(NamedTuple):
-    """Some texts as phrase ids."""
-
-    ids: Array  # (words, PER_WORD) uint32
-    sentence_words: Array  # (sentences + 1,)
-    text_sentences: Array  # (texts + 1,)
-
-    def between(self, start: int, stop: int) -> "Passage":
-        sentences = self.text_sentences[start : stop + 1]
-        words = self.sentence_words[sentences[0] : sentences[-1] + 1]
-        return Passage(self.ids[words[0] : words[-1]], words - words[0], sentences - sentences[0])
 
 
 @step
@@ -64,25 +51,32 @@ def attend(cues: Array, network: Array, hidden: Array, gates: Array) -> None:
 
 
 @step
-def _add_words(ids: Array, records: Array, counts: Array, shares: Array, cues: Array) -> tuple[float, float]:
-    """A sentence's mass and summed VALUE. A phrase that a text has n times gives 1/n to each place."""
+def _share(ids: Array, counts: Array, shares: Array) -> None:
+    """A phrase that a text has n times gives 1/n to each place."""
+    for place in range(ids.size):
+        put(counts, get(ids, place), get(counts, get(ids, place)) + 1)
+    for place in range(ids.size):
+        put(shares, place, np.int32(get(counts, get(ids, place))))
+    for place in range(ids.size):
+        put(counts, get(ids, place), 0)
+    for place in range(ids.size):
+        put(shares, place, F(1) / get(shares, place))
+
+
+@step
+def _add_phrases(ids: Array, shares: Array, records: Array, cues: Array) -> tuple[float, float]:
+    """A sentence's mass and summed VALUE."""
     mass = value = 0.0
     first = second = third = F(0)
-    for word in range(len(ids)):
-        word_mass = word_value = peak = F(0)
-        for column in range(PER_WORD):
-            phrase = ids[word, column]
-            share = F(1) / F(np.int32(counts[phrase]))
-            shares[word, column] = share
-            word_mass += share * records[phrase, MASS]
-            word_value += share * records[phrase, VALUE]
-            peak += abs(records[phrase, VALUE])
-        mass += word_mass
-        value += word_value
+    for place in range(len(ids)):
+        record, share = get(ids, place) * RECORD, get(shares, place)
+        mass += share * get(records, record + MASS)
+        value += share * get(records, record + VALUE)
+        peak = abs(get(records, record + VALUE))
         third = larger(third, smaller(second, peak))
         second = larger(second, smaller(first, peak))
         first = larger(first, peak)
-    cues[TOP_WORDS], cues[TOP_WORDS + 1], cues[TOP_WORDS + 2] = (
+    cues[TOP_PHRASES], cues[TOP_PHRASES + 1], cues[TOP_PHRASES + 2] = (
         math.sqrt(first),
         math.sqrt(second),
         math.sqrt(third),
@@ -95,11 +89,8 @@ def _add_rows(ids: Array, shares: Array, dense: Array, evidence: Array) -> None:
     width = dense.shape[1]
     for block in range(0, width, LANES):
         sums = splat(0.0)
-        for word in range(len(ids)):
-            of_word = load(dense, ids[word, 0] * width + block) * shares[word, 0]
-            for column in range(1, PER_WORD):
-                of_word += load(dense, ids[word, column] * width + block) * shares[word, column]
-            sums += widen(of_word)
+        for place in range(len(ids)):
+            sums += widen(load(dense, get(ids, place) * width + block) * get(shares, place))
         store(evidence, block, sums)
 
 
@@ -109,11 +100,11 @@ def _add_pairs(
 ) -> None:
     for label in range(len(evidence)):
         evidence[label] = 0
-    for word in range(len(ids)):
-        for column in range(PER_WORD):
-            phrase, share = ids[word, column], shares[word, column]
-            for pair in range(starts[phrase], starts[phrase + 1]):
-                evidence[labels[np.uint64(pair)]] += share * weights[np.uint64(pair)]
+    for place in range(len(ids)):
+        phrase, share = get(ids, place), get(shares, place)
+        for pair in range(starts[phrase], starts[phrase + 1]):
+            label = get(labels, pair)
+            put(evidence, label, get(evidence, label) + share * get(weights, pair))
 
 
 @step
@@ -130,7 +121,8 @@ def _margins(evidence: Array, columns: int) -> tuple[float, float]:
 
 @kernel
 def score(
-    ids: Array,
+    ids: Array,  # the first four are a Passage
+    sentence_entries: Array,
     sentence_words: Array,
     text_sentences: Array,
     records: Array,  # the next five are Weights
@@ -144,7 +136,7 @@ def score(
     counts: Array,  # (phrases,) zeros, and left so
     cues: Array,  # (kept, CUES + HIDDEN) `kept` is 2, or every sentence
     evidence: Array,  # (kept, width + 1) the mass comes last
-    shares: Array,  # out (words, PER_WORD)
+    shares: Array,  # out (entries,)
     gates: Array,  # out (sentences + texts,) then each text's factor
     logits: Array,  # out (texts, labels)
 ) -> None:
@@ -152,10 +144,8 @@ def score(
     ring = 1 if len(cues) < sentences else -1
     for text in range(len(text_sentences) - 1):
         first, last = text_sentences[text], text_sentences[text + 1]
-        of_text = ids[sentence_words[first] : sentence_words[last]]
-        for word in range(len(of_text)):
-            for column in range(PER_WORD):
-                counts[of_text[word, column]] += 1
+        start, stop = sentence_entries[first], sentence_entries[last]
+        _share(ids[start:stop], counts, shares[start:stop])
         pooled, pooled_mass = logits[text, logits.shape[1] - columns :], 0.0
         for label in range(columns):
             pooled[label] = 0
@@ -164,22 +154,23 @@ def score(
         for sentence in range(first, last + 1):
             previous_strength, strength = strength, 0.0
             if sentence < last:
-                start, stop = sentence_words[sentence], sentence_words[sentence + 1]
-                words, word_shares = ids[start:stop], shares[start:stop]
+                start, stop = sentence_entries[sentence], sentence_entries[sentence + 1]
+                length = 1 + sentence_words[sentence + 1] - sentence_words[sentence]
+                phrases, own_shares = ids[start:stop], shares[start:stop]
                 own_cues, own = cues[sentence & ring], evidence[sentence & ring]
-                mass, value = _add_words(words, records, counts, word_shares, own_cues)
+                mass, value = _add_phrases(phrases, own_shares, records, own_cues)
                 if columns == 1:
                     own[0], strength, lead = value, abs(value), abs(value)
                 else:
                     if len(dense):
-                        _add_rows(words, word_shares, dense, own)
+                        _add_rows(phrases, own_shares, dense, own)
                     else:
-                        _add_pairs(words, word_shares, pair_starts, pair_labels, pair_weights, own)
+                        _add_pairs(phrases, own_shares, pair_starts, pair_labels, pair_weights, own)
                     strength, lead = _margins(own, columns)
                 own[mass_column] = mass
                 strength /= math.sqrt(mass + 1)
                 own_cues[STRENGTH], own_cues[LEAD] = strength, lead / math.sqrt(mass + 1)
-                own_cues[LENGTH], own_cues[DENSITY] = math.log(F(1 + stop - start)), mass / (1 + stop - start)
+                own_cues[LENGTH], own_cues[DENSITY] = math.sqrt(math.sqrt(F(length))), mass / length
                 own_cues[PLACE] = (sentence - first + 0.5) / (last - first)
                 own_cues[NEAR_START], own_cues[NEAR_END] = 1 / (1 + sentence - first), 1 / (last - sentence)
                 own_cues[BEFORE] = previous_strength
@@ -194,9 +185,6 @@ def score(
                 pooled_mass += gate * gate * own[mass_column]
                 for label in range(columns):
                     pooled[label] += gate * own[label]
-        for word in range(len(of_text)):
-            for column in range(PER_WORD):
-                counts[of_text[word, column]] = 0
         factor = pooling[0] / (pooled_mass + 1) ** pooling[1]
         gates[sentences + text] = factor
         for label in range(columns):

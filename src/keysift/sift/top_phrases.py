@@ -29,17 +29,14 @@ def top_phrases(data: TrainingSet, trained: Trained) -> list[list[tuple[str, flo
     corpus, (offsets, phrases, weights) = trained.corpus, trained.columns
     labels, readable = data.targets.count, _readable(data, trained)
     most = min(MOST_FOR_A_LABEL, max(LEAST_FOR_A_LABEL, MOST_IN_ALL // labels))
-    stem_of = np.zeros(len(corpus.keys), np.uint32)
-    if corpus.recipe == "topic":
-        stem_of[corpus.texts.ids[:, 0]] = corpus.texts.ids[:, 2]
-    of_label = np.zeros(len(corpus.keys), np.float32)
+    of_label = np.zeros(len(corpus.keys) + 1, np.float32)
     found = []
     for label in range(labels):
         column = min(label, len(offsets) - 2)
         own = slice(offsets[column], offsets[column + 1])
         of_label[phrases[own]] = -weights[own] if label == 0 and len(offsets) - 1 < labels else weights[own]
         candidates = phrases[own][readable[phrases[own]]]
-        strengths = of_label[candidates] + of_label[stem_of[candidates]]
+        strengths = of_label[candidates] + of_label[corpus.stems[candidates]]
         of_label[phrases[own]] = 0
         best = np.argsort(-strengths, kind="stable")[: min(most, np.count_nonzero(strengths > 0))]
         texts = passages(data.scans, corpus.first_place[candidates[best]], corpus.lengths[candidates[best]])

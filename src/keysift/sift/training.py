@@ -26,9 +26,10 @@ WHOLE = FOLDS  # the "fold" that holds out nothing
 ALL_FOLDS_UP_TO = 60_000_000  # words times labels; past that, one fold chooses the recipe and the cost
 SAMPLE_SENTENCES, SAMPLE_CELLS = 200_000, 6_000_000
 HELD_OUT_CELLS = 30_000_000
-PART_WORDS = 50_000
+PART_ENTRIES = 150_000
 EVEN_GATES = 0.1  # gates that vary less than this, against their mean, are not worth a second solve
-PRUNED_ENERGY = 0.01
+LEAST_PRUNED, MOST_PRUNED, PRUNING_SAMPLE = 0.001, 0.05, 20_000
+WEIGHTS_FOR_A_LABEL, WEIGHTS_IN_ALL = 140_000, 1_200_000
 STEPS = 6
 
 
@@ -77,11 +78,18 @@ class Candidate:
         return Columns(offsets, phrases, weights), np.array([solution.bias for solution in solved])
 
 
-def _prune(weights: Array, texts: Array, share: float) -> Array:
-    """The phrases to keep: all but the faintest, which together make `share` of the scores' variance."""
+def _prune(weights: Array, texts: Array, budget: int, share: float | None) -> Array:
+    """The phrases to keep: all but the faintest, which together have `share` of the weights' energy.
+
+    By default that share is as small as fits the budget, within bounds: a small table is a fast one.
+    """
     energy = weights * weights * np.sqrt(texts)
-    ranked = np.sort(energy[:: len(energy) // 20_000 + 1])
+    stride = len(energy) // PRUNING_SAMPLE + 1
+    ranked = np.sort(energy[::stride])
     running = np.cumsum(ranked, dtype=np.float64)
+    if share is None:
+        over_budget = running[max(len(ranked) - budget // stride - 1, 0)] / max(running[-1], 1e-30)
+        share = min(max(over_budget, LEAST_PRUNED), MOST_PRUNED)
     least = ranked[np.searchsorted(running, share * running[-1])]
     return np.flatnonzero(energy >= max(least, 1e-12)).astype(np.uint32)
 
@@ -164,15 +172,15 @@ class Trainer:
     def _solve(
         self, candidates: Sequence[Candidate], keys: list[Key], earlier: Mapping[Key, Solution] | None = None
     ) -> None:
+        budget = min(WEIGHTS_FOR_A_LABEL, WEIGHTS_IN_ALL // self.columns)
+
         def solve_block(job: tuple[Candidate, list[Key]]) -> None:
             candidate, block = job
             solved = solve(
                 candidate.bags, [self._problem(candidate, key, earlier) for key in block], self.data.seed
             )
             for key, weights, bias, duals, decisions in zip(block, *solved, strict=True):
-                kept = _prune(
-                    weights, candidate.scales.texts[key.fold], self.settings.get("prune", PRUNED_ENERGY)
-                )
+                kept = _prune(weights, candidate.scales.texts[key.fold], budget, self.settings.get("prune"))
                 supports = np.flatnonzero(duals).astype(np.uint32)
                 held_out = decisions[self._scored_rows(key.fold)].copy()
                 candidate.solutions[key] = Solution(
@@ -259,7 +267,7 @@ class Trainer:
             logits, gates = [np.empty((0, self.labels), np.float32)], [np.empty(0, np.float32)]
             room = kept.stop - kept.start
             for part in chosen.corpus.parts(
-                kept.start, self.starts[fold + 1] if need_gates else kept.stop, PART_WORDS
+                kept.start, self.starts[fold + 1] if need_gates else kept.stop, PART_ENTRIES
             ):
                 scored = scorer(part)
                 logits.append(scored.logits[:room].astype(np.float32))

@@ -8,8 +8,8 @@ import numpy as np
 from keysift.arrays import Array, offsets_of
 from keysift.kernels import kernel
 from keysift.kernels.lanes import aligned_zeros, padded
-from keysift.sift.phrases import PER_WORD, RECORD
-from keysift.sift.scoring import CUES, HIDDEN, MASS, SUM, VALUE, Passage, score
+from keysift.sift.phrases import RECORD, Passage
+from keysift.sift.scoring import CUES, HIDDEN, MASS, SUM, VALUE, score
 
 DENSE_UP_TO = 128  # labels; past that, a phrase keeps only its non-zero (label, weight) pairs
 DENSE_CELLS = 1 << 26
@@ -41,7 +41,7 @@ class Attention(NamedTuple):
 
 class Scored(NamedTuple):
     logits: Array  # (texts, labels)
-    shares: Array  # (words, PER_WORD)
+    shares: Array  # (entries,)
     gates: Array  # (sentences + texts,) each sentence's gate, then each text's factor
     cues: Array  # these two have a row for each sentence only if asked
     evidence: Array
@@ -115,7 +115,7 @@ class Scorer:
         sentences, count = len(texts.sentence_words) - 1, len(texts.text_sentences) - 1
         if keep_sentences:
             cues, evidence = self._room(sentences)
-        shares = np.empty((len(texts.ids), PER_WORD), np.float32)
+        shares = np.empty(len(texts.ids), np.float32)
         gates, logits = np.empty(sentences + count), np.empty((count, self._labels))
         score(*texts, *self.weights, *self.attention, counts, cues, evidence, shares, gates, logits)
         return Scored(logits, shares, gates, cues, evidence)

@@ -20,7 +20,7 @@ SCANNER_VERSION = 1
 class Scan(NamedTuple):
     data: Array  # the texts' own UTF-8 bytes, end to end
     text_bytes: Array  # (texts + 1,) offsets into data
-    hashes: Array  # (words, 2) the word's hash, and its stem's or 0
+    hashes: Array  # (words, 2) the word's hash, and a code for its stem or 0
     spans: Array  # (words, 2) byte offsets into data
     kinds: Array  # (words,) see kinds.py
     text_words: Array  # (texts + 1,)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -25,14 +25,9 @@ def far_beyond(lengths: Array) -> float:
     return 2 * float(np.percentile(lengths, 99)) + 2
 
 
-@kernel
-def _look_up(hashes: Array, table: Array, all_flags: Array, numbers: Array, flags: Array) -> None:
-    """`table` has rows of (key, number)."""
-    keys = table[:, 0]
-    for word in range(len(hashes)):
-        prefetch(table, 2 * home(keys, hashes[min(word + LOOK_AHEAD, len(hashes) - 1), 0]))
-        number = table[find(keys, hashes[word, 0]), 1]
-        numbers[word], flags[word] = number, all_flags[number]
+class Table(NamedTuple):
+    keys: Array  # slots for `find`
+    values: Array
 
 
 @dataclass(frozen=True)
@@ -66,12 +61,11 @@ class Vocabulary:
         return Section({}, {"keys": self.keys, "text_counts": self.text_counts, "flags": self.flags})
 
     @cached_property
-    def _table(self) -> Array:
-        # Words are numbered as they were first met, so the commonest sit in the slot where a search starts.
-        return np.column_stack(build_table(self.keys[1:], np.arange(1, len(self.keys), dtype=np.uint64)))
+    def numbers(self) -> Table:
+        return Table(*build_table(self.keys[1:], np.arange(1, len(self.keys), dtype=np.uint32)))
 
-    def look_up(self, scan: Scan) -> tuple[Array, Array]:
-        """Each word's number and flags."""
-        numbers, flags = np.empty(len(scan.kinds), np.uint32), np.empty(len(scan.kinds), np.uint8)
-        _look_up(scan.hashes, self._table, self.flags, numbers, flags)
-        return numbers, flags
+    @cached_property
+    def flagged(self) -> Table:
+        """The few words that have flags, in a table so empty that a search hardly ever takes a second step."""
+        flagged = np.flatnonzero(self.flags)
+        return Table(*build_table(self.keys[flagged], self.flags[flagged], 1 << 12))

@@ -17,7 +17,9 @@ from keysift.kernels.machine import (
     bytes_between,
     eight_bytes,
     folded_product,
+    get,
     lowest_bit,
+    put,
 )
 from keysift.text.kinds import (
     AFTER_BREAK,
@@ -48,10 +50,18 @@ ZERO, ONE = U(0), U(1)
 LOWER_CASE = U(0x2020202020202020)
 NEXT_BLOCK = U(0xD1B54A32D192ED04)
 WIDE = U(0xA0761D6478BD642F)
-STEM = U(0xE7037ED1A0B428DB)
-# FIRST_BYTES[n] and LATER_BYTES[n] keep the bytes of an n-letter word in its first and second block.
-FIRST_BYTES = np.array([(1 << 8 * min(n, 8)) - 1 for n in range(17)], U)
-LATER_BYTES = np.array([(1 << 8 * max(n - 8, 0)) - 1 for n in range(17)], U)
+FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], U)
+# By a plain word's length, what to keep of its first block, of its second, and of the first for the stem.
+_LENGTHS = np.arange(WINDOW)
+MASKS = FIRST_BYTES.take(
+    [
+        np.clip(_LENGTHS, 1, 8),
+        np.clip(_LENGTHS - 8, 0, 8),
+        np.where(_LENGTHS >= SHORTEST_STEMMED, np.minimum(_LENGTHS, STEM_LETTERS), 0),
+    ]
+)
+ASCII_KINDS = (ENTRIES[:128] & KIND).astype(np.uint8)
+CASE = np.where(ASCII_KINDS <= DIGIT, LOWER_CASE, ZERO)
 
 
 def _packed(names: str) -> Array:
@@ -75,10 +85,10 @@ JOINER, DOT_ABOVE, FIRST_FLAG_LETTER, LAST_FLAG_LETTER = 0x200D, 0x307, 0x1F1E6,
 
 @step
 def _among(names: Array, name: np.uint64) -> bool:
-    found = False
-    for known in names:
-        found |= known == name
-    return found
+    for known in names:  # noqa: SIM110 (numba has no generator expressions)
+        if known == name:
+            return True
+    return False
 
 
 @step
@@ -217,7 +227,7 @@ def _word(
             accent = letter >= 0x300 and entries[letter] & KIND == COMBINING
             if not accent:
                 if length == STEM_LETTERS:
-                    stem = total + folded_product(block, MIX)
+                    stem = total + block
                 if length & 7 == 0 and length:
                     total += folded_product(block, multiplier)
                     multiplier += NEXT_BLOCK
@@ -230,9 +240,9 @@ def _word(
             last = letter
         at = word_end = after
         joined = False
+    stem = total + block if length <= STEM_LETTERS else stem
     total += folded_product(block, multiplier)
-    stem = total if length <= STEM_LETTERS else stem
-    return total, stem ^ STEM if length >= SHORTEST_STEMMED and kind <= DIGIT else ZERO, word_end, length
+    return total, stem if length >= SHORTEST_STEMMED and kind <= DIGIT else ZERO, word_end, length
 
 
 @step
@@ -241,9 +251,8 @@ def _plain_window(data: Array, at: int, end: int) -> tuple[np.uint64, np.uint64,
 
     Also how many bytes that covers, and whether something that is not plain comes next.
     """
-    letters = (
-        bytes_between(data, at, 97, 122) | bytes_between(data, at, 65, 90) | bytes_between(data, at, 48, 57)
-    )
+    letters = bytes_between(data, at, 97, 122) | bytes_between(data, at, 65, 90)
+    letters |= bytes_between(data, at, 48, 57)
     blanks = bytes_between(data, at, BLANK, BLANK)
     tricky = ~bytes_between(data, at, BLANK, 126) | bytes_between(data, at, AMPERSAND, TICK)
     tricky |= bytes_between(data, at, LESS, LESS) | ONE << U(min(end - at, WINDOW - 1))
@@ -265,12 +274,12 @@ def find_words(
     text_bytes: Array,  # (texts + 1,)
     entries: Array,
     folds: Array,
-    hashes: Array,  # out (words, 2): the word's hash, and its stem's or 0
+    hashes: Array,  # out (words, 2): the word's hash, and a code for its stem or 0
     spans: Array,  # out (words, 2): byte offsets
     kinds: Array,  # out (words,)
     text_words: Array,  # out (texts + 1,)
 ) -> int:
-    count = ZERO
+    count = 0
     text_words[0] = 0
     for text in range(len(text_bytes) - 1):
         at, end = text_bytes[text], text_bytes[text + 1]
@@ -280,19 +289,18 @@ def find_words(
             if data[U(at)] < 0x80:
                 letters, starts, covered, tricky_next = _plain_window(data, at, end)
                 while starts:
-                    place = U(lowest_bit(starts))
+                    place = lowest_bit(starts)
                     starts &= starts - ONE
-                    start = U(at) + place
-                    length = max(U(lowest_bit(~letters >> place)), ONE)
-                    case = LOWER_CASE * (letters >> place & ONE)
-                    block = (eight_bytes(data, start) | case) & FIRST_BYTES[length]
-                    later = (eight_bytes(data, start + U(8)) | LOWER_CASE) & LATER_BYTES[length]
-                    stem = folded_product(block & FIRST_BYTES[STEM_LETTERS], MIX) ^ STEM
-                    hashes[count, 0] = folded_product(block, MIX) + folded_product(later, MIX + NEXT_BLOCK)
-                    hashes[count, 1] = stem * U(length >= U(SHORTEST_STEMMED))
-                    spans[count, 0], spans[count, 1] = start, start + length
-                    kinds[count] = entries[data[start]] & KIND | gap | SINGLE * (length == ONE)
-                    count += ONE
+                    start, length = at + place, lowest_bit(~letters >> U(place))  # a mark's length is 0 here
+                    first = get(data, start)
+                    block = (eight_bytes(data, start) | get(CASE, first)) & get(MASKS, length)
+                    later = (eight_bytes(data, start + 8) | LOWER_CASE) & get(MASKS, WINDOW + length)
+                    put(hashes, 2 * count, folded_product(block, MIX) + folded_product(later, MIX + NEXT_BLOCK))
+                    put(hashes, 2 * count + 1, block & get(MASKS, 2 * WINDOW + length))
+                    put(spans, 2 * count, start)
+                    put(spans, 2 * count + 1, start + max(length, 1))
+                    put(kinds, count, get(ASCII_KINDS, first) | gap | SINGLE * (length < 2))
+                    count += 1
                     gap = 0
                 at += covered
                 if at >= end or (covered and not tricky_next):
@@ -319,8 +327,8 @@ def find_words(
             )
             spans[count, 0], spans[count, 1] = at, after
             kinds[count] = (MARK if kind == COMBINING else kind) | gap | SINGLE * (letter_count == 1)
-            count += ONE
+            count += 1
             gap = 0
             at = after + (data[after] == BLANK)
         text_words[text + 1] = count
-    return int(count)
+    return count

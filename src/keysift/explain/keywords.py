@@ -1,0 +1,178 @@
+"""Group weighted words into what a person would underline: "not worth the money", never a lone "the"."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from keysift.arrays import Array
+from keysift.kernels import kernel, step
+from keysift.kernels.hashing import extend, find
+from keysift.kernels.lanes import larger
+from keysift.kernels.machine import get, put
+from keysift.text.kinds import AFTER_BREAK, DASH, DIGIT, DOT, EMOJI, IDEOGRAPH, KIND, MARK
+from keysift.text.scanner import Scan
+from keysift.text.vocabulary import COMMON, FILLER, NEGATION, Table
+
+FAINT = 1 / 8  # of the text's strongest word: below that no keyword starts
+STRONG = 1 / 2  # of the same: a common word must reach this to be a keyword by itself
+COMPARABLE = 1 / 4  # neighbours join if neither has less than this share of the other's weight
+BRIDGE = 1 / 10  # small words between them must carry this share, or no learnt phrase ties the two
+MOST_BRIDGED, LONGEST, LONGEST_GAP = 2, 6, 2  # words, words, bytes
+
+
+class Candidates(NamedTuple):
+    """Ranges of words that do not overlap, in reading order."""
+
+    offsets: Array  # (texts + 1,)
+    words: Array  # (candidates, 2) the first and the last word
+    weights: Array
+    keys: Array  # equal for ranges that read the same
+
+
+class Text(NamedTuple):
+    start: int  # its words
+    stop: int
+    hashes: Array
+    spans: Array
+    kinds: Array
+    weights: Array
+    flagged: Table
+
+
+@step
+def _flags(text: Text, word: int) -> int:
+    return int(get(text.flagged.values, find(text.flagged.keys, get(text.hashes, 2 * word))) + 0)
+
+
+@step
+def _kind(text: Text, word: int) -> int:
+    return int(get(text.kinds, word) & KIND)
+
+
+@step
+def _gap(text: Text, word: int) -> int:
+    """The bytes between this word and the one before; many, across a paragraph."""
+    between = np.int64(get(text.spans, 2 * word)) - np.int64(get(text.spans, 2 * word - 1))
+    return int(between + (get(text.kinds, word) & AFTER_BREAK))
+
+
+@step
+def _is_glue(text: Text, word: int) -> bool:
+    """Whether this is a mark that makes one thing of its neighbours: "well-made", "3/10", "2.5"."""
+    if not text.start < word < text.stop - 1 or _gap(text, word) | _gap(text, word + 1):
+        return False
+    kind, before, after = _kind(text, word), _kind(text, word - 1), _kind(text, word + 1)
+    if kind == DASH:
+        return before <= DIGIT and after <= DIGIT
+    return (kind == MARK or kind == DOT) and before == DIGIT and after == DIGIT  # noqa: SIM109
+
+
+@step
+def _next_content(text: Text, word: int, direction: int, limit: int) -> int:
+    """The nearest word that is no filler, if only a few fillers lie before it; else `word`."""
+    for distance in range(1, min(MOST_BRIDGED + 1, (limit - word) * direction) + 1):
+        other = word + distance * direction
+        if _kind(text, other) > EMOJI or _gap(text, max(other, other - direction)) > LONGEST_GAP:
+            break
+        if not _flags(text, other) & FILLER:
+            return other
+    return word
+
+
+@step
+def _unit(text: Text, word: int, free: int) -> tuple[int, int]:
+    """The words from `free` on that cannot be shown without this one: its compound, and its negation."""
+    first = last = word
+    if _flags(text, word) & NEGATION:
+        last = _next_content(text, word, np.int64(1), text.stop - 1)
+    while _is_glue(text, first - 1) and first - 2 >= free and last - first < LONGEST:
+        first -= 2
+    while _is_glue(text, last + 1) and last - first < LONGEST:
+        last += 2
+    if (_flags(text, max(first - 1, free)) | _flags(text, max(first - 2, free))) & NEGATION:
+        before = _next_content(text, first, np.int64(-1), free)
+        first = before if _flags(text, before) & NEGATION else first
+    return first, last
+
+
+@step
+def _bridges(text: Text, last: int, first: int, least: float) -> bool:
+    """Whether only fillers with some weight lie between two words."""
+    for word in range(last + 1, first):
+        if get(text.weights, word) < least or not _flags(text, word) & FILLER or _gap(text, word) > LONGEST_GAP:
+            return False
+    return _gap(text, first) <= LONGEST_GAP
+
+
+@step
+def _find_seeds(text: Text, seeds: Array) -> tuple[int, float]:
+    """List the words that may start a keyword. Gives their count, and the weight of the strongest."""
+    strongest, count = 0.0, 0
+    for word in range(text.start, text.stop):
+        weight = get(text.weights, word) if _kind(text, word) <= EMOJI else 0.0
+        strongest = larger(strongest, weight)
+        put(seeds, count, word)
+        count += weight > FAINT * strongest
+    kept = 0
+    for seed in range(count):
+        word = get(seeds, seed)
+        put(seeds, kept, word)
+        kept += (get(text.weights, word) > FAINT * strongest) & (_flags(text, word) & FILLER == 0)
+    return kept, strongest
+
+
+@step
+def _sum(text: Text, first: int, last: int) -> tuple[float, np.uint64]:
+    """The weight and the hash of some words."""
+    weight, key = get(text.weights, first), get(text.hashes, 2 * first)
+    for word in range(first + 1, last + 1):
+        weight, key = weight + get(text.weights, word), extend(key, get(text.hashes, 2 * word))
+    return weight, key
+
+
+@kernel
+def _group(
+    hashes: Array, spans: Array, kinds: Array, text_words: Array, flagged: Table, weights: Array, seeds: Array, out: Candidates
+) -> int:
+    count = out.offsets[0] = 0
+    for number in range(len(text_words) - 1):
+        text = Text(text_words[number], text_words[number + 1], hashes, spans, kinds, weights, flagged)
+        seed_count, strongest = _find_seeds(text, seeds)
+        # The keyword that is growing stands at out[count], and is counted once it is over and has earned it.
+        first = last = text.start - 1
+        opening = peak = 0.0
+        stands = False
+        for seed in range(seed_count):
+            word = get(seeds, seed)
+            if word <= last:
+                continue
+            unit_first, unit_last = _unit(text, word, last + 1)
+            weight, key = _sum(text, unit_first, unit_last)
+            if weight <= 0:
+                continue
+            is_weak = (_flags(text, word) & (COMMON | NEGATION) != 0) & (weight < STRONG * strongest)
+            unit_stands = (unit_last > unit_first) | (not is_weak)
+            is_near = unit_first - last <= MOST_BRIDGED + 1
+            is_near &= unit_last - first < LONGEST + 2 * (_kind(text, word) == IDEOGRAPH)
+            is_comparable = (weight >= COMPARABLE * peak) & (opening >= COMPARABLE * weight)
+            if is_near & is_comparable and _bridges(text, last, unit_first, BRIDGE * larger(peak, weight)):
+                last, peak, stands = unit_last, larger(peak, weight), stands | unit_stands
+                weight, key = _sum(text, first, last)
+            else:
+                count += stands
+                first, last, opening, peak, stands = unit_first, unit_last, weight, weight, unit_stands
+            put(out.words, 2 * count, first)
+            put(out.words, 2 * count + 1, last)
+            put(out.weights, count, weight)
+            put(out.keys, count, key)
+        count += stands
+        out.offsets[number + 1] = count
+    return count
+
+
+def group_words(scan: Scan, flagged: Table, weights: Array) -> Candidates:
+    """Every keyword. How many are asked for plays no part, so the top two are the first of the top five."""
+    room = len(weights) + 1
+    out = Candidates(np.empty_like(scan.text_words), np.empty((room, 2), np.int64), np.empty(room), np.empty(room, np.uint64))
+    count = _group(scan.hashes, scan.spans, scan.kinds, scan.text_words, flagged, weights, np.empty(room, np.int64), out)
+    return Candidates(out.offsets, out.words[:count], out.weights[:count], out.keys[:count])
