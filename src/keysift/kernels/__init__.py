@@ -1,30 +1,40 @@
 """How kernels are compiled, and the primitives that they share. Importing this imports numba."""
 
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
 
-from keysift.version import __version__
-
 F = TypeVar("F", bound=Callable[..., Any])
 
-# numba's cache watches only a kernel's own file, yet the primitives in this folder are compiled into
-# every kernel. Their checksum goes into the cache's file names, so an upgrade never runs stale code.
-_PRIMITIVES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-_STAMP = f"{zlib.crc32(_PRIMITIVES + __version__.encode()):08x}"
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from keysift\.([\w.]+) import", re.MULTILINE)
 
 # Callers allocate every array. Without numba's runtime there is no reference counting in hot loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+@cache
+def _stamp(file: str) -> str:
+    """A checksum of the modules that `file` imports, and of the primitives.
+
+    numba's cache watches only a kernel's own file, yet constants and steps from other files are compiled
+    into it. With this in the cache's file names, an edit or an upgrade never runs stale code.
+    """
+    imported = _IMPORT.findall(Path(file).read_text(encoding="utf-8"))
+    paths = {_PACKAGE / f"{name.replace('.', '/')}.py" for name in imported} | {*_PACKAGE.glob("kernels/*.py")}
+    return f"{zlib.crc32(b''.join(path.read_bytes() for path in sorted(paths) if path.is_file())):08x}"
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    function.__qualname__ += f"_{_STAMP}"
+    function.__qualname__ += f"_{_stamp(function.__code__.co_filename)}"
     try:
         return cast(F, njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # no writable cache folder: a slow start beats a crash
