@@ -134,6 +134,13 @@ def test_parquet_types_reach_every_format(run):
     assert pl.read_parquet("o.parquet").drop(OURS).schema == frame.schema
 
 
+def test_parquet_of_no_rows_keeps_its_types(run):
+    schema = pl.Schema({"text": pl.String, "n": pl.Int8})
+    pl.DataFrame(schema=schema).write_parquet("a.parquet")
+    run(*PREDICT, "a.parquet", "-o", "o.parquet")
+    assert pl.read_parquet("o.parquet").drop(OURS).schema == schema
+
+
 def test_a_workbook_keeps_its_values_and_says_what_it_leaves(run):
     book = openpyxl.Workbook()
     rows = [
@@ -228,6 +235,8 @@ def test_refusals(run):
     assert "long.csv, line 2: 'text' has 36,000 characters" in run.refusal(
         *PREDICT, "long.csv", "-o", "o.xlsx"
     )
+    Path("many.txt").write_text("a\n" * 1_048_576)
+    assert "at most 1,048,575 rows" in run.refusal(*PREDICT, "many.txt", "-o", "o.xlsx")
     run.write_jsonl("list.jsonl", [{"text": "a"}, {"text": ["b"]}])
     assert "list.jsonl, line 2" in run.refusal(*PREDICT, "list.jsonl")
     run.write_jsonl("huge.jsonl", [{"text": "a"}, {"text": "x" * (MAX_TEXT_BYTES + 1)}])

@@ -30,6 +30,10 @@ def test_explain_as_json_is_the_python_result(run):
     ]
 
 
+def test_an_argument_that_the_locale_did_not_decode(run):
+    assert run.json("explain", "base.keysift", "caf\udcc3\udca9")["text"] == "café"
+
+
 def test_explain_mistakes(run):
     assert "legal" in run.refusal("explain", "base.keysift", TEXT, "--label", "legal")
     assert "keysift predict" in run("explain", "base.keysift", "base.csv").stderr

@@ -1,8 +1,10 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
 import gc
+import os
 import signal
 import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -68,6 +70,9 @@ def main() -> None:
         if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
             # Leaving by an exception removes a half-written file.
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the shell, as with >&-
+            setattr(sys, name, Path(os.devnull).open("r+", encoding="utf-8"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")

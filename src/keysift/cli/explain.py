@@ -25,7 +25,7 @@ def explain(
 ) -> None:
     """Show a text's label, key sentences and keywords."""
     from keysift.cli.messages import compile_notice, print_json, say
-    from keysift.files.text_file import read_all_of_stdin
+    from keysift.files.text_file import read_all_of_stdin, read_argument
     from keysift.views.terminal_evidence import print_explanations
 
     sentence_count = None if sentences is None else options.count(sentences, "--sentences")
@@ -33,7 +33,7 @@ def explain(
     model = keysift.load(model_path)
     for name in filter(os.path.isfile, texts):
         say(f"Note: {name} is explained as a text. For the rows in that file, use `keysift predict`.")
-    texts = [read_all_of_stdin(encoding) if text == "-" else text for text in texts]
+    texts = [read_all_of_stdin(encoding) if text == "-" else read_argument(text, encoding) for text in texts]
     with compile_notice():
         found = list(
             model.explain(texts, sentences=sentence_count, keywords=keyword_count, label=label, top=top)

@@ -50,7 +50,7 @@ def predict(
     from keysift.files.labelling import Unlabelled
     from keysift.files.phrasing import counted
     from keysift.files.source import Source
-    from keysift.files.writers import writer_for
+    from keysift.files.writers import check_fits, writer_for
     from keysift.files.writers.json_rows import write_jsonl
 
     sentence_count = None if sentences is None else options.count(sentences, "--sentences")
@@ -66,6 +66,8 @@ def predict(
     model = keysift.load(model_path)
     reading = options.read_options(no_header, encoding, sheet)
     files = Unlabelled(data, reading, Source(text=text or []), Source.stored(model.source))
+    if output:
+        check_fits(output, files.tables)
 
     def labeller(texts: "pl.Series") -> "pl.DataFrame":
         found = model.explain(

@@ -11,6 +11,7 @@ from typing import Any
 
 import polars as pl
 
+from keysift.errors import KeysiftError
 from keysift.files.table import Column, note
 
 MIXED = pl.Object()  # no one type holds every value; such a column is written as text
@@ -128,6 +129,10 @@ def as_type(column: Column, dtype: pl.DataType) -> pl.Series:
         return as_text(column)
     if isinstance(column, pl.Series) and column.dtype == dtype:
         return column
+    if dtype == pl.Float64 and type_of([0.0, *values_of(column)]) == MIXED:
+        raise KeysiftError(
+            "A column mixes fractions with whole numbers that Parquet would round. Write .jsonl instead."
+        )
     try:
         return pl.Series(values=values_of(column), dtype=dtype, strict=False)
     except UnicodeEncodeError:

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import os
 import sys
 import zlib
 from collections.abc import Iterator
@@ -90,6 +91,14 @@ def read_all_of_stdin(encoding: str) -> str:
         if len(data) > MAX_TEXT_BYTES:
             raise too_long(STANDARD_INPUT)
         return data.decode(known_encoding(encoding)).removeprefix(BYTE_ORDER_MARK).rstrip()
+
+
+def read_argument(text: str, encoding: str) -> str:
+    """A text from the command line. Under an ASCII locale Python leaves its other bytes undecoded."""
+    if not any("\udc80" <= character <= "\udcff" for character in text):
+        return text
+    with reading("The argument", encoding):
+        return os.fsencode(text).decode(known_encoding(encoding))
 
 
 def too_long(where: str) -> KeysiftError:

@@ -20,6 +20,8 @@ def print_explanations(explanations: Sequence["Explanation"]) -> None:
         for position, one in enumerate(each_label):
             if index or position:
                 out.print()
+            if not explanation.by_label:
+                out.print("No label applies. The nearest is:")
             _print_one(out, one)
         if explanation.top:
             ranking = ", ".join(f"{one_line(label)} {percent(share)}" for label, share in explanation.top)

@@ -23,6 +23,8 @@ def read_parquet(path: Path, options: ReadOptions) -> Table:
     def batches() -> Iterator[Batch]:
         done = 0
         with _reading_parquet(path):
+            if not total:  # its columns still have types
+                yield Batch(scan.collect().to_dict(), f"{path}, row", [], 1)
             for frame in scan.collect_batches(chunk_size=min(batch_rows + 1, BATCH_ROWS)):
                 rows = range(done + 1, done + len(frame) + 1)
                 done += len(frame)

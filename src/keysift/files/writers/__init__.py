@@ -10,11 +10,12 @@ from typing import IO, cast
 from keysift.errors import KeysiftError
 from keysift.files.atomic import written_whole
 from keysift.files.readers import format_extension
+from keysift.files.table import Table
 from keysift.files.writers.delimited import write_delimited
 from keysift.files.writers.json_rows import write_jsonl
 from keysift.files.writers.layout import Layout, Part
 from keysift.files.writers.parquet import write_parquet
-from keysift.files.writers.workbook import write_workbook
+from keysift.files.writers.workbook import check_fits_a_sheet, write_workbook
 
 # A writer gets one part at least, if only an empty one.
 Writer = Callable[[Layout, Iterable[Part]], None]
@@ -26,6 +27,12 @@ _TO_STREAM: dict[str, Callable[[IO[bytes], Layout, Iterable[Part]], None]] = {
     ".ndjson": write_jsonl,
 }
 _TO_PATH = {".xlsx": write_workbook, ".parquet": write_parquet}
+
+
+def check_fits(path: Path, tables: Iterable[Table]) -> None:
+    """Refuse at once the rows that this file's format cannot hold."""
+    if format_extension(path) == ".xlsx":
+        check_fits_a_sheet(batch for table in tables if not table.live for batch in table.batches())
 
 
 def writer_for(path: Path) -> Writer:

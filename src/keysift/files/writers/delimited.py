@@ -37,14 +37,16 @@ def write_delimited(stream: IO[bytes], layout: Layout, parts: Iterable[Part], se
 def _write_rows(stream: IO[bytes], columns: Sequence[pl.Series], separator: str) -> int:
     """Write the rows, and count the cells that had to be guarded."""
     frame = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
-    formulas = frame.select(pl.all().str.contains(_STARTS_A_FORMULA) & ~pl.all().str.contains(_HARMLESS))
-    frame = frame.select(
+    cells, guarded = {}, 0
+    for column, is_suspect in zip(frame, frame.select(pl.all().str.contains(_STARTS_A_FORMULA)), strict=True):
+        if is_suspect.any():
+            suspects = is_suspect.arg_true()
+            formulas = suspects.filter(~column[suspects].str.contains(_HARMLESS))
+            column = column.clone().scatter(formulas, "'" + column[formulas])
+            guarded += len(formulas)
         # Polars writes null as nothing, and the empty text as two quotes.
-        pl.when(flags).then("'" + cell).when(cell != "").then(cell).alias(flags.name)
-        for flags in formulas
-        for cell in [pl.col(flags.name)]
-    )
+        cells[is_suspect.name] = column.replace("", None) if (column == "").any() else column
     buffer = io.BytesIO()  # the stream's own errors, such as a full disk, then stay Python's
-    frame.write_csv(buffer, include_header=False, separator=separator)
+    pl.DataFrame(cells).write_csv(buffer, include_header=False, separator=separator)
     stream.write(buffer.getbuffer())
-    return int(sum(flags.sum() for flags in formulas))
+    return guarded

@@ -20,7 +20,7 @@ def write_jsonl(stream: IO[bytes], layout: Layout, parts: Iterable[Part]) -> Non
         if not len(part.rows):
             continue
         rows = part.rows.json_objects or _objects_of(part.rows)
-        joints = ["," if row[1:32].lstrip() != "}" else "" for row in rows]
+        joints = ["," if '"' in row else "" for row in rows]  # an empty object takes no comma
         lines = zip(rows, joints, _encoded(part.added), strict=True)
         stream.write(b"".join([f"{row[:-1]}{joint}{ours[1:]}\n".encode() for row, joint, ours in lines]))
         stream.flush()

@@ -65,10 +65,9 @@ def readable(added: pl.DataFrame, label_separator: str | None) -> pl.DataFrame:
         if "probability" in fields:
             item, separator = pl.format("{} ({})", part("label"), part("probability").round(3)), "; "
         elif "text" in fields:
-            item = part("text").str.replace_all(r"\s*[\r\n]\s*", " ")
-            item = pl.format("{}: {}", part("label"), item) if "label" in fields else item
+            item = pl.format("{}: {}", part("label"), part("text")) if "label" in fields else part("text")
             separator = " | " if name.endswith("sentences") else "; "
         else:
             item, separator = pl.element().cast(pl.String), label_separator or "; "
-        cells.append(pl.col(name).list.eval(item).list.join(separator))
+        cells.append(pl.col(name).list.eval(item).list.join(separator).str.replace_all(r"[\r\n]\s*", " "))
     return added.with_columns(cells)

@@ -12,8 +12,9 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from keysift.errors import KeysiftError
-from keysift.files.cells import cell_text, values_of, whole_characters
+from keysift.files.cells import as_text, cell_text, values_of, whole_characters
 from keysift.files.phrasing import quoted
+from keysift.files.table import Batch
 from keysift.files.writers.layout import Layout, Part, readable
 
 MAX_ROWS = 1_048_576
@@ -39,10 +40,7 @@ def write_workbook(path: Path, layout: Layout, parts: Iterable[Part]) -> None:
                 columns = [values_of(column) for column in (*map(part.rows.column, layout.headings), *added)]
                 if not sheet.rows:
                     sheet.add_header([*layout.headings.values(), *added.columns], columns)
-                if sheet.rows + len(added) > MAX_ROWS:
-                    raise KeysiftError(
-                        f"A sheet holds at most {MAX_ROWS - 1:,} rows of data. {_OTHER_FORMATS}."
-                    )
+                _check_rows(sheet.rows - 1 + len(added))
                 for row, cells in enumerate(zip(*columns, strict=True)):
                     sheet.add_row(cells, part.rows.where(row))
             sheet.add_filter()
@@ -51,6 +49,32 @@ def write_workbook(path: Path, layout: Layout, parts: Iterable[Part]) -> None:
             raise error.args[0] from None  # the OSError behind it
         finally:
             sheet.release()
+
+
+def check_fits_a_sheet(batches: Iterable[Batch]) -> None:
+    """Reading is far quicker than writing a sheet, so rows that cannot fit are refused before it starts."""
+    rows = 0
+    for batch in batches:
+        rows += len(batch)
+        _check_rows(rows)
+        for name, column in batch.columns.items():
+            texts = as_text(column)
+            for row in (texts.str.len_bytes() > MAX_CELL_CHARACTERS).arg_true():
+                _check_length(texts[row], name, batch.where(row))
+
+
+def _check_rows(rows: int) -> None:
+    if rows >= MAX_ROWS:
+        raise KeysiftError(f"A sheet holds at most {MAX_ROWS - 1:,} rows of data. {_OTHER_FORMATS}.")
+
+
+def _check_length(text: str, heading: str, where: str) -> None:
+    length = len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2  # as Excel counts
+    if length > MAX_CELL_CHARACTERS:
+        raise KeysiftError(
+            f"{where}: {quoted(heading)} has {length:,} characters, "
+            f"and a cell of a sheet holds {MAX_CELL_CHARACTERS:,}. {_OTHER_FORMATS}."
+        )
 
 
 class _Sheet:
@@ -97,12 +121,7 @@ class _Sheet:
             return  # the disk is full, which is being reported already
 
     def _add_text(self, column: int, text: str, where: str) -> None:
-        length = len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
-        if length > MAX_CELL_CHARACTERS:
-            raise KeysiftError(
-                f"{where}: {quoted(self._header[column])} has {length:,} characters, "
-                f"and a cell of a sheet holds {MAX_CELL_CHARACTERS:,}. {_OTHER_FORMATS}."
-            )
+        _check_length(text, self._header[column], where)
         if text.startswith("<r>") and text.endswith("</r>"):
             # XlsxWriter would take this for its own XML. In pieces, it is escaped like any text.
             self._sheet.write_rich_string(self.rows, column, text[0], text[1], text[2:])
