@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 import keysift
-from keysift.cli import app, collect_garbage_rarely
+from keysift.cli import app, tune_interpreter
 from keysift.files.columns import texts_of
 from keysift.files.readers import open_table
 from keysift.files.table import ReadOptions
@@ -112,7 +112,7 @@ def main() -> None:
     )
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    collect_garbage_rarely()
+    tune_interpreter()
     warnings.simplefilter("ignore", keysift.KeysiftWarning)
     train, test = (load(options.data / "imdb" / f"{split}.jsonl.gz") for split in ("train", "test"))
     with TemporaryDirectory() as scratch:

@@ -59,9 +59,11 @@ def _root(
     """
 
 
-def collect_garbage_rarely() -> None:
-    """Imports and rows make many objects and few cycles, so the usual pace only costs time."""
-    gc.set_threshold(100_000)
+def tune_interpreter() -> None:
+    """Settings for the whole process, which a library could not make."""
+    gc.set_threshold(100_000)  # imports and rows make many objects and few cycles
+    # Labelling needs the GIL between kernels. At the usual 5 ms it would stand still while a file is parsed.
+    sys.setswitchinterval(1e-4)
 
 
 def main() -> None:
@@ -76,7 +78,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
-    collect_garbage_rarely()
+    tune_interpreter()
     try:
         app(prog_name="keysift")
     finally:
