@@ -261,7 +261,16 @@ class Model:
                     counts, unsure, top_labels, probabilities[np.arange(len(counts))[:, None], top_labels]
                 ),
                 Entries(labels, probabilities[rows, labels], scores, self._bases[labels], is_predicted),
-                *find_spans(scan, self._vocabulary, reading, temperature, counts, labels, sentence_count, keyword_count),
+                *find_spans(
+                    scan,
+                    self._vocabulary,
+                    reading,
+                    temperature,
+                    counts,
+                    labels,
+                    sentence_count,
+                    keyword_count,
+                ),
             )
 
         given = as_texts(texts)

@@ -44,7 +44,14 @@ def _mark(numbers: Array, text_words: Array, bits: Array, folds: Array, seen: Ar
 
 @kernel
 def _familiarity(
-    hashes: Array, kinds: Array, text_words: Array, table: Table, bits: Array, seen: Array, rarity: Array, shares: Array
+    hashes: Array,
+    kinds: Array,
+    text_words: Array,
+    table: Table,
+    bits: Array,
+    seen: Array,
+    rarity: Array,
+    shares: Array,
 ) -> None:
     """A text whose `bits` are 0 is skipped."""
     for text in range(len(bits)):
@@ -87,7 +94,10 @@ class Novelty:
         np.bitwise_or.at(bits, owners(targets.offsets), _bits(targets.numbers))
         _mark(numbers, text_words, bits, data.folds, seen)
         rarity = _rarity(data.words.text_counts)
-        shares, first_rows = np.zeros(len(targets)), offsets_of([len(scan.text_words) - 1 for scan in data.scans])
+        shares, first_rows = (
+            np.zeros(len(targets)),
+            offsets_of([len(scan.text_words) - 1 for scan in data.scans]),
+        )
         for fold in range(FOLDS):
             bits = np.zeros(len(targets), np.uint64)
             bits[rows] = _bits(likeliest) * (data.folds[rows] == fold)

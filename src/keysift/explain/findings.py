@@ -76,7 +76,12 @@ def find_spans(
         )
 
         picks = pick_sentences(scan, evidence, sentences), pick_keywords(scan, vocabulary, evidence, keywords)
-        rounds.append([Spans(offsets[1:] - offsets[:-1], locate(scan, offsets, words), weights) for offsets, words, weights in picks])
+        rounds.append(
+            [
+                Spans(offsets[1:] - offsets[:-1], locate(scan, offsets, words), weights)
+                for offsets, words, weights in picks
+            ]
+        )
     if len(rounds) == 1:
         return rounds[0][0], rounds[0][1]
     rows = np.repeat(np.arange(len(entry_counts)), entry_counts)

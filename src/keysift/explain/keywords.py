@@ -8,7 +8,7 @@ from keysift.arrays import Array
 from keysift.kernels import kernel, step
 from keysift.kernels.hashing import extend, find
 from keysift.kernels.lanes import larger
-from keysift.kernels.machine import get, put
+from keysift.kernels.machine import WINDOW, get, lowest_bit, put, set_flags
 from keysift.text.kinds import AFTER_BREAK, DASH, DIGIT, DOT, EMOJI, IDEOGRAPH, KIND, MARK
 from keysift.text.scanner import Scan
 from keysift.text.vocabulary import COMMON, FILLER, NEGATION, Table
@@ -99,26 +99,38 @@ def _unit(text: Text, word: int, free: int) -> tuple[int, int]:
 def _bridges(text: Text, last: int, first: int, least: float) -> bool:
     """Whether only fillers with some weight lie between two words."""
     for word in range(last + 1, first):
-        if get(text.weights, word) < least or not _flags(text, word) & FILLER or _gap(text, word) > LONGEST_GAP:
+        if (
+            get(text.weights, word) < least
+            or not _flags(text, word) & FILLER
+            or _gap(text, word) > LONGEST_GAP
+        ):
             return False
     return _gap(text, first) <= LONGEST_GAP
 
 
 @step
-def _find_seeds(text: Text, seeds: Array) -> tuple[int, float]:
+def _find_seeds(text: Text, is_seed: Array, seeds: Array) -> tuple[int, float]:
     """List the words that may start a keyword. Gives their count, and the weight of the strongest."""
-    strongest, count = 0.0, 0
+    # Positive floats are ordered like their bits, and a maximum of integers is vectorised.
+    bits, top = text.weights.view(np.int64), 0
     for word in range(text.start, text.stop):
-        weight = get(text.weights, word) if _kind(text, word) <= EMOJI else 0.0
-        strongest = larger(strongest, weight)
-        put(seeds, count, word)
-        count += weight > FAINT * strongest
-    kept = 0
-    for seed in range(count):
-        word = get(seeds, seed)
-        put(seeds, kept, word)
-        kept += (get(text.weights, word) > FAINT * strongest) & (_flags(text, word) & FILLER == 0)
-    return kept, strongest
+        top = max(top, get(bits, word) & -np.int64(_kind(text, word) <= EMOJI))
+    seeds[0] = top
+    strongest, count = seeds.view(np.float64)[0], 0
+    for word in range(text.start, text.stop):
+        put(is_seed, word, (get(text.weights, word) > FAINT * strongest) & (_kind(text, word) <= EMOJI))
+    for window in range(text.start, text.stop, WINDOW):
+        found = set_flags(is_seed, window, text.stop)
+        kept = np.uint64(0)
+        while found:
+            place = lowest_bit(found)
+            found &= found - np.uint64(1)
+            kept |= np.uint64(_flags(text, window + place) & FILLER == 0) << np.uint64(place)
+        while kept:
+            put(seeds, count, window + lowest_bit(kept))
+            kept &= kept - np.uint64(1)
+            count += 1
+    return count, strongest
 
 
 @step
@@ -132,12 +144,20 @@ def _sum(text: Text, first: int, last: int) -> tuple[float, np.uint64]:
 
 @kernel
 def _group(
-    hashes: Array, spans: Array, kinds: Array, text_words: Array, flagged: Table, weights: Array, seeds: Array, out: Candidates
+    hashes: Array,
+    spans: Array,
+    kinds: Array,
+    text_words: Array,
+    flagged: Table,
+    weights: Array,
+    is_seed: Array,
+    seeds: Array,
+    out: Candidates,
 ) -> int:
     count = out.offsets[0] = 0
     for number in range(len(text_words) - 1):
         text = Text(text_words[number], text_words[number + 1], hashes, spans, kinds, weights, flagged)
-        seed_count, strongest = _find_seeds(text, seeds)
+        seed_count, strongest = _find_seeds(text, is_seed, seeds)
         # The keyword that is growing stands at out[count], and is counted once it is over and has earned it.
         first = last = text.start - 1
         opening = peak = 0.0
@@ -173,6 +193,21 @@ def _group(
 def group_words(scan: Scan, flagged: Table, weights: Array) -> Candidates:
     """Every keyword. How many are asked for plays no part, so the top two are the first of the top five."""
     room = len(weights) + 1
-    out = Candidates(np.empty_like(scan.text_words), np.empty((room, 2), np.int64), np.empty(room), np.empty(room, np.uint64))
-    count = _group(scan.hashes, scan.spans, scan.kinds, scan.text_words, flagged, weights, np.empty(room, np.int64), out)
+    out = Candidates(
+        np.empty_like(scan.text_words),
+        np.empty((room, 2), np.int64),
+        np.empty(room),
+        np.empty(room, np.uint64),
+    )
+    count = _group(
+        scan.hashes,
+        scan.spans,
+        scan.kinds,
+        scan.text_words,
+        flagged,
+        weights,
+        np.empty(room + WINDOW, np.uint8),
+        np.empty(room, np.int64),
+        out,
+    )
     return Candidates(out.offsets, out.words[:count], out.weights[:count], out.keys[:count])

@@ -26,7 +26,9 @@ class Picks(NamedTuple):
 
 
 @kernel
-def _strongest(offsets: Array, weights: Array, keys: Array, most: int, enough: float, picked: Array, out: Array) -> int:
+def _strongest(
+    offsets: Array, weights: Array, keys: Array, most: int, enough: float, picked: Array, out: Array
+) -> int:
     """The `most` strongest of each text, but no more than carry the share `enough` of all that is positive.
 
     Of candidates with the same key only the strongest counts. Ties stay in reading order.

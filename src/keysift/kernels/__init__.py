@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit
 from numba.core import event
 
@@ -15,6 +16,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from keysift\.([\w.]+) import", re.MULTILINE)
+
+# Freeing one large block raises the size up to which glibc keeps freed memory. Otherwise it may hand every
+# chunk's work arrays back to the system, and the page faults on the next chunk double the time.
+np.empty(16 << 20, np.uint8)
 
 # Callers allocate every array. Without numba's runtime there is no reference counting in hot loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -28,7 +33,9 @@ def _stamp(file: str) -> str:
     into it. With this in the cache's file names, an edit or an upgrade never runs stale code.
     """
     imported = _IMPORT.findall(Path(file).read_text(encoding="utf-8"))
-    paths = {_PACKAGE / f"{name.replace('.', '/')}.py" for name in imported} | {*_PACKAGE.glob("kernels/*.py")}
+    paths = {_PACKAGE / f"{name.replace('.', '/')}.py" for name in imported} | {
+        *_PACKAGE.glob("kernels/*.py")
+    }
     return f"{zlib.crc32(b''.join(path.read_bytes() for path in sorted(paths) if path.is_file())):08x}"
 
 

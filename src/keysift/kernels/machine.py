@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as numba_intrinsic
+
+from keysift.arrays import Array
+from keysift.kernels import step
 
 intrinsic: Callable[[Callable[..., Any]], Any] = numba_intrinsic
 
@@ -82,6 +86,16 @@ def bytes_between(_: Any, data: Any, index: Any, low: Any, high: Any) -> Any:
         return builder.asm(ir.FunctionType(INT64, [INT64]), "", "=r,0", [bits], side_effect=False)
 
     return types.uint64(data, types.int64, types.uint8, types.uint8), build
+
+
+@step
+def set_flags(flags: Array, index: int, stop: int) -> np.uint64:
+    """Bit j is set if flags[index + j] is 1 and lies before `stop`. WINDOW bytes must be there to read.
+
+    Walking these bits picks out the flagged items with neither a branch nor a wait for each one.
+    """
+    inside = ~np.uint64(0) >> np.uint64(WINDOW - min(stop - index, WINDOW))
+    return np.uint64(bytes_between(flags, index, 1, 1) & inside)
 
 
 @intrinsic

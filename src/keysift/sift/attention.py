@@ -14,7 +14,7 @@ from keysift.threads import run_all
 # The loss is a sum over texts and these penalties are fixed, so small data stays near the linear model.
 NETWORK_PENALTY, SHIFT_PENALTY, GAMMA_PENALTY, TEMPERATURE_PENALTY = 10.0, 1.0, 16.0, 2.0
 START_LOG_TEMPERATURE, START_GAMMA = 1.5, 0.5
-ITERATIONS = 50
+ITERATIONS = 40
 PIECES = 4
 PIECE_CELLS = 1 << 18  # less work than this is not worth a thread
 NETWORK_SIZE = NETWORK_ROWS * HIDDEN

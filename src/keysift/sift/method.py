@@ -36,7 +36,9 @@ class SiftReading(NamedTuple):
         sentence_words = self.texts.sentence_words
         words, sentences = np.zeros(sentence_words[-1] + LONGEST - 1), np.zeros(len(sentence_words) - 1)
         parts = (self.places, self.scored.shares, self.scored.gates, labels, own_parts, sum_parts)
-        share_out(*self.texts, *scorer.weights, *parts, columns, SPREADS[self.method.recipe], words, sentences)
+        share_out(
+            *self.texts, *scorer.weights, *parts, columns, SPREADS[self.method.recipe], words, sentences
+        )
         return Evidence(words[LONGEST - 1 :], sentences)
 
 

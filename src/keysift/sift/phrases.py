@@ -12,7 +12,7 @@ import numpy as np
 from keysift.arrays import Array, offsets_of
 from keysift.kernels import kernel, step
 from keysift.kernels.hashing import extend
-from keysift.kernels.machine import folded_product, get, prefetch, put
+from keysift.kernels.machine import WINDOW, folded_product, get, lowest_bit, put, set_flags
 from keysift.text.scanner import Scan
 
 RECIPES = ("tone", "topic")
@@ -68,14 +68,18 @@ def _id(key: np.uint64, pilot: np.uint32, size: int) -> np.uint64:
 
 
 @step
-def _fill_keys(hashes: Array, sentence_words: Array, sentence: int, start: int, stems: bool, keys: Array) -> None:
+def _fill_keys(
+    hashes: Array, sentence_words: Array, sentence: int, start: int, stems: bool, keys: Array
+) -> None:
     """The keys of the words from `start` on. `sentence` begins before `start`, or is the first."""
     count = len(keys)
     word = hashes[max(start - 1, 0), 0]
     pair = extend(hashes[max(start - 2, 0), 0], word)
     for place in range(count):
         here = get(hashes, 2 * (start + place))
-        third = folded_product(get(hashes, 2 * (start + place) + 1), STEM_MIX) if stems else extend(pair, here)
+        third = (
+            folded_product(get(hashes, 2 * (start + place) + 1), STEM_MIX) if stems else extend(pair, here)
+        )
         pair, word = extend(word, here), here
         put(keys, PER_WORD * place, word)
         put(keys, PER_WORD * place + 1, pair)
@@ -111,11 +115,18 @@ def _look_up(
     pilots: Array,
     records: Array,
     room: Array,  # (BATCH, PER_WORD) for keys
-    found: Array,  # out (3, ...): the ids, their places among the keys, and room for a batch
+    scratch: Array,  # (3, BATCH * PER_WORD) uint32
+    found: Array,  # out (2, ...): the ids, and their places among the keys
     sentence_entries: Array,  # out
 ) -> int:
     """Arithmetic and memory take turns: the first is then vectorised, and the cache misses overlap."""
-    ids, places, slots = found[0], found[1], found[2]
+    ids, places, slots, checks, is_known = (
+        found[0],
+        found[1],
+        scratch[0],
+        scratch[1],
+        scratch[2].view(np.uint8),
+    )
     count = settled = sentence = 0
     for start in range(0, len(hashes), BATCH):
         keys = room[: min(BATCH, len(hashes) - start)]
@@ -127,12 +138,17 @@ def _look_up(
         for key in range(keys.size):
             put(slots, key, _id(get(keys, key), get(slots, key), len(records)))
         for key in range(keys.size):
-            prefetch(records, get(slots, key) * RECORD)
+            put(checks, key, get(records, get(slots, key) * RECORD))
         for key in range(keys.size):
-            phrase = get(slots, key)
-            put(ids, count, phrase)
-            put(places, count, start * PER_WORD + key)
-            count += get(records, phrase * RECORD) == np.uint32(get(keys, key))
+            put(is_known, key, get(checks, key) == np.uint32(get(keys, key)))
+        for window in range(0, keys.size, WINDOW):
+            known = set_flags(is_known, window, keys.size)
+            while known:
+                key = window + lowest_bit(known)
+                known &= known - U(1)
+                put(ids, count, get(slots, key))
+                put(places, count, start * PER_WORD + key)
+                count += 1
         while sentence_words[sentence] < start + len(keys):
             while settled < count and get(places, settled) < sentence_words[sentence] * PER_WORD:
                 settled += 1
@@ -147,10 +163,23 @@ def look_up(scan: Scan, recipe: str, pilots: Array, records: Array) -> tuple[Pas
 
     `records` is (ids, RECORD) uint32, and a record starts with the phrase's check.
     """
-    found = np.empty((3, len(scan.kinds) * PER_WORD + 1), np.uint32)
+    found = np.empty((2, len(scan.kinds) * PER_WORD), np.uint32)
+    scratch = np.empty((3, BATCH * PER_WORD), np.uint32)
     room, sentence_entries = np.empty((BATCH, PER_WORD), np.uint64), np.empty_like(scan.sentence_words)
-    count = _look_up(scan.hashes, scan.sentence_words, recipe == "topic", pilots, records, room, found, sentence_entries)
-    return Passage(found[0, :count], sentence_entries, scan.sentence_words, scan.text_sentences), found[1, :count]
+    count = _look_up(
+        scan.hashes,
+        scan.sentence_words,
+        recipe == "topic",
+        pilots,
+        records,
+        room,
+        scratch,
+        found,
+        sentence_entries,
+    )
+    return Passage(found[0, :count], sentence_entries, scan.sentence_words, scan.text_sentences), found[
+        1, :count
+    ]
 
 
 @kernel

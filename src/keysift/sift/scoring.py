@@ -77,9 +77,9 @@ def _add_phrases(ids: Array, shares: Array, records: Array, cues: Array) -> tupl
         second = larger(second, smaller(first, peak))
         first = larger(first, peak)
     cues[TOP_PHRASES], cues[TOP_PHRASES + 1], cues[TOP_PHRASES + 2] = (
-        math.sqrt(first),
-        math.sqrt(second),
-        math.sqrt(third),
+        first,
+        second,
+        third,
     )
     return mass, value
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from keysift.sift.weights import Attention, Columns, Scorer, arrange
 from keysift.text.vocabulary import far_beyond
 from keysift.threads import run_all
 
-COSTS = (1.0, 0.1)
+COSTS = (1.0, 0.3, 0.1, 0.03)  # tried in this order, for as long as each beats the last
 WHOLE = FOLDS  # the "fold" that holds out nothing
 ALL_FOLDS_UP_TO = 60_000_000  # words times labels; past that, one fold chooses the recipe and the cost
 SAMPLE_SENTENCES, SAMPLE_CELLS = 200_000, 6_000_000
@@ -198,7 +199,7 @@ class Trainer:
         costs = [self.settings["cost"]] if "cost" in self.settings else COSTS
         is_small = len(self.data.words.numbers) * self.columns <= ALL_FOLDS_UP_TO
         folds = range(FOLDS) if is_small else [FOLDS - 1]
-        self._solve(candidates, self._keys(costs, folds))
+        self._solve(candidates, self._keys(costs[:2], folds))
         rows = np.r_[*map(self._scored_rows, folds)]
         truth, row_weights = self.targets.take(rows).table(), self.held_out_weights[rows]
 
@@ -209,9 +210,14 @@ class Trainer:
             decisions = np.ascontiguousarray(np.concatenate(by_fold, axis=1).T)
             return fit_temperature(decisions, truth, row_weights, self.multilabel)[1]
 
-        options = [replace(candidate, cost=cost) for candidate in candidates for cost in costs]
+        options = [replace(candidate, cost=cost) for candidate in candidates for cost in costs[:2]]
         losses = run_all(loss, options, self.data.threads)
-        best = options[int(np.argmin(losses))]
+        best, least = options[int(np.argmin(losses))], min(losses)
+        for previous, cost in pairwise(costs[1:]):
+            if best.cost == previous:
+                self._solve([best], self._keys([cost], folds))
+                if (tried := loss(replace(best, cost=cost))) < least:
+                    best, least = replace(best, cost=cost), tried
         return replace(best, solutions={key: s for key, s in best.solutions.items() if key.cost == best.cost})
 
     def _attention(

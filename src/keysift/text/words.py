@@ -295,7 +295,11 @@ def find_words(
                     first = get(data, start)
                     block = (eight_bytes(data, start) | get(CASE, first)) & get(MASKS, length)
                     later = (eight_bytes(data, start + 8) | LOWER_CASE) & get(MASKS, WINDOW + length)
-                    put(hashes, 2 * count, folded_product(block, MIX) + folded_product(later, MIX + NEXT_BLOCK))
+                    put(
+                        hashes,
+                        2 * count,
+                        folded_product(block, MIX) + folded_product(later, MIX + NEXT_BLOCK),
+                    )
                     put(hashes, 2 * count + 1, block & get(MASKS, 2 * WINDOW + length))
                     put(spans, 2 * count, start)
                     put(spans, 2 * count + 1, start + max(length, 1))
