@@ -49,7 +49,7 @@ def _reporting(progress: bool | Progress) -> Iterator[Progress]:
     if callable(progress):
         yield progress
     elif progress:
-        from keysift.views.progress import progress_bar
+        from keysift.views.terminal_progress import progress_bar
 
         with progress_bar() as report:
             yield report

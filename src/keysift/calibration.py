@@ -30,6 +30,13 @@ class Calibration:
     def probabilities(self, raw: Array) -> Array:
         return probabilities_of(self.logits(raw), self.multilabel)
 
+    def scores(self, raw: Array) -> Array:
+        """Each label's log-probability less the mean of the others'; multi-label: its log-odds."""
+        logits = self.logits(raw)
+        if self.multilabel:
+            return logits
+        return np.asarray(logits - (logits.sum(1, keepdims=True) - logits) / (logits.shape[1] - 1))
+
     def decide(self, probabilities: Array) -> Targets:
         rows, labels = probabilities.shape
         if not self.multilabel:
@@ -58,7 +65,7 @@ class Calibration:
         """From held-out logits. `shares` are the labels' shares of the training rows."""
         multilabel = truth.multilabel
         temperature, _ = fit_temperature(raw, truth.table(), weights, multilabel)
-        # Centred, so that a multi-label model trades common labels for rare ones, and does not just give more.
+        # Centred, so that a multi-label model trades common labels for rare ones and does not just give more.
         lean = np.average(np.log(shares), weights=shares) - np.log(shares)
         best, best_score = None, -1.0
         for candidate in BALANCES if balance is None else (balance,):

@@ -15,7 +15,7 @@ from keysift.explain.explanation import Explanations
 
 def _one_column(table: Any) -> Any:
     """A ColumnTransformer or `frame[["text"]]` hands over a table of one column."""
-    shape = getattr(table, "shape", ())
+    shape: tuple[int, ...] = getattr(table, "shape", ())
     if len(shape) == 2 and shape[1] == 1 and not issparse(table):
         return np.asarray(table, object)[:, 0]
     return [table] if isinstance(table, str) else table

@@ -9,6 +9,7 @@ import numpy as np
 
 from keysift.arrays import Array, owners
 from keysift.errors import KeysiftError, KeysiftWarning
+from keysift.files.phrasing import listed
 from keysift.folds import FOLDS
 from keysift.labels import (
     Label,
@@ -16,23 +17,20 @@ from keysift.labels import (
     as_column,
     distinct_labels,
     find_label,
-    listed,
     number_labels,
     read_labels,
 )
 from keysift.options import Options
+from keysift.text.collection import Collection
 from keysift.text.hiding import Hider
-from keysift.text.scanner import Scan
-from keysift.text.texts import Texts, as_texts
-from keysift.threads import run_all
+from keysift.text.texts import as_texts
 
-CHUNK_BYTES = 1 << 20
 FEWEST_FOR_SUSPICION = 10  # labels; fewer than that may well be a first try with one example each
 
 
 @dataclass(frozen=True)
 class Examples:
-    scans: list[Scan]
+    texts: Collection
     labels: list[Label]
     targets: Targets
     row_weights: Array
@@ -49,9 +47,9 @@ class Examples:
     def digest(self) -> str:
         """A hash of the texts and labels, whatever container they came in."""
         digest = hashlib.sha256(repr(self.labels).encode())
-        for scan in self.scans:
-            digest.update(scan.data[: scan.text_bytes[-1]].data)
-        lengths = np.concatenate([np.diff(scan.text_bytes) for scan in self.scans])
+        for chunk in self.texts.chunks:
+            digest.update(chunk.data[: chunk.text_bytes[-1]].data)
+        lengths = np.concatenate([np.diff(chunk.text_bytes) for chunk in self.texts.chunks])
         for numbers in (lengths, self.targets.offsets, self.targets.numbers):
             digest.update(numbers.astype("<i8").data)
         return digest.hexdigest()
@@ -99,16 +97,12 @@ def _check_labels(labels: list[Label], targets: Targets) -> None:
     # A long tail of rare tags is usual; a column in which most rows stand alone is not.
     if len(labels) >= FEWEST_FOR_SUSPICION and once > len(labels) / 2 and once > sizes.sum() / 10:
         raise KeysiftError(
-            f"{once:,} of the {len(labels):,} labels occur only once, so this is probably not the label column. "
+            f"{once:,} of the {len(labels):,} labels occur only once, so this is probably the wrong column. "
             "Pick another, or give more examples of each label."
         )
     if rare := [label for label, size in zip(labels, sizes, strict=True) if size < FOLDS]:
-        message = f"Too few rows (under {FOLDS}) to learn well or to check: {listed(rare)}. Add rows, or merge labels."
-        warnings.warn(message, KeysiftWarning, stacklevel=5)
-
-
-def _scan(texts: Texts, hider: Hider, threads: int | None) -> list[Scan]:
-    return run_all(lambda run: hider.scan(texts.chunk(*run)).compact(), texts.runs(size=CHUNK_BYTES), threads)
+        message = f"Too few rows (under {FOLDS}) to learn well or to check: {listed(rare, 5)}."
+        warnings.warn(f"{message} Add rows, or merge labels.", KeysiftWarning, stacklevel=5)
 
 
 def read_examples(
@@ -120,8 +114,8 @@ def read_examples(
     rows, multilabel = read_labels(labels, len(given))
     weights = _sample_weights(sample_weight, len(given))
     hider = Hider(options.ignore_words, options.ignore_patterns, options.strip)
-    scans = _scan(given, hider, threads)
-    has_text = np.concatenate([np.diff(scan.text_words) for scan in scans]) > 0
+    collection = Collection(given, hider, threads)
+    has_text = np.diff(collection.text_words) > 0
     has_label = np.array([row is not None for row in rows])
     kept = np.flatnonzero(has_text & has_label & (weights > 0))
     if not len(kept):
@@ -136,11 +130,11 @@ def read_examples(
     targets, _ = number_labels(labelled, names, multilabel)
     _check_labels(names, targets)
     if len(kept) < len(given):
-        del scans
-        scans = _scan(given.take(kept), hider, threads)
+        del collection
+        collection = Collection(given.take(kept), hider, threads)
     weights = weights[kept] / weights.max()
     weights *= _class_weights(options, names, targets, weights)
     without_text, without_label = int((~has_text).sum()), int((has_text & ~has_label).sum())
     return Examples(
-        scans, names, targets, weights / weights.mean(), kept, len(given), without_text, without_label
+        collection, names, targets, weights / weights.mean(), kept, len(given), without_text, without_label
     )

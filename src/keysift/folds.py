@@ -70,4 +70,4 @@ def can_be_learnt(folds: Array, targets: Targets) -> Array:
     counts = np.zeros((targets.count, FOLDS), np.int64)
     np.add.at(counts, (targets.numbers, folds[rows]), 1)
     alone = counts[targets.numbers, folds[rows]] == counts.sum(1)[targets.numbers]
-    return np.bincount(rows[alone], minlength=len(folds)) == 0
+    return np.asarray(np.bincount(rows[alone], minlength=len(folds)) == 0)

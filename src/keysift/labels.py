@@ -1,6 +1,5 @@
 """The caller's labels, as numbers."""
 
-import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,6 +11,8 @@ import numpy as np
 
 from keysift.arrays import Array, offsets_of, owners, take_rows
 from keysift.errors import MAX_LABELS, KeysiftError, KeysiftWarning
+from keysift.files.names import name_key
+from keysift.files.phrasing import listed, quoted
 from keysift.text.texts import is_missing
 
 Label = str | int | bool
@@ -58,6 +59,11 @@ class Targets:
         rows = owners(self.offsets)[np.argsort(self.numbers, kind="stable")]
         return np.split(rows, np.cumsum(self.sizes())[:-1])
 
+    def likeliest_first(self, probabilities: Array) -> "Targets":
+        rows = owners(self.offsets)
+        order = np.lexsort((-probabilities[rows, self.numbers], rows))
+        return Targets(self.offsets, self.numbers[order], self.count, self.multilabel)
+
     def rarest(self) -> Array:
         """Each row's rarest label, or `count` for a row with none."""
         rarest = np.full(len(self), self.count)
@@ -68,14 +74,7 @@ class Targets:
 
 def label_key(label: Label) -> str:
     """Labels that differ only in case, outer spaces or type ("7" and 7) are one label."""
-    return unicodedata.normalize("NFC", str(label).strip().casefold())
-
-
-def listed(labels: Iterable[object]) -> str:
-    """The first few, for a message."""
-    names = [repr(label) for label in labels]
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + more
+    return name_key(str(label))
 
 
 def as_column(values: Any, name: str, rows: int) -> list[Any]:
@@ -142,9 +141,9 @@ def distinct_labels(rows: Sequence[tuple[Label, ...]]) -> list[Label]:
     )
     if len(set(labels)) < len(labels):
         raise KeysiftError("The labels mix True and False with 1 and 0. Use one kind.")
-    if merged := [" = ".join(map(repr, found)) for found in spellings.values() if len(found) > 1]:
-        more = "; and more" * (len(merged) > _NAMES_SHOWN)
-        message = f"Labels that differ only in case or outer spaces were merged: {'; '.join(merged[:_NAMES_SHOWN])}{more}."
+    if merged := [" = ".join(map(quoted, found)) for found in spellings.values() if len(found) > 1]:
+        shown = "; ".join(merged[:_NAMES_SHOWN]) + "; and more" * (len(merged) > _NAMES_SHOWN)
+        message = f"Labels that differ only in case or outer spaces were merged: {shown}."
         warnings.warn(message, KeysiftWarning, stacklevel=5)
     return labels
 
@@ -175,7 +174,7 @@ def number_labels(
 
 
 def find_label(label: object, known: Sequence[Label], name: str) -> int:
-    wanted = label_key(_plain(label, 0) or "") if label else label_key(str(label))
+    wanted = label_key(str(_plain(label, 0)))
     for number, candidate in enumerate(known):
         if label_key(candidate) == wanted:
             return number

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 from keysift.arrays import Array
 from keysift.files.model_file import Section
 from keysift.labels import Targets
+from keysift.text.collection import Collection
 from keysift.text.counting import Numbered
 from keysift.text.scanner import Scan
 from keysift.text.vocabulary import Vocabulary
@@ -21,7 +22,7 @@ Progress = Callable[[str, int, int], None]  # stage, done, total
 
 @dataclass(frozen=True)
 class TrainingSet:
-    scans: list[Scan]  # the texts, in chunks, with ignored text already hidden
+    texts: Collection
     words: Numbered
     vocabulary: Vocabulary
     targets: Targets

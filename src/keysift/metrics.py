@@ -187,7 +187,7 @@ class Report:
 
     @classmethod
     def restore(cls, values: dict[str, Any]) -> Self:
-        typed = {
+        typed: dict[str, Any] = {
             "accuracy_interval": tuple(values["accuracy_interval"]),
             "per_label": {label: LabelScore(**score) for label, score in values["per_label"]},
             "confusions": [Confusion(**confusion) for confusion in values["confusions"]],

@@ -3,40 +3,31 @@
 import copy
 import os
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
-from keysift.arrays import Array, owners
-from keysift.calibration import Calibration
+from keysift.arrays import Array, offsets_of
 from keysift.errors import KeysiftError
 from keysift.explain.explanation import Explanation, Explanations
-from keysift.explain.findings import Entries, Findings, Verdicts, find_spans, join
+from keysift.explain.findings import Request, find, join
 from keysift.explain.selection import Count
 from keysift.files.atomic import written_whole
 from keysift.files.model_file import FORMAT_VERSION, Section, require, to_bytes
+from keysift.judge import Judge
 from keysift.labels import Label, Targets, find_label, number_labels, read_labels
 from keysift.method import Method, Reading
 from keysift.metrics import Report
-from keysift.novelty import Novelty
 from keysift.options import Options, checked, whole_number
 from keysift.text.hiding import Hider
 from keysift.text.scanner import Scan
 from keysift.text.texts import Texts, as_texts, is_one_text
-from keysift.text.vocabulary import Vocabulary
 from keysift.threads import run_all
-from keysift.unsure import Thresholds
 
 T = TypeVar("T")
 Prediction = Label | list[Label]
-
-
-class _Judged(NamedTuple):
-    probabilities: Array  # (texts, labels)
-    predicted: Targets
-    unsure: Array  # (texts,)
 
 
 def _count(value: Any) -> Count:
@@ -45,7 +36,7 @@ def _count(value: Any) -> Count:
 
 
 class Model:
-    """Made by `keysift.train` or `keysift.load`. It never changes, is safe across threads, and can be pickled."""
+    """Made by `train` or `load`. It never changes, is safe across threads, and can be pickled."""
 
     def __init__(self, sections: dict[str, Section], methods: Callable[[str], type[Method]]) -> None:
         self._sections, self._methods, self._facts = sections, methods, sections["model"].values
@@ -58,16 +49,14 @@ class Model:
         options = Options(**self._facts["options"])
         self._hider = Hider(options.ignore_words, options.ignore_patterns, options.strip)
         self._method = methods(options.method).restore(sections["method"], count, multilabel)
-        self._calibration = Calibration.restore(sections["calibration"], count, multilabel)
-        self._thresholds = Thresholds.restore(sections["thresholds"], count)
-        self._vocabulary = Vocabulary.restore(sections["vocabulary"])
-        self._novelty = Novelty.restore(sections["novelty"], self._vocabulary.text_counts, count)
+        self._judge = Judge.restore(sections, count, multilabel)
+        self._calibration = self._judge.calibration
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self._sections, self._methods)
 
     def __repr__(self) -> str:
-        return f"<keysift.Model: {self.method}, {len(self._labels):,} labels, trained on {self._facts['rows']:,} texts>"
+        return f"<keysift.Model: {self.method}, {len(self._labels):,} labels, {self._facts['rows']:,} texts>"
 
     @property
     def labels(self) -> list[Label]:
@@ -122,7 +111,7 @@ class Model:
         }
 
     def keywords(self, n: int = 20) -> dict[Label, list[tuple[str, float]]]:
-        """What the model has learnt: for each label, the phrases that speak most for it, with their weights."""
+        """For each label, the phrases that speak most for it, with their weights."""
         return dict(zip(self._labels, self._method.keywords(checked("n", n, whole_number)), strict=True))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -144,7 +133,7 @@ class Model:
         if not self._calibration.multilabel:
             return [labels[number] for number in self._calibration.logits(reading.logits).argmax(1).tolist()]
         probabilities = self._calibration.probabilities(reading.logits)
-        predicted = _likeliest_first(self._calibration.decide(probabilities), probabilities)
+        predicted = self._calibration.decide(probabilities).likeliest_first(probabilities)
         names, offsets = [labels[number] for number in predicted.numbers.tolist()], predicted.offsets.tolist()
         return [names[offsets[row] : offsets[row + 1]] for row in range(len(predicted))]
 
@@ -162,30 +151,17 @@ class Model:
         return first[0] if is_one_text(texts) else first
 
     def predict_proba(self, texts: str | Iterable[str | None], *, threads: int | None = None) -> Array:
-        """float64 (texts, labels), with the columns in the order of `labels`; (labels,) for one bare string."""
+        """float64 (texts, labels) in the order of `labels`; (labels,) for one bare string."""
         parts = self._read(
             as_texts(texts), lambda _, reading: self._calibration.probabilities(reading.logits), threads
         )
         return parts[0][0] if is_one_text(texts) else np.concatenate(parts)
 
-    def _judge(self, scan: Scan, reading: Reading) -> _Judged:
-        probabilities = self._calibration.probabilities(reading.logits)
-        predicted, likeliest = self._calibration.decide(probabilities), probabilities.argmax(1)
-        unsure = self._thresholds.too_low(
-            self._calibration.certainties(reading.logits, probabilities, predicted), likeliest
-        )
-        unsure |= self._novelty.unfamiliar(scan, self._vocabulary, likeliest)
-        return _Judged(probabilities, predicted, unsure)
-
-    def _scores(self, raw: Array) -> Array:
-        logits = self._calibration.logits(raw)
-        if self.multilabel:
-            return logits
-        return np.asarray(logits - (logits.sum(1, keepdims=True) - logits) / (len(self._labels) - 1))
-
     @cached_property
     def _bases(self) -> Array:
-        return self._read(as_texts(""), lambda _, reading: self._scores(reading.logits)[0], 1)[0]  # type: ignore[no-any-return]
+        """The scores of an empty text."""
+        (logits,) = self._read(as_texts(""), lambda _, reading: reading.logits, 1)
+        return np.asarray(self._calibration.scores(logits)[0])
 
     @overload
     def explain(  # type: ignore[overload-overlap]
@@ -228,60 +204,21 @@ class Model:
         or every word, those against it too. `label` explains that label, predicted or not. `top` adds the
         likeliest labels with their probabilities.
         """
-        sentence_count = None if sentences is None else checked("sentences", sentences, _count)
-        keyword_count, top_count = (
+        request = Request(
+            None if sentences is None else checked("sentences", sentences, _count),
             checked("keywords", keywords, _count),
+            None if label is None else find_label(label, self._labels, "label="),
             checked("top", top or 0, whole_number),
         )
-        asked = None if label is None else find_label(label, self._labels, "label=")
-
-        def find(scan: Scan, reading: Reading) -> Findings:
-            probabilities, predicted, unsure = self._judge(scan, reading)
-            rows = np.arange(len(probabilities))
-            counts, labels, is_predicted = (
-                np.ones(len(rows), np.int64),
-                predicted.numbers,
-                np.ones(len(rows), np.bool_),
-            )
-            if asked is not None:
-                labels, unsure = np.full(len(rows), asked), unsure | ~predicted.table()[:, asked]
-            elif self.multilabel:  # a text with no label is still explained, by its likeliest
-                chosen = predicted.table()
-                explained = chosen | (np.arange(predicted.count) == probabilities.argmax(1)[:, None])
-                ranked = _likeliest_first(Targets.of_table(explained, True), probabilities)
-                counts, labels, rows = np.diff(ranked.offsets), ranked.numbers, owners(ranked.offsets)
-                is_predicted = chosen[rows, labels]
-            top_labels = np.argsort(-probabilities[:, : predicted.count * bool(top_count)], 1, "stable")[
-                :, :top_count
-            ].copy()
-            scores = self._scores(reading.logits)[rows, labels]
-            temperature = self._calibration.temperature
-            return Findings(
-                Verdicts(
-                    counts, unsure, top_labels, probabilities[np.arange(len(counts))[:, None], top_labels]
-                ),
-                Entries(labels, probabilities[rows, labels], scores, self._bases[labels], is_predicted),
-                *find_spans(
-                    scan,
-                    self._vocabulary,
-                    reading,
-                    temperature,
-                    counts,
-                    labels,
-                    sentence_count,
-                    keyword_count,
-                ),
-            )
-
         given = as_texts(texts)
-        findings = join(self._read(given, find, threads))
+        findings = join(self._read(given, partial(find, request, self._judge, self._bases), threads))
         explanations = Explanations(given, findings, self._labels, self.multilabel, self._method.kind)
         return explanations[0] if is_one_text(texts) else explanations
 
     def evaluate(
         self, texts: Iterable[str | None], labels: Iterable[Any], *, threads: int | None = None
     ) -> Report:
-        """Scores on labelled texts. Rows without a label are left out; a label that the model lacks is wrong."""
+        """Scores on labelled texts. Rows without a label are left out; an unknown label is wrong."""
         given = as_texts(texts)
         rows, _ = read_labels(labels, len(given))
         labelled = [row for row in rows if row is not None]
@@ -294,17 +231,11 @@ class Model:
         truth, unknown = number_labels(labelled, self._labels, self.multilabel)
 
         def outcome(scan: Scan, reading: Reading) -> tuple[Array, ...]:
-            probabilities, predicted, unsure = self._judge(scan, reading)
-            confidences = probabilities[owners(predicted.offsets), predicted.numbers]
-            return np.diff(predicted.offsets), predicted.numbers, confidences, unsure
+            verdict = self._judge(scan, reading.logits)
+            predicted = verdict.predicted
+            return np.diff(predicted.offsets), predicted.numbers, verdict.confidences, verdict.unsure
 
         parts = self._read(given.take(np.flatnonzero([row is not None for row in rows])), outcome, threads)
         counts, numbers, confidences, unsure = map(np.concatenate, zip(*parts, strict=True))
-        predicted = Targets(np.append(0, np.cumsum(counts)), numbers, len(self._labels), self.multilabel)
+        predicted = Targets(offsets_of(counts), numbers, len(self._labels), self.multilabel)
         return Report.of(truth, predicted, confidences, unsure, [*self._labels, *unknown])
-
-
-def _likeliest_first(predicted: Targets, probabilities: Array) -> Targets:
-    rows = owners(predicted.offsets)
-    order = np.lexsort((-probabilities[rows, predicted.numbers], rows))
-    return Targets(predicted.offsets, predicted.numbers[order], predicted.count, True)

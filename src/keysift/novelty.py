@@ -5,11 +5,12 @@ counting for more. Confidence cannot do this job: a text about something else st
 """
 
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 from typing import Self
 
 import numpy as np
 
-from keysift.arrays import Array, offsets_of, owners
+from keysift.arrays import Array, owners
 from keysift.files.model_file import Section
 from keysift.folds import FOLDS
 from keysift.kernels import kernel
@@ -17,7 +18,6 @@ from keysift.kernels.hashing import find, home
 from keysift.kernels.machine import get, prefetch
 from keysift.labels import Targets
 from keysift.method import TrainingSet
-from keysift.text.counting import corpus_offsets
 from keysift.text.kinds import EMOJI, KIND
 from keysift.text.scanner import Scan
 from keysift.text.vocabulary import Table, Vocabulary, far_beyond
@@ -88,23 +88,21 @@ class Novelty:
     def fit(cls, data: TrainingSet, rows: Array, likeliest: Array) -> tuple[Self, Array]:
         """Given some held-out rows' likeliest labels. Also says which of those rows are unfamiliar."""
         targets, numbers = data.targets, data.words.numbers
-        text_words = corpus_offsets([scan.text_words for scan in data.scans])
-        sentences = np.concatenate([np.diff(scan.text_sentences) for scan in data.scans])
+        text_words, sentences = data.texts.text_words, np.diff(data.texts.text_sentences)
         bits, seen = np.zeros(len(targets), np.uint64), np.zeros((FOLDS, len(data.words.keys)), np.uint64)
         np.bitwise_or.at(bits, owners(targets.offsets), _bits(targets.numbers))
         _mark(numbers, text_words, bits, data.folds, seen)
         rarity = _rarity(data.words.text_counts)
-        shares, first_rows = (
-            np.zeros(len(targets)),
-            offsets_of([len(scan.text_words) - 1 for scan in data.scans]),
-        )
-        for fold in range(FOLDS):
-            bits = np.zeros(len(targets), np.uint64)
-            bits[rows] = _bits(likeliest) * (data.folds[rows] == fold)
-            elsewhere = np.bitwise_or.reduce(np.delete(seen, fold, 0))
-            for scan, own in zip(data.scans, map(slice, first_rows, first_rows[1:]), strict=True):
-                words = (scan.hashes, scan.kinds, scan.text_words, data.vocabulary.numbers)
-                _familiarity(*words, bits[own], elsewhere, rarity, shares[own])
+        elsewhere = [np.bitwise_or.reduce(np.delete(seen, fold, 0)) for fold in range(FOLDS)]
+        bits, shares = np.zeros_like(bits), np.zeros(len(targets))
+        bits[rows] = _bits(likeliest)
+        for scan, chunk in zip(
+            data.texts.scans(), starmap(slice, pairwise(data.texts.chunk_texts)), strict=True
+        ):
+            words = (scan.hashes, scan.kinds, scan.text_words, data.vocabulary.numbers)
+            for fold in range(FOLDS):
+                in_fold = bits[chunk] * (data.folds[chunk] == fold)
+                _familiarity(*words, in_fold, elsewhere[fold], rarity, shares[chunk])
         shares = shares[rows]
         least = np.full(targets.count, _least_familiarity(shares))
         for label, own in enumerate(Targets.of_numbers(likeliest, targets.count).rows_by_label()):
@@ -145,4 +143,4 @@ class Novelty:
 
 
 def _rarity(text_counts: Array) -> Array:
-    return np.log((text_counts.max() + 2.0) / (text_counts + 1.0)).astype(np.float32)
+    return np.asarray(np.log((text_counts.max() + 2.0) / (text_counts + 1.0)), np.float32)

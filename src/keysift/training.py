@@ -5,20 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from keysift.arrays import Array, owners
-from keysift.calibration import Calibration
+from keysift.arrays import Array
 from keysift.examples import Examples
 from keysift.files.model_file import Section
 from keysift.folds import FOLDS, by_time, can_be_learnt, stratified, with_groups
+from keysift.judge import Judge
 from keysift.method import HeldOut, Method, Progress, TrainingSet
-from keysift.metrics import Report, Tally
-from keysift.novelty import Novelty
+from keysift.metrics import Report
 from keysift.options import Options
 from keysift.text.copies import group_copies
 from keysift.text.counting import number_hashes
 from keysift.text.scanner import SCANNER_VERSION
 from keysift.text.vocabulary import Vocabulary
-from keysift.unsure import Thresholds
 from keysift.version import __version__
 
 # With fewer different texts, a cross-validated score misses the true one by 15 points or so.
@@ -36,38 +34,6 @@ def _can_tell(examples: Examples, copy_shares: Array, folds: Array, held: Array)
     )
 
 
-def _judge_held_out(
-    data: TrainingSet, held_out: HeldOut, copy_shares: Array, options: Options, examples: Examples
-) -> tuple[dict[str, Section], Report | None]:
-    targets, (rows, raw) = data.targets, held_out
-    truth = targets.take(rows)
-    shares = (targets.sizes(data.row_weights) + 0.5) / (len(targets) + 1)
-    at_least_one = bool(np.diff(targets.offsets).all())
-    calibration = Calibration.fit(
-        raw, truth, data.held_out_weights[rows], shares, options.balance, at_least_one
-    )
-    probabilities = calibration.probabilities(raw)
-    predicted, likeliest = calibration.decide(probabilities), probabilities.argmax(1)
-    novelty, unsure = Novelty.fit(data, rows, likeliest)
-    certainties, is_right = (
-        calibration.certainties(raw, probabilities, predicted),
-        Tally.of(truth, predicted).is_right,
-    )
-    usual = np.flatnonzero(~unsure)
-    evidence = (column[usual] for column in (certainties, likeliest, is_right, copy_shares[rows]))
-    thresholds = Thresholds.fit(*evidence, labels=targets.count, precision=options.precision)
-    unsure |= thresholds.too_low(certainties, likeliest)
-    report = None
-    if _can_tell(examples, copy_shares, data.folds, rows):
-        confidences = probabilities[owners(predicted.offsets), predicted.numbers]
-        report = Report.of(truth, predicted, confidences, unsure, examples.labels)
-    return {
-        "calibration": calibration.saved(),
-        "thresholds": thresholds.saved(),
-        "novelty": novelty.saved(),
-    }, report
-
-
 def fit(
     method: type[Method],
     examples: Examples,
@@ -78,14 +44,14 @@ def fit(
     progress: Progress,
 ) -> dict[str, Section]:
     """The sections of a model."""
-    scans, targets = examples.scans, examples.targets
-    words = number_hashes(scans, lambda scan: scan.hashes[:, 0].copy())
-    copies = group_copies(scans, words, threads)
+    texts, targets = examples.texts, examples.targets
+    words = number_hashes(texts, lambda scan: scan.hashes[:, 0].copy())
+    copies = group_copies(texts, words, threads)
     together = copies if groups is None else with_groups(copies, groups)
     folds = stratified(together, targets, options.seed) if times is None else by_time(together, times)
     copy_shares = 1 / np.bincount(copies)[copies]
     data = TrainingSet(
-        scans=scans,
+        texts=texts,
         words=words,
         vocabulary=Vocabulary.of(words, len(targets)),
         targets=targets,
@@ -99,7 +65,11 @@ def fit(
     saved, held_out = method.train(data, options.settings)
     if times is not None:  # only the latest rows were judged by weights that had seen nothing later
         held_out = HeldOut(*(column[folds[held_out.rows] == FOLDS - 1] for column in held_out))
-    sections, validation = _judge_held_out(data, held_out, copy_shares, options, examples)
+    judge, verdict = Judge.fit(data, held_out, copy_shares, options)
+    validation = None
+    if _can_tell(examples, copy_shares, folds, held_out.rows):
+        truth = targets.take(held_out.rows)
+        validation = Report.of(truth, verdict.predicted, verdict.confidences, verdict.unsure, examples.labels)
     facts = {
         "keysift_version": __version__,
         "scanner_version": SCANNER_VERSION,
@@ -115,4 +85,4 @@ def fit(
         "data_hash": examples.digest(),
         "validation": validation and validation.saved(),
     }
-    return {"model": Section(facts), "method": saved, "vocabulary": data.vocabulary.saved(), **sections}
+    return {"model": Section(facts), "method": saved, **judge.saved()}

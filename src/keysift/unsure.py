@@ -1,4 +1,4 @@
-"""When not to trust a prediction: its confidence is too low for its label, or its text is unlike those in training."""
+"""The confidence that each label needs before a prediction is sure."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -34,17 +34,11 @@ class Thresholds:
 
     @classmethod
     def fit(
-        cls,
-        certainties: Array,
-        likeliest: Array,
-        is_right: Array,
-        weights: Array,
-        labels: int,
-        precision: float,
+        cls, certainties: Array, likeliest: Targets, is_right: Array, weights: Array, precision: float
     ) -> Self:
         """From held-out rows."""
-        by_label = np.full(labels, _threshold(certainties, is_right, weights, precision))
-        for label, rows in enumerate(Targets.of_numbers(likeliest, labels).rows_by_label()):
+        by_label = np.full(likeliest.count, _threshold(certainties, is_right, weights, precision))
+        for label, rows in enumerate(likeliest.rows_by_label()):
             if weights[rows].sum() >= LEAST_ROWS:
                 by_label[label] = _threshold(certainties[rows], is_right[rows], weights[rows], precision)
         return cls(by_label)

@@ -144,7 +144,7 @@ class Explanations(Sequence[Explanation]):
         return replace(built[0], _by_label=chosen)
 
     def to_polars(self, text: bool = True) -> "polars.DataFrame":
-        """A row for each text: text, predicted, confidence, unsure, key_sentences, keywords, and top if asked for."""
+        """A row a text: text, predicted, confidence, unsure, key_sentences, keywords, and top if asked."""
         from keysift.explain.frame import to_frame  # Polars is slow to import
 
         return to_frame(self._texts, self._findings, self._labels, self._multilabel, text)

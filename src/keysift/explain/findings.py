@@ -5,12 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keysift.arrays import Array, offsets_of, take_rows
+from keysift.arrays import Array, offsets_of, owners, take_rows
 from keysift.explain.selection import Count, pick_keywords, pick_sentences
+from keysift.judge import Judge
+from keysift.labels import Targets
 from keysift.method import Reading
 from keysift.text.offsets import locate
 from keysift.text.scanner import Scan
 from keysift.text.vocabulary import Vocabulary
+
+
+class Request(NamedTuple):
+    sentences: Count | None
+    keywords: Count
+    label: int | None  # to explain, whatever is predicted
+    top: int
 
 
 class Spans(NamedTuple):
@@ -56,15 +65,14 @@ def join(parts: Sequence[Findings]) -> Findings:
     return Findings(Verdicts(*verdicts), Entries(*entries), Spans(*sentences), Spans(*keywords))
 
 
-def find_spans(
+def _find_spans(
     scan: Scan,
     vocabulary: Vocabulary,
     reading: Reading,
     temperature: float,
     entry_counts: Array,
     labels: Array,
-    sentences: Count | None,
-    keywords: Count,
+    request: Request,
 ) -> tuple[Spans, Spans]:
     """The key sentences and keywords of each entry. Round r explains every text's r-th label."""
     first_entries, scales = offsets_of(entry_counts)[:-1], np.full(len(entry_counts), temperature)
@@ -75,7 +83,10 @@ def find_spans(
             np.where(wanted, labels.take(first_entries + rank, mode="clip"), -1), scales
         )
 
-        picks = pick_sentences(scan, evidence, sentences), pick_keywords(scan, vocabulary, evidence, keywords)
+        picks = (
+            pick_sentences(scan, evidence, request.sentences),
+            pick_keywords(scan, vocabulary, evidence, request.keywords),
+        )
         rounds.append(
             [
                 Spans(offsets[1:] - offsets[:-1], locate(scan, offsets, words), weights)
@@ -84,7 +95,36 @@ def find_spans(
         )
     if len(rounds) == 1:
         return rounds[0][0], rounds[0][1]
-    rows = np.repeat(np.arange(len(entry_counts)), entry_counts)
+    rows = owners(offsets_of(entry_counts))
     order = (np.arange(len(rows)) - first_entries[rows]) * len(entry_counts) + rows
     key_sentences, key_words = (Spans(*_joined(parts)).take(order) for parts in zip(*rounds, strict=True))
     return key_sentences, key_words
+
+
+def find(request: Request, judge: Judge, bases: Array, scan: Scan, reading: Reading) -> Findings:
+    """Explain one chunk of texts."""
+    probabilities, predicted, unsure = judge(scan, reading.logits)
+    texts = rows = np.arange(len(probabilities))
+    counts, labels, is_predicted = (
+        np.ones(len(rows), np.int64),
+        predicted.numbers,
+        np.ones(len(rows), np.bool_),
+    )
+    if request.label is not None:
+        labels, unsure = np.full(len(rows), request.label), unsure | ~predicted.table()[:, request.label]
+    elif predicted.multilabel:
+        chosen = predicted.table()
+        explained = chosen.copy()
+        explained[texts, probabilities.argmax(1)] = True  # a text with no label is explained too
+        ranked = Targets.of_table(explained, True).likeliest_first(probabilities)
+        counts, labels, rows = np.diff(ranked.offsets), ranked.numbers, owners(ranked.offsets)
+        is_predicted = chosen[rows, labels]
+    top = np.empty((len(texts), 0), np.int64)
+    if request.top:
+        top = np.argsort(-probabilities, 1, "stable")[:, : request.top].copy()
+    scores = judge.calibration.scores(reading.logits)[rows, labels]
+    return Findings(
+        Verdicts(counts, unsure, top, probabilities[texts[:, None], top]),
+        Entries(labels, probabilities[rows, labels], scores, bases[labels], is_predicted),
+        *_find_spans(scan, judge.vocabulary, reading, judge.calibration.temperature, counts, labels, request),
+    )

@@ -84,13 +84,13 @@ def _unit(text: Text, word: int, free: int) -> tuple[int, int]:
     """The words from `free` on that cannot be shown without this one: its compound, and its negation."""
     first = last = word
     if _flags(text, word) & NEGATION:
-        last = _next_content(text, word, np.int64(1), text.stop - 1)
+        last = _next_content(text, word, 1, text.stop - 1)
     while _is_glue(text, first - 1) and first - 2 >= free and last - first < LONGEST:
         first -= 2
     while _is_glue(text, last + 1) and last - first < LONGEST:
         last += 2
     if (_flags(text, max(first - 1, free)) | _flags(text, max(first - 2, free))) & NEGATION:
-        before = _next_content(text, first, np.int64(-1), free)
+        before = _next_content(text, first, -1, free)
         first = before if _flags(text, before) & NEGATION else first
     return first, last
 

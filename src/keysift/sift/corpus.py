@@ -11,12 +11,13 @@ from keysift.kernels import kernel
 from keysift.kernels.machine import get, prefetch, put
 from keysift.method import TrainingSet
 from keysift.sift.phrases import PER_WORD, Passage, phrase_keys
-from keysift.text.counting import LOOK_AHEAD, Numbered, corpus_offsets, number_hashes
+from keysift.text.counting import LOOK_AHEAD, Numbered, number_hashes
 from keysift.text.scanner import Scan
 from keysift.threads import run_all
 
 FEW_TEXTS = 1000  # up to here, a phrase seen in one text is kept
 PAIR_DAMPING = 0.6  # of word pairs, in the topic recipe
+FULL_VALUE = 127  # gates run from 0 to 2; texts are scaled to unit length, so only ratios count
 STEM = 0  # a stem's entry in Corpus.lengths
 
 
@@ -25,7 +26,7 @@ class Bags(NamedTuple):
 
     offsets: Array  # (texts + 1,)
     phrases: Array  # (entries,) uint32
-    values: Array  # (entries,) float32: the mean attention of the sentences that hold the phrase
+    values: Array  # (entries,) uint8: the mean gate of the sentences that hold the phrase, times FULL_VALUE
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Corpus:
     stems: Array  # (phrases,) the id of a word's stem; one past the last id if there is none
     keys: Array  # (phrases,) commonest first, so that the solver's busiest weights share cache lines
     lengths: Array  # (phrases,) in words
-    first_place: Array  # (phrases,) a word of the scans at which the phrase ends
+    first_place: Array  # (phrases,) a word of the training texts at which the phrase ends
     text_counts: Array  # (phrases,)
 
     @property
@@ -55,7 +56,7 @@ class Corpus:
             gates = np.ones(len(texts.sentence_words) - 1, np.float32)
         entries = int(self.text_counts.sum())
         offsets = np.zeros(len(texts.text_sentences), np.int64)
-        bags = Bags(offsets, np.empty(entries + 1, np.uint32), np.empty(entries + 1, np.float32))
+        bags = Bags(offsets, np.empty(entries + 1, np.uint32), np.empty(entries + 1, np.uint8))
         tallies = np.zeros((len(self.keys), 2), np.float32)
         _fill_bags(texts.ids, texts.sentence_entries, texts.text_sentences, gates, tallies, *bags)
         return bags
@@ -84,7 +85,7 @@ def _fill_bags(
                 put(tallies, 2 * phrase + 1, get(tallies, 2 * phrase + 1) + gates[sentence])
         for entry in range(offsets[text], count):
             phrase = get(phrases, entry)
-            put(values, entry, tallies[phrase, 1] / tallies[phrase, 0])
+            put(values, entry, np.int32(tallies[phrase, 1] / tallies[phrase, 0] * FULL_VALUE + 0.5))
             tallies[phrase, 0] = tallies[phrase, 1] = 0
         offsets[text + 1] = count
 
@@ -118,7 +119,9 @@ def _frequent(counted: Numbered, least_texts: int) -> Numbered:
     is_kept = counted.text_counts >= least_texts
     kept = np.append(0, np.flatnonzero(is_kept))
     numbers = (np.cumsum(is_kept, dtype=np.uint32) * is_kept).take(counted.numbers)
-    return Numbered(numbers, counted.keys[kept], counted.first_place[kept], counted.text_counts[kept])
+    return Numbered(
+        numbers, counted.keys[kept], counted.first_place[kept].astype(np.int64), counted.text_counts[kept]
+    )
 
 
 def build_corpora(data: TrainingSet, recipes: list[str], order: Array) -> list[Corpus]:
@@ -126,13 +129,12 @@ def build_corpora(data: TrainingSet, recipes: list[str], order: Array) -> list[C
     least_texts = 2 if len(order) > FEW_TEXTS and data.words.text_counts.max() > 1 else 1
 
     def count(which: tuple[str, int]) -> Numbered:
-        return _frequent(number_hashes(data.scans, partial(_column, *which)), least_texts)
+        return _frequent(number_hashes(data.texts, partial(_column, *which)), least_texts)
 
     *thirds, pairs = run_all(count, [*((recipe, 2) for recipe in recipes), (recipes[0], 1)], data.threads)
     words = _frequent(data.words, least_texts)
-    text_sentences = corpus_offsets([scan.text_sentences for scan in data.scans])
-    sentences, text_sentences = take_rows(text_sentences, order)
-    sentence_words = corpus_offsets([scan.sentence_words for scan in data.scans])
+    sentences, text_sentences = take_rows(data.texts.text_sentences, order)
+    sentence_words = data.texts.sentence_words
     ordered_words = offsets_of(np.diff(sentence_words)[sentences])
 
     def assemble(which: int) -> Corpus:

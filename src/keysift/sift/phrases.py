@@ -97,7 +97,7 @@ def _fill_keys(
 @kernel
 def _phrase_keys(hashes: Array, sentence_words: Array, stems: bool, keys: Array) -> None:
     if len(keys):
-        _fill_keys(hashes, sentence_words, np.int64(0), np.int64(0), stems, keys)
+        _fill_keys(hashes, sentence_words, 0, 0, stems, keys)
 
 
 def phrase_keys(scan: Scan, recipe: str) -> Array:

@@ -48,8 +48,8 @@ def _absorb(met: Array, counts: Array, shares: Array, seen: Array, surprise: Arr
     for phrase in met:
         for lane in range(FOLDS + 1):
             count, smoothing = counts[phrase, lane], np.float32(SMOOTHING) * shares[lane]
-            seen[phrase, lane] += count
-            surprise[phrase, lane] += (count + smoothing) * math.log(np.float32(1) + count / smoothing)
+            seen[lane, phrase] += count
+            surprise[lane, phrase] += (count + smoothing) * math.log(np.float32(1) + count / smoothing)
             counts[phrase, lane] = 0
 
 
@@ -61,32 +61,32 @@ def presence_of(folds: Array, row_weights: Array) -> Array:
     return presence
 
 
-def count_texts(bags: Bags, rows: Array, presence: Array, counts: Array) -> Array:
+def _count(bags: Bags, rows: Array, presence: Array, counts: Array) -> Array:
     """Add to `counts` (phrases, LANES) the rows that hold each phrase; gives the phrases newly met."""
     met = np.empty(len(counts) + 1, np.uint32)
     return met[: _tally(bags.offsets, bags.phrases, rows, presence, counts, met)]
 
 
-def _by_lane(array: Array) -> Array:
-    return np.ascontiguousarray(array[:, : FOLDS + 1].T)
-
-
 def shared_scales(corpus: Corpus, bags: Bags, targets: Targets, presence: Array) -> Scales:
-    counts, seen, surprise = (aligned_zeros((len(corpus.keys), LANES)) for _ in range(3))
+    counts = aligned_zeros((len(corpus.keys), LANES))
+    seen, surprise = (np.zeros((FOLDS + 1, len(corpus.keys)), np.float32) for _ in range(2))
     rows_by_label = targets.rows_by_label()
     if targets.multilabel:  # having no label at all is an outcome too
         rows_by_label.append(np.flatnonzero(np.diff(targets.offsets) == 0))
     sizes = np.array([presence[rows].sum(0) for rows in rows_by_label]) + np.float32(0.5)
     for rows, shares in zip(rows_by_label, sizes / sizes.sum(0), strict=True):
-        _absorb(np.sort(count_texts(bags, rows, presence, counts)), counts, shares, seen, surprise)
-    texts = seen = _by_lane(seen)
+        _absorb(np.sort(_count(bags, rows, presence, counts)), counts, shares, seen, surprise)
+    texts = seen
     if targets.multilabel:
-        count_texts(bags, np.arange(len(presence)), presence, counts)
-        texts = _by_lane(counts)
-    divergence = _by_lane(surprise) / (seen + SMOOTHING) - np.log1p(seen / SMOOTHING)
-    idf = np.log((1 + _by_lane(presence).sum(1, keepdims=True)) / (1 + texts)) + 1
-    squares = np.sqrt(np.maximum(divergence, LEAST_DIVERGENCE))
-    squares *= idf if corpus.least_texts > 1 else idf * idf
-    squares *= corpus.damping**2
-    squares *= texts > corpus.least_texts - 1
+        _count(bags, np.arange(len(presence)), presence, counts)
+        texts = counts[:, : FOLDS + 1].T.copy()
+    del counts
+    squares, damping = surprise, corpus.damping**2
+    for lane, rows_in_all in enumerate(presence.sum(0)[: FOLDS + 1]):
+        divergence = surprise[lane] / (seen[lane] + SMOOTHING) - np.log1p(seen[lane] / SMOOTHING)
+        idf = np.log((1 + rows_in_all) / (1 + texts[lane])) + 1
+        squares[lane] = np.sqrt(np.maximum(divergence, LEAST_DIVERGENCE)) * damping
+        squares[lane] *= (idf if corpus.least_texts > 1 else idf * idf) * (
+            texts[lane] > corpus.least_texts - 1
+        )
     return Scales(squares, texts)

@@ -19,6 +19,7 @@ BIAS_FEATURE = np.float32(0.1)  # the square of the constant that every text has
 COLD_PASSES, WARM_PASSES = 6, 3
 SAFE_MARGIN = np.float32(0.15)
 LOOK_AHEAD = 24
+TILE = 4096  # phrases that are turned from lanes to rows at a time, inside the cache
 STATE = 2 * LANES  # a phrase's weights, then its squared scales: one cache line
 SIGN, SOFTNESS, DUAL, DECISION, ROW_FIELDS = range(0, 5 * LANES, LANES)
 F = np.float32
@@ -64,8 +65,9 @@ def _pass(
         dot, length = zero, splat(F(1e-9))
         for entry in range(len(bag)):
             prefetch(state, bag[min(entry + LOOK_AHEAD, len(bag) - 1)] * STATE)
-            dot += load(state, bag[entry] * STATE) * strengths[entry]
-            length += load(state, bag[entry] * STATE + LANES) * (strengths[entry] * strengths[entry])
+            strength = F(strengths[entry])
+            dot += load(state, bag[entry] * STATE) * strength
+            length += load(state, bag[entry] * STATE + LANES) * (strength * strength)
         at = row * ROW_FIELDS
         sign, softness, dual = load(rows, at + SIGN), load(rows, at + SOFTNESS), load(rows, at + DUAL)
         unit = F(1) / root(length)
@@ -82,7 +84,7 @@ def _pass(
             move = change * sign * unit
             for entry in range(len(bag)):
                 at = bag[entry] * STATE
-                store(state, at, load(state, at) + load(state, at + LANES) * (move * strengths[entry]))
+                store(state, at, load(state, at) + load(state, at + LANES) * (move * F(strengths[entry])))
     store(biases, 0, bias)
 
 
@@ -90,7 +92,9 @@ def solve(bags: Bags, problems: Sequence[Problem], seed: int) -> Solved:
     """Solve up to LANES problems, on texts scaled to unit length."""
     count, used = len(bags.offsets) - 1, len(problems)
     state, rows = aligned_zeros((len(problems[0].squares), STATE)), aligned_zeros((count, ROW_FIELDS))
-    state[:, LANES : LANES + used] = np.array([problem.squares for problem in problems]).T
+    for start in range(0, len(state), TILE):
+        tile = [problem.squares[start : start + TILE] for problem in problems]
+        state[start : start + TILE, LANES : LANES + used] = np.array(tile).T
     for lane, problem in enumerate(problems):
         rows[:, SIGN + lane], rows[:, SOFTNESS + lane] = problem.signs, 0.5 / problem.costs
         if problem.duals is not None:
@@ -106,8 +110,5 @@ def solve(bags: Bags, problems: Sequence[Problem], seed: int) -> Solved:
         # Texts that are safely right sit out, but are looked at again every third pass and in the last.
         order = np.flatnonzero(~safe) if passes_left % 3 else np.arange(count)
         _pass(*bags, shuffler.permutation(order), state, rows, biases, safe, False)
-    weights, duals, decisions = (
-        np.ascontiguousarray(array[:, first : first + used].T)
-        for array, first in ((state, 0), (rows, DUAL), (rows, DECISION))
-    )
-    return Solved(weights, biases[:used], duals, decisions)
+    duals, decisions = (rows[:, first : first + used].T for first in (DUAL, DECISION))
+    return Solved(state[:, :used].T, biases[:used], duals, decisions)

@@ -5,7 +5,6 @@ import numpy as np
 from keysift.arrays import Array
 from keysift.method import TrainingSet
 from keysift.sift.training import Trained
-from keysift.text.counting import passages
 from keysift.text.kinds import EMOJI, KIND
 from keysift.text.vocabulary import FILLER
 
@@ -15,7 +14,7 @@ MOST_FOR_A_LABEL, LEAST_FOR_A_LABEL, MOST_IN_ALL = 1000, 20, 10_000
 def _readable(data: TrainingSet, trained: Trained) -> Array:
     """Which phrases are no stems, and begin and end on a word that means something."""
     corpus = trained.corpus
-    kinds = np.concatenate([scan.kinds for scan in data.scans])
+    kinds = data.texts.kinds
     readable: Array = corpus.lengths > 0
     for edge in (corpus.first_place, corpus.first_place + 1 - np.maximum(corpus.lengths, 1)):
         readable &= (kinds[edge] & KIND <= EMOJI) & (
@@ -30,7 +29,7 @@ def top_phrases(data: TrainingSet, trained: Trained) -> list[list[tuple[str, flo
     labels, readable = data.targets.count, _readable(data, trained)
     most = min(MOST_FOR_A_LABEL, max(LEAST_FOR_A_LABEL, MOST_IN_ALL // labels))
     of_label = np.zeros(len(corpus.keys) + 1, np.float32)
-    found = []
+    chosen, weights_of = [], []
     for label in range(labels):
         column = min(label, len(offsets) - 2)
         own = slice(offsets[column], offsets[column + 1])
@@ -39,6 +38,8 @@ def top_phrases(data: TrainingSet, trained: Trained) -> list[list[tuple[str, flo
         strengths = of_label[candidates] + of_label[corpus.stems[candidates]]
         of_label[phrases[own]] = 0
         best = np.argsort(-strengths, kind="stable")[: min(most, np.count_nonzero(strengths > 0))]
-        texts = passages(data.scans, corpus.first_place[candidates[best]], corpus.lengths[candidates[best]])
-        found.append(list(zip(texts, strengths[best].tolist(), strict=True)))
-    return found
+        chosen.append(candidates[best])
+        weights_of.append(strengths[best].tolist())
+    every = np.concatenate(chosen)
+    texts = iter(data.texts.phrases(corpus.first_place[every], corpus.lengths[every].astype(np.int64)))
+    return [[(next(texts), weight) for weight in of_one] for of_one in weights_of]

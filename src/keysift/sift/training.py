@@ -180,7 +180,8 @@ class Trainer:
             solved = solve(
                 candidate.bags, [self._problem(candidate, key, earlier) for key in block], self.data.seed
             )
-            for key, weights, bias, duals, decisions in zip(block, *solved, strict=True):
+            for key, lane, bias, duals, decisions in zip(block, *solved, strict=True):
+                weights = lane.copy()
                 kept = _prune(weights, candidate.scales.texts[key.fold], budget, self.settings.get("prune"))
                 supports = np.flatnonzero(duals).astype(np.uint32)
                 held_out = decisions[self._scored_rows(key.fold)].copy()
@@ -207,7 +208,7 @@ class Trainer:
             by_fold = [
                 [option.solutions[key].held_out for key in self._keys([option.cost], [f])] for f in folds
             ]
-            decisions = np.ascontiguousarray(np.concatenate(by_fold, axis=1).T)
+            decisions: Array = np.ascontiguousarray(np.concatenate(by_fold, axis=1).T)
             return fit_temperature(decisions, truth, row_weights, self.multilabel)[1]
 
         options = [replace(candidate, cost=cost) for candidate in candidates for cost in costs[:2]]

@@ -1,19 +1,19 @@
 """Find texts that are copies or near-copies of each other, by MinHash over word pairs.
 
-Two texts must be alike twice over: in all their pairs, and in those that hold an uncommon word. The second test
-keeps apart different messages that share a long disclaimer.
+Two texts must be alike twice over: in all their pairs, and in those that hold an uncommon word. The
+second test keeps apart different messages that share a long disclaimer.
 """
 
-from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from keysift.arrays import Array, offsets_of
+from keysift.arrays import Array
 from keysift.kernels import kernel
 from keysift.kernels.hashing import MIX, extend
 from keysift.kernels.lanes import LANES, load, smaller, store
+from keysift.text.collection import Collection
 from keysift.text.counting import Numbered
-from keysift.text.scanner import Scan
 from keysift.threads import run_all
 
 HASHES, BAND = 32, 4
@@ -26,19 +26,21 @@ _MULTIPLIERS = (np.arange(1, HASHES + 1, dtype=np.uint64) ** np.uint64(3) * MIX 
 
 
 @kernel
-def _sign(hashes: Array, text_words: Array, uncommon: Array, multipliers: Array, signatures: Array) -> None:
+def _sign(
+    numbers: Array, text_words: Array, keys: Array, is_uncommon: Array, multipliers: Array, signatures: Array
+) -> None:
     for text in range(len(text_words) - 1):
-        words, of_text = hashes[text_words[text] : text_words[text + 1]], uncommon[text_words[text] :]
         at = text * 2 * HASHES
         previous, previous_uncommon = MIX, False
-        for word in range(len(words)):
-            pair = np.uint32(extend(previous, words[word, 0]) * MIX >> np.uint64(32))
-            telling = at + HASHES * (previous_uncommon | of_text[word])  # else the first one again: no branch
+        for number in numbers[text_words[text] : text_words[text + 1]]:
+            key, uncommon = keys[number], is_uncommon[number]
+            pair = np.uint32(extend(previous, key) * MIX >> np.uint64(32))
+            telling = at + HASHES * (previous_uncommon | uncommon)  # else the first one again: no branch
             for block in range(0, HASHES, LANES):
                 draws = load(multipliers, block) * pair
                 store(signatures, at + block, smaller(load(signatures, at + block), draws))
                 store(signatures, telling + block, smaller(load(signatures, telling + block), draws))
-            previous, previous_uncommon = words[word, 0], of_text[word]
+            previous, previous_uncommon = key, uncommon
 
 
 def join_groups(rows: int, left: Array, right: Array) -> Array:
@@ -49,20 +51,17 @@ def join_groups(rows: int, left: Array, right: Array) -> Array:
     return np.asarray(csgraph.connected_components(links, directed=False)[1], np.int64)
 
 
-def group_copies(scans: Sequence[Scan], words: Numbered, threads: int | None) -> Array:
+def group_copies(texts: Collection, words: Numbered, threads: int | None) -> Array:
     """A group number for each text."""
-    first_words = offsets_of([len(scan.kinds) for scan in scans])
-    rows = sum(len(scan.text_words) - 1 for scan in scans)
+    rows = len(texts.text_words) - 1
     is_uncommon = words.text_counts <= max(COMMON_TEXTS, COMMON_SHARE * rows)
+    signatures = np.full((rows, 2, HASHES), UNSET)
 
-    def sign(chunk: int) -> Array:
-        scan = scans[chunk]
-        signatures = np.full((len(scan.text_words) - 1, 2, HASHES), UNSET)
-        uncommon = is_uncommon.take(words.numbers[first_words[chunk] : first_words[chunk + 1]])
-        _sign(scan.hashes, scan.text_words, uncommon, _MULTIPLIERS, signatures)
-        return signatures
+    def sign(run: tuple[int, int]) -> None:
+        text_words = texts.text_words[run[0] : run[1] + 1]
+        _sign(words.numbers, text_words, words.keys, is_uncommon, _MULTIPLIERS, signatures[run[0] : run[1]])
 
-    signatures = np.concatenate(run_all(sign, range(len(scans)), threads))  # (texts, 2, HASHES)
+    run_all(sign, list(pairwise(texts.chunk_texts)), threads)
     left, right = [], []
     # Texts of common words only have nothing else to tell them apart, so they must be the same throughout.
     is_plain = signatures[:, 1, 0] == UNSET

@@ -1,14 +1,15 @@
 """Number the distinct hashes of a corpus, and count the texts that hold each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from keysift.arrays import Array, offsets_of
+from keysift.arrays import Array
 from keysift.kernels import kernel
 from keysift.kernels.hashing import find, home
 from keysift.kernels.machine import prefetch
+from keysift.text.collection import Collection
 from keysift.text.scanner import Scan
 
 LOOK_AHEAD = 16  # keys between asking for a slot and needing it
@@ -49,18 +50,13 @@ def _count_texts(numbers: Array, text_words: Array, tallies: Array) -> None:
             tallies[number, 1] = text + 1
 
 
-def corpus_offsets(parts: Sequence[Array]) -> Array:
-    """Offsets over a whole corpus, from those of its chunks."""
-    return offsets_of(np.concatenate([np.diff(part) for part in parts]))
-
-
-def number_hashes(scans: Sequence[Scan], hashes_of: Callable[[Scan], Array]) -> Numbered:
-    text_words = corpus_offsets([scan.text_words for scan in scans])
+def number_hashes(texts: Collection, hashes_of: Callable[[Scan], Array]) -> Numbered:
+    text_words = texts.text_words
     numbers = np.empty(text_words[-1], np.uint32)
-    keys, places = [np.zeros(1, np.uint64)], [np.zeros(1, np.int64)]
+    keys, places = [np.zeros(1, np.uint64)], [np.zeros(1, np.min_scalar_type(len(numbers)))]
     table = np.zeros((1, 2), np.uint64)
     done, distinct = 0, 1
-    for scan in scans:
+    for scan in texts.scans():
         hashes = hashes_of(scan)
         if distinct + len(hashes) > FULLEST * len(table):
             # New hashes only get rarer, so the rate so far bounds what is still to come.
@@ -72,21 +68,12 @@ def number_hashes(scans: Sequence[Scan], hashes_of: Callable[[Scan], Array]) -> 
         new_places = np.empty(len(hashes), np.int64)
         new = _number(hashes, table, distinct, numbers[done : done + len(hashes)], new_places)
         keys.append(hashes[new_places[:new]])
-        places.append(new_places[:new] + done)
+        places.append((new_places[:new] + done).astype(places[0].dtype))
         done, distinct = done + len(hashes), distinct + new
     del table
+    all_keys, all_places = np.concatenate(keys), np.concatenate(places)
+    del keys, places
     tallies = np.zeros((distinct, 2), np.uint32)
     _count_texts(numbers, text_words, tallies)
     tallies[0] = 0
-    return Numbered(numbers, np.concatenate(keys), np.concatenate(places), tallies[:, 0].copy())
-
-
-def passages(scans: Sequence[Scan], last_words: Array, lengths: Array) -> list[str]:
-    """The text of phrases, given by their last word's place in the corpus and their length in words."""
-    starts = offsets_of([len(scan.kinds) for scan in scans])
-    chunks = np.searchsorted(starts, last_words, side="right") - 1
-    ends = (last_words - starts[chunks]).tolist()
-    return [
-        scans[chunk].phrase(end - length + 1, end)
-        for chunk, end, length in zip(chunks.tolist(), ends, lengths.tolist(), strict=True)
-    ]
+    return Numbered(numbers, all_keys, all_places, tallies[:, 0].copy())

@@ -92,12 +92,16 @@ class Hider:
                 own[first:last] = BLANK
         return Chunk(_read_only(data), chunk.text_bytes)
 
-    def scan(self, chunk: Chunk) -> Scan:
-        if not self._finders and self._phrases is None:
-            return scan(chunk)
-        scanned = scan(self._without_spans(chunk) if self._finders else chunk)
+    def hidden(self, chunk: Chunk) -> Chunk:
+        if self._finders:
+            chunk = self._without_spans(chunk)
         if self._phrases is not None:
-            data = scanned.data.copy()
+            scanned, data = scan(chunk), chunk.data.copy()
             if _blank_phrases(scanned.hashes, scanned.spans, scanned.text_words, *self._phrases, data):
-                scanned = scan(Chunk(_read_only(data), chunk.text_bytes))
-        return scanned._replace(data=chunk.data)
+                chunk = Chunk(_read_only(data), chunk.text_bytes)
+        return chunk
+
+    def scan(self, chunk: Chunk) -> Scan:
+        """The words that are left, over the texts' own bytes."""
+        hidden = self.hidden(chunk)
+        return scan(chunk) if hidden is chunk else scan(hidden)._replace(data=chunk.data)

@@ -51,8 +51,8 @@ def is_one_text(texts: object) -> bool:
 def _refuse_long(row: int, size: int) -> None:
     if size > MAX_TEXT_BYTES:
         raise KeysiftError(
-            f"Text {row + 1:,} has {size / 1e6:,.1f} MB, and the limit is {MAX_TEXT_BYTES // 10**6} MB a text. "
-            "Split it into parts."
+            f"Text {row + 1:,} has {size / 1e6:,.1f} MB, and the limit is {MAX_TEXT_BYTES // 10**6} MB "
+            "a text. Split it into parts."
         )
 
 
@@ -67,7 +67,7 @@ class Texts(ABC):
 
     @abstractmethod
     def runs(self, labels: int = 0, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
-        """Ranges of rows that hold about `size` bytes each. Each row is taken to need room for its labels too."""
+        """Ranges of rows that hold about `size` bytes each. A row needs room for its labels too."""
 
     @abstractmethod
     def chunk(self, start: int, stop: int) -> Chunk: ...

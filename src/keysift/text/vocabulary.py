@@ -8,11 +8,9 @@ import numpy as np
 
 from keysift.arrays import Array
 from keysift.files.model_file import Section, require
-from keysift.kernels import kernel
-from keysift.kernels.hashing import build_table, find, home
-from keysift.kernels.machine import prefetch
-from keysift.text.counting import LOOK_AHEAD, Numbered
-from keysift.text.scanner import Scan, first_word_hashes
+from keysift.kernels.hashing import build_table
+from keysift.text.counting import Numbered
+from keysift.text.scanner import first_word_hashes
 from keysift.text.small_words import FILLERS, NEGATIONS
 
 COMMON, FILLER, NEGATION = 1, 2, 4
@@ -66,6 +64,6 @@ class Vocabulary:
 
     @cached_property
     def flagged(self) -> Table:
-        """The few words that have flags, in a table so empty that a search hardly ever takes a second step."""
+        """The few words that have flags, in a table so empty that a search seldom takes two steps."""
         flagged = np.flatnonzero(self.flags)
         return Table(*build_table(self.keys[flagged], self.flags[flagged], 1 << 12))

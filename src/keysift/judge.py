@@ -1,0 +1,88 @@
+"""From a method's logits to a verdict on each text: probabilities, labels, and whether it is unsure."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from keysift.arrays import Array, owners
+from keysift.calibration import Calibration
+from keysift.files.model_file import Section
+from keysift.labels import Targets
+from keysift.method import HeldOut, TrainingSet
+from keysift.metrics import Tally
+from keysift.novelty import Novelty
+from keysift.options import Options
+from keysift.text.scanner import Scan
+from keysift.text.vocabulary import Vocabulary
+from keysift.unsure import Thresholds
+
+
+class Verdict(NamedTuple):
+    probabilities: Array  # (texts, labels)
+    predicted: Targets
+    unsure: Array  # (texts,)
+
+    @property
+    def confidences(self) -> Array:
+        """The probability of each predicted label."""
+        return np.asarray(self.probabilities[owners(self.predicted.offsets), self.predicted.numbers])
+
+
+@dataclass(frozen=True)
+class Judge:
+    calibration: Calibration
+    thresholds: Thresholds
+    vocabulary: Vocabulary
+    novelty: Novelty
+
+    def __call__(self, scan: Scan, raw: Array) -> Verdict:
+        probabilities = self.calibration.probabilities(raw)
+        predicted, likeliest = self.calibration.decide(probabilities), probabilities.argmax(1)
+        unsure = self.thresholds.too_low(
+            self.calibration.certainties(raw, probabilities, predicted), likeliest
+        )
+        return Verdict(
+            probabilities, predicted, unsure | self.novelty.unfamiliar(scan, self.vocabulary, likeliest)
+        )
+
+    @classmethod
+    def fit(
+        cls, data: TrainingSet, held_out: HeldOut, copy_shares: Array, options: Options
+    ) -> tuple[Self, Verdict]:
+        """The judge, and its verdict on the held-out rows."""
+        targets, (rows, raw) = data.targets, held_out
+        truth = targets.take(rows)
+        shares = (targets.sizes(data.row_weights) + 0.5) / (len(targets) + 1)
+        at_least_one = bool(np.diff(targets.offsets).all())
+        calibration = Calibration.fit(
+            raw, truth, data.held_out_weights[rows], shares, options.balance, at_least_one
+        )
+        probabilities = calibration.probabilities(raw)
+        predicted, likeliest = calibration.decide(probabilities), probabilities.argmax(1)
+        novelty, unfamiliar = Novelty.fit(data, rows, likeliest)
+        certainties, usual = calibration.certainties(raw, probabilities, predicted), ~unfamiliar
+        thresholds = Thresholds.fit(
+            certainties[usual],
+            Targets.of_numbers(likeliest[usual], targets.count),
+            Tally.of(truth, predicted).is_right[usual],
+            copy_shares[rows][usual],
+            options.precision,
+        )
+        unsure = unfamiliar | thresholds.too_low(certainties, likeliest)
+        return cls(calibration, thresholds, data.vocabulary, novelty), Verdict(
+            probabilities, predicted, unsure
+        )
+
+    @classmethod
+    def restore(cls, sections: dict[str, Section], labels: int, multilabel: bool) -> Self:
+        vocabulary = Vocabulary.restore(sections["vocabulary"])
+        return cls(
+            Calibration.restore(sections["calibration"], labels, multilabel),
+            Thresholds.restore(sections["thresholds"], labels),
+            vocabulary,
+            Novelty.restore(sections["novelty"], vocabulary.text_counts, labels),
+        )
+
+    def saved(self) -> dict[str, Section]:
+        return {name: part.saved() for name, part in vars(self).items()}

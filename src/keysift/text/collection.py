@@ -1,0 +1,52 @@
+"""The training texts, for many passes over their words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from keysift.arrays import Array, offsets_of
+from keysift.text.hiding import Hider
+from keysift.text.scanner import Scan, scan
+from keysift.text.texts import Chunk, Texts
+from keysift.threads import run_all
+
+CHUNK_BYTES = 1 << 19
+
+
+class Collection:
+    """Keeps the bytes and the layout, and scans anew when asked: the words take five times the room."""
+
+    def __init__(self, texts: Texts, hider: Hider, threads: int | None) -> None:
+        def survey(run: tuple[int, int]) -> tuple[Chunk, Array, Array, Array]:
+            chunk = hider.hidden(texts.chunk(*run))
+            scanned = scan(chunk)
+            return (
+                chunk,
+                scanned.kinds.copy(),
+                np.diff(scanned.sentence_words),
+                np.diff(scanned.text_sentences),
+            )
+
+        runs = texts.runs(size=CHUNK_BYTES)
+        chunks, kinds, words, sentences = zip(*run_all(survey, runs, threads), strict=True)
+        self.chunks: tuple[Chunk, ...] = chunks  # with ignored text already hidden
+        self.kinds = np.concatenate(kinds)  # (words,)
+        self.sentence_words = offsets_of(np.concatenate(words))  # (sentences + 1,)
+        self.text_sentences = offsets_of(np.concatenate(sentences))  # (texts + 1,)
+        self.text_words = self.sentence_words[self.text_sentences]  # (texts + 1,)
+        self.chunk_texts = offsets_of([stop - start for start, stop in runs])  # (chunks + 1,)
+        self.chunk_words = self.text_words[self.chunk_texts]  # (chunks + 1,)
+
+    def scans(self) -> Iterator[Scan]:
+        return map(scan, self.chunks)
+
+    def phrases(self, last_words: Array, lengths: Array) -> list[str]:
+        """The text of phrases, given by their last word and their length in words."""
+        homes = np.searchsorted(self.chunk_words, last_words, side="right") - 1
+        found = [""] * len(homes)
+        for chunk in np.unique(homes).tolist():
+            scanned = scan(self.chunks[chunk])
+            for index in np.flatnonzero(homes == chunk).tolist():
+                last = last_words[index] - self.chunk_words[chunk]
+                found[index] = scanned.phrase(last - lengths[index] + 1, last)
+        return found
