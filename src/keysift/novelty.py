@@ -23,7 +23,7 @@ from keysift.text.scanner import Scan
 from keysift.text.vocabulary import Table, Vocabulary, far_beyond
 
 LEAST_FAMILIAR_PERCENT = 3  # of held-out texts are let go, to catch most of those about something else
-NEAR_USUAL = 0.8  # of the median: a text as familiar as this is never let go
+NEAR_USUAL = 0.7  # of the median: a text as familiar as this is never let go
 LEAST_ROWS = 100  # a label predicted less often than this takes the limit of all labels together
 SAMPLED_WORDS = 64  # of a long text, evenly spaced
 BITS = 64

@@ -53,7 +53,7 @@ def fit(
     data = TrainingSet(
         texts=texts,
         words=words,
-        vocabulary=Vocabulary.of(words, len(targets)),
+        vocabulary=Vocabulary.of(texts, words),
         targets=targets,
         row_weights=examples.row_weights,
         held_out_weights=examples.row_weights * copy_shares * can_be_learnt(folds, targets),

@@ -11,12 +11,13 @@ from keysift.kernels.lanes import larger
 from keysift.kernels.machine import WINDOW, get, lowest_bit, put, set_flags
 from keysift.text.kinds import AFTER_BREAK, DASH, DIGIT, DOT, EMOJI, IDEOGRAPH, KIND, MARK
 from keysift.text.scanner import Scan
-from keysift.text.vocabulary import COMMON, FILLER, NEGATION, Table
+from keysift.text.vocabulary import COMMON, FILLER, NEGATION, Table, Vocabulary
 
 FAINT = 1 / 8  # of the text's strongest word: below that no keyword starts
 STRONG = 1 / 2  # of the same: a common word must reach this to be a keyword by itself
 COMPARABLE = 1 / 4  # neighbours join if neither has less than this share of the other's weight
 BRIDGE = 1 / 10  # small words between them must carry this share, or no learnt phrase ties the two
+INSIDE_WORD = 0.8  # of the firmer bond beside it
 MOST_BRIDGED, LONGEST, LONGEST_GAP = 2, 6, 2  # words, words, bytes
 
 
@@ -26,7 +27,7 @@ class Candidates(NamedTuple):
     offsets: Array  # (texts + 1,)
     words: Array  # (candidates, 2) the first and the last word
     weights: Array
-    keys: Array  # equal for ranges that read the same
+    keys: Array  # the hash of the strongest part, so that "toy" is not listed after "fun toy"
 
 
 class Text(NamedTuple):
@@ -37,6 +38,7 @@ class Text(NamedTuple):
     kinds: Array
     weights: Array
     flagged: Table
+    bonds: Table
 
 
 @step
@@ -68,6 +70,32 @@ def _is_glue(text: Text, word: int) -> bool:
 
 
 @step
+def _bond(text: Text, word: int) -> int:
+    """How firmly this character belongs to the one before."""
+    if not text.start < word < text.stop or _gap(text, word):
+        return 0
+    pair = extend(get(text.hashes, 2 * word - 2), get(text.hashes, 2 * word))
+    return int(get(text.bonds.values, find(text.bonds.keys, pair)) + 0)
+
+
+@step
+def _is_inside_word(text: Text, word: int) -> bool:
+    """Whether a reader would take this character and the one before as one word."""
+    return _bond(text, word) > INSIDE_WORD * max(_bond(text, word - 1), _bond(text, word + 1))
+
+
+@step
+def _rating_end(text: Text, word: int) -> int:
+    """For the number that opens "8 out of 10", the one that closes it; else `word`."""
+    for other in range(word + 1, min(word + MOST_BRIDGED + 2, text.stop)):
+        if _kind(text, other) > DIGIT or _gap(text, other) > LONGEST_GAP:
+            break
+        if _kind(text, other) == DIGIT:
+            return other if _flags(text, other - 1) & FILLER else word
+    return word
+
+
+@step
 def _next_content(text: Text, word: int, direction: int, limit: int) -> int:
     """The nearest word that is no filler, if only a few fillers lie before it; else `word`."""
     for distance in range(1, min(MOST_BRIDGED + 1, (limit - word) * direction) + 1):
@@ -85,6 +113,13 @@ def _unit(text: Text, word: int, free: int) -> tuple[int, int]:
     first = last = word
     if _flags(text, word) & NEGATION:
         last = _next_content(text, word, 1, text.stop - 1)
+    if _kind(text, word) == DIGIT:
+        last = _rating_end(text, word)
+    if _kind(text, word) == IDEOGRAPH:
+        while first > free and last - first < LONGEST and _is_inside_word(text, first):
+            first -= 1
+        while last - first < LONGEST and _is_inside_word(text, last + 1):
+            last += 1
     while _is_glue(text, first - 1) and first - 2 >= free and last - first < LONGEST:
         first -= 2
     while _is_glue(text, last + 1) and last - first < LONGEST:
@@ -149,6 +184,7 @@ def _group(
     kinds: Array,
     text_words: Array,
     flagged: Table,
+    bonds: Table,
     weights: Array,
     is_seed: Array,
     seeds: Array,
@@ -156,7 +192,7 @@ def _group(
 ) -> int:
     count = out.offsets[0] = 0
     for number in range(len(text_words) - 1):
-        text = Text(text_words[number], text_words[number + 1], hashes, spans, kinds, weights, flagged)
+        text = Text(text_words[number], text_words[number + 1], hashes, spans, kinds, weights, flagged, bonds)
         seed_count, strongest = _find_seeds(text, is_seed, seeds)
         # The keyword that is growing stands at out[count], and is counted once it is over and has earned it.
         first = last = text.start - 1
@@ -176,8 +212,9 @@ def _group(
             is_near &= unit_last - first < LONGEST + 2 * (_kind(text, word) == IDEOGRAPH)
             is_comparable = (weight >= COMPARABLE * peak) & (opening >= COMPARABLE * weight)
             if is_near & is_comparable and _bridges(text, last, unit_first, BRIDGE * larger(peak, weight)):
+                key = key if weight > peak else get(out.keys, count)
                 last, peak, stands = unit_last, larger(peak, weight), stands | unit_stands
-                weight, key = _sum(text, first, last)
+                weight, _ = _sum(text, first, last)
             else:
                 count += stands
                 first, last, opening, peak, stands = unit_first, unit_last, weight, weight, unit_stands
@@ -190,7 +227,7 @@ def _group(
     return count
 
 
-def group_words(scan: Scan, flagged: Table, weights: Array) -> Candidates:
+def group_words(scan: Scan, vocabulary: Vocabulary, weights: Array) -> Candidates:
     """Every keyword. How many are asked for plays no part, so the top two are the first of the top five."""
     room = len(weights) + 1
     out = Candidates(
@@ -204,7 +241,8 @@ def group_words(scan: Scan, flagged: Table, weights: Array) -> Candidates:
         scan.spans,
         scan.kinds,
         scan.text_words,
-        flagged,
+        vocabulary.flagged,
+        vocabulary.bonds,
         weights,
         np.empty(room + WINDOW, np.uint8),
         np.empty(room, np.int64),

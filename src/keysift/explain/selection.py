@@ -89,4 +89,4 @@ def pick_sentences(scan: Scan, evidence: Evidence, count: Count | None) -> Picks
 def pick_keywords(scan: Scan, vocabulary: Vocabulary, evidence: Evidence, count: Count) -> Picks:
     if count == "all":
         return _pick(_between(scan.text_words, np.arange(len(evidence.words) + 1), evidence.words), count)
-    return _pick(group_words(scan, vocabulary.flagged, evidence.words), count)
+    return _pick(group_words(scan, vocabulary, evidence.words), count)

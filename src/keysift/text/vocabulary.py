@@ -1,6 +1,6 @@
 """Every word of the training texts, unpruned: what the model knows, and which words are small or common."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -9,6 +9,8 @@ import numpy as np
 from keysift.arrays import Array
 from keysift.files.model_file import Section, require
 from keysift.kernels.hashing import build_table
+from keysift.text.bonds import find_bonds
+from keysift.text.collection import Collection
 from keysift.text.counting import Numbered
 from keysift.text.scanner import first_word_hashes
 from keysift.text.small_words import FILLERS, NEGATIONS
@@ -35,28 +37,39 @@ class Vocabulary:
     keys: Array  # (words,)
     text_counts: Array  # (words,)
     flags: Array  # (words,)
+    pair_keys: Array  # (pairs,) see bonds.py
+    pair_bonds: Array  # (pairs,)
 
     @classmethod
-    def of(cls, words: Numbered, rows: int) -> Self:
-        keys, counts = words.keys, words.text_counts
+    def of(cls, texts: Collection, words: Numbered) -> Self:
+        keys, counts, rows = words.keys, words.text_counts, len(texts.text_words) - 1
         flags = np.where(counts > max(COMMON_SHARE * rows, COMMON_TEXTS), COMMON, 0).astype(np.uint8)
         widespread = keys[counts >= LANGUAGE_SHARE * rows]
         for language, fillers in enumerate(map(first_word_hashes, FILLERS)):
             if language == 0 or np.isin(fillers[:3], widespread).all():
                 flags[np.isin(keys, fillers)] |= FILLER
         flags[np.isin(keys, first_word_hashes(NEGATIONS)) & (flags & FILLER == 0)] |= NEGATION
-        return cls(keys, counts, flags)
+        return cls(keys, counts, flags, *find_bonds(texts, words))
 
     @classmethod
     def restore(cls, saved: Section) -> Self:
         keys = saved.array("keys", np.uint64, None)
         require(len(keys), "its vocabulary is empty")
+        pair_keys = saved.array("pair_keys", np.uint64, None)
         return cls(
-            keys, saved.array("text_counts", np.uint32, len(keys)), saved.array("flags", np.uint8, len(keys))
+            keys,
+            saved.array("text_counts", np.uint32, len(keys)),
+            saved.array("flags", np.uint8, len(keys)),
+            pair_keys,
+            saved.array("pair_bonds", np.uint8, len(pair_keys)),
         )
 
     def saved(self) -> Section:
-        return Section({}, {"keys": self.keys, "text_counts": self.text_counts, "flags": self.flags})
+        return Section({}, {field.name: getattr(self, field.name) for field in fields(self)})
+
+    @cached_property
+    def bonds(self) -> Table:
+        return Table(*build_table(self.pair_keys, self.pair_bonds))
 
     @cached_property
     def numbers(self) -> Table:
