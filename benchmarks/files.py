@@ -1,25 +1,19 @@
-"""Time each reader and writer at two sizes, and `keysift predict` beside the bare Python call.
+"""Each reader and writer at two sizes, and `keysift predict` beside the bare Python call."""
 
-python -m benchmarks.files DATA_FOLDER [--threads N] [--repeats N]
-
-DATA_FOLDER holds imdb/train.jsonl.gz and imdb/test.jsonl.gz.
-"""
-
-import argparse
 import gzip
 import io
-import json
-import time
-import warnings
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import redirect_stderr
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
 import keysift
+from benchmarks.bench import Bench
+from benchmarks.markdown import Row, print_table
+from benchmarks.measuring import best_seconds, in_own_process
+from benchmarks.systems import Keysift
 from keysift.cli import app, tune_interpreter
 from keysift.files.columns import texts_of
 from keysift.files.readers import open_table
@@ -28,21 +22,7 @@ from keysift.files.writers import writer_for
 from keysift.files.writers.layout import Layout, Part
 
 WRITTEN = ["csv", "tsv", "jsonl", "jsonl.gz", "parquet", "xlsx"]
-
-
-def seconds(work: Callable[[], object], repeats: int) -> float:
-    """The best of some runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def load(path: Path) -> pl.DataFrame:
-    with gzip.open(path) as lines:
-        return pl.DataFrame(map(json.loads, lines))
+SMALLER_BY = 5
 
 
 def save_in_every_format(rows: pl.DataFrame, folder: Path) -> dict[str, Path]:
@@ -76,51 +56,43 @@ def predict(*arguments: object) -> None:
             raise SystemExit(messages.getvalue())
 
 
-def measure(model_path: Path, rows: pl.DataFrame, folder: Path, threads: int, repeats: int) -> None:
-    model, texts = keysift.load(model_path), rows["text"].to_list()
-    paths = save_in_every_format(rows, folder)
-    call = seconds(lambda: model.explain(texts, threads=threads).to_polars(), repeats + 1)
-    loading = seconds(lambda: keysift.load(model_path), repeats)
-    megabytes = rows["text"].str.len_bytes().sum() / 1e6
-    print(f"\n{len(rows):,} texts, {megabytes:.0f} MB; explain(...).to_polars() takes {call:.3f} s")
-    print(f"{'format':10}{'read s':>9}{'write s':>9}{'predict s':>11}{'speed beside the call':>23}")
+def format_rows(model_path: Path, paths: dict[str, Path], call: float, repeats: int) -> Iterator[Row]:
+    model, loading = keysift.load(model_path), best_seconds(partial(keysift.load, model_path), repeats)
     for kind, path in paths.items():
-        line = f"{kind:10}{seconds(partial(read, path), repeats):9.3f}"
+        row: Row = {"format": kind, "read s": f"{best_seconds(partial(read, path), repeats):.3f}"}
         if kind in WRITTEN:
-            table, output = open_table(path, ReadOptions()), folder / f"out.{kind}"
+            table, output = open_table(path, ReadOptions()), path.with_name(f"out.{kind}")
             parts = [
                 Part(batch, model.explain(texts_of(batch, ["text"])).to_polars(text=False))
                 for batch in table.batches()
             ]
             runs = 1 if kind == "xlsx" else repeats
-            writing = seconds(partial(writer_for(output), Layout(table.headings), parts), runs)
-            whole = (
-                seconds(partial(predict, model_path, path, "-o", output, "--threads", threads), runs)
-                - loading
-            )
-            line += f"{writing:9.3f}{whole:11.3f}{call / whole:23.2f}"
-        print(line, flush=True)
+            writing = best_seconds(partial(writer_for(output), Layout(table.headings), parts), runs)
+            command = partial(predict, model_path, path, "-o", output, "--threads", 1)
+            whole = best_seconds(command, runs) - loading
+            row |= {
+                "write s": f"{writing:.3f}",
+                "`keysift predict` s": f"{whole:.3f}",
+                "speed against the call": f"{call / whole:.2f}×",
+            }
+        yield row
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("data", type=Path, metavar="DATA_FOLDER")
-    parser.add_argument(
-        "--threads", type=int, default=1, help="for the kernels, in the call and the command alike"
-    )
-    parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
+def measure(model_path: Path, records: list[Row], folder: Path, repeats: int) -> None:
     tune_interpreter()
-    warnings.simplefilter("ignore", keysift.KeysiftWarning)
-    train, test = (load(options.data / "imdb" / f"{split}.jsonl.gz") for split in ("train", "test"))
-    with TemporaryDirectory() as scratch:
-        model_path = Path(scratch, "imdb.keysift")
-        keysift.train(train["text"], train["label"].to_list()).save(model_path)
-        for rows in (test.head(len(test) // 5), test):
-            measure(model_path, rows, Path(scratch, str(len(rows))), options.threads, options.repeats)
+    model, rows = keysift.load(model_path), pl.DataFrame(records)
+    texts, paths = rows["text"].to_list(), save_in_every_format(rows, folder)
+    call = best_seconds(lambda: model.explain(texts, threads=1).to_polars(), repeats + 1)
+    megabytes = rows["text"].str.len_bytes().sum() / 1e6
+    print_table(
+        f"{len(rows):,} texts, {megabytes:.0f} MB; the call `explain(...).to_polars()` takes {call:.3f} s:",
+        format_rows(model_path, paths, call, repeats),
+    )
 
 
-if __name__ == "__main__":
-    main()
+def run(bench: Bench) -> None:
+    for name in bench.among(["imdb"]):
+        model_path, test = bench.trial(Keysift, name).model_path, bench.data.rows(name, "test")
+        for records in (test[: len(test) // SMALLER_BY], test):
+            folder = bench.scratch / f"files-{len(records)}"
+            in_own_process(partial(measure, model_path, records, folder, bench.repeats), threads=2)

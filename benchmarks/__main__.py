@@ -1,0 +1,47 @@
+"""Measure keysift beside fastText and scikit-learn, and print Markdown tables."""
+
+import argparse
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import accuracy, evidence, files, speed, traps
+from benchmarks.bench import Bench
+from benchmarks.data import ALL_SETS, DataFolder
+from benchmarks.machine import describe_machine
+
+PARTS = {"accuracy": accuracy, "speed": speed, "evidence": evidence, "traps": traps, "files": files}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA_FOLDER", help="holds NAME/train.jsonl.gz and so on")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all by default")
+    parser.add_argument(
+        "--sets", nargs="+", choices=ALL_SETS, default=ALL_SETS, metavar="SET", help=", ".join(ALL_SETS)
+    )
+    parser.add_argument("--repeats", type=int, default=3, help="a time is the best of this many runs")
+    options = parser.parse_args()
+    if unknown := [part for part in options.parts if part not in PARTS]:
+        parser.error(f"there is no part {unknown[0]!r}. Choose from: {', '.join(PARTS)}.")
+    if options.repeats < 1:
+        parser.error("--repeats must be 1 or more.")
+    data = DataFolder(options.data)
+    present = [name for name in options.sets if data.holds(name)]
+    if not present:
+        parser.error(f"{options.data} holds none of the sets. See docs/benchmarks.md for the layout.")
+
+    print(describe_machine())
+    if absent := [name for name in options.sets if name not in present]:
+        print(f"\nAbsent, and so skipped: {', '.join(absent)}.")
+    with TemporaryDirectory() as scratch:
+        bench = Bench(data, present, Path(scratch), options.repeats)
+        for part in options.parts or PARTS:
+            start = time.perf_counter()
+            print(f"\n## {part}", flush=True)
+            PARTS[part].run(bench)
+            print(f"\nThis part took {time.perf_counter() - start:.0f} s.", flush=True)
+
+
+if __name__ == "__main__":
+    main()

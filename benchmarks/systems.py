@@ -1,0 +1,140 @@
+"""keysift and its peers behind one interface. A peer is imported on use, to keep peak memory apart."""
+
+import pickle
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import keysift
+from benchmarks.data import MULTI_LABEL_SETS, SPACELESS_SETS, Split
+
+TRAINING_THREADS = 2
+WARM_UP_TEXTS = 1000
+
+
+class System(ABC):
+    title: str
+    model: Any
+
+    def __init__(self, set_name: str) -> None:
+        self.spaceless, self.multilabel = set_name in SPACELESS_SETS, set_name in MULTI_LABEL_SETS
+
+    def prepare(self, texts: list[str]) -> list[str]:
+        """What the system needs done to its input. This is never timed."""
+        return texts
+
+    @abstractmethod
+    def trainer(self, train: Split, scratch: Path) -> Callable[[], Any]:
+        """Do the untimed set-up, and give the call that trains the model."""
+
+    @abstractmethod
+    def predict(self, prepared: list[str]) -> Any:
+        """On one thread."""
+
+    def labels_of(self, output: Any) -> list[Any]:
+        return list(output)
+
+    @abstractmethod
+    def save(self, path: Path) -> None: ...
+
+
+class Keysift(System):
+    title = "keysift"
+
+    def trainer(self, train: Split, scratch: Path) -> Callable[[], Any]:
+        warm_up(train)
+        return partial(keysift.train, *train, threads=TRAINING_THREADS)
+
+    def predict(self, prepared: list[str]) -> Any:
+        return self.model.predict(prepared, threads=1)
+
+    def save(self, path: Path) -> None:
+        self.model.save(path)
+
+
+def warm_up(train: Split) -> None:
+    """Compile or load keysift's kernels: like an import, that belongs to start-up."""
+    few = train.sample(WARM_UP_TEXTS, seed=0)
+    keysift.train(*few).predict(few.texts)
+
+
+class FastText(System):
+    """With the tuning of its tutorial, on lower-cased text with spaced punctuation."""
+
+    title = "fastText"
+    _PREFIX = "__label__"
+
+    def prepare(self, texts: list[str]) -> list[str]:
+        token = re.compile(r"[a-z0-9]+|\S" if self.spaceless else r"\w+|\S")
+        return [" ".join(token.findall(text.lower())) for text in texts]
+
+    def trainer(self, train: Split, scratch: Path) -> Callable[[], Any]:
+        import fasttext
+
+        # By number, since a label cannot hold a space.
+        self._labels = {f"{self._PREFIX}{n}": label for n, label in enumerate(sorted(set(train.labels)))}
+        marks, path = {label: mark for mark, label in self._labels.items()}, scratch / "fasttext.txt"
+        with path.open("w", encoding="utf-8") as file:
+            for text, label in zip(self.prepare(train.texts), train.labels, strict=True):
+                print(marks[label], text, file=file)
+        return partial(
+            fasttext.train_supervised,
+            str(path),
+            wordNgrams=2,
+            epoch=25,
+            lr=0.5,
+            dim=50,
+            thread=TRAINING_THREADS,
+            verbose=0,
+        )
+
+    def predict(self, prepared: list[str]) -> Any:
+        return self.model.predict(prepared)
+
+    def labels_of(self, output: Any) -> list[Any]:
+        return [self._labels[marks[0]] for marks in output[0]]
+
+    def save(self, path: Path) -> None:
+        self.model.save_model(str(path))
+
+
+class TfidfWords(System):
+    """On characters where a script has no spaces, and one against the rest for several labels a text."""
+
+    title = "TF-IDF words"
+    longest_phrase = 1
+
+    def trainer(self, train: Split, scratch: Path) -> Callable[[], Any]:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.multiclass import OneVsRestClassifier
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import MultiLabelBinarizer
+        from sklearn.svm import LinearSVC
+
+        vectorizer = TfidfVectorizer(
+            sublinear_tf=True,
+            analyzer="char" if self.spaceless else "word",
+            ngram_range=(1, self.longest_phrase),
+        )
+        classifier, targets = LinearSVC(random_state=0), train.labels
+        if self.multilabel:
+            self._binarizer = MultiLabelBinarizer()
+            classifier, targets = OneVsRestClassifier(classifier), self._binarizer.fit_transform(targets)
+        return partial(make_pipeline(vectorizer, classifier).fit, train.texts, targets)
+
+    def predict(self, prepared: list[str]) -> Any:
+        return self.model.predict(prepared)
+
+    def labels_of(self, output: Any) -> list[Any]:
+        return self._binarizer.inverse_transform(output) if self.multilabel else output.tolist()
+
+    def save(self, path: Path) -> None:
+        path.write_bytes(pickle.dumps(self.model))
+
+
+class TfidfPairs(TfidfWords):
+    title = "TF-IDF pairs"
+    longest_phrase = 2

@@ -1,0 +1,148 @@
+"""Data that makes a classifier look better than it is, or fail without a word."""
+
+import random
+import re
+from collections.abc import Iterator
+from statistics import fmean
+
+import keysift
+from benchmarks import limits
+from benchmarks.bench import Bench
+from benchmarks.data import MULTI_LABEL_SETS, SINGLE_LABEL_SETS, Split, bury
+from benchmarks.markdown import Row, percent, points, print_table
+
+SEEDS = range(3)
+COMMON_TO_RARE = 20
+COPIES = 3
+SMALL_DATA, SMALL_SETS = 250, ["imdb", "amazon_cat", "ag_news", "zh_hotel"]
+HIDDEN_LABELS = 10
+OFF_TOPIC_SET, NOISE_SET = "amazon_fine_food_binary", "imdb"
+SUBJECT = re.compile(r"^Subject:(?:[ \t]*re:)*(.*)", re.MULTILINE | re.IGNORECASE)
+
+
+def make_rare(split: Split, rare: object) -> Split:
+    rare_rows = [row for row, label in enumerate(split.labels) if label == rare]
+    common_rows = [row for row, label in enumerate(split.labels) if label != rare]
+    kept = random.Random(0).sample(rare_rows, len(common_rows) // COMMON_TO_RARE)
+    return split.take(sorted(common_rows + kept))
+
+
+def rare_label_rows(bench: Bench) -> Iterator[Row]:
+    for name in bench.among(["imdb"]):
+        train, test = bench.data.train_and_test(name)
+        for rare in sorted(set(train.labels)):
+            model = keysift.train(*make_rare(train, rare))
+            report = model.evaluate(*make_rare(test, rare))
+            yield {
+                "rare label": f"{name}, {rare}",
+                "macro-F1": percent(report.macro_f1),
+                "its precision": percent(report.per_label[rare].precision),
+                "its recall": percent(report.per_label[rare].recall),
+                "accuracy": percent(report.accuracy),
+                "balance chosen": model.info()["balance"],
+            }
+
+
+def with_near_copies(split: Split) -> Split:
+    """Each text several times, with another word dropped from each copy, in random order."""
+    chance = random.Random(0)
+
+    def without_a_word(text: str) -> str:
+        words = text.split(" ")
+        del words[chance.randrange(len(words))]
+        return " ".join(words)
+
+    copies = Split([without_a_word(text) for text in split.texts * COPIES], split.labels * COPIES)
+    return copies.sample(len(copies.texts), seed=0)
+
+
+def printed_row(case: str, models: list["keysift.Model"], test: Split) -> Row:
+    tested = fmean(model.evaluate(*test).accuracy for model in models)
+    if any(model.validation is None for model in models):
+        return {"training data": case, "printed": "too few rows", "test": percent(tested), "gap": ""}
+    printed = fmean(model.validation.accuracy for model in models)
+    return {
+        "training data": case,
+        "printed": percent(printed),
+        "test": percent(tested),
+        "gap": points(printed - tested),
+    }
+
+
+def thread_of(post: str) -> str:
+    subject = SUBJECT.search(post)
+    return subject[1].strip().lower() if subject else post
+
+
+def printed_score_rows(bench: Bench) -> Iterator[Row]:
+    for name in bench.among(["amazon_cat"]):
+        train, test = bench.data.train_and_test(name)
+        yield printed_row(name, [bench.model(name)], test)
+        yield printed_row(f"{name}, {COPIES} near-copies", [keysift.train(*with_near_copies(train))], test)
+    for name in bench.among(SMALL_SETS):
+        train, test = bench.data.train_and_test(name)
+        models = [keysift.train(*train.sample(SMALL_DATA, seed)) for seed in SEEDS]
+        yield printed_row(f"{name}, {SMALL_DATA} texts, mean of {len(SEEDS)} draws", models, test)
+    for name in bench.among(["20newsgroups"]):
+        train, test = bench.data.train_and_test(name)
+        grouped = {"groups": [thread_of(post) for post in train.texts]}
+        stripped = {"strip": ["headers", "quotes", "signatures"]}
+        yield printed_row(name, [bench.model(name)], test)
+        for case, options in (
+            ("grouped by subject", grouped),
+            ("stripped", stripped),
+            ("stripped and grouped", stripped | grouped),
+        ):
+            yield printed_row(f"{name}, {case}", [keysift.train(*train, **options)], test)
+
+
+def unsure_row(case: str, report: "keysift.Report") -> Row:
+    return {
+        "test data": case,
+        "accuracy": percent(report.accuracy),
+        "sure": percent(1 - report.unsure_share),
+        "unsure": percent(report.unsure_share),
+        "accuracy of the sure": percent(report.sure_accuracy),
+    }
+
+
+def unsure_rows(bench: Bench) -> Iterator[Row]:
+    for name in bench.among([*SINGLE_LABEL_SETS, *MULTI_LABEL_SETS]):
+        yield unsure_row(name, bench.report(name))
+    for name in bench.among(["banking77"] if bench.data.holds(NOISE_SET) else []):
+        buried = bury(bench.data.split(name, "test"), bench.data.split(NOISE_SET, "test").texts)
+        yield unsure_row(f"{name}, only the test buried in {NOISE_SET}", bench.model(name).evaluate(*buried))
+
+
+def share_sure(model: "keysift.Model", texts: list[str]) -> float:
+    return 1 - model.explain(texts).to_polars()["unsure"].mean()
+
+
+def unseen_topic_row(train: Split, test: Split, off_topic: list[str], seed: int) -> Row:
+    hidden = set(random.Random(seed).sample(sorted(set(train.labels)), HIDDEN_LABELS))
+    known = set(train.labels) - hidden
+    model = keysift.train(*train.where_label(known.__contains__))
+    return {
+        "draw": seed,
+        "questions of known labels": percent(share_sure(model, test.where_label(known.__contains__).texts)),
+        "questions of the others": percent(share_sure(model, test.where_label(hidden.__contains__).texts)),
+        "food reviews": percent(share_sure(model, off_topic)),
+    }
+
+
+def unseen_topic_rows(bench: Bench) -> Iterator[Row]:
+    for name in bench.among(["banking77"] if bench.data.holds(OFF_TOPIC_SET) else []):
+        train, test = bench.data.train_and_test(name)
+        off_topic = bench.data.split(OFF_TOPIC_SET, "test").texts
+        yield from (unseen_topic_row(train, test, off_topic, seed) for seed in SEEDS)
+
+
+def run(bench: Bench) -> None:
+    print_table(f"One label cut to 1:{COMMON_TO_RARE}, in percent:", rare_label_rows(bench))
+    print_table("The accuracy that `train` prints, against the test set's:", printed_score_rows(bench))
+    print_table("Texts that are `unsure`, at the default precision, in percent:", unsure_rows(bench))
+    print_table(
+        f"banking77 without {HIDDEN_LABELS} of its labels: texts that come out sure, in percent:",
+        unseen_topic_rows(bench),
+    )
+    limits.run(bench)
