@@ -16,7 +16,7 @@ def thread_count(threads: int | None) -> int:
     """`threads`, or by default the cores that this process may use."""
     if threads is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if not isinstance(threads, Integral) or threads < 1:
+    if not isinstance(threads, (int, Integral)) or threads < 1:
         raise KeysiftError(f"threads is {threads!r}; give a whole number from 1, or None for every core.")
     return int(threads)
 

@@ -23,6 +23,7 @@ from keysift.text.vocabulary import far_beyond
 from keysift.threads import run_all
 
 COSTS = (1.0, 0.3, 0.1, 0.03)  # tried in this order, for as long as each beats the last
+CLEAR_GAIN = 0.005  # a lower cost must win by this share of the loss, since attention favours a higher one
 WHOLE = FOLDS  # the "fold" that holds out nothing
 ALL_FOLDS_UP_TO = 60_000_000  # words times labels; past that, one fold chooses the recipe and the cost
 SAMPLE_SENTENCES, SAMPLE_CELLS = 200_000, 6_000_000
@@ -128,8 +129,11 @@ class Trainer:
         rounds = self.settings.get("rounds", 1 + bool(gates.std() > EVEN_GATES * gates.mean()))
         report("Weighing phrases", 3, STEPS)
         if rounds == 2:
-            first_round = chosen.solutions
+            first_round: Mapping[Key, Solution] | None = chosen.solutions
             chosen = replace(chosen, bags=chosen.corpus.bags(gates), solutions={})
+            if chosen.cost < COSTS[0]:  # with the noise turned down, a higher cost may pay again
+                chosen = self._choose([chosen])
+                first_round = chosen.solutions if Key(chosen.cost, 0, 0) in chosen.solutions else None
             self._solve([chosen], self._keys([chosen.cost], range(FOLDS + 1)), first_round)
             del first_round
             report("Learning attention again", 4, STEPS)
@@ -197,7 +201,7 @@ class Trainer:
 
     def _choose(self, candidates: list[Candidate]) -> Candidate:
         """The recipe and cost whose linear model has the least held-out loss."""
-        costs = [self.settings["cost"]] if "cost" in self.settings else COSTS
+        costs = [self.settings["cost"]] if "cost" in self.settings else list(COSTS)
         is_small = len(self.data.words.numbers) * self.columns <= ALL_FOLDS_UP_TO
         folds = range(FOLDS) if is_small else [FOLDS - 1]
         self._solve(candidates, self._keys(costs[:2], folds))
@@ -209,7 +213,8 @@ class Trainer:
                 [option.solutions[key].held_out for key in self._keys([option.cost], [f])] for f in folds
             ]
             decisions: Array = np.ascontiguousarray(np.concatenate(by_fold, axis=1).T)
-            return fit_temperature(decisions, truth, row_weights, self.multilabel)[1]
+            _, held_out_loss = fit_temperature(decisions, truth, row_weights, self.multilabel)
+            return held_out_loss * (1 + CLEAR_GAIN * costs.index(option.cost))
 
         options = [replace(candidate, cost=cost) for candidate in candidates for cost in costs[:2]]
         losses = run_all(loss, options, self.data.threads)

@@ -32,7 +32,7 @@ def encode(strings: Sequence[str]) -> Chunk:
         parts = list(map(str.encode, strings))
     except UnicodeEncodeError:  # half a surrogate pair still counts as one code point
         parts = [string.encode(errors="surrogatepass") for string in strings]
-    text_bytes = np.fromiter(accumulate(map(len, parts), initial=0), np.int64, len(parts) + 1)
+    text_bytes = np.array([0, *accumulate(map(len, parts))], np.int64)
     parts.append(_PAD)
     return Chunk(np.frombuffer(b"".join(parts), np.uint8), text_bytes)
 
@@ -191,12 +191,12 @@ def _from_arrow(column: Any) -> Texts:
 
 
 def as_texts(texts: object) -> Texts:
+    if is_one_text(texts):
+        return _Strings([texts])
     if type(texts) is list:
         return _Strings(texts.copy())
     if isinstance(texts, Texts):
         return texts
-    if is_one_text(texts):
-        return _Strings([texts])
     library, name = type(texts).__module__.partition(".")[0], type(texts).__name__
     column: Any = texts
     if name in ("DataFrame", "LazyFrame", "Table", "RecordBatch") or isinstance(texts, Mapping):
