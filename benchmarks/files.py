@@ -11,7 +11,7 @@ import polars as pl
 
 import keysift
 from benchmarks.bench import Bench
-from benchmarks.markdown import Row, print_table
+from benchmarks.markdown import Row, print_table, times
 from benchmarks.measuring import best_seconds, in_own_process
 from benchmarks.systems import Keysift
 from keysift.cli import app, tune_interpreter
@@ -73,7 +73,7 @@ def format_rows(model_path: Path, paths: dict[str, Path], call: float, repeats: 
             row |= {
                 "write s": f"{writing:.3f}",
                 "`keysift predict` s": f"{whole:.3f}",
-                "speed against the call": f"{call / whole:.2f}×",
+                "speed against the call": times(call / whole),
             }
         yield row
 

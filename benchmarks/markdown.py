@@ -14,7 +14,7 @@ def points(difference: float) -> str:
 
 
 def times(ratio: float) -> str:
-    return f"{ratio:.1f}×"
+    return f"{ratio:.2f}×" if ratio < 10 else f"{ratio:.0f}×"
 
 
 def print_table(caption: str, rows: Iterable[Row]) -> None:

@@ -33,7 +33,7 @@ def prediction_rows(bench: Bench, name: str) -> Iterator[Row]:
             "texts a second": f"{rate:,.0f}",
             "MB a second": f"{rate * megabytes_a_text:.1f}",
             "against fastText": times(rate / rates[BASELINES[call]]) if call in BASELINES else "",
-            "two threads against one": f"{doubled[call] / rate:.2f}×" if call in TWO_THREADS else "",
+            "two threads against one": times(doubled[call] / rate) if call in TWO_THREADS else "",
         }
 
 
