@@ -17,14 +17,17 @@ UNSPACED = "".join(
     rf"\p{{scx={script}}}"
     for script in ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan", "Yi")
 )
+# Arabic and Hebrew words are the same words with these or without.
+VOWEL_POINTS = "".join(map(chr, [*range(0x64B, 0x653), 0x670, *range(0x591, 0x5BE), 0x5BF, 0x5C1, 0x5C2]))
 # The first pattern that matches decides.
 RULES = [
     (kinds.LINE, "[\n\r\x0b\x85\u2028]"),
     (kinds.PARAGRAPH, "[\x0c\u2029]"),
     (kinds.SPACE, r"[\p{Z}\p{Cc}\u200b]"),
     (kinds.SILENT, r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Emoji_Modifier}\u0640]"),
+    (kinds.SILENT, f"[{VOWEL_POINTS}]"),
     (kinds.COMBINING, r"[\p{M}\uff9e\uff9f]"),
-    (kinds.APOSTROPHE, "['’ʼ´＇]"),
+    (kinds.APOSTROPHE, "['’ʼ´＇\u1ffd]"),
     (kinds.DOT, "[.．]"),
     (kinds.ELLIPSIS, "[…‥]"),
     (kinds.STOP, "[!?‼⁇⁈⁉‽؟]"),
@@ -45,7 +48,7 @@ RULES = [
     (kinds.EMOJI, r"[\p{Extended_Pictographic}\p{Regional_Indicator}★☆]"),
 ]
 ALIKE = {
-    **dict.fromkeys("’‘ʼ´", "'"),
+    **dict.fromkeys("’‘ʼ´\u1ffd", "'"),
     **dict.fromkeys("“”„«»", '"'),
     **dict.fromkeys("‐‑–—−", "-"),
     "ı": "i",  # Turkish capitals fold the other way round; one letter for both keeps "KIZ" and "kız" alike
@@ -56,7 +59,7 @@ def fold(character):
     folded = ALIKE.get(character, character)
     for _ in range(2):
         folded = unicodedata.normalize("NFKD", folded.casefold())
-    return folded
+    return "".join(letter for letter in folded if letter not in VOWEL_POINTS) or character
 
 
 def main():

@@ -1,6 +1,6 @@
 """Words to sentences. What this does is part of the model format."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from keysift.text.kinds import (
     QUOTE,
     SINGLE,
     STOP,
+    THAI_LEAD,
     UPPER,
 )
 from keysift.text.lexicon import (
@@ -36,7 +37,9 @@ from keysift.text.lexicon import (
     BEFORE_NUMBER,
     BEFORE_ORDINAL,
     LAST_ITEM,
+    LAST_WORD,
     MONTH,
+    QUOTATIVE,
     SHORT_FORM,
     STARTER,
     TITLE,
@@ -44,7 +47,11 @@ from keysift.text.lexicon import (
 
 NOTHING = 31  # the kind of a place outside the text
 LONGEST_SPEAKER = 6  # words before the colon
-AT_SIGN, SLASH, BACKSLASH, SQUARE_BRACKET, STRAIGHT_QUOTE, LETTER_I = b'@/\\["i'
+LONGEST_QUOTATION = 200  # words; looking no further back keeps time in step with length
+SHORTEST_THAI = 25  # letters; a space sooner than this is taken to part clauses, not sentences
+AT_SIGN, SLASH, BACKSLASH, SQUARE_BRACKET, STRAIGHT_QUOTE, LESS, MORE, HASH = b'@/\\["<>#'
+LETTER_H, LETTER_I = b"hi"
+FIRST: Any = np.int64(0)  # numba compiles each step a second time for a literal 0
 
 
 class Words(NamedTuple):
@@ -60,7 +67,7 @@ class Words(NamedTuple):
 
 @step
 def _kind(words: Words, word: int) -> int:
-    return words.kinds[word] & KIND if 0 <= word < len(words.kinds) else NOTHING  # type: ignore[no-any-return]
+    return words.kinds[word] & KIND if 0 <= word < len(words.kinds) else NOTHING
 
 
 @step
@@ -71,7 +78,9 @@ def _touches(words: Words, word: int) -> bool:
 
 @step
 def _role(words: Words, word: int) -> int:
-    return int(words.roles[find(words.lexicon, words.hashes[word, 0])]) if _kind(words, word) <= DIGIT else 0
+    if _kind(words, word) > IDEOGRAPH:
+        return 0
+    return int(words.roles[find(words.lexicon, words.hashes[word, 0])])
 
 
 @step
@@ -105,22 +114,34 @@ def _starts_with_speaker(words: Words, word: int) -> bool:
 
 @step
 def _starts_item(words: Words, word: int, sentence: int) -> bool:
-    """Whether the line that starts here opens with a bullet, a list number, a time stamp or a speaker."""
-    kind = _kind(words, word)
-    if kind == BULLET or (
-        kind == DASH and not (_touches(words, word + 1) and _kind(words, word + 1) == DIGIT)
-    ):
+    """Whether the line that starts here opens with a bullet, a list number, a speaker or a new sentence."""
+    kind, byte, next_kind = _kind(words, word), _byte(words, word), _kind(words, word + 1)
+    glued = _touches(words, word + 1)
+    if kind == IDEOGRAPH and byte == THAI_LEAD:
+        return word - sentence >= SHORTEST_THAI
+    if kind in (BULLET, EMOJI) or ((kind == DASH or byte == HASH) and not (glued and next_kind == DIGIT)):
+        return True
+    # A wrapped line does not start with "The" or "Please", though it may with "I" or "A".
+    if kind == UPPER and byte | 32 != LETTER_I and not words.kinds[word] & SINGLE:
+        if _role(words, word) & STARTER:
+            return True
+    elif byte == LESS and _touches(words, word + 2) and _byte(words, word + 2) == MORE:  # "<ann> hello"
         return True
     marker = word + (kind == OPENER)
     if (_is_small_number(words, marker) or _is_letter(words, marker)) and _touches(words, marker + 1):
         closing = _kind(words, marker + 1)
         numbered = _kind(words, marker) == DIGIT
-        if closing == CLOSER or (closing == DOT and numbered and _kind(words, marker + 2) != DIGIT):
+        lettered = kind == LOWER and byte <= LETTER_H and not _touches(words, marker + 2)
+        if closing == CLOSER or (
+            closing == DOT and (numbered or lettered) and _kind(words, marker + 2) != DIGIT
+        ):
             return True
         if closing == COMMA and numbered and _kind(words, marker + 2) == IDEOGRAPH:
             return True
-    if _byte(words, word) == SQUARE_BRACKET and _kind(words, word + 1) == DIGIT:
+    if byte == SQUARE_BRACKET and next_kind == DIGIT:
         return True
+    if kind == DIGIT and next_kind == COLON:  # "10:03 ann: hello"
+        return _starts_with_speaker(words, word + 3)
     # "as\nfollows: ..." is a wrapped line, unless this is a dialogue in lower case.
     named = UPPER <= kind <= IDEOGRAPH and kind != DIGIT
     return (named or (kind == LOWER and _starts_with_speaker(words, sentence))) and _starts_with_speaker(
@@ -157,14 +178,14 @@ def _unspaced_run(words: Words, word: int) -> tuple[int, bool]:
 @step
 def _has_open_quote(words: Words, sentence: int, word: int) -> bool:
     is_open = False
-    for place in range(sentence, word):
+    for place in range(max(sentence, word - LONGEST_QUOTATION), word):
         is_open ^= _byte(words, place) == STRAIGHT_QUOTE
     return is_open
 
 
 @step
 def _ending(words: Words, stop: int, sentence: int) -> tuple[int, int, bool]:
-    """Past the stops, closing marks and emoji from `stop`: the next word, the stops' kind, whether any closed."""
+    """Past the stops, closing marks and emoji: the next word, the stops' kind, if any closed."""
     strongest, closed = _kind(words, stop), False
     after = stop + 1
     while after < len(words.kinds) and not words.kinds[after] & (AFTER_LINE | AFTER_BREAK):
@@ -178,13 +199,11 @@ def _ending(words: Words, stop: int, sentence: int) -> tuple[int, int, bool]:
             if leads and (closed or strongest != FULL_STOP or not _has_open_quote(words, sentence, after)):
                 break
             closed = True
-        elif (
-            kind == COLON
-            and not touches
-            and _touches(words, after + 1)
-            and _kind(words, after + 1) in (OPENER, CLOSER)
-        ):
-            after += 1  # a smiley
+        elif kind == COLON and not touches:
+            mouth = after + 1 + (_kind(words, after + 1) == DASH)
+            if not (_touches(words, mouth) and OPENER <= _kind(words, mouth) <= CLOSER):
+                break
+            after = mouth  # of a smiley
         elif kind != EMOJI:
             break
         after += 1
@@ -196,7 +215,7 @@ def _dot_ends(words: Words, dot: int, after: int, sentence: int) -> bool:
     """Whether a single dot ends its sentence, given the next word."""
     before, next_kind, glued = dot - 1, _kind(words, after), _touches(words, after)
     if _kind(words, before) == IDEOGRAPH:
-        return True
+        return _byte(words, before) != THAI_LEAD  # Thai has dots only in short forms
     if glued and (next_kind == DIGIT or not _touches(words, dot)):  # "2.5", ".NET"
         return False
     initial_next = _is_letter(words, after) and _kind(words, after + 1) == DOT and _touches(words, after + 1)
@@ -210,8 +229,8 @@ def _dot_ends(words: Words, dot: int, after: int, sentence: int) -> bool:
     role = _role(words, before)
     if role & TITLE or (role & BEFORE_NUMBER and next_kind == DIGIT):
         return False
-    if role & LAST_ITEM:
-        return next_kind == UPPER
+    if role & (LAST_ITEM | LAST_WORD):
+        return next_kind == UPPER or bool(role & LAST_WORD)
     if _is_letter(words, before):
         if _is_letter(words, before - 2) and _kind(words, before - 1) == DOT:
             # e.g., i.e., z. B., P.S.
@@ -224,7 +243,8 @@ def _dot_ends(words: Words, dot: int, after: int, sentence: int) -> bool:
             return next_kind == UPPER and not initial_next  # a unit: "1990 г. Москва", "n/a. Next"
         doubtful = True
     elif _is_small_number(words, before):
-        if before == sentence or (_role(words, after) & MONTH and _kind(words, after + 1) != APOSTROPHE):
+        is_list_number = before == sentence or (glued and next_kind == IDEOGRAPH)
+        if is_list_number or (_role(words, after) & MONTH and _kind(words, after + 1) != APOSTROPHE):
             return False
         doubtful = bool(_role(words, before - 1) & BEFORE_ORDINAL) or (
             _kind(words, before - 1) == DOT and _touches(words, before) and next_kind == LOWER
@@ -240,7 +260,7 @@ def _stop_ends(words: Words, stop: int, after: int, strongest: int, closed: bool
     if next_kind == COMMA or (next_kind == COLON and _touches(words, after)):
         return False
     if strongest == FULL_STOP:
-        return True
+        return not (closed and _role(words, after) & QUOTATIVE)
     if _touches(words, after) and next_kind > EMOJI and next_kind not in (OPENER, QUOTE):
         return False
     if strongest == ELLIPSIS:
@@ -268,7 +288,7 @@ def find_sentences(
     for text in range(len(text_words) - 1):
         first, last = text_words[text], text_words[text + 1]
         words = Words(data, hashes[first:last], spans[first:last], kinds[first:last], lexicon, roles)
-        sentence = word = run_end = 0
+        sentence = word = run_end = FIRST
         in_address = False
         while word < last - first:
             kind = words.kinds[np.uint64(word)]

@@ -1,4 +1,4 @@
-"""Hide words, patterns and parts of mails from a model. They are overwritten with spaces, so no offset moves."""
+"""Hide words, patterns and parts of mails from a model. They become spaces, so no offset moves."""
 
 import re
 from collections.abc import Callable, Sequence

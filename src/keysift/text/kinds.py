@@ -37,3 +37,5 @@ KIND = 0x1F
 SINGLE = 0x20  # the word has one character
 AFTER_LINE = 0x40  # a line break precedes it
 AFTER_BREAK = 0x80  # a blank line or a block tag precedes it
+
+THAI_LEAD = 0xE0  # the first byte of an IDEOGRAPH of Thai, Lao or Tibetan

@@ -27,14 +27,14 @@ def _locate(
     for text in range(len(offsets) - 1):
         origin = _code_points(data, skipped, text_bytes[text])
         for pick in range(offsets[text], offsets[text + 1]):
-            start, end = np.int64(spans[words[pick, 0], 0]), np.int64(spans[words[pick, 1], 1])
+            start, end = spans[words[pick, 0], 0] + 0, spans[words[pick, 1], 1] + 0  # as int64
             out[pick, START] = _code_points(data, skipped, start) - origin
             out[pick, END] = _code_points(data, skipped, end) - origin
             out[pick, FIRST_BYTE], out[pick, BYTES] = start - text_bytes[text], end - start
 
 
 def locate(scan: Scan, offsets: Array, words: Array) -> Array:
-    """(ranges, 4) places inside each text, for ranges of words (first, last) that `offsets` deals to the texts."""
+    """(ranges, 4) places in each text, for ranges of words (first, last) that `offsets` deals to them."""
     places = np.empty((len(words), 4), np.int32)
     skipped = np.empty(scan.text_bytes[-1] // WINDOW + 1, np.int64)
     _locate(scan.data, scan.text_bytes, scan.spans, offsets, words, skipped, places)

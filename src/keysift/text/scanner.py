@@ -67,7 +67,7 @@ def _lexicon() -> tuple[Array, Array]:
     for role, words in ROLES.items():
         for key in first_word_hashes(words).tolist():
             roles[key] = roles.get(key, 0) | role
-    return build_table(np.array(list(roles), np.uint64), np.array(list(roles.values()), np.uint8), 1 << 13)
+    return build_table(np.array(list(roles), np.uint64), np.array(list(roles.values()), np.uint16), 1 << 13)
 
 
 def scan(chunk: Chunk) -> Scan:

@@ -5,6 +5,7 @@ place. So plain ASCII can be hashed eight bytes at a time, and the order of stac
 """
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -29,12 +30,14 @@ from keysift.text.kinds import (
     COMBINING,
     DIGIT,
     EMOJI,
+    IDEOGRAPH,
     KIND,
     LINE,
     MARK,
     PARAGRAPH,
     SILENT,
     SINGLE,
+    THAI_LEAD,
 )
 
 PADDING = 2 * WINDOW  # bytes after the last text that the kernel may read
@@ -42,7 +45,7 @@ STEM_LETTERS = 5
 SHORTEST_STEMMED = 4
 
 with np.load(Path(__file__).with_name("characters.npz")) as _tables:
-    # An entry is a kind (5 bits), the length of the folded form (5 bits; 0: unchanged) and its place in FOLDS.
+    # An entry is a kind (5 bits), its folded form's length (5 bits; 0: unchanged) and its place in FOLDS.
     ENTRIES, FOLDS, _ENTITIES = _tables["entries"], _tables["folds"], _tables["entities"]
 
 U = np.uint64
@@ -77,10 +80,11 @@ INLINE_TAGS = _packed(
     "button input select textarea meta link iframe noscript svg nobr wbr time video audio source"
 )
 CODE_TAGS = _packed("script style")
-ELISIONS = _packed("c d j l m n s t qu")  # French and Italian: "l'hôtel" is "l'" and "hôtel"
-LESS, MORE, SLASH, EQUALS, BANG, HYPHEN, AMPERSAND, HASH, SEMICOLON, TICK = b"<>/=!-&#;'"
+ELISIONS = _packed("c d j l m n s t qu jusqu lorsqu puisqu")  # "l'hôtel" is "l'" and "hôtel"
+LESS, MORE, SLASH, EQUALS, BANG, QUERY, HYPHEN, AMPERSAND, HASH, SEMICOLON, TICK = b"<>/=!?-&#;'"
 CARRIAGE_RETURN, LINE_FEED, BLANK = b"\r\n "
 JOINER, DOT_ABOVE, FIRST_FLAG_LETTER, LAST_FLAG_LETTER = 0x200D, 0x307, 0x1F1E6, 0x1F1FF
+NOT_YET: Any = np.False_  # numba compiles a step a second time for a literal False
 
 
 @step
@@ -158,7 +162,7 @@ def _tag(data: Array, at: int, end: int, searched_in_vain: bool) -> tuple[int, b
     if data[at + 1] == BANG and data[at + 2] == HYPHEN and data[at + 3] == HYPHEN and not searched_in_vain:
         closed = _past(data, at + 4, end, U(0x3E2D2D))  # "-->"
         return closed, False, closed == 0
-    closing, declaration = data[at + 1] == SLASH, data[at + 1] == BANG
+    closing, declaration = data[at + 1] == SLASH, (data[at + 1] == BANG) | (data[at + 1] == QUERY)
     first = at + 1 + (closing | declaration)
     if first >= end or not 97 <= data[first] | 32 <= 122:
         return 0, False, searched_in_vain
@@ -184,7 +188,7 @@ def _tag(data: Array, at: int, end: int, searched_in_vain: bool) -> tuple[int, b
     if code and not closing and not searched_in_vain:
         closed = _past(data, after, end, name << U(16) | U(0x2F3C))  # "</script"
         if closed:
-            return min(closed + 1, end), True, False
+            return min(closed + (data[closed] == MORE), end), True, False
         return after + 1, True, True
     return after + 1, block, searched_in_vain
 
@@ -197,7 +201,7 @@ def _word(
     total = block = stem = ZERO
     multiplier = MIX
     length = last = 0
-    at = word_end = start
+    at = start
     joined = False
     while at < end:
         point, after = _character(data, at, end)
@@ -206,7 +210,6 @@ def _word(
         if here == SILENT:
             joined = point == JOINER
             at = after
-            word_end = after if kind == EMOJI else word_end
             continue
         if at > start and here != COMBINING and not (kind <= DIGIT and here <= DIGIT):
             if kind == EMOJI and here == EMOJI:
@@ -238,11 +241,11 @@ def _word(
             elif letter != DOT_ABOVE or last != 105:  # "İ" folds to "i" and a dot that it already has
                 total += folded_product(U(letter | length << 21) * MIX, WIDE)
             last = letter
-        at = word_end = after
+        at = after
         joined = False
     stem = total + block if length <= STEM_LETTERS else stem
     total += folded_product(block, multiplier)
-    return total, stem if length >= SHORTEST_STEMMED and kind <= DIGIT else ZERO, word_end, length
+    return total, stem if length >= SHORTEST_STEMMED and kind <= DIGIT else ZERO, at, length
 
 
 @step
@@ -284,7 +287,7 @@ def find_words(
     for text in range(len(text_bytes) - 1):
         at, end = text_bytes[text], text_bytes[text + 1]
         gap = 0
-        searched_in_vain = False
+        searched_in_vain = NOT_YET
         while at < end:
             if data[U(at)] < 0x80:
                 letters, starts, covered, tricky_next = _plain_window(data, at, end)
@@ -332,7 +335,9 @@ def find_words(
             spans[count, 0], spans[count, 1] = at, after
             kinds[count] = (MARK if kind == COMBINING else kind) | gap | SINGLE * (letter_count == 1)
             count += 1
-            gap = 0
+            # Thai has a space only where a clause or a sentence ends, so that counts as a line break.
+            in_thai = (kind == IDEOGRAPH) & (data[at] == THAI_LEAD) & (data[after + 1] == THAI_LEAD)
+            gap = AFTER_LINE * (in_thai & (data[after] == BLANK))
             at = after + (data[after] == BLANK)
         text_words[text + 1] = count
     return count
