@@ -29,3 +29,21 @@ def base_model():
     import keysift
 
     return keysift.train(BASE_TEXTS, BASE_LABELS)
+
+
+@pytest.fixture(scope="session")
+def review_model():
+    from support import sample_reviews
+
+    import keysift
+
+    return keysift.train(*sample_reviews())
+
+
+@pytest.fixture(scope="session")
+def tagging_model():
+    from support import topic_texts
+
+    import keysift
+
+    return keysift.train(*topic_texts(4, 40, multilabel=True))

@@ -1,11 +1,17 @@
 """Data that many tests share."""
 
+import gzip
 import json
+import os
+import random
+import subprocess
+import sys
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
+from hypothesis import strategies as st
 
 WORDS = {
     "billing": ["refund", "invoice", "fee"],
@@ -35,3 +41,111 @@ def sample_reviews():
     lines = files("keysift").joinpath("sample/reviews.jsonl").read_text(encoding="utf-8").splitlines()
     rows = [json.loads(line) for line in lines]
     return [row["text"] for row in rows], [row["label"] for row in rows]
+
+
+def shared_rows(name, part):
+    with gzip.open(SHARED_DATA / name / f"{part}.jsonl.gz") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def shared_set(name, part):
+    """One part of a public data set, as (texts, labels)."""
+    rows = shared_rows(name, part)
+    return [row["text"] for row in rows], [row.get("labels", row.get("label")) for row in rows]
+
+
+FILLER = [
+    "we",
+    "it",
+    "today",
+    "order",
+    "item",
+    "shop",
+    "week",
+    "box",
+    "again",
+    "really",
+    "note",
+    "team",
+    "case",
+    "thing",
+    "time",
+    "call",
+    "page",
+]
+
+
+def topic_texts(labels, rows_each, seed=0, multilabel=False):
+    """(texts, labels). One of a text's three sentences has a cue word for each of its labels."""
+    chance = random.Random(seed)
+
+    def sentence(cues=()):
+        return " ".join([*chance.sample(FILLER, 3), *cues, *chance.sample(FILLER, 2)]).capitalize() + "."
+
+    texts, truth = [], []
+    for label in list(range(labels)) * rows_each:
+        own = sorted({label, chance.randrange(labels)}) if multilabel else [label]
+        cues = [f"{chance.choice('abc')}{number}x" for number in own]
+        texts.append(" ".join(chance.sample([sentence(), sentence(), sentence(cues)], 3)))
+        truth.append(own if multilabel else label)
+    return texts, truth
+
+
+def run_python(code, *arguments, **environment):
+    """What a fresh process prints. It can import this module."""
+    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parent), **environment}
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def spans_of(spans):
+    return [(span.start, span.end) for span in spans]
+
+
+def file_bytes(model, folder):
+    model.save(folder / "bytes.keysift")
+    return (folder / "bytes.keysift").read_bytes()
+
+
+PIECES = [
+    *[
+        "refund",
+        "invoice",
+        "Parcel",
+        "late",
+        "good",
+        "awful",
+        "a0x",
+        "b1x",
+        "c2x",
+        "Mr",
+        "e.g.",
+        "I",
+        "2.5",
+        "don't",
+        "l'eau",
+        "www.a.org",
+        "The",
+    ],
+    *[
+        "<br/>",
+        "<p>",
+        "<b>",
+        "</b>",
+        "<!--",
+        "-->",
+        "<script>",
+        "</script",
+        "&amp;",
+        "&#39;",
+        "&#x1F600;",
+        "&nbsp;",
+        "&#10;",
+        "&eacute;",
+    ],
+    *" \n\r\t.!?,:;\"'()<>&-*/“”。！…好กीé\u0301\u200d\u00ad\ufe0f\ud800\udc00\x00\u2028👍🏽🇩",
+    *(". ", " ", "\n\n"),
+]
+any_text = st.lists(st.sampled_from(PIECES) | st.characters(exclude_categories=()), max_size=40).map("".join)
