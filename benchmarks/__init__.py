@@ -1,1 +1,8 @@
 """keysift beside fastText and scikit-learn. The method of each part is in docs/benchmarks.md."""
+
+import warnings
+
+from keysift import KeysiftWarning
+
+# Advice about the data would break up the tables. Set on import, this holds in every child process too.
+warnings.simplefilter("ignore", KeysiftWarning)

@@ -2,7 +2,6 @@
 
 import pickle
 import re
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -59,8 +58,7 @@ class Keysift(System):
 def warm_up(train: Split) -> None:
     """Compile or load keysift's kernels: like an import, that belongs to start-up."""
     few = train.sample(WARM_UP_TEXTS, seed=0)
-    with warnings.catch_warnings(action="ignore", category=keysift.KeysiftWarning):  # of rare labels
-        keysift.train(*few).predict(few.texts)
+    keysift.train(*few).predict(few.texts)
 
 
 class FastText(System):
