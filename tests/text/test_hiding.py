@@ -27,6 +27,7 @@ HEADERS = "From: a@example.org\nSubject: Re: parcel\n\tand courier\nArticle-I.D.
         ("signatures", "the fee\n\nPlease send the invoice to desk@example.org"),
         ("signatures", "Hello\n\ndesk@example.org\n\nThat is where the invoice should go."),
         ("signatures", "Thanks"),
+        ("signatures", "> the fee is paid\n\nThanks"),
     ],
 )
 def test_parts_of_a_mail(part, marked):

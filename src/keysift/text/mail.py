@@ -61,7 +61,7 @@ def signatures(text: str) -> Spans:
     for _ in range(_SIGNATURE_LINES):
         tail = max(text.rfind("\n", 0, tail), 0)
     for start in sorted(_signature_starts(text, max(tail, body), end)):
-        if text[body:start].strip():  # a message that is only "Thanks" keeps it
+        if _QUOTED_LINE.sub("", text[body:start]).strip():  # a reply that is only "Thanks" keeps it
             yield start, end
             return
 
