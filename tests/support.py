@@ -54,25 +54,8 @@ def shared_set(name, part):
     return [row["text"] for row in rows], [row.get("labels", row.get("label")) for row in rows]
 
 
-FILLER = [
-    "we",
-    "it",
-    "today",
-    "order",
-    "item",
-    "shop",
-    "week",
-    "box",
-    "again",
-    "really",
-    "note",
-    "team",
-    "case",
-    "thing",
-    "time",
-    "call",
-    "page",
-]
+FILLER = ["we", "it", "today", "order", "item", "shop", "week", "box", "again", "really", "note", "team"]
+FILLER += ["case", "thing", "time", "call", "page"]
 
 
 def topic_texts(labels, rows_each, seed=0, multilabel=False):
@@ -110,41 +93,9 @@ def file_bytes(model, folder):
 
 
 PIECES = [
-    *[
-        "refund",
-        "invoice",
-        "Parcel",
-        "late",
-        "good",
-        "awful",
-        "a0x",
-        "b1x",
-        "c2x",
-        "Mr",
-        "e.g.",
-        "I",
-        "2.5",
-        "don't",
-        "l'eau",
-        "www.a.org",
-        "The",
-    ],
-    *[
-        "<br/>",
-        "<p>",
-        "<b>",
-        "</b>",
-        "<!--",
-        "-->",
-        "<script>",
-        "</script",
-        "&amp;",
-        "&#39;",
-        "&#x1F600;",
-        "&nbsp;",
-        "&#10;",
-        "&eacute;",
-    ],
+    *("refund", "invoice", "Parcel", "late", "good", "awful", "a0x", "b1x", "c2x", "Mr", "e.g.", "I", "2.5"),
+    *("don't", "l'eau", "www.a.org", "The", "<br/>", "<p>", "<b>", "</b>", "<!--", "-->", "<script>"),
+    *("</script", "&amp;", "&#39;", "&#x1F600;", "&nbsp;", "&#10;", "&eacute;"),
     *" \n\r\t.!?,:;\"'()<>&-*/“”。！…好กीé\u0301\u200d\u00ad\ufe0f\ud800\udc00\x00\u2028👍🏽🇩",
     *(". ", " ", "\n\n"),
 ]
