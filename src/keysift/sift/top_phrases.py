@@ -9,6 +9,7 @@ from keysift.text.kinds import EMOJI, KIND
 from keysift.text.vocabulary import FILLER
 
 MOST_FOR_A_LABEL, LEAST_FOR_A_LABEL, MOST_IN_ALL = 1000, 20, 10_000
+WORDS_A_STEM = 4  # enough, on average, to fill the list
 
 
 def _readable(data: TrainingSet, trained: Trained) -> Array:
@@ -24,7 +25,7 @@ def _readable(data: TrainingSet, trained: Trained) -> Array:
 
 
 def top_phrases(data: TrainingSet, trained: Trained) -> list[list[tuple[str, float]]]:
-    """A word's weight includes that of its stem."""
+    """A word's weight includes that of its stem, and only the strongest word of each stem is listed."""
     corpus, (offsets, phrases, weights) = trained.corpus, trained.columns
     labels, readable = data.targets.count, _readable(data, trained)
     most = min(MOST_FOR_A_LABEL, max(LEAST_FOR_A_LABEL, MOST_IN_ALL // labels))
@@ -37,7 +38,12 @@ def top_phrases(data: TrainingSet, trained: Trained) -> list[list[tuple[str, flo
         candidates = phrases[own][readable[phrases[own]]]
         strengths = of_label[candidates] + of_label[corpus.stems[candidates]]
         of_label[phrases[own]] = 0
-        best = np.argsort(-strengths, kind="stable")[: min(most, np.count_nonzero(strengths > 0))]
+        best = np.argsort(-strengths, kind="stable")[
+            : min(WORDS_A_STEM * most, np.count_nonzero(strengths > 0))
+        ]
+        stems = corpus.stems[candidates[best]]
+        _, firsts = np.unique(np.where(stems < len(corpus.keys), stems, candidates[best]), return_index=True)
+        best = best[np.sort(firsts)[:most]]
         chosen.append(candidates[best])
         weights_of.append(strengths[best].tolist())
     every = np.concatenate(chosen)
