@@ -102,7 +102,7 @@ def _check_labels(labels: list[Label], targets: Targets) -> None:
         )
     if rare := [label for label, size in zip(labels, sizes, strict=True) if size < FOLDS]:
         message = f"Too few rows (under {FOLDS}) to learn well or to check: {listed(rare, 5)}."
-        warnings.warn(f"{message} Add rows, or merge labels.", KeysiftWarning, stacklevel=5)
+        warnings.warn(f"{message} Add rows, or merge labels.", KeysiftWarning, stacklevel=4)
 
 
 def read_examples(

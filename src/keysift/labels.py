@@ -144,7 +144,7 @@ def distinct_labels(rows: Sequence[tuple[Label, ...]]) -> list[Label]:
     if merged := [" = ".join(map(quoted, found)) for found in spellings.values() if len(found) > 1]:
         shown = "; ".join(merged[:_NAMES_SHOWN]) + "; and more" * (len(merged) > _NAMES_SHOWN)
         message = f"Labels that differ only in case or outer spaces were merged: {shown}."
-        warnings.warn(message, KeysiftWarning, stacklevel=5)
+        warnings.warn(message, KeysiftWarning, stacklevel=4)
     return labels
 
 

@@ -35,6 +35,17 @@ def _count(value: Any) -> Count:
     return "all" if value == "all" else whole_number(value)
 
 
+def _are_sound(facts: dict[str, Any]) -> bool:
+    counts = [facts[name] for name in ("rows", "rows_without_text", "rows_without_label", "near_copies")]
+    return (
+        isinstance(facts["labels"], list)
+        and isinstance(facts["source"], dict)
+        and all(isinstance(label, Label) for label in facts["labels"])
+        and len(facts["label_counts"]) == len(facts["labels"])
+        and all(isinstance(count, int) for count in counts + facts["label_counts"])
+    )
+
+
 class Model:
     """Made by `train` or `load`. It never changes, is safe across threads, and can be pickled."""
 
@@ -42,10 +53,7 @@ class Model:
         self._sections, self._methods, self._facts = sections, methods, sections["model"].values
         self._labels: list[Label] = self._facts["labels"]
         count, multilabel = len(self._labels), self.multilabel
-        require(
-            count >= 2 - multilabel and all(isinstance(label, Label) for label in self._labels),
-            "its labels are unsound",
-        )
+        require(count >= 2 - multilabel and _are_sound(self._facts), "its description is unsound")
         options = Options(**self._facts["options"])
         self._hider = Hider(options.ignore_words, options.ignore_patterns, options.strip)
         self._method = methods(options.method).restore(sections["method"], count, multilabel)

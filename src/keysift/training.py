@@ -21,6 +21,7 @@ from keysift.version import __version__
 
 # With fewer different texts, a cross-validated score misses the true one by 15 points or so.
 FEWEST_TO_TELL, FEWEST_FOR_A_LABEL = 20, 8
+FEWEST_TO_FIT = 16  # with fewer, whatever is fitted on held-out rows is chance, so all stays at its start
 
 
 def _can_tell(examples: Examples, copy_shares: Array, folds: Array, held: Array) -> bool:
@@ -50,13 +51,14 @@ def fit(
     together = copies if groups is None else with_groups(copies, groups)
     folds = stratified(together, targets, options.seed) if times is None else by_time(together, times)
     copy_shares = 1 / np.bincount(copies)[copies]
+    telling = copy_shares * can_be_learnt(folds, targets)
     data = TrainingSet(
         texts=texts,
         words=words,
         vocabulary=Vocabulary.of(texts, words),
         targets=targets,
         row_weights=examples.row_weights,
-        held_out_weights=examples.row_weights * copy_shares * can_be_learnt(folds, targets),
+        held_out_weights=examples.row_weights * telling * (telling.sum() >= FEWEST_TO_FIT),
         folds=folds,
         seed=options.seed,
         threads=threads,

@@ -23,6 +23,7 @@ np.empty(16 << 20, np.uint8)
 
 # Callers allocate every array. Without numba's runtime there is no reference counting in hot loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_uncached: set[str] = set()
 
 
 @cache
@@ -45,6 +46,7 @@ def kernel(function: F) -> F:
     try:
         return cast(F, njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # no writable cache folder: a slow start beats a crash
+        _uncached.add(function.__name__)
         return cast(F, njit(**_OPTIONS)(function))
 
 
@@ -54,14 +56,14 @@ def step(function: F) -> F:
 
 
 @contextmanager
-def on_compile(callback: Callable[[], None]) -> Iterator[None]:
-    """Call `callback` once if any kernel has to be compiled inside this block."""
+def on_compile(callback: Callable[[bool], None]) -> Iterator[None]:
+    """Call `callback` once if a kernel has to be compiled in this block, with whether the result is kept."""
     pending = [callback]
 
     class Listener(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:
             if pending:
-                pending.pop()()
+                pending.pop()(not _uncached)
 
         def on_end(self, _: object) -> None:
             pass

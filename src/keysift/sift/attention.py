@@ -42,7 +42,6 @@ class Fitted(NamedTuple):
     temperature: float
     gamma: float
     shifts: Array  # (columns,)
-    loss: float  # for each text, without the penalties
 
 
 @kernel
@@ -147,9 +146,9 @@ def fit_attention(sample: Sample, multilabel: bool, seed: int, threads: int | No
         loss = sum(loss for loss, _ in parts) + (penalty * distance**2).sum()
         return loss / texts, (sum(slopes for _, slopes in parts) + 2 * penalty * distance) / texts
 
-    best, loss = minimise(objective, start, ITERATIONS)
+    best, _ = minimise(objective, start, ITERATIONS)
     network = best[:NETWORK_SIZE].reshape(NETWORK_ROWS, HIDDEN).copy()
     network[:CUES] /= spread[:, None]
     network[HIDDEN_BIAS] -= (network[:CUES] * mean[:, None]).sum(0)
     temperature, gamma = float(np.exp(best[NETWORK_SIZE])), float(best[NETWORK_SIZE + 1])
-    return Fitted(network.astype(np.float32), temperature, gamma, best[NETWORK_SIZE + 2 :], loss)
+    return Fitted(network.astype(np.float32), temperature, gamma, best[NETWORK_SIZE + 2 :])

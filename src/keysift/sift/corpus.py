@@ -15,7 +15,9 @@ from keysift.text.counting import LOOK_AHEAD, Numbered, number_hashes
 from keysift.text.scanner import Scan
 from keysift.threads import run_all
 
-FEW_TEXTS = 1000  # up to here, a phrase seen in one text is kept
+# Words and stems are always kept: a label with few rows has little else. Past this many texts, a pair or a
+# triple must occur in two.
+FEW_TEXTS = 1000
 PAIR_DAMPING = 0.6  # of word pairs, in the topic recipe
 FULL_VALUE = 127  # gates run from 0 to 2; texts are scaled to unit length, so only ratios count
 STEM = 0  # a stem's entry in Corpus.lengths
@@ -32,13 +34,18 @@ class Bags(NamedTuple):
 @dataclass(frozen=True)
 class Corpus:
     recipe: str
-    least_texts: int
+    is_small: bool
     texts: Passage
     stems: Array  # (phrases,) the id of a word's stem; one past the last id if there is none
     keys: Array  # (phrases,) commonest first, so that the solver's busiest weights share cache lines
     lengths: Array  # (phrases,) in words
     first_place: Array  # (phrases,) a word of the training texts at which the phrase ends
     text_counts: Array  # (phrases,)
+
+    @property
+    def least_texts(self) -> Array:
+        """(phrases,) in how many texts each must occur."""
+        return np.where((self.lengths > 1) & (not self.is_small), 2, 1).astype(np.float32)
 
     @property
     def damping(self) -> Array:
@@ -126,13 +133,14 @@ def _frequent(counted: Numbered, least_texts: int) -> Numbered:
 
 def build_corpora(data: TrainingSet, recipes: list[str], order: Array) -> list[Corpus]:
     """A corpus for each recipe, with the texts in the given order."""
-    least_texts = 2 if len(order) > FEW_TEXTS and data.words.text_counts.max() > 1 else 1
+    is_small = len(order) <= FEW_TEXTS
 
     def count(which: tuple[str, int]) -> Numbered:
+        least_texts = 1 if is_small or which == ("topic", 2) else 2
         return _frequent(number_hashes(data.texts, partial(_column, *which)), least_texts)
 
     *thirds, pairs = run_all(count, [*((recipe, 2) for recipe in recipes), (recipes[0], 1)], data.threads)
-    words = _frequent(data.words, least_texts)
+    words = _frequent(data.words, 1)
     sentences, text_sentences = take_rows(data.texts.text_sentences, order)
     sentence_words = data.texts.sentence_words
     ordered_words = offsets_of(np.diff(sentence_words)[sentences])
@@ -158,6 +166,6 @@ def build_corpora(data: TrainingSet, recipes: list[str], order: Array) -> list[C
             stem_numbers = thirds[which].numbers[words.first_place[1:]]
             stems[by_column[0][1:]] = np.where(stem_numbers, by_column[2][stem_numbers], len(keys))
         fields = (field[by_count] for field in (keys, lengths, places, counts))
-        return Corpus(recipes[which], least_texts, texts, stems, *fields)
+        return Corpus(recipes[which], is_small, texts, stems, *fields)
 
     return run_all(assemble, range(len(recipes)), data.threads)

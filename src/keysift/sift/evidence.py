@@ -6,7 +6,7 @@ from keysift.arrays import Array
 from keysift.kernels import kernel, step
 from keysift.kernels.machine import get, put
 from keysift.sift.phrases import PER_WORD, RECORD
-from keysift.sift.scoring import SUM, VALUE
+from keysift.sift.scoring import VALUE
 
 LONGEST = 3  # words in a phrase
 # A phrase's weight is split evenly among its words: by recipe, [which of a word's phrases, words back].
@@ -33,11 +33,12 @@ def share_out(
     sentence_entries: Array,
     sentence_words: Array,
     text_sentences: Array,
-    records: Array,  # the next five are Weights
+    records: Array,  # these six are Weights
     dense: Array,
     pair_starts: Array,
     pair_labels: Array,
     pair_weights: Array,
+    sums: Array,
     places: Array,
     shares: Array,
     gates: Array,  # as `score` left them
@@ -57,12 +58,13 @@ def share_out(
             for entry in range(sentence_entries[sentence], sentence_entries[sentence + 1]):
                 phrase, place = get(ids, entry), np.uint64(get(places, entry))
                 if columns == 1:
-                    own = get(records, phrase * RECORD + VALUE)
-                elif len(dense):
-                    own = get(dense, phrase * dense.shape[1] + label)
+                    weight = own_part * get(records, phrase * RECORD + VALUE)
                 else:
-                    own = _stored_weight(phrase, label, pair_starts, pair_labels, pair_weights)
-                weight = own_part * own + sum_part * get(records, phrase * RECORD + SUM)
+                    if len(dense):
+                        own = get(dense, phrase * dense.shape[1] + label)
+                    else:
+                        own = _stored_weight(phrase, label, pair_starts, pair_labels, pair_weights)
+                    weight = own_part * own + sum_part * get(sums, phrase)
                 weight *= factor * get(shares, entry)
                 whole += weight
                 word, which = np.int64(place // np.uint64(PER_WORD)), np.int64(place % np.uint64(PER_WORD))

@@ -72,6 +72,7 @@ class Sift:
                 saved.array("weights", np.float16, len(phrases)).astype(np.float32),
             ),
             np.abs(saved.array("masses", np.float16, len(checks)).astype(np.float32)),
+            saved.array("saliences", np.float16, None),
         )
         self._checks = weights.records.view(np.uint32)
         self._checks[:, 0] = checks
@@ -79,6 +80,10 @@ class Sift:
             saved.array("network", np.float32, NETWORK_ROWS, HIDDEN),
             saved.array("pooling", np.float64, 4),
             saved.array("base", np.float64, columns),
+        )
+        require(
+            (attention.pooling[[0, 2, 3]] > 0).all() and abs(attention.pooling[1]) < 4,
+            "its pooling is unsound",
         )
         self.scorer = Scorer(weights, attention, labels)
         top_weights = saved.array("top_weights", np.float32, None).tolist()
@@ -94,22 +99,26 @@ class Sift:
     @classmethod
     def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Section, HeldOut]:
         from keysift.sift.top_phrases import top_phrases  # prediction needs none of training
-        from keysift.sift.training import Trainer
+        from keysift.sift.training import train
 
-        trained = Trainer(data, settings).run()
+        trained = train(data, settings)
         corpus, columns = trained.corpus, trained.columns
-        kept = np.flatnonzero(np.bincount(columns.phrases, minlength=len(corpus.keys)))
+        salient = np.flatnonzero(trained.saliences)
+        kept = np.flatnonzero(np.bincount(np.append(columns.phrases, salient), minlength=len(corpus.keys)))
         keys, among_keys = np.unique(corpus.keys[kept], return_inverse=True)
         layout = lay_out(keys)
         new_ids = np.zeros(len(corpus.keys), np.uint32)
         new_ids[kept] = layout.ids[among_keys]
         checks, masses = np.full(layout.size, FREE, np.uint32), np.zeros(layout.size, np.float16)
         checks[layout.ids], masses[new_ids[kept]] = keys & LOW_HALF, trained.masses[kept]
+        saliences = np.zeros(layout.size * bool(len(salient)), np.float16)
+        saliences[new_ids[salient]] = trained.saliences[salient]
         top = top_phrases(data, trained)
         arrays = {
             "pilots": layout.pilots,
             "checks": checks,
             "masses": masses,
+            "saliences": saliences,
             "offsets": columns.offsets,
             "phrases": new_ids[columns.phrases],
             "weights": columns.weights.astype(np.float16),

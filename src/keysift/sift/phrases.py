@@ -15,7 +15,7 @@ from keysift.kernels.hashing import extend
 from keysift.kernels.machine import WINDOW, folded_product, get, lowest_bit, put, set_flags
 from keysift.text.scanner import Scan
 
-RECIPES = ("tone", "topic")
+RECIPES = ("topic", "tone")  # a tie goes to the first
 PER_WORD = 3
 RECORD = 4  # 32-bit fields of a phrase's record, of which the first is the check
 

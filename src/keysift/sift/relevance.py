@@ -81,12 +81,10 @@ def shared_scales(corpus: Corpus, bags: Bags, targets: Targets, presence: Array)
         _count(bags, np.arange(len(presence)), presence, counts)
         texts = counts[:, : FOLDS + 1].T.copy()
     del counts
-    squares, damping = surprise, corpus.damping**2
+    squares, damping, least_texts = surprise, corpus.damping**2, corpus.least_texts
     for lane, rows_in_all in enumerate(presence.sum(0)[: FOLDS + 1]):
         divergence = surprise[lane] / (seen[lane] + SMOOTHING) - np.log1p(seen[lane] / SMOOTHING)
         idf = np.log((1 + rows_in_all) / (1 + texts[lane])) + 1
         squares[lane] = np.sqrt(np.maximum(divergence, LEAST_DIVERGENCE)) * damping
-        squares[lane] *= (idf if corpus.least_texts > 1 else idf * idf) * (
-            texts[lane] > corpus.least_texts - 1
-        )
+        squares[lane] *= (idf * idf if corpus.is_small else idf) * (texts[lane] > least_texts - 1)
     return Scales(squares, texts)

@@ -15,18 +15,14 @@ from keysift.kernels.lanes import LANES, larger, load, root, smaller, splat, sto
 from keysift.kernels.machine import get, put
 from keysift.sift.phrases import RECORD
 
-CUES = 12
+CUES = 13
 HIDDEN = 2 * LANES
 # The attention network is one (NETWORK_ROWS, HIDDEN) array: a row for each cue, then these.
 HIDDEN_BIAS, OUTPUT, OUTPUT_BIAS, NETWORK_ROWS = CUES, CUES + 1, CUES + 2, CUES + 3
-STRENGTH, LEAD, TOP_PHRASES, LENGTH, DENSITY, PLACE, NEAR_START, NEAR_END, BEFORE, AFTER = (
-    0,
-    1,
-    2,
-    *range(5, 12),
-)
+STRENGTH, LEAD, TOP_PHRASES = 0, 1, 2  # the last of these is three cues
+LENGTH, DENSITY, PLACE, NEAR_START, NEAR_END, BEFORE, AFTER, MEAN_SALIENCE = range(5, CUES)
 # Fields of a phrase's record. VALUE is its weight if there is one column, else its largest less its mean.
-MASS, VALUE, SUM = 1, 2, 3
+MASS, VALUE, SALIENCE = 1, 2, 3
 F = np.float32
 
 
@@ -67,11 +63,13 @@ def _share(ids: Array, counts: Array, shares: Array) -> None:
 def _add_phrases(ids: Array, shares: Array, records: Array, cues: Array) -> tuple[float, float]:
     """A sentence's mass and summed VALUE."""
     mass = value = 0.0
+    salience = F(0)
     first = second = third = F(0)
     for place in range(len(ids)):
         record, share = get(ids, place) * RECORD, get(shares, place)
         mass += share * get(records, record + MASS)
         value += share * get(records, record + VALUE)
+        salience += get(records, record + SALIENCE)
         peak = abs(get(records, record + VALUE))
         third = larger(third, smaller(second, peak))
         second = larger(second, smaller(first, peak))
@@ -81,6 +79,7 @@ def _add_phrases(ids: Array, shares: Array, records: Array, cues: Array) -> tupl
         second,
         third,
     )
+    cues[MEAN_SALIENCE] = salience
     return mass, value
 
 
@@ -125,12 +124,12 @@ def score(
     sentence_entries: Array,
     sentence_words: Array,
     text_sentences: Array,
-    records: Array,  # the next five are Weights
+    records: Array,  # these five are Weights
     dense: Array,
     pair_starts: Array,
     pair_labels: Array,
     pair_weights: Array,
-    network: Array,  # the next three are Attention
+    network: Array,  # these three are Attention
     pooling: Array,  # temperature, gamma, the most sentences that attention has learnt on, a typical strength
     base: Array,  # (columns,)
     counts: Array,  # (phrases,) zeros, and left so
@@ -173,6 +172,7 @@ def score(
                 own_cues[LENGTH], own_cues[DENSITY] = math.sqrt(math.sqrt(F(length))), mass / length
                 own_cues[PLACE] = (sentence - first + 0.5) / (last - first)
                 own_cues[NEAR_START], own_cues[NEAR_END] = 1 / (1 + sentence - first), 1 / (last - sentence)
+                own_cues[MEAN_SALIENCE] /= length + 4  # so that a word or two cannot decide
                 own_cues[BEFORE] = previous_strength
             if sentence > first:
                 own_cues, own = cues[sentence - 1 & ring], evidence[sentence - 1 & ring]

@@ -9,7 +9,7 @@ from keysift.arrays import Array, offsets_of
 from keysift.kernels import kernel
 from keysift.kernels.lanes import aligned_zeros, padded
 from keysift.sift.phrases import RECORD, Passage
-from keysift.sift.scoring import CUES, HIDDEN, MASS, SUM, VALUE, score
+from keysift.sift.scoring import CUES, HIDDEN, MASS, SALIENCE, VALUE, score
 
 DENSE_UP_TO = 128  # labels; past that, a phrase keeps only its non-zero (label, weight) pairs
 DENSE_CELLS = 1 << 26
@@ -31,6 +31,7 @@ class Weights(NamedTuple):
     pair_starts: Array  # (phrases + 1,)
     pair_labels: Array
     pair_weights: Array
+    sums: Array  # (phrases,) of a phrase's weights; only explaining needs them
 
 
 class Attention(NamedTuple):
@@ -58,6 +59,7 @@ def _arrange(
     pair_ends: Array,  # each phrase's start on the way in
     pair_labels: Array,
     pair_weights: Array,
+    sums: Array,
 ) -> None:
     columns = len(offsets) - 1
     for label in range(columns):
@@ -65,7 +67,7 @@ def _arrange(
             phrase, weight = phrases[entry], weights[entry]
             # A weight that is left out is 0, so the largest is taken as 0 at least.
             records[phrase, VALUE] = max(records[phrase, VALUE], weight) if columns > 1 else weight
-            records[phrase, SUM] += weight
+            sums[phrase] += weight
             records[phrase, MASS] = masses[phrase]
             if len(dense):
                 dense[phrase, label] = weight
@@ -74,11 +76,11 @@ def _arrange(
                 pair_ends[phrase] += 1
     if columns > 1:
         for phrase in range(len(records)):
-            records[phrase, VALUE] -= records[phrase, SUM] / columns
+            records[phrase, VALUE] -= sums[phrase] / columns
 
 
-def arrange(columns: Columns, masses: Array) -> Weights:
-    """A phrase with no weight has no mass either, as if it were unknown."""
+def arrange(columns: Columns, masses: Array, saliences: Array) -> Weights:
+    """A phrase with no weight has no mass either, as if it were unknown. `saliences` may be empty."""
     phrases, count = len(masses), len(columns.offsets) - 1
     is_dense = 1 < count <= DENSE_UP_TO and phrases * padded(count) <= DENSE_CELLS
     in_pairs = count > 1 and not is_dense
@@ -89,7 +91,9 @@ def arrange(columns: Columns, masses: Array) -> Weights:
         starts,
         np.empty(starts[-1], np.uint16),
         np.empty(starts[-1], np.float32),
+        np.zeros(phrases, np.float32),
     )
+    weights.records[: len(saliences), SALIENCE] = saliences
     _arrange(*columns, masses, weights.records, weights.dense, starts.copy(), *weights[3:])
     return weights
 
@@ -117,5 +121,5 @@ class Scorer:
             cues, evidence = self._room(sentences)
         shares = np.empty(len(texts.ids), np.float32)
         gates, logits = np.empty(sentences + count), np.empty((count, self._labels))
-        score(*texts, *self.weights, *self.attention, counts, cues, evidence, shares, gates, logits)
+        score(*texts, *self.weights[:-1], *self.attention, counts, cues, evidence, shares, gates, logits)
         return Scored(logits, shares, gates, cues, evidence)
