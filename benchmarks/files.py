@@ -11,7 +11,7 @@ import polars as pl
 
 import keysift
 from benchmarks.bench import Bench
-from benchmarks.markdown import Row, print_table, times
+from benchmarks.markdown import Row, print_table
 from benchmarks.measuring import best_seconds, in_own_process
 from benchmarks.systems import Keysift
 from keysift.cli import app, tune_interpreter
@@ -56,7 +56,9 @@ def predict(*arguments: object) -> None:
             raise SystemExit(messages.getvalue())
 
 
-def format_rows(model_path: Path, paths: dict[str, Path], call: float, repeats: int) -> Iterator[Row]:
+def format_rows(
+    model_path: Path, paths: dict[str, Path], calls: dict[int, float], repeats: int
+) -> Iterator[Row]:
     model, loading = keysift.load(model_path), best_seconds(partial(keysift.load, model_path), repeats)
     for kind, path in paths.items():
         row: Row = {"format": kind, "read s": f"{best_seconds(partial(read, path), repeats):.3f}"}
@@ -68,13 +70,11 @@ def format_rows(model_path: Path, paths: dict[str, Path], call: float, repeats: 
             ]
             runs = 1 if kind == "xlsx" else repeats
             writing = best_seconds(partial(writer_for(output), Layout(table.headings), parts), runs)
-            command = partial(predict, model_path, path, "-o", output, "--threads", 1)
-            whole = best_seconds(command, runs) - loading
-            row |= {
-                "write s": f"{writing:.3f}",
-                "`keysift predict` s": f"{whole:.3f}",
-                "speed against the call": times(call / whole),
-            }
+            row["write s"] = f"{writing:.3f}"
+            for threads, call in calls.items() if kind != "xlsx" else [(1, calls[1])]:
+                command = partial(predict, model_path, path, "-o", output, "--threads", threads)
+                whole = best_seconds(command, runs) - loading
+                row[f"`predict --threads {threads}`"] = f"{whole:.3f} s, {call / whole:.2f}×"
         yield row
 
 
@@ -82,11 +82,14 @@ def measure(model_path: Path, records: list[Row], folder: Path, repeats: int) ->
     tune_interpreter()
     model, rows = keysift.load(model_path), pl.DataFrame(records)
     texts, paths = rows["text"].to_list(), save_in_every_format(rows, folder)
-    call = best_seconds(lambda: model.explain(texts, threads=1).to_polars(), repeats + 1)
+    calls = {
+        n: best_seconds(lambda n=n: model.explain(texts, threads=n).to_polars(), repeats + 1) for n in (1, 2)
+    }
     megabytes = rows["text"].str.len_bytes().sum() / 1e6
     print_table(
-        f"{len(rows):,} texts, {megabytes:.0f} MB; the call `explain(...).to_polars()` takes {call:.3f} s:",
-        format_rows(model_path, paths, call, repeats),
+        f"{len(rows):,} texts, {megabytes:.0f} MB; `explain(...).to_polars()` takes {calls[1]:.3f} s on one "
+        f"thread and {calls[2]:.3f} s on two:",
+        format_rows(model_path, paths, calls, repeats),
     )
 
 

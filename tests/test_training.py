@@ -184,3 +184,26 @@ def test_scores_on_public_data_are_high_and_hold(name, floor):
     assert model.validation.accuracy == pytest.approx(model.test.accuracy, abs=0.03)
     assert model.test.sure_accuracy >= 0.87
     assert model.test.calibration_error < 0.04
+
+
+def test_many_labels_with_few_rows_each_learn_from_words_seen_once():
+    model = keysift.train(*topic_texts(300, 5))
+    assert model.evaluate(*topic_texts(300, 2, seed=2)).accuracy > 0.8
+
+
+def test_a_message_is_found_among_noise_by_words_that_favour_no_label():
+    chance = random.Random(0)
+    cues = [[f"cue{label}{letter}" for letter in "abcdefgh"] for label in range(3)]
+    own, other = ([f"{kind}{number}" for number in range(40)] for kind in ("own", "other"))
+
+    def text(label):
+        # The noise has cue words too, of any label, so only the words around them tell the message.
+        noise = [[*chance.sample(other, 5), chance.choice(chance.choice(cues))] for _ in range(6)]
+        message = [*chance.sample(own, 5), *chance.sample(cues[label], 2)]
+        return " ".join(" ".join(words) + "." for words in chance.sample([message, *noise], 7))
+
+    labels = [0, 1, 2] * 700
+    model = keysift.train([text(label) for label in labels], labels)
+    found = model.explain([text(label) for label in labels[:300]])
+    assert sum(one.label == label for one, label in zip(found, labels, strict=False)) > 290
+    assert sum(one.sentences[0].text.startswith("own") for one in found) > 290

@@ -63,7 +63,7 @@ def tune_interpreter() -> None:
     """Settings for the whole process, which a library could not make."""
     gc.set_threshold(100_000)  # imports and rows make many objects and few cycles
     # Labelling needs the GIL between kernels. At the usual 5 ms it would stand still while a file is parsed.
-    sys.setswitchinterval(1e-4)
+    sys.setswitchinterval(1e-5)
 
 
 def main() -> None:

@@ -71,9 +71,9 @@ def compile_notice() -> AbstractContextManager[None]:
     """Explain the wait if kernels have to be compiled."""
     from keysift.kernels import on_compile
 
-    return on_compile(
-        lambda: say("Compiling for this machine. keysift does this once; later runs start quickly.")
-    )
+    once = "keysift does this once; later runs start quickly."
+    every_time = "To do this only once, set NUMBA_CACHE_DIR to a folder that you can write to."
+    return on_compile(lambda is_kept: say(f"Compiling for this machine. {once if is_kept else every_time}"))
 
 
 def progress_bar(wanted: bool = True) -> AbstractContextManager["Progress"]:

@@ -49,6 +49,9 @@ def open_text(path: Path, encoding: str, *, keep_line_ends: bool = False) -> Ite
     with reading(str(path), encoding), path.open("rb") as stored:
         unpacked = gzip.GzipFile(fileobj=stored) if path.suffix.lower() == ".gz" else stored
         with io.TextIOWrapper(unpacked, encoding, newline="" if keep_line_ends else None) as stream:
+            # Each read lets go of the GIL for an instant, which restarts the wait of the threads that label.
+            # At the usual 8 kB they never get a turn.
+            stream._CHUNK_SIZE = 1 << 18  # type: ignore[attr-defined]
             yield TextFile(path, stream, stored, path.stat().st_size)
 
 

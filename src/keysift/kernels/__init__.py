@@ -19,7 +19,7 @@ _IMPORT = re.compile(r"^from keysift\.([\w.]+) import", re.MULTILINE)
 
 # Freeing one large block raises the size up to which glibc keeps freed memory. Otherwise it may hand every
 # chunk's work arrays back to the system, and the page faults on the next chunk double the time.
-np.empty(16 << 20, np.uint8)
+np.empty(30 << 20, np.uint8)
 
 # Callers allocate every array. Without numba's runtime there is no reference counting in hot loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}

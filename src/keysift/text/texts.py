@@ -16,7 +16,7 @@ from keysift.text.words import PADDING
 if TYPE_CHECKING:
     import polars
 
-CHUNK_BYTES = 1 << 18  # what the kernels make of this much text stays in the processor's cache
+CHUNK_BYTES = 1 << 19  # what the kernels make of this much text stays in the processor's cache
 _BYTES_PER_ROW = 16  # so that a chunk of empty texts is bounded too
 _PAD = bytes(PADDING)
 _SURROGATE = re.compile("[\ud800-\udfff]")

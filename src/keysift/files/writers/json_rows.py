@@ -1,7 +1,8 @@
 """JSONL. A row that came as JSON goes out as it was spelt, with our fields spliced on."""
 
+import io
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import IO
 
 import polars as pl
@@ -19,18 +20,21 @@ def write_jsonl(stream: IO[bytes], layout: Layout, parts: Iterable[Part]) -> Non
                 raise Outgrown(part.rows, name)
         if not len(part.rows):
             continue
-        rows = part.rows.json_objects or _objects_of(part.rows)
-        joints = ["," if '"' in row else "" for row in rows]  # an empty object takes no comma
-        lines = zip(rows, joints, _encoded(part.added), strict=True)
-        stream.write(b"".join([f"{row[:-1]}{joint}{ours[1:]}\n".encode() for row, joint, ours in lines]))
+        rows = pl.Series(part.rows.json_objects or _objects_of(part.rows), dtype=pl.String)
+        row, ours = pl.col("row"), pl.col("ours").struct.json_encode().str.strip_prefix("{")
+        joint = pl.when(row.str.contains('"', literal=True)).then(
+            pl.lit(",")
+        )  # an empty object takes no comma
+        lines = pl.DataFrame({"row": rows, "ours": part.added.to_struct()}).select(
+            pl.concat_str(row.str.strip_suffix("}"), joint, ours, ignore_nulls=True)
+        )
+        buffer = io.BytesIO()  # the stream's own errors, such as a full disk, then stay Python's
+        lines.write_csv(buffer, include_header=False, quote_style="never")
+        stream.write(buffer.getbuffer())
         stream.flush()
 
 
-def _encoded(frame: pl.DataFrame) -> list[str]:
-    return frame.to_struct().struct.json_encode().to_list()
-
-
-def _objects_of(batch: Batch) -> Sequence[str]:
+def _objects_of(batch: Batch) -> pl.Series | list[str]:
     frame = {}
     for name, column in batch.columns.items():
         dtype = type_of(column)
@@ -40,7 +44,7 @@ def _objects_of(batch: Batch) -> Sequence[str]:
             frame[name] = as_text(column)
         else:
             return _objects_one_by_one(batch)
-    return _encoded(pl.DataFrame(frame))
+    return pl.DataFrame(frame).to_struct().struct.json_encode()
 
 
 def _objects_one_by_one(batch: Batch) -> list[str]:
