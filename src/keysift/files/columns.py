@@ -44,6 +44,7 @@ TEXT = Role(
 LABEL = Role(
     "label", _with_plurals("label", "category", "class", "sentiment", "topic", "tag", "intent", "target")
 )
+KEYWORD = Role("keyword", _with_plurals("keyword", "key word", "word", "phrase", "term"))
 
 
 def find_column(table: Table, name: str, option: str) -> str:

@@ -74,6 +74,10 @@ def format_extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz") or "_").suffix
 
 
+def reader_by_extension(path: Path) -> Reader | None:
+    return _READERS.get(format_extension(path))
+
+
 def is_table_name(path: Path) -> bool:
     return format_extension(path) in _READERS
 

@@ -1,0 +1,122 @@
+"""Read a keywords file: a table (label, keyword), or lines of `label: word, two words`."""
+
+import re
+import unicodedata
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from keysift.errors import KeysiftError, KeysiftWarning
+from keysift.files.cells import cell_text, is_blank, values_of, whole_characters
+from keysift.files.columns import KEYWORD, LABEL
+from keysift.files.names import name_key, numbered_name
+from keysift.files.phrasing import listed, quoted
+from keysift.files.readers import Reader, is_table_name, open_table, reader_by_extension
+from keysift.files.readers.delimited import find_shape, read_delimited
+from keysift.files.table import ReadOptions, Table
+from keysift.files.text_file import known_encoding, open_text
+
+Entry = tuple[str, list[str]]  # a label, and some of its keywords
+
+_COLON = re.compile(r":(?:\s|$)|：")  # tried first, since a label may hold a colon: "DESC:manner: how"
+_SEPARATOR = re.compile(r"[,;|\t\r\n，；、]")
+_QUOTES = '"“”'
+_FORMS = "Give a table with the columns label and keyword, or lines like 'billing: refund, late fee'."
+
+
+def read_keywords(path: Path, encoding: str) -> dict[str, list[str]]:
+    """{label: [word or phrase, ...]}. A label may come more than once, and may have no words."""
+    options = ReadOptions(encoding=known_encoding(encoding), expected=tuple(KEYWORD.usual_names))
+    if reader_by_extension(path) not in (None, read_delimited):
+        entries = _table_entries(path, open_table, options)
+    elif _is_table(path, options):
+        entries = _table_entries(path, read_delimited, options)
+    else:
+        entries = _line_entries(path, options)
+    spellings: dict[str, str] = {}
+    keywords: dict[str, dict[str, str]] = {}
+    for label, words in entries:
+        own = keywords.setdefault(spellings.setdefault(name_key(label), label), {})
+        for word in words:
+            own.setdefault(name_key(word), word)
+    if not keywords:
+        raise KeysiftError(f"{path} names no label. {_FORMS}")
+    return {label: list(own.values()) for label, own in keywords.items()}
+
+
+def _tidy(cell: object) -> str:
+    text = "" if is_blank(cell) else whole_characters(cell_text(cell))
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def _words(cell: object) -> list[str]:
+    parts = cell if isinstance(cell, list) else _SEPARATOR.split(_tidy(cell))
+    return [word for part in parts if (word := " ".join(_tidy(part).strip(_QUOTES).split()))]
+
+
+def _lines(path: Path, options: ReadOptions) -> list[tuple[int, str]]:
+    """Without empty lines and comments."""
+    with open_text(path, options.encoding) as file:
+        lines = enumerate(map(_tidy, file.lines()), 1)
+        return [(number, line) for number, line in lines if line and not re.match(r"#+(\s|$)", line)]
+
+
+def _is_table(path: Path, options: ReadOptions) -> bool:
+    """For a text file, whose extension may be wrong."""
+    shape = find_shape(path, options)
+    if any(map(LABEL.is_named, shape.header)) and any(map(KEYWORD.is_named, shape.header)):
+        return True
+    lines = [line for _, line in _lines(path, options)]
+    if is_table_name(path):
+        return 2 * sum(bool(_COLON.search(_SEPARATOR.split(line)[0])) for line in lines) <= len(lines)
+    return len(shape.header) == 2 and not any(re.search("[:：]", line.split("\t")[0]) for line in lines)
+
+
+def _line_entries(path: Path, options: ReadOptions) -> Iterator[Entry]:
+    for number, line in _lines(path, options):
+        label, *rest = _COLON.split(line, 1) if _COLON.search(line) else line.split(":", 1)
+        label = label.strip().strip(_QUOTES)
+        if not label or (not rest and _SEPARATOR.search(label)):
+            raise KeysiftError(
+                f"{path}, line {number}: {quoted(line)} has no label before a colon. "
+                "Write each line like 'billing: refund, late fee'."
+            )
+        yield label, _words("".join(rest))
+
+
+def _table_entries(path: Path, reader: Reader, options: ReadOptions) -> Iterator[Entry]:
+    with warnings.catch_warnings(action="ignore", category=KeysiftWarning):  # it may have no header
+        has_header = _named_columns(reader(path, options)) is not None
+    table = reader(path, replace(options, header=has_header))
+    label_column, *keyword_columns = _named_columns(table) or _unnamed_columns(table)
+    for batch in table.batches():
+        columns = [values_of(batch.column(name)) for name in (label_column, *keyword_columns)]
+        for row, (label, *cells) in enumerate(zip(*columns, strict=True)):
+            words = [word for cell in cells for word in _words(cell)]
+            if _tidy(label):
+                yield _tidy(label), words
+            elif words:
+                raise KeysiftError(
+                    f"{batch.where(row)}: {quoted(words[0])} has no label. Give the label in every row."
+                )
+
+
+def _named_columns(table: Table) -> list[str] | None:
+    """The column of labels, then those of keywords."""
+    labels, keywords = (
+        [name for name, heading in table.headings.items() if role.is_named(heading)]
+        for role in (LABEL, KEYWORD)
+    )
+    if keywords and len(labels) > 1:
+        raise KeysiftError(f"{table.name} has several columns of labels ({listed(labels)}). Keep one.")
+    return labels + keywords if labels and keywords else None
+
+
+def _unnamed_columns(table: Table) -> list[str]:
+    names = list(table.headings)
+    if not all(re.fullmatch(numbered_name(r"\d+"), name) for name in names):
+        raise KeysiftError(f"{table.name} has the columns {listed(names)}. {_FORMS}")
+    if len(names) > 2:
+        raise KeysiftError(f"{table.name} has {len(names)} columns, and no header to name them. {_FORMS}")
+    return names
