@@ -7,6 +7,8 @@ from keysift.errors import KeysiftError, KeysiftWarning
 from keysift.version import __version__
 
 if TYPE_CHECKING:
+    from keysift.analysis.compare import compare
+    from keysift.analysis.comparison import Comparison, ComparisonRow
     from keysift.api import load, sentences, train
     from keysift.estimator import KeysiftClassifier
     from keysift.explain.explanation import Explanation, Explanations, Span
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from keysift.model import Model
 
 __all__ = [
+    "Comparison",
+    "ComparisonRow",
     "Explanation",
     "Explanations",
     "KeysiftClassifier",
@@ -23,6 +27,7 @@ __all__ = [
     "Report",
     "Span",
     "__version__",
+    "compare",
     "load",
     "sentences",
     "train",
@@ -32,6 +37,8 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("load", "sentences", "train"), "api"),
     **dict.fromkeys(("Explanation", "Explanations", "Span"), "explain.explanation"),
+    **dict.fromkeys(("Comparison", "ComparisonRow"), "analysis.comparison"),
+    "compare": "analysis.compare",
     "KeysiftClassifier": "estimator",
     "Model": "model",
     "Report": "metrics",

@@ -1,0 +1,1 @@
+"""Questions about data and models that take more than one training or prediction to answer."""

@@ -1,0 +1,80 @@
+"""Train, time and score one method on a split."""
+
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from keysift import api
+from keysift.analysis.baseline import Baseline
+from keysift.analysis.comparison import BASELINE, ComparisonRow
+from keysift.analysis.split import Split
+from keysift.analysis.timing import timed
+from keysift.labels import Targets, number_labels
+from keysift.method import Progress
+from keysift.metrics import Report
+from keysift.text.hiding import Hider
+
+T = TypeVar("T")
+
+
+def try_baseline(
+    split: Split, spaceless: bool, hider: Hider | None, seed: int, progress: Progress
+) -> ComparisonRow:
+    progress("Training", 0, 1)
+    model, seconds = _trained(
+        partial(Baseline.train, split.train, split.is_for_choosing, spaceless, hider, seed)
+    )
+    predicted, speed = _predicted(model.predict, split, progress)
+    return ComparisonRow(
+        BASELINE,
+        **_scores(split, predicted),
+        train_seconds=seconds,
+        texts_per_second=speed,
+        file_bytes=model.file_bytes(),
+        settings=model.settings,
+    )
+
+
+def try_method(
+    split: Split, name: str, arguments: dict[str, Any], threads: int, progress: Progress
+) -> ComparisonRow:
+    """`arguments` are for `train`."""
+    texts, labels = split.train.texts, split.train_labels()
+    arguments = arguments | {"groups": split.groups, "times": split.times, "threads": threads}
+    model, seconds = _trained(lambda: api.train(texts, labels, method=name, progress=progress, **arguments))
+    answers, speed = _predicted(lambda texts: model.predict(texts, threads=threads), split, progress)
+    rows = [tuple(answer) if isinstance(answer, list) else (answer,) for answer in answers]
+    predicted, _ = number_labels(rows, split.labels, model.multilabel)
+    with tempfile.TemporaryDirectory(prefix="keysift-") as folder:
+        model.save(path := Path(folder, "model.keysift"))
+        size = path.stat().st_size
+    return ComparisonRow(
+        name,
+        **_scores(split, predicted),
+        train_seconds=seconds,
+        texts_per_second=speed,
+        file_bytes=size,
+        settings=model.info(keywords=0)["settings"],
+    )
+
+
+def _trained(train: Callable[[], T]) -> tuple[T, float]:
+    return timed(train, enough_seconds=3, most_runs=2)
+
+
+def _predicted(predict: Callable[[list[str]], T], split: Split, progress: Progress) -> tuple[T, float]:
+    """The answers for the test texts, and how many come in a second."""
+    progress("Labelling the test texts", 0, 1)
+    answers, seconds = timed(partial(predict, split.test.texts), enough_seconds=3, most_runs=3)
+    return answers, len(split.test.texts) / seconds
+
+
+def _scores(split: Split, predicted: Targets) -> dict[str, Any]:
+    """From the answers alone: `evaluate` would have a slow method read every text again."""
+    confidences, unsure = np.ones(len(predicted.numbers)), np.zeros(len(predicted), np.bool_)
+    report = Report.of(split.test.targets, predicted, confidences, unsure, split.labels)
+    return {name: getattr(report, name) for name in ("accuracy", "accuracy_interval", "macro_f1", "micro_f1")}
