@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from keysift.cli.compare import compare
 from keysift.cli.demo import demo
 from keysift.cli.evaluate import evaluate
 from keysift.cli.explain import explain
@@ -36,7 +37,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _command in (demo, train, predict, explain, evaluate, info):
+for _command in (demo, train, predict, explain, evaluate, info, compare):
     app.command()(_command)
 
 

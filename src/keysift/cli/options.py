@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from keysift.files.source import Source
     from keysift.files.table import ReadOptions
 
+_STRIPPABLE = ("headers", "quotes", "signatures")
+
 # Typer is told to check no path: a missing file is bad data, with a message of our own.
 ModelPath = Annotated[
     Path, Argument(metavar="MODEL", readable=False, help="A model file from `keysift train`.")
@@ -46,6 +48,45 @@ LabelMap = Annotated[
         "--label-map", metavar="FILE", help="A table (from, to) that renames or merges; an empty 'to' drops."
     ),
 ]
+GroupColumn = Annotated[
+    str | None,
+    Option("--group", metavar="COL", help="Keep rows with one value here (a product, a thread) in one fold."),
+]
+TimeColumn = Annotated[
+    str | None, Option("--time", metavar="COL", help="Score on the latest rows, by this date or number.")
+]
+IgnoreWords = Annotated[
+    Path | None, Option("--ignore-words", metavar="FILE", help="Hide these words from the model, one a line.")
+]
+IgnorePatterns = Annotated[
+    list[str] | None,
+    Option("--ignore-pattern", metavar="REGEX", help="Hide what matches from the model; may be repeated."),
+]
+Strip = Annotated[
+    list[str] | None,
+    Option("--strip", metavar="PARTS", help=f"Hide parts of mails: any of {','.join(_STRIPPABLE)}."),
+]
+KeywordsFile = Annotated[
+    Path | None,
+    Option(
+        "--keywords",
+        metavar="FILE",
+        readable=False,
+        help="Each label's words, for methods that take them: a table, or lines of 'label: word, two words'.",
+    ),
+]
+Vectors = Annotated[
+    str | None,
+    Option(
+        "--vectors",
+        metavar="NAME|PATH",
+        help="Word vectors, for methods that take them: a Hugging Face name or folder, "
+        "a GloVe or word2vec text file, or none.  [default: auto]",
+    ),
+]
+Seed = Annotated[
+    int | None, Option("--seed", metavar="N", min=0, help="The same seed gives the same model.  [default: 0]")
+]
 Sentences = Annotated[
     str | None,
     Option(
@@ -78,6 +119,16 @@ def label_source(
         label_separator=separator or None,
         label_map=read_label_map(label_map, encoding) if label_map else {},
     )
+
+
+def parts_to_strip(values: list[str]) -> list[str]:
+    parts = [part.strip().lower() for value in values for part in value.split(",") if part.strip()]
+    for part in parts:
+        if part not in _STRIPPABLE:
+            raise typer.BadParameter(
+                f"{part!r} is not one of {', '.join(_STRIPPABLE)}.", param_hint="--strip"
+            )
+    return parts
 
 
 def count(value: str, option: str) -> int | Literal["all"]:

@@ -1,5 +1,8 @@
 """keysift train."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,8 +13,6 @@ from typer import Option
 import keysift
 from keysift.cli import options
 from keysift.files.atomic import check_not_an_input, check_writable
-
-_STRIPPABLE = ("headers", "quotes", "signatures")
 
 
 def train(
@@ -24,13 +25,8 @@ def train(
     sheet: options.Sheet = None,
     label_separator: options.LabelSeparator = None,
     label_map: options.LabelMap = None,
-    group: Annotated[
-        str | None,
-        Option(metavar="COL", help="Keep rows with one value here (a product, a thread) in one fold."),
-    ] = None,
-    time: Annotated[
-        str | None, Option(metavar="COL", help="Score on the latest rows, by this date or number.")
-    ] = None,
+    group: options.GroupColumn = None,
+    time: options.TimeColumn = None,
     test: Annotated[
         list[Path] | None,
         Option(metavar="DATA", readable=False, help="Also score on this file; may be repeated."),
@@ -60,28 +56,21 @@ def train(
             help="How often answers not marked unsure must be right.  [default: 0.9]",
         ),
     ] = None,
-    ignore_words: Annotated[
-        Path | None, Option(metavar="FILE", help="Hide these words from the model, one a line.")
-    ] = None,
-    ignore_pattern: Annotated[
-        list[str] | None, Option(metavar="REGEX", help="Hide what matches from the model; may be repeated.")
-    ] = None,
-    strip: Annotated[
-        list[str] | None,
-        Option(metavar="PARTS", help=f"Hide parts of mails: any of {','.join(_STRIPPABLE)}."),
-    ] = None,
+    ignore_words: options.IgnoreWords = None,
+    ignore_pattern: options.IgnorePatterns = None,
+    strip: options.Strip = None,
     like: Annotated[
         Path | None,
         Option(metavar="MODEL", readable=False, help="Take columns and settings from this model."),
     ] = None,
     method: Annotated[str | None, Option(metavar="NAME", help="The method.  [default: sift]")] = None,
+    keywords: options.KeywordsFile = None,
+    vectors: options.Vectors = None,
     settings: Annotated[
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="A setting of the method; may be repeated."),
     ] = None,
-    seed: Annotated[
-        int | None, Option(metavar="N", min=0, help="The same seed gives the same model.  [default: 0]")
-    ] = None,
+    seed: options.Seed = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
@@ -89,29 +78,35 @@ def train(
     from keysift.cli.messages import compile_notice, print_json, progress_bar, say
     from keysift.cli.shortcuts import hints, mail_share
     from keysift.files.examples import read_examples
+    from keysift.files.keywords import read_keywords
     from keysift.files.source import Source
     from keysift.files.text_file import read_words
     from keysift.views.terminal_scores import print_model
 
     choices: dict[str, Any] = {
         "method": method,
+        "vectors": vectors,
         "seed": seed,
         "balance": balance,
         "precision": precision,
         "class_weight": class_weight and _class_weight(class_weight),
         "ignore_patterns": ignore_pattern,
-        "strip": strip and _parts_to_strip(strip),
+        "strip": strip and options.parts_to_strip(strip),
         "settings": settings and options.pairs(settings, "--set", "KEY=VALUE"),
     }
-    check_not_an_input(output, filter(None, [*data, *(test or []), label_map, ignore_words, like]))
+    checkpoint = Path(f"{output}.checkpoint")
+    word_files = [ignore_words, keywords, Path(vectors) if vectors else None]
+    for written in (output, checkpoint):
+        check_not_an_input(written, filter(None, [*data, *(test or []), label_map, like, *word_files]))
     _check_not_a_table(output)
     check_writable(output)
     choices["ignore_words"] = ignore_words and read_words(ignore_words, encoding)
+    choices["keywords"] = keywords and read_keywords(keywords, encoding)
     choices["like"] = like and keysift.load(like)
     remembered = Source.stored(choices["like"].source if like else None)
     reading = options.read_options(no_header, encoding, sheet)
     given = options.label_source(text, label, label_separator, label_map, encoding)
-    with progress_bar() as show, compile_notice():
+    with _resume_notice(checkpoint), progress_bar() as show, compile_notice():
         examples = read_examples(
             data, reading, replace(given, group=group, time=time, weight=weight), remembered, show
         )
@@ -126,6 +121,7 @@ def train(
             groups=examples.groups,
             times=examples.times,
             source=examples.source.to_dict() | {"mail_share": mail_share(examples.texts)},
+            checkpoint=checkpoint,
             progress=show,
             **{name: value for name, value in choices.items() if value is not None},
         )
@@ -137,6 +133,18 @@ def train(
     for hint in hints(model, examples.texts):
         say(f"Note: {hint}")
     say(f"Saved the model to {output}.")
+
+
+@contextmanager
+def _resume_notice(checkpoint: Path) -> Iterator[None]:
+    from keysift.cli.messages import say
+
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):  # the second is how SIGTERM arrives
+        if os.path.isfile(checkpoint):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+            say(f"Stopped. The training so far is in {checkpoint}; repeat the command to go on from there.")
+        raise
 
 
 def _check_not_a_table(output: Path) -> None:
@@ -155,13 +163,3 @@ def _class_weight(values: list[str]) -> str | dict[str, float]:
         return "balanced"
     weights = options.pairs(values, "--class-weight", "LABEL=NUMBER, or give 'balanced' alone")
     return {label: options.number(weight, "--class-weight") for label, weight in weights.items()}
-
-
-def _parts_to_strip(values: list[str]) -> list[str]:
-    parts = [part.strip().lower() for value in values for part in value.split(",") if part.strip()]
-    for part in parts:
-        if part not in _STRIPPABLE:
-            raise typer.BadParameter(
-                f"{part!r} is not one of {', '.join(_STRIPPABLE)}.", param_hint="--strip"
-            )
-    return parts

@@ -12,6 +12,11 @@ from keysift.views.terminal import console, one_line, percent, print_table, prin
 if TYPE_CHECKING:
     from keysift.explain.explanation import Explanation, Span
 
+_MEANING_OF_WEIGHTS = {
+    "attention": "The weights are attention: shares from 0 to 1 of where the model looked.",
+    "occlusion": "The weights say how far the score falls when the sentence or word is dropped.",
+}
+
 
 def print_explanations(explanations: Sequence["Explanation"]) -> None:
     out = console()
@@ -26,6 +31,8 @@ def print_explanations(explanations: Sequence["Explanation"]) -> None:
         if explanation.top:
             ranking = ", ".join(f"{one_line(label)} {percent(share)}" for label, share in explanation.top)
             out.print(f"  Likeliest labels: {ranking}")
+    if explanations and (meaning := _MEANING_OF_WEIGHTS.get(explanations[0].kind)):
+        out.print(f"\n{meaning}", style="dim")
 
 
 def _print_one(out: Console, explanation: "Explanation") -> None:
@@ -39,9 +46,10 @@ def _print_one(out: Console, explanation: "Explanation") -> None:
     out.print(_highlighted(explanation), soft_wrap=not out.is_terminal)
     rows = table("", "", "")
     rows.columns[1].justify = "right"
+    sign = "" if explanation.kind == "attention" else "+"
     for heading, spans in (("  Key sentences", explanation.sentences), ("  Keywords", explanation.keywords)):
         for index, span in enumerate(spans):
-            weight = Text(f"{span.weight:+.2f}", "green" if span.weight >= 0 else "red")
+            weight = Text(f"{span.weight:{sign}.2f}", "green" if span.weight >= 0 else "red")
             rows.add_row(Text("" if index else heading, "dim"), weight, one_line(span.text))
     if rows.row_count:
         print_table(out, rows)

@@ -18,6 +18,10 @@ _SPLITS = {
     "groups": "Cross-validated score, with each group kept whole",
     "time": "Score on the latest rows",
 }
+_PARTIAL_SPLITS = _SPLITS | {
+    "folds": "Score on one held-out part",
+    "groups": "Score on one held-out part, with each group kept whole",
+}
 
 
 def print_model(model: "Model", keywords: int) -> None:
@@ -36,12 +40,15 @@ def print_model(model: "Model", keywords: int) -> None:
         out.print(
             "\nThere are too few rows to tell how good the model is. Add more, or score it with --test."
         )
-    for title, report in ((_SPLITS[info["split"]], model.validation), ("Score on the test file", model.test)):
-        if report is not None:
-            out.print()
-            _print_scores(out, title, report, model.multilabel)
+    else:
+        titles = _SPLITS if model.validation.rows == info["rows"] else _PARTIAL_SPLITS
+        out.print()
+        _print_scores(out, titles[info["split"]], model.validation, model.multilabel, info["rows"])
+    if model.test is not None:
+        out.print()
+        _print_scores(out, "Score on the test file", model.test, model.multilabel)
     top = model.keywords(keywords)
-    rows = table("label", "rows", "top keywords", numbers=("rows",))
+    rows = table("label", "rows", "top keywords" if any(top.values()) else "", numbers=("rows",))
     counts = dict(zip(model.labels, info["label_counts"], strict=True))
     for label in _commonest(counts):
         rows.add_row(
@@ -50,12 +57,15 @@ def print_model(model: "Model", keywords: int) -> None:
     out.print()
     print_table(out, rows)
     _print_rest(out, len(counts))
+    if not any(top.values()):
+        out.print("This model lists no keywords by label; `keysift explain` shows those of a text.")
 
 
 def print_settings(model: "Model") -> None:
     out, info = console(), model.info()
     rows = table("", "")
     rows.add_row("Method", f"{one_line(model.method)}, from keysift {one_line(info['keysift_version'])}")
+    info["options"]["keywords"] = [word for _, words in model.options.get("keywords", []) for word in words]
     for title, key in (("Options", "options"), ("Settings", "settings"), ("Data", "source")):
         chosen = [f"{name}={_setting(value)}" for name, value in (info[key] or {}).items() if _is_set(value)]
         if chosen:
@@ -85,7 +95,7 @@ def print_report(report: "Report", multilabel: bool) -> None:
         print_table(out, rows)
 
 
-def _print_scores(out: Console, title: str, report: "Report", multilabel: bool) -> None:
+def _print_scores(out: Console, title: str, report: "Report", multilabel: bool, all_rows: int = 0) -> None:
     low, high = report.accuracy_interval
     rows = table("", "", "")
     rows.add_row(
@@ -107,7 +117,8 @@ def _print_scores(out: Console, title: str, report: "Report", multilabel: bool) 
         "  calibration error", percent(report.calibration_error), "the gap between confidence and accuracy"
     )
     rows.columns[1].justify = "right"
-    out.print(f"{title} ({counted(report.rows, 'row')})", style="bold")
+    size = f"{report.rows:,} of {all_rows:,} rows" if report.rows < all_rows else counted(report.rows, "row")
+    out.print(f"{title} ({size})", style="bold")
     print_table(out, rows)
     if report.unknown_labels:
         out.print(

@@ -1,0 +1,64 @@
+"""What train, info and explain do for methods that differ from sift. sift stands in for them."""
+
+from pathlib import Path
+
+import pytest
+from support import topic_texts
+
+from keysift.method import HeldOut
+from keysift.sift.method import Sift
+
+TRAIN = ("train", "base.csv", "-o", "m.keysift")
+
+
+def test_keywords_and_vectors_reach_a_method_that_takes_them(run, monkeypatch):
+    Path("k.txt").write_text("Billing: money, late fee\naccount:\n")
+    Path("v.txt").write_text("money 1 0\n")
+    assert "takes no keywords" in run.refusal(*TRAIN, "--keywords", "k.txt")
+    assert "takes no word vectors" in run.refusal(*TRAIN, "--vectors", "v.txt")
+    monkeypatch.setattr(Sift, "takes_keywords", True)
+    monkeypatch.setattr(Sift, "takes_vectors", True)
+    options = run.json(*TRAIN, "--keywords", "k.txt", "--vectors", "v.txt")["options"]
+    assert dict(options["keywords"]) == {"Billing": ["money", "late fee"], "account": []}
+    assert options["vectors"] == "v.txt"
+    assert "keywords='money', 'late fee'" in run("info", "m.keysift").stdout
+
+
+@pytest.mark.parametrize("name", ["m.keysift", "m.keysift.checkpoint"])
+@pytest.mark.parametrize("option", ["--keywords", "--vectors"])
+def test_neither_model_nor_checkpoint_replaces_an_input(run, option, name):
+    Path(name).write_text("billing: money")
+    assert "would replace the input" in run.refusal(*TRAIN, option, name)
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_ctrl_c_names_the_checkpoint_if_there_is_one(run, monkeypatch, is_saved):
+    def interrupted(data, settings):
+        if is_saved:
+            data.checkpoint.write_text("state")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Sift, "train", interrupted)
+    assert ("m.keysift.checkpoint; repeat the command" in run(*TRAIN, code=130).stderr) == is_saved
+
+
+def test_a_model_with_one_held_out_part_and_no_keywords(run, monkeypatch):
+    def with_one_fold(data, settings, train=Sift.train):
+        saved, held_out = train(data, settings)
+        return saved, HeldOut(*(column[data.folds[held_out.rows] == 0] for column in held_out))
+
+    run.write_csv("base.csv", [("text", "label"), *zip(*topic_texts(3, 40), strict=True)])
+    assert "Cross-validated score (120 rows)" in run(*TRAIN).stdout
+    monkeypatch.setattr(Sift, "train", with_one_fold)
+    monkeypatch.setattr(Sift, "keywords", lambda self, count: [[], [], []])
+    for out in (run(*TRAIN).stdout, run("info", "m.keysift").stdout):
+        assert "one held-out part (30 of 120 rows)" in out
+        assert "lists no keywords" in out
+        assert "top keywords" not in out
+
+
+@pytest.mark.parametrize(("kind", "words"), [("attention", "from 0 to 1"), ("occlusion", "is dropped")])
+def test_explain_says_what_other_weights_mean(run, monkeypatch, kind, words):
+    assert "The weights" not in run("explain", "base.keysift", "refund").stdout
+    monkeypatch.setattr(Sift, "kind", kind)
+    assert run("explain", "base.keysift", "refund", "late").stdout.count(words) == 1
