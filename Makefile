@@ -1,6 +1,9 @@
 PYTHON ?= python3
 
-.PHONY: demo test bench
+# Pinned, since an unpinned torch may be a CUDA build of several gigabytes.
+TORCH = torch==2.13.0
+
+.PHONY: demo test bench papers
 
 demo: .venv-demo/installed
 	.venv-demo/bin/keysift demo
@@ -16,12 +19,19 @@ bench: $(if $(DATA),.venv-bench/installed)
 	$(if $(DATA),,$(error Name the data folder, as in "make bench DATA=data". See docs/benchmarks.md))
 	.venv-bench/bin/python -m benchmarks "$(DATA)" $(ARGS)
 
-.venv-test/installed: EXTRA = [test]
+# Takes hours, and goes on where it stopped. See docs/papers.md.
+papers: $(if $(DATA),.venv-papers/installed)
+	$(if $(DATA),,$(error Name the data folder, as in "make papers DATA=data". See docs/benchmarks.md))
+	.venv-papers/bin/python -m benchmarks.papers "$(DATA)" .papers $(ARGS)
+
+.venv-test/installed .venv-papers/installed: PINS = $(TORCH)
+.venv-test/installed: EXTRA = [test,nets]
+.venv-papers/installed: EXTRA = [bench,nets]
 .venv-bench/installed: EXTRA = [bench]
 
 .venv-%/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "keysift needs Python 3.11 or later. Name one, as in: make $* PYTHON=python3.12" >&2; exit 1; }
 	$(PYTHON) -m venv --clear $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable ".$(EXTRA)"
+	$(@D)/bin/pip install --quiet --disable-pip-version-check $(PINS) --editable ".$(EXTRA)"
 	touch $@

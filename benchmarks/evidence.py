@@ -19,13 +19,19 @@ def overlaps(start: int, end: int, marked: Spans) -> bool:
     return any(start < marked_end and marked_start < end for marked_start, marked_end in marked)
 
 
-def key_sentence_row(bench: Bench, name: str) -> Row:
-    rows = bench.data.rows(name, "test")
-    explanations = bench.model(name).explain([row["text"] for row in rows])
-    first = fmean(
+def first_sentence_agreement(
+    model: "keysift.Model", rows: list[dict[str, Any]], threads: int | None = None
+) -> float:
+    explanations = model.explain([row["text"] for row in rows], keywords=0, threads=threads)
+    return fmean(
         any(overlaps(span.start, span.end, row["evidence"]) for span in explanation.sentences[:1])
         for row, explanation in zip(rows, explanations, strict=True)
     )
+
+
+def key_sentence_row(bench: Bench, name: str) -> Row:
+    rows = bench.data.rows(name, "test")
+    first = first_sentence_agreement(bench.model(name), rows)
     by_chance = fmean(
         fmean(overlaps(*span, row["evidence"]) for span in keysift.sentences(row["text"])) for row in rows
     )

@@ -17,7 +17,7 @@ from keysift.sift.method import Sift
 from keysift.views.plot import draw_comparison
 
 TEXTS, LABELS = topic_texts(3, 60)
-HELD_OUT = len(TEXTS) // 4
+HELD_OUT = len(TEXTS) // 5
 BASE = BASE_TEXTS, BASE_LABELS
 
 

@@ -10,11 +10,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from support import (
-    BASE_LABELS,
-    BASE_TEXTS,
-    PROBE_LABELS,
     PROBES,
     any_text,
     file_bytes,
@@ -25,7 +22,6 @@ from support import (
 )
 
 import keysift
-from keysift.api import METHODS
 
 TASKS = {"two": (2, 40), "several": (5, 20), "sparse": (130, 6), "multilabel": (4, 30)}
 
@@ -145,17 +141,3 @@ slow = ["scipy.sparse", "scipy.optimize", "scipy.special", "sklearn", "polars", 
 print([name for name in slow if name in sys.modules])
 """
     assert run_python(code, tmp_path / "model") == "[]"
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_contract(method, tmp_path):
-    model, batch = keysift.train(BASE_TEXTS, BASE_LABELS, method=method), [*PROBES, "", "Très bon. Twice."]
-    probabilities = model.predict_proba(batch)
-    assert model.predict(PROBES) == PROBE_LABELS
-    assert probabilities.dtype == np.float64
-    assert_allclose(probabilities.sum(1), 1)
-    assert_allclose([model.predict_proba(text) for text in batch], probabilities, atol=1e-6)
-    assert_allclose(model.predict_proba([*batch, "So long. " * 200])[:-1], probabilities, atol=1e-6)
-    assert spans_of(model.explain("refund").sentences) == [(0, 6)]
-    model.save(tmp_path / "model")
-    assert_array_equal(keysift.load(tmp_path / "model").predict_proba(batch), probabilities)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -22,17 +23,40 @@ from keysift.text.texts import as_texts, is_one_text
 from keysift.threads import thread_count
 
 # Imported on first use, since most methods need an extra.
-METHODS = {"sift": "keysift.sift.method:Sift"}
+METHODS = {
+    "sift": "keysift.sift.method:Sift",
+    "leham": "keysift.nets.methods:LeHam",
+    "leam": "keysift.nets.methods:Leam",
+    "han": "keysift.nets.methods:Han",
+    "hlstm": "keysift.nets.methods:Hlstm",
+    "attention-rnn": "keysift.nets.methods:AttentionRnn",
+    "bilstm": "keysift.nets.methods:BiLstm",
+    "bigru": "keysift.nets.methods:BiGru",
+    "textcnn": "keysift.nets.methods:TextCnn",
+    "cnn": "keysift.nets.methods:Cnn",
+    "deep-cnn": "keysift.nets.methods:DeepCnn",
+    "bert": "keysift.nets.bert:Bert",
+}
+_NETS_NEED = ("torch", "Stemmer", "transformers")
 
 
 def method_named(name: str) -> type[Method]:
     if name not in METHODS:
         raise KeysiftError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
+    # A broken install keeps its own traceback.
+    if METHODS[name].startswith("keysift.nets.") and not all(map(find_spec, _NETS_NEED)):
+        raise KeysiftError(f'The method {name} needs PyTorch and more. Run: pip install "keysift[nets]"')
     method: type[Method] = resolve_name(METHODS[name])
     return method
 
 
 def _with_checked_settings(options: Options, method: type[Method]) -> Options:
+    if options.keywords and not method.takes_keywords:
+        raise KeysiftError(f"{method.name} takes no keywords. Leave them out, or use the method leham.")
+    if options.vectors not in ("auto", "none") and not method.takes_vectors:
+        raise KeysiftError(
+            f"{method.name} takes no word vectors. Leave them out, or use a method such as han."
+        )
     known = method.setting_types
     if unknown := [name for name in options.settings if name not in known]:
         raise KeysiftError(
@@ -45,7 +69,7 @@ def _with_checked_settings(options: Options, method: type[Method]) -> Options:
 
 
 @contextmanager
-def _reporting(progress: bool | Progress) -> Iterator[Progress]:
+def reporting(progress: bool | Progress) -> Iterator[Progress]:
     if callable(progress):
         yield progress
     elif progress:
@@ -66,7 +90,9 @@ def train(
     texts: Iterable[str | None],
     labels: Iterable[Any],
     *,
+    keywords: Mapping[Any, Iterable[str]] | None = None,
     method: str | None = None,
+    vectors: str | os.PathLike[str] | None = None,
     seed: int | None = None,
     threads: int | None = None,
     sample_weight: Iterable[float] | None = None,
@@ -82,6 +108,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     like: Model | None = None,
     source: Mapping[str, Any] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
     progress: bool | Progress = False,
 ) -> Model:
     """Train a model. Rows without text or without a label are left out.
@@ -89,7 +116,10 @@ def train(
     Args:
         texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
         labels: A str, int or bool for each text; lists of them for a multi-label task; None for no label.
-        method: "sift" by default.
+        keywords: {label: [word or phrase, ...]}, for LE-HAM's label list.
+        method: "sift" by default; see METHODS.
+        vectors: Word vectors for a neural method: a Hugging Face model's name or folder, or a GloVe or
+            word2vec text file. By default none.
         seed: 0 by default. The same data and seed give the same model, whatever the thread count.
         threads: By default the cores that this process may use.
         sample_weight: How much each row counts against the others.
@@ -106,6 +136,7 @@ def train(
         settings: The method's own settings.
         like: A model whose options fill in those that are not given here.
         source: Anything JSON can hold, kept as `model.source`.
+        checkpoint: A file in which a neural method keeps its state until it is done, and resumes from.
         progress: True for a bar on stderr, or a function of (stage, done, total).
     """
     from keysift.examples import read_examples  # prediction needs none of training
@@ -116,7 +147,9 @@ def train(
             f"like is of type {type(like).__name__}. Give a model, as `keysift.load` returns it."
         )
     given = {
+        "keywords": keywords,
         "method": method,
+        "vectors": vectors,
         "seed": seed,
         "class_weight": class_weight,
         "balance": balance,
@@ -132,12 +165,13 @@ def train(
     threads, remembered = thread_count(threads), checked("source", source or {}, _as_json)
     if test is not None and not (isinstance(test, tuple | list) and len(test) == 2):
         raise KeysiftError("test is not a pair. Give (texts, labels).")
-    with _reporting(progress) as report:
+    checkpoint_path = None if checkpoint is None else Path(checkpoint)
+    with reporting(progress) as report:
         report("Scanning texts", 0, 1)
         examples = read_examples(texts, labels, sample_weight, options, threads)
         of_groups = None if groups is None else examples.column(groups, "groups")
         of_times = None if times is None else examples.column(times, "times")
-        sections = fit(method_type, examples, options, of_groups, of_times, threads, report)
+        sections = fit(method_type, examples, options, of_groups, of_times, threads, report, checkpoint_path)
         facts = sections.pop("model").values | {"source": remembered, "test": None}
         model = Model({"model": Section(_as_json(facts)), **sections}, method_named)
         if test is not None:

@@ -8,7 +8,7 @@ import numpy as np
 from keysift.arrays import Array
 from keysift.files.model_file import Section
 from keysift.labels import Targets
-from keysift.losses import fit_temperature, probabilities_of
+from keysift.losses import fit_temperature, probabilities_of, scores_of
 from keysift.metrics import Tally
 
 BALANCES = (0.0, 0.5)
@@ -31,11 +31,7 @@ class Calibration:
         return probabilities_of(self.logits(raw), self.multilabel)
 
     def scores(self, raw: Array) -> Array:
-        """Each label's log-probability less the mean of the others'; multi-label: its log-odds."""
-        logits = self.logits(raw)
-        if self.multilabel:
-            return logits
-        return np.asarray(logits - (logits.sum(1, keepdims=True) - logits) / (logits.shape[1] - 1))
+        return scores_of(self.logits(raw), self.multilabel)
 
     def decide(self, probabilities: Array) -> Targets:
         rows, labels = probabilities.shape

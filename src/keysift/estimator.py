@@ -31,7 +31,9 @@ class KeysiftClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
+        keywords: dict[Any, list[str]] | None = None,
         method: str = "sift",
+        vectors: str = "auto",
         seed: int = 0,
         threads: int | None = None,
         class_weight: str | dict[Any, float] | None = None,
@@ -42,7 +44,9 @@ class KeysiftClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         strip: list[str] | None = None,
         settings: dict[str, Any] | None = None,
     ) -> None:
+        self.keywords = keywords
         self.method = method
+        self.vectors = vectors
         self.seed = seed
         self.threads = threads
         self.class_weight = class_weight

@@ -27,7 +27,7 @@ def with_groups(copies: Array, groups: list[Any]) -> Array:
     return join_groups(len(rows), np.tile(rows, 2), np.concatenate([firsts, first_copies]))
 
 
-def stratified(groups: Array, targets: Targets, seed: int) -> Array:
+def stratified(groups: Array, targets: Targets, seed: int, count: int = FOLDS) -> Array:
     """Each row's fold. Groups stay whole, and each label is spread as evenly as they allow."""
     strata, sizes = targets.rarest(), np.bincount(groups)
     stratum_of = np.empty(len(sizes), np.int64)
@@ -35,18 +35,18 @@ def stratified(groups: Array, targets: Targets, seed: int) -> Array:
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
     order = shuffled[np.lexsort((stratum_of[shuffled], -sizes[shuffled]))]  # largest first
     fold_of = np.empty(len(sizes), np.int64)
-    filled, totals = [[0] * FOLDS for _ in range(targets.count + 1)], [0] * FOLDS
+    filled, totals = [[0] * count for _ in range(targets.count + 1)], [0] * count
     for group, stratum, size in zip(
         order.tolist(), stratum_of[order].tolist(), sizes[order].tolist(), strict=True
     ):
-        _, _, fold = min(zip(filled[stratum], totals, range(FOLDS), strict=True))
+        _, _, fold = min(zip(filled[stratum], totals, range(count), strict=True))
         fold_of[group] = fold
         filled[stratum][fold] += size
         totals[fold] += size
-    return FOLDS - 1 - fold_of[groups]  # the last fold fills first, as methods rely on it most
+    return count - 1 - fold_of[groups]  # the last fold fills first, as methods rely on it most
 
 
-def by_time(groups: Array, times: list[Any]) -> Array:
+def by_time(groups: Array, times: list[Any], count: int = FOLDS) -> Array:
     """Each row's fold, the latest rows in the last. A group counts from its earliest row."""
     if missing := [row for row, time in enumerate(times) if is_missing(time)]:
         raise KeysiftError(f"{len(missing):,} rows have no time. Fill them in, or leave those rows out.")
@@ -60,8 +60,14 @@ def by_time(groups: Array, times: list[Any]) -> Array:
     if of_row.min() == of_row.max():
         raise KeysiftError("All rows have the same time, so none is later. Pick another column, or none.")
     # Rows with one time share a fold, and the last fold is never empty.
-    edges = np.sort(of_row)[np.arange(1, FOLDS) * len(of_row) // FOLDS]
+    edges = np.sort(of_row)[np.arange(1, count) * len(of_row) // count]
     return np.searchsorted(np.maximum(edges, of_row.min() + 1), of_row, side="right")
+
+
+def half_of(rows: Array, groups: Array, targets: Targets, seed: int) -> Array:
+    """Half of these rows, with groups whole and labels in proportion."""
+    folds = stratified(np.unique(groups[rows], return_inverse=True)[1], targets.take(rows), seed)
+    return np.asarray(rows[folds >= FOLDS // 2])
 
 
 def can_be_learnt(folds: Array, targets: Targets) -> Array:

@@ -18,6 +18,13 @@ def probabilities_of(logits: Array, multilabel: bool) -> Array:
     return np.asarray(odds)
 
 
+def scores_of(logits: Array, multilabel: bool) -> Array:
+    """Each label's log-probability less the mean of the others'; multi-label: its log-odds."""
+    if multilabel:
+        return logits
+    return np.asarray(logits - (logits.sum(1, keepdims=True) - logits) / (logits.shape[1] - 1))
+
+
 def log_loss(logits: Array, truth: Array, row_weights: Array, multilabel: bool) -> tuple[float, Array]:
     """The weighted sum of log losses and its gradient. One column for two labels stands for (-z, z)."""
     if logits.shape[1] < truth.shape[1]:

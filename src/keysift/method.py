@@ -4,18 +4,22 @@ A method has four duties: it trains, it gives logits, it gives weighted spans, a
 Labels, calibration, `unsure`, explanations, reports and the file are written once, above it.
 """
 
-from collections.abc import Callable, Mapping
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar
 
 from keysift.arrays import Array
 from keysift.files.model_file import Section
-from keysift.labels import Targets
+from keysift.labels import Label, Targets
 from keysift.text.collection import Collection
 from keysift.text.counting import Numbered
 from keysift.text.scanner import Scan
 from keysift.text.vocabulary import Vocabulary
 
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
 Kind = Literal["exact", "attention", "occlusion"]
 Progress = Callable[[str, int, int], None]  # stage, done, total
 
@@ -25,13 +29,28 @@ class TrainingSet:
     texts: Collection
     words: Numbered
     vocabulary: Vocabulary
+    labels: list[Label]
+    keywords: list[list[str]]  # for each label
+    vectors: str | None  # see vectors.py
     targets: Targets
     row_weights: Array  # (rows,) positive, with mean 1
     held_out_weights: Array  # (rows,) for fits on held-out logits: a text's copies count as one
-    folds: Array  # (rows,) from 0 to FOLDS - 1; a method holds out whole folds, the last one first
+    folds: Array  # (rows,) from 0 to FOLDS - 1
+    validation: Array  # rows of the last fold, for a method that holds out only once; there may be none
     seed: int
     threads: int | None
     progress: Progress
+    checkpoint: Path | None
+    data_hash: str
+
+    def identity(self) -> list[Any]:
+        """Equal for two trainings only if they were given the same."""
+        numbers = hashlib.sha256(self.row_weights.tobytes() + self.validation.tobytes()).hexdigest()
+        return [self.data_hash, numbers, self.keywords, self.vectors, self.seed]
+
+
+def cut_notice(method: str, cut: int, texts: int) -> str:
+    return f"{method} reads only the start of a long text: {cut:,} of {texts:,} were cut."
 
 
 class HeldOut(NamedTuple):
@@ -46,6 +65,7 @@ class Evidence(NamedTuple):
 
     words: Array  # (words,) float64
     sentences: Array  # (sentences,) float64
+    is_selection: bool = False  # every sentence with weight is a key sentence
 
 
 class Reading(Protocol):
@@ -55,11 +75,15 @@ class Reading(Protocol):
     def logits(self) -> Array:
         """(texts, labels) float64. A text's row does not depend on the other texts."""
 
-    def evidence(self, labels: Array, scales: Array) -> Evidence:
+    @property
+    def cut(self) -> int:
+        """How many of the texts were too long to be read whole."""
+
+    def evidence(self, labels: Array, scales: Array, with_words: bool) -> Evidence:
         """Weights for labels[text], times scales[text]. A text whose label is -1 gets zeros.
 
         Exact weights add up to the label's logit (single-label: less the mean of the other labels'),
-        less the same figure for an empty text.
+        less the same figure for an empty text. Without `with_words`, the words' weights may be left 0.
         """
 
 
@@ -67,6 +91,8 @@ class Method(Protocol):
     name: ClassVar[str]
     kind: ClassVar[Kind]
     setting_types: ClassVar[Mapping[str, Callable[[Any], Any]]]  # each checks and converts a given value
+    takes_keywords: ClassVar[bool]
+    takes_vectors: ClassVar[bool]
 
     @classmethod
     def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Section, HeldOut]:
@@ -79,6 +105,11 @@ class Method(Protocol):
     @property
     def settings(self) -> dict[str, Any]:
         """The settings in force, those that training chose included."""
+
+    def run_all(
+        self, work: Callable[[Piece], Result], pieces: Sequence[Piece], threads: int | None
+    ) -> list[Result]:
+        """`work` on each piece, in order, with the threads used as suits this method."""
 
     def read(self, scan: Scan) -> Reading: ...
 

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import warnings
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, TypeVar, overload
 import numpy as np
 
 from keysift.arrays import Array, offsets_of
-from keysift.errors import KeysiftError
+from keysift.errors import KeysiftError, KeysiftWarning
 from keysift.explain.explanation import Explanation, Explanations
 from keysift.explain.findings import Request, find, join
 from keysift.explain.selection import Count
@@ -18,13 +19,12 @@ from keysift.files.atomic import written_whole
 from keysift.files.model_file import FORMAT_VERSION, Section, require, to_bytes
 from keysift.judge import Judge
 from keysift.labels import Label, Targets, find_label, number_labels, read_labels
-from keysift.method import Method, Reading
+from keysift.method import Method, Reading, cut_notice
 from keysift.metrics import Report
 from keysift.options import Options, checked, whole_number
 from keysift.text.hiding import Hider
 from keysift.text.scanner import Scan
 from keysift.text.texts import Texts, as_texts, is_one_text
-from keysift.threads import run_all
 
 T = TypeVar("T")
 Prediction = Label | list[Label]
@@ -130,11 +130,18 @@ class Model:
     def _read(self, texts: Texts, finish: Callable[[Scan, Reading], T], threads: int | None) -> list[T]:
         """Each chunk goes all the way on one thread, while its words are still in the cache."""
 
+        cut = []
+
         def read_chunk(run: tuple[int, int]) -> T:
             scan = self._hider.scan(texts.chunk(*run))
-            return finish(scan, self._method.read(scan))
+            reading = self._method.read(scan)
+            cut.append(reading.cut)
+            return finish(scan, reading)
 
-        return run_all(read_chunk, texts.runs(len(self._labels)) or [(0, 0)], threads)
+        results = self._method.run_all(read_chunk, texts.runs(len(self._labels)) or [(0, 0)], threads)
+        if any(cut):
+            warnings.warn(cut_notice(self.method, sum(cut), len(texts)), KeysiftWarning, stacklevel=3)
+        return results
 
     def _names(self, _: Scan, reading: Reading) -> list[Any]:
         labels = self._labels

@@ -1,6 +1,7 @@
 """The options that shape a model. They are stored in it, and `like=` takes them from there."""
 
 import math
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -66,11 +67,23 @@ def _class_weight(value: Any) -> str | list[tuple[Any, float]]:
     """'balanced', or a dict of labels and weights above 0"""
     if isinstance(value, str):
         return one_of("balanced")(value)
+    return _by_label(value, positive)
+
+
+def _by_label(value: Any, convert: Callable[[Any], T]) -> list[tuple[Any, T]]:
+    """Pairs and not a dict, since JSON would turn int labels into strings."""
     pairs: Iterable[Any] = value.items() if isinstance(value, Mapping) else value
-    # Pairs and not a dict, since JSON would turn int labels into strings.
-    return [
-        (getattr(label, "item", lambda label=label: label)(), positive(weight)) for label, weight in pairs
-    ]
+    return [(label.item() if hasattr(label, "item") else label, convert(item)) for label, item in pairs]
+
+
+def _keywords(value: Any) -> list[tuple[Any, list[str]]]:
+    """a dict of labels and lists of words"""
+    return _by_label(value, strings)
+
+
+def _source(value: Any) -> str:
+    """a Hugging Face model's name or folder, or a text file of vectors"""
+    return str(os.fspath(value))
 
 
 def _parts(value: Any) -> list[str]:
@@ -81,6 +94,8 @@ def _parts(value: Any) -> list[str]:
 @dataclass(frozen=True)
 class Options:
     method: str = "sift"
+    keywords: list[tuple[Any, list[str]]] = field(default_factory=list)
+    vectors: str = "auto"
     seed: int = 0
     class_weight: str | list[tuple[Any, float]] | None = None
     balance: float | None = None
@@ -95,6 +110,8 @@ class Options:
         """Those `given` that are not None, then the `inherited` ones, then the defaults."""
         converters: dict[str, Callable[[Any], Any]] = {
             "method": str,
+            "keywords": _keywords,
+            "vectors": _source,
             "seed": whole_number,
             "class_weight": _class_weight,
             "balance": fraction,
@@ -109,4 +126,8 @@ class Options:
         }
         if values.get("method", inherited.get("method")) == inherited.get("method"):
             values["settings"] = inherited.get("settings", {}) | values.get("settings", {})
-        return cls(**{**inherited, "settings": {}, **values})
+        else:  # these belong to the old model's method
+            inherited = {
+                name: inherited[name] for name in inherited.keys() - {"settings", "keywords", "vectors"}
+            }
+        return cls(**{**inherited, **values})

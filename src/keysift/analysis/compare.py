@@ -11,7 +11,7 @@ from keysift.analysis.choices import arguments_by_method, check_against_data
 from keysift.analysis.comparison import BASELINE, Comparison, ComparisonRow
 from keysift.analysis.split import make_split
 from keysift.analysis.trials import try_baseline, try_method
-from keysift.api import _reporting
+from keysift.api import reporting
 from keysift.errors import KeysiftError, KeysiftWarning
 from keysift.examples import read_examples
 from keysift.files.phrasing import listed
@@ -47,7 +47,7 @@ def compare(
 
     Args:
         methods: Names, in a list or parted by commas.
-        test: (texts, labels) to score on. Without it a quarter of the rows is held out, near-copies together.
+        test: (texts, labels) to score on. Without it a fifth of the rows is held out, near-copies together.
         groups: A product, thread or customer for each row. Each group is held out whole or not at all.
         times: A number or date for each row. The latest rows are held out.
         settings: "key" goes to every method that has that setting, and "method.key" to one.
@@ -60,7 +60,7 @@ def compare(
     threads = thread_count(threads)
     hiding = {name: getattr(options, name) for name in hiding}
     own_arguments = arguments_by_method(methods, settings, options)
-    with _reporting(progress) as report:
+    with reporting(progress) as report:
         report("Splitting the rows", 0, 1)
         given = as_texts(texts)
         examples = read_examples(given, labels, None, options, threads)

@@ -11,14 +11,14 @@ from keysift.arrays import Array
 from keysift.errors import KeysiftError
 from keysift.examples import Examples
 from keysift.files.phrasing import counted
-from keysift.folds import FOLDS, by_time, stratified, with_groups
+from keysift.folds import by_time, stratified, with_groups
 from keysift.labels import Label, Targets, number_labels, read_labels
 from keysift.text.copies import group_copies
 from keysift.text.counting import number_hashes
 from keysift.text.texts import Texts, as_texts
 from keysift.training import FEWEST_TO_TELL
 
-PARTS = FOLDS  # one of so many is held out
+PARTS = 5  # one of so many is held out
 
 
 @dataclass(frozen=True)
@@ -79,8 +79,8 @@ def make_split(
 
 def _held_out(together: Array, targets: Targets, times: list[Any] | None, seed: int) -> Array:
     if times is not None:
-        return np.asarray(by_time(together, times) == PARTS - 1)
-    folds = stratified(together, targets, seed)
+        return np.asarray(by_time(together, times, PARTS) == PARTS - 1)
+    folds = stratified(together, targets, seed, PARTS)
     # One large group makes its fold far larger than the others.
     filled, sizes = np.unique(folds, return_counts=True)
     return np.asarray(folds == filled[np.abs(sizes - len(folds) / PARTS).argmin()])

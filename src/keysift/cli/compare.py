@@ -20,7 +20,7 @@ def compare(
     ] = None,
     test: Annotated[
         list[Path] | None,
-        Option(metavar="DATA", readable=False, help="Score on this file.  [default: a held-out quarter]"),
+        Option(metavar="DATA", readable=False, help="Score on this file.  [default: a held-out fifth]"),
     ] = None,
     output: Annotated[
         Path | None,

@@ -79,10 +79,9 @@ def _find_spans(
     rounds = []
     for rank in range(entry_counts.max(initial=1)):
         wanted = entry_counts > rank
-        evidence = reading.evidence(
-            np.where(wanted, labels.take(first_entries + rank, mode="clip"), -1), scales
-        )
-
+        wanted &= bool(request.sentences != 0 or request.keywords)  # occlusion is costly
+        of_text = np.where(wanted, labels.take(first_entries + rank, mode="clip"), -1)
+        evidence = reading.evidence(of_text, scales, with_words=request.keywords != 0)
         picks = (
             pick_sentences(scan, evidence, request.sentences),
             pick_keywords(scan, vocabulary, evidence, request.keywords),

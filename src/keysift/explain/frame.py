@@ -1,6 +1,6 @@
 """Explanations as a Polars frame, with no Python object for each row or span."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -12,16 +12,17 @@ from keysift.text.offsets import BYTES, END, FIRST_BYTE, START
 from keysift.text.texts import Texts
 
 
-def _lists(items: pl.Series, counts: Array) -> pl.Series:
-    """Cut one flat column into a list for each row."""
-    if not len(items):
-        return items.implode().gather(np.zeros(len(counts), np.int64))
+def _lists(items_at: Callable[[Array], pl.Series], counts: Array) -> pl.Series:
+    """A list for each row, of the items that `items_at` gives for their flat places."""
+    if not counts.any():
+        return items_at(np.arange(0)).implode().gather(np.zeros(len(counts), np.int64))
     # Grouping sorted rows is several times faster than `list.slice`. An empty row needs a stand-in to exist.
     sizes = np.maximum(counts, 1)
     rows, is_real = np.repeat(np.arange(len(counts)), sizes), np.repeat(counts > 0, sizes)
-    filled = items.gather(np.maximum(np.cumsum(is_real) - 1, 0))
-    flat = pl.DataFrame({"row": pl.Series(rows).set_sorted(), "item": filled, "is_real": is_real})
-    return flat.group_by("row", maintain_order=True).agg(pl.col("item").filter("is_real"))["item"]
+    items = items_at(np.maximum(np.cumsum(is_real) - 1, 0))
+    flat = pl.DataFrame({"row": pl.Series(rows).set_sorted(), "item": items, "is_real": is_real})
+    real = pl.col("item") if counts.all() else pl.col("item").filter("is_real")
+    return flat.group_by("row", maintain_order=True).agg(real)["item"]
 
 
 def to_frame(
@@ -40,27 +41,29 @@ def to_frame(
             spans = spans.take(shown)
         entry_of_span = np.repeat(shown, spans.counts)
         row_of_span = row_of_entry[entry_of_span]
-        flat = pl.DataFrame(
-            {
-                "start": spans.places[:, START].astype(np.int64),
-                "end": spans.places[:, END].astype(np.int64),
-                "text": content.gather(row_of_span),
-                "weight": spans.weights,
-                "first_byte": spans.places[:, FIRST_BYTE].astype(np.int64),
-                "bytes": spans.places[:, BYTES].astype(np.uint64),
+
+        def structs_at(chosen: Array) -> pl.Series:
+            places = spans.places.take(chosen, 0).T.astype(np.int64, "C")
+            # By bytes: slicing by characters is quadratic on long texts.
+            passages = pl.lit(content.gather(row_of_span[chosen])).bin.slice(
+                pl.Series(places[FIRST_BYTE]), pl.Series(places[BYTES].view(np.uint64))
+            )
+            fields = {
+                "start": places[START],
+                "end": places[END],
+                "text": pl.select(passages.cast(pl.String)).to_series(),
+                "weight": spans.weights[chosen],
             }
-        )
-        # By bytes: slicing by characters is quadratic on long texts.
-        passage = pl.col("text").bin.slice(pl.col("first_byte"), pl.col("bytes")).cast(pl.String)
-        flat = flat.select("start", "end", passage, "weight")
-        if multilabel:
-            flat = flat.with_columns(label=names.gather(entries.labels[entry_of_span]))
-        return _lists(flat.to_struct(), np.bincount(row_of_span, minlength=rows))
+            if multilabel:
+                fields["label"] = names.gather(entries.labels[entry_of_span[chosen]])
+            return pl.DataFrame(fields).to_struct()
+
+        return _lists(structs_at, np.bincount(row_of_span, minlength=rows))
 
     predicted = names.gather(entries.labels[shown])
     columns = {
         **({"text": column} if with_text else {}),
-        "predicted": _lists(predicted, np.bincount(row_of_entry[shown], minlength=rows))
+        "predicted": _lists(predicted.gather, np.bincount(row_of_entry[shown], minlength=rows))
         if multilabel
         else predicted,
         "confidence": pl.Series(entries.confidences[offsets_of(verdicts.entry_counts)[:-1]]),
@@ -73,5 +76,5 @@ def to_frame(
             "label": names.gather(verdicts.top_labels.ravel()),
             "probability": verdicts.top_probabilities.ravel(),
         }
-        columns["top"] = _lists(pl.DataFrame(pairs).to_struct(), np.full(rows, top))
+        columns["top"] = _lists(pl.DataFrame(pairs).to_struct().gather, np.full(rows, top))
     return pl.DataFrame(columns)

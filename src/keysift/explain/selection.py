@@ -81,8 +81,10 @@ def _between(offsets: Array, edges: Array, weights: Array) -> Candidates:
 
 
 def pick_sentences(scan: Scan, evidence: Evidence, count: Count | None) -> Picks:
-    """With no `count`, the fewest that carry half of the weight for the label."""
+    """With no `count`, the fewest that carry half of the weight for the label, or all that were selected."""
     sentences = _between(scan.text_sentences, scan.sentence_words, evidence.sentences)
+    if count is None and evidence.is_selection:
+        count = len(evidence.sentences)
     return _pick(sentences, MOST_KEY_SENTENCES, 0.5) if count is None else _pick(sentences, count)
 
 

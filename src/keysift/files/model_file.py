@@ -48,6 +48,18 @@ class Section:
             require(array.min() >= 0 and array.max() < below, f"{name} is out of range")
         return array.copy()
 
+    def part(self, prefix: str) -> "Section":
+        """The arrays that `with_part` added."""
+        start = f"{prefix}."
+        return Section(
+            {}, {name.removeprefix(start): a for name, a in self.arrays.items() if name.startswith(start)}
+        )
+
+    def with_part(self, prefix: str, arrays: dict[str, Array]) -> "Section":
+        return Section(
+            self.values, self.arrays | {f"{prefix}.{name}": array for name, array in arrays.items()}
+        )
+
     def strings(self, name: str, count: int) -> list[str]:
         strings = self.array(name, np.uint8, None).tobytes().decode().split("\n")[:-1]
         require(len(strings) == count, f"{name} has the wrong length")

@@ -13,10 +13,11 @@ from numba import types
 from numba.extending import models, overload, register_model
 from numpy.typing import NDArray
 
-from keysift.kernels.machine import address, call_llvm, intrinsic, repeat
+from keysift.kernels.machine import INT32, INT64, address, call_llvm, intrinsic, repeat
 
 LANES = 8
 _CACHE_LINE = 64
+_NARROW, _WIDE = ir.VectorType(INT32, LANES), ir.VectorType(INT64, LANES)
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -55,6 +56,19 @@ def load(_: Any, array: Any, index: Any) -> Any:
         return builder.load(address(context, builder, signature, args, LANES, vector), align=4)
 
     return Lanes(array.dtype)(array, types.int64), build
+
+
+@intrinsic
+def load_halves(_: Any, array: Any, index: Any, half: Any) -> Any:
+    """The low (0) or high (1) 32 bits of eight uint64 items."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = builder.load(address(context, builder, signature, args, LANES, _WIDE), align=8)
+        return builder.trunc(
+            builder.lshr(wide, repeat(builder, builder.mul(args[2], INT64(32)), LANES)), _NARROW
+        )
+
+    return Lanes(types.uint32)(array, types.int64, types.int64), build
 
 
 @intrinsic
@@ -99,7 +113,7 @@ def total(_: Any, lanes: Any) -> Any:
     """The sum of the lanes, in a fixed order."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        sums = [builder.extract_element(args[0], ir.IntType(32)(lane)) for lane in range(LANES)]
+        sums = [builder.extract_element(args[0], INT32(lane)) for lane in range(LANES)]
         while len(sums) > 1:
             half = len(sums) // 2
             sums = [builder.fadd(a, b) for a, b in zip(sums[:half], sums[half:], strict=True)]
@@ -139,6 +153,14 @@ def _pick(comparison: str) -> Any:
 larger, smaller = _pick(">"), _pick("<")
 
 
+def _scale(builder: Any, fraction: Any, limit: Any, _: bool) -> Any:
+    product = builder.mul(builder.zext(fraction, _WIDE), builder.zext(limit, _WIDE))
+    return builder.trunc(builder.lshr(product, repeat(builder, INT64(32), LANES)), _NARROW)
+
+
+scaled = _binary(_scale)  # uint32 lanes, from their full range down to below a limit
+
+
 def _define(operators: tuple[Callable[..., Any], ...], instruction: str) -> None:
     def emit(builder: Any, left: Any, right: Any, is_float: bool) -> Any:
         if is_float:  # "contract" lets a product and a sum fuse into one instruction
@@ -160,3 +182,4 @@ _define((operator.add, operator.iadd), "add")
 _define((operator.sub, operator.isub), "sub")
 _define((operator.mul, operator.imul), "mul")
 _define((operator.truediv,), "div")
+_define((operator.xor,), "xor")

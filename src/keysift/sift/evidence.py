@@ -9,11 +9,6 @@ from keysift.sift.phrases import PER_WORD, RECORD
 from keysift.sift.scoring import VALUE
 
 LONGEST = 3  # words in a phrase
-# A phrase's weight is split evenly among its words: by recipe, [which of a word's phrases, words back].
-SPREADS = {
-    "tone": np.array([[1, 0, 0], [1 / 2, 1 / 2, 0], [1 / 3, 1 / 3, 1 / 3]]),
-    "topic": np.array([[1, 0, 0], [1 / 2, 1 / 2, 0], [1, 0, 0]]),
-}
 
 
 @step
@@ -46,17 +41,23 @@ def share_out(
     own_parts: Array,  # (texts,) a phrase counts own_part * its weight for the label
     sum_parts: Array,  # (texts,) plus sum_part * the sum of its weights
     columns: int,
-    spreads: Array,
-    words: Array,  # out: zeros, with LONGEST - 1 more in front
+    stems: bool,
+    room: Array,  # for the phrases of the longest text
+    words: Array,  # out: zeros
     sentences: Array,  # out
 ) -> None:
     for text in range(len(labels)):
         label, own_part, sum_part = labels[text], own_parts[text], sum_parts[text]
-        first, last = text_sentences[text], text_sentences[text + 1] if label >= 0 else 0
+        if label < 0:
+            continue
+        first, last = text_sentences[text], text_sentences[text + 1]
+        start, stop = sentence_words[first], sentence_words[last]
+        for place in range((stop - start + LONGEST - 1) * PER_WORD):
+            put(room, place, 0)
         for sentence in range(first, last):
             factor, whole = gates[sentence] * gates[len(sentences) + text], 0.0
             for entry in range(sentence_entries[sentence], sentence_entries[sentence + 1]):
-                phrase, place = get(ids, entry), np.uint64(get(places, entry))
+                phrase = get(ids, entry)
                 if columns == 1:
                     weight = own_part * get(records, phrase * RECORD + VALUE)
                 else:
@@ -67,8 +68,16 @@ def share_out(
                     weight = own_part * own + sum_part * get(sums, phrase)
                 weight *= factor * get(shares, entry)
                 whole += weight
-                word, which = np.int64(place // np.uint64(PER_WORD)), np.int64(place % np.uint64(PER_WORD))
-                for back in range(LONGEST):
-                    at = word + LONGEST - 1 - back
-                    put(words, at, get(words, at) + weight * get(spreads, which * LONGEST + back))
+                put(room, get(places, entry) - start * PER_WORD, weight)
             sentences[sentence] = whole
+        # A phrase's weight is split evenly among its words. It stands at its last one.
+        of_own, of_next = (1.0, 0.0) if stems else (1 / 3, 1 / 3)
+        for word in range(stop - start):
+            at = word * PER_WORD
+            pairs = get(room, at + 1) + get(room, at + PER_WORD + 1)
+            later_thirds = get(room, at + PER_WORD + 2) + get(room, at + 2 * PER_WORD + 2)
+            put(
+                words,
+                start + word,
+                get(room, at) + pairs / 2 + get(room, at + 2) * of_own + later_thirds * of_next,
+            )

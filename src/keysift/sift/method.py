@@ -10,11 +10,12 @@ from keysift.arrays import Array, offsets_of
 from keysift.files.model_file import Section, pack_strings, require
 from keysift.method import Evidence, HeldOut, Kind, TrainingSet
 from keysift.options import fraction, one_of, positive
-from keysift.sift.evidence import LONGEST, SPREADS, share_out
-from keysift.sift.phrases import FREE, LOW_HALF, RECIPES, Passage, lay_out, look_up
+from keysift.sift.evidence import LONGEST, share_out
+from keysift.sift.phrases import FREE, LOW_HALF, PER_WORD, RECIPES, Passage, lay_out, look_up
 from keysift.sift.scoring import HIDDEN, NETWORK_ROWS
 from keysift.sift.weights import Attention, Columns, Scored, Scorer, arrange
 from keysift.text.scanner import Scan
+from keysift.threads import run_all
 
 
 class SiftReading(NamedTuple):
@@ -23,8 +24,9 @@ class SiftReading(NamedTuple):
     texts: Passage
     places: Array
     scored: Scored
+    cut: int = 0
 
-    def evidence(self, labels: Array, scales: Array) -> Evidence:
+    def evidence(self, labels: Array, scales: Array, with_words: bool) -> Evidence:
         scorer, count = self.method.scorer, self.logits.shape[1]
         columns = len(scorer.attention.base)
         if self.method.multilabel:
@@ -34,12 +36,13 @@ class SiftReading(NamedTuple):
         else:  # its own weight less the mean of the others'
             own_parts, sum_parts = scales * count / (count - 1), -scales / (count - 1)
         sentence_words = self.texts.sentence_words
-        words, sentences = np.zeros(sentence_words[-1] + LONGEST - 1), np.zeros(len(sentence_words) - 1)
+        evidence = Evidence(np.zeros(sentence_words[-1]), np.zeros(len(sentence_words) - 1))
         parts = (self.places, self.scored.shares, self.scored.gates, labels, own_parts, sum_parts)
+        stems, room = self.method.recipe == "topic", np.empty((sentence_words[-1] + LONGEST, PER_WORD))
         share_out(
-            *self.texts, *scorer.weights, *parts, columns, SPREADS[self.method.recipe], words, sentences
+            *self.texts, *scorer.weights, *parts, columns, stems, room, evidence.words, evidence.sentences
         )
-        return Evidence(words[LONGEST - 1 :], sentences)
+        return evidence
 
 
 def _offsets(saved: Section, name: str, rows: int, items: int) -> Array:
@@ -57,6 +60,10 @@ class Sift:
         "rounds": one_of(1, 2),
         "prune": fraction,
     }
+
+    takes_keywords: ClassVar[bool] = False
+    takes_vectors: ClassVar[bool] = False
+    run_all = staticmethod(run_all)
 
     def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:
         self.multilabel, self.recipe = multilabel, saved.values["recipe"]

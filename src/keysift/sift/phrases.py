@@ -5,13 +5,14 @@ is the triple that it ends, for *topic* its stem. Phrases stay inside a sentence
 layout are part of the model format.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from keysift.arrays import Array, offsets_of
 from keysift.kernels import kernel, step
 from keysift.kernels.hashing import extend
+from keysift.kernels.lanes import LANES, load, load_halves, scaled, splat, store
 from keysift.kernels.machine import WINDOW, folded_product, get, lowest_bit, put, set_flags
 from keysift.text.scanner import Scan
 
@@ -20,7 +21,7 @@ PER_WORD = 3
 RECORD = 4  # 32-bit fields of a phrase's record, of which the first is the check
 
 U = np.uint64
-HALF, LOW_HALF = U(32), U(0xFFFFFFFF)
+LOW_HALF = U(0xFFFFFFFF)
 STEM_MIX, PILOT_MIX, KEY_MIX = U(0xE7037ED1A0B428DB), U(0x85EBCA6B), U(0x9E3779B1)
 FREE = 1  # the check of a free slot; not 0, which is the key of no phrase
 KEYS_PER_BUCKET = 3
@@ -56,15 +57,16 @@ class Passage(NamedTuple):
 
 
 @step
-def _bucket(key: np.uint64, buckets: int) -> np.uint64:
-    return (key >> HALF) * (U(buckets) & LOW_HALF) >> HALF
+def _buckets(keys: Array, first: int, buckets: int) -> Any:
+    """Of eight keys."""
+    return scaled(load_halves(keys, first, 1), buckets)
 
 
 @step
-def _id(key: np.uint64, pilot: np.uint32, size: int) -> np.uint64:
-    """In 32-bit products, which every processor can do several of at once."""
-    scrambled = ((key ^ U(pilot) * PILOT_MIX) & LOW_HALF) * KEY_MIX + (key >> HALF) * PILOT_MIX
-    return ((scrambled & LOW_HALF) * (U(size) & LOW_HALF)) >> HALF
+def _ids(keys: Array, first: int, pilots: Any, size: int) -> Any:
+    """Of eight keys, each under its pilot."""
+    low, high = load_halves(keys, first, 0), load_halves(keys, first, 1)
+    return scaled((low ^ pilots * PILOT_MIX) * KEY_MIX + high * PILOT_MIX, size)
 
 
 @step
@@ -119,7 +121,10 @@ def _look_up(
     found: Array,  # out (2, ...): the ids, and their places among the keys
     sentence_entries: Array,  # out
 ) -> int:
-    """Arithmetic and memory take turns: the first is then vectorised, and the cache misses overlap."""
+    """Arithmetic and memory take turns: the first is then vectorised, and the cache misses overlap.
+
+    The last eight may reach past the keys into old ones. Their ids are in range too, and are not used.
+    """
     ids, places, slots, checks, is_known = (
         found[0],
         found[1],
@@ -131,14 +136,16 @@ def _look_up(
     for start in range(0, len(hashes), BATCH):
         keys = room[: min(BATCH, len(hashes) - start)]
         _fill_keys(hashes, sentence_words, max(sentence - 1, 0), start, stems, keys)
-        for key in range(keys.size):
-            put(slots, key, _bucket(get(keys, key), len(pilots)))
-        for key in range(keys.size):
-            put(slots, key, get(pilots, get(slots, key)))
-        for key in range(keys.size):
-            put(slots, key, _id(get(keys, key), get(slots, key), len(records)))
-        for key in range(keys.size):
-            put(checks, key, get(records, get(slots, key) * RECORD))
+        for key in range(0, keys.size, LANES):
+            store(slots, key, _buckets(room, key, len(pilots)))
+        for first in range(0, keys.size, LANES):
+            for key in range(first, first + LANES):
+                put(slots, key, get(pilots, get(slots, key)))
+        for key in range(0, keys.size, LANES):
+            store(slots, key, _ids(room, key, load(slots, key), len(records)))
+        for first in range(0, keys.size, LANES):
+            for key in range(first, first + LANES):
+                put(checks, key, get(records, get(slots, key) * RECORD))
         for key in range(keys.size):
             put(is_known, key, get(checks, key) == np.uint32(get(keys, key)))
         for window in range(0, keys.size, WINDOW):
@@ -183,12 +190,21 @@ def look_up(scan: Scan, recipe: str, pilots: Array, records: Array) -> tuple[Pas
 
 
 @kernel
-def _place(keys: Array, starts: Array, order: Array, taken: Array, pilots: Array, ids: Array) -> bool:
+def _fill_buckets(keys: Array, count: int, buckets: Array) -> None:
+    for first in range(0, len(keys) - LANES + 1, LANES):
+        store(buckets, first, _buckets(keys, first, count))
+
+
+@kernel
+def _place(
+    keys: Array, starts: Array, order: Array, taken: Array, pilots: Array, ids: Array, tried: Array
+) -> bool:
     for bucket in order:
         first, last = starts[bucket], starts[bucket + 1]
         placed, pilot = first, 0
         while placed < last:
-            ids[placed] = _id(keys[placed], np.uint32(pilot), len(taken))
+            store(tried, 0, _ids(keys, placed, splat(np.uint32(pilot)), len(taken)))
+            ids[placed] = tried[0]
             if taken[ids[placed]]:
                 for undone in range(first, placed):
                     taken[ids[undone]] = False
@@ -203,18 +219,17 @@ def _place(keys: Array, starts: Array, order: Array, taken: Array, pilots: Array
 
 
 def lay_out(keys: Array) -> Layout:
-    """Give each of the distinct `keys` an id of its own, fullest buckets first."""
-    buckets = len(keys) // KEYS_PER_BUCKET + 1
-    by_key = np.argsort(keys)  # and so by bucket
-    sizes = np.bincount(_bucket.py_func(keys, buckets).astype(np.int64), minlength=buckets)  # type: ignore[attr-defined]
-    order = np.argsort(-sizes, kind="stable")
-    pilots, placed, ids = (
-        np.zeros(buckets, np.uint16),
-        np.empty(len(keys), np.int64),
+    """Give each key an id of its own, fullest buckets first. The keys rise, and so their buckets do."""
+    count, padded = len(keys) // KEYS_PER_BUCKET + 1, np.pad(keys, (0, LANES))
+    buckets, tried = np.empty(len(padded), np.uint32), np.empty(LANES, np.uint32)
+    _fill_buckets(padded, count, buckets)
+    sizes = np.bincount(buckets[: len(keys)], minlength=count)
+    order, pilots, ids = (
+        np.argsort(-sizes, kind="stable"),
+        np.zeros(count, np.uint16),
         np.empty(len(keys), np.int64),
     )
     size = len(keys) * 33 // 32 + 8
-    while not _place(keys[by_key], offsets_of(sizes), order, np.zeros(size, np.bool_), pilots, placed):
+    while not _place(padded, offsets_of(sizes), order, np.zeros(size, np.bool_), pilots, ids, tried):
         size += size // 8
-    ids[by_key] = placed
     return Layout(pilots, ids, size)

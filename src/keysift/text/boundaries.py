@@ -7,6 +7,7 @@ import numpy as np
 from keysift.arrays import Array
 from keysift.kernels import kernel, step
 from keysift.kernels.hashing import find
+from keysift.kernels.machine import WINDOW, bytes_between, lowest_bit
 from keysift.text.kinds import (
     AFTER_BREAK,
     AFTER_LINE,
@@ -271,6 +272,15 @@ def _stop_ends(words: Words, stop: int, after: int, strongest: int, closed: bool
     return _dot_ends(words, stop, after, sentence)
 
 
+@step
+def _plain_words(kinds: Array, word: int) -> int:
+    """How many words from this plain one on are neither a stop nor first on a line; at least so many."""
+    if word + WINDOW > len(kinds):
+        return 1
+    stops = bytes_between(kinds, word, DOT, KIND) | bytes_between(kinds, word, SINGLE | DOT, 0xFF)
+    return int(lowest_bit(stops))
+
+
 @kernel
 def find_sentences(
     data: Array,
@@ -293,7 +303,7 @@ def find_sentences(
         while word < last - first:
             kind = words.kinds[np.uint64(word)]
             if kind & ~SINGLE < DOT:
-                word += 1
+                word += _plain_words(kinds, first + word)
                 continue
             if word > sentence and (
                 kind & AFTER_BREAK or (kind & AFTER_LINE and _starts_item(words, word, sentence))

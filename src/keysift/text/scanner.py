@@ -35,10 +35,6 @@ class Scan(NamedTuple):
             previous_end = end
         return html.unescape(b"".join(parts).decode(errors="replace")).lower()
 
-    def compact(self) -> "Scan":
-        """A copy without the room that was set aside for the worst case, to keep for long."""
-        return Scan(self.data, *(array.copy() for array in self[1:]))
-
 
 def _words(chunk: Chunk) -> tuple[Array, Array, Array, Array]:
     room = len(chunk.data)

@@ -289,7 +289,7 @@ def find_words(
         gap = 0
         searched_in_vain = NOT_YET
         while at < end:
-            if data[U(at)] < 0x80:
+            if BLANK <= get(data, at) < 0x80 and get(data, at) != LESS:
                 letters, starts, covered, tricky_next = _plain_window(data, at, end)
                 while starts:
                     place = lowest_bit(starts)

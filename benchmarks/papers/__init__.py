@@ -1,0 +1,1 @@
+"""Reproduce the two papers' tables."""

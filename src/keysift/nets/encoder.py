@@ -1,0 +1,160 @@
+"""A fine-tuned Hugging Face encoder. The model file holds its configuration, tokenizer and weights."""
+
+import html
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from keysift.arrays import offsets_of
+from keysift.errors import KeysiftError
+from keysift.files.model_file import DamagedError, Section, require
+from keysift.method import TrainingSet
+from keysift.nets.net import Net, Output
+from keysift.nets.ragged import Batch
+from keysift.nets.sequences import Sequences
+from keysift.text.scanner import Scan
+
+# These would have transformers fetch and run code.
+_UNSAFE_KEYS = ("auto_map", "implementation", "quantization", "custom", "kernel")
+
+
+@contextmanager
+def _fetching(name: str) -> Iterator[None]:
+    """Quiet, since the library prints nothing unless asked, and with one clear refusal."""
+    logging: Any = transformers.utils.logging
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise KeysiftError(
+            f"Cannot load the encoder {name!r} ({reason}). Set `encoder` to a Hugging Face name or a folder."
+        ) from None
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
+
+
+def _safe(config: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _safe(value) if isinstance(value, dict) else value
+        for key, value in config.items()
+        if not key.startswith("_") and not any(word in key for word in _UNSAFE_KEYS)
+    }
+
+
+def _as_bytes(text: str) -> Any:
+    return np.frombuffer(text.encode(), np.uint8)
+
+
+class PieceReader:
+    """The encoder's own pieces, of the words that the scanner found: tags and hidden text stay out."""
+
+    @classmethod
+    def fit(cls, data: TrainingSet, settings: dict[str, Any]) -> Section:
+        with _fetching(name := settings["encoder"]):
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+            tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            if config.is_encoder_decoder or not hasattr(tokenizer, "backend_tokenizer"):
+                raise ValueError("it is not a plain encoder with a tokenizer.json")
+        positions = getattr(config, "max_position_embeddings", 512)
+        # RoBERTa's first two positions are not for words.
+        limit = (
+            min(tokenizer.model_max_length, positions - positions % 4) - tokenizer.num_special_tokens_to_add()
+        )
+        settings["max_words"] = min(settings["max_words"] or limit, limit)
+        saved = {
+            "tokenizer": tokenizer.backend_tokenizer.to_str(),
+            "config": config.to_json_string(use_diff=False),
+        }
+        return Section({}, {name: _as_bytes(text) for name, text in saved.items()})
+
+    def __init__(self, saved: Section, settings: dict[str, Any]) -> None:
+        tokenizer, config = (
+            saved.array(name, np.uint8, None).tobytes().decode() for name in ("tokenizer", "config")
+        )
+        self.config = transformers.AutoConfig.for_model(**_safe(json.loads(config)))
+        try:
+            self._tokenizer = Tokenizer.from_str(tokenizer)
+        except Exception:  # all that it raises
+            raise DamagedError("its tokenizer is garbled") from None
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is text
+        self.size = self._tokenizer.get_vocab_size()
+        require(self.size <= self.config.vocab_size, "its tokenizer does not fit its encoder")
+        framed = self._tokenizer.encode("a")
+        inside = np.flatnonzero(np.array(framed.special_tokens_mask) == 0)
+        self.opening, self.closing = framed.ids[: inside[0]], framed.ids[inside[-1] + 1 :]
+
+    def __call__(self, scan: Scan) -> Sequences:
+        content, ids, words = scan.data.tobytes(), [], [np.empty(0, np.int64)]
+        for first, last in pairwise(scan.text_words.tolist()):
+            parts, previous_end = [], None
+            for start, end in scan.spans[first:last].tolist():
+                word = html.unescape(content[start:end].decode(errors="replace"))
+                parts.append(word if previous_end in (None, start) else f" {word}")
+                previous_end = end
+            pieces = self._tokenizer.encode("".join(parts), add_special_tokens=False)
+            ends = np.array([end for _, end in pieces.offsets], np.int64)
+            ids += pieces.ids
+            words.append(
+                first
+                + np.searchsorted(
+                    offsets_of([len(part) for part in parts])[1:-1], np.maximum.accumulate(ends)
+                )
+            )
+        return Sequences.of(
+            np.array(ids, np.int32), np.concatenate(words), scan.sentence_words, scan.text_words
+        )
+
+
+class Encoder(Net):
+    room = 2048
+
+    def __init__(
+        self, reader: PieceReader, labels: int, pretrained: str | None, pooling: str, dropout: float
+    ) -> None:
+        super().__init__()
+        auto: Any = transformers.AutoModel
+        if pretrained is None:
+            self.encoder = auto.from_config(reader.config, trust_remote_code=False, dtype=torch.float32)
+        else:
+            with _fetching(pretrained):
+                self.encoder = auto.from_pretrained(pretrained, trust_remote_code=False, dtype=torch.float32)
+        self.opening, self.closing, self.pooling = reader.opening, reader.closing, pooling
+        self.padding = getattr(reader.config, "pad_token_id", None) or 0
+        self.dropout, self.output = nn.Dropout(dropout), nn.Linear(reader.config.hidden_size, labels)
+
+    def _framed(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """(texts, places) ids between the encoder's own marks, and which of them are no padding."""
+        opening, closing = (batch.ids.new_tensor(marks) for marks in (self.opening, self.closing))
+        texts = [
+            torch.cat([opening, own, closing]) for own in batch.ids.split(batch.text_words.lengths.tolist())
+        ]
+        texts = [text if len(text) else text.new_tensor([self.padding]) for text in texts]
+        ids = nn.utils.rnn.pad_sequence(texts, batch_first=True, padding_value=self.padding)
+        return ids, torch.arange(ids.shape[1], device=ids.device) < ids.new_tensor(list(map(len, texts)))[
+            :, None
+        ]
+
+    def forward(self, batch: Batch) -> Output:
+        ids, mask = self._framed(batch)
+        states = self.encoder(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+        text = (
+            states[:, 0]
+            if self.pooling == "first"
+            else (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        )
+        return Output(self.output(self.dropout(text)))

@@ -1,0 +1,48 @@
+"""Run a network over texts of any number and length."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from keysift.arrays import Array, take_rows
+from keysift.nets.net import Net
+from keysift.nets.sequences import Sequences, in_groups
+from keysift.threads import thread_count
+
+
+class Outputs(NamedTuple):
+    logits: Array  # (texts, labels) float64
+    word_attention: Array  # (items,) zeros if the network has none
+    sentence_attention: Array | None  # (sentences,) of the Sequences
+
+
+@contextmanager
+def torch_threads(threads: int | None) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(thread_count(threads))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def device_of(net: Net) -> torch.device:
+    return next(net.parameters()).device
+
+
+@torch.no_grad()
+def run_net(net: Net, texts: Sequences, labels: int) -> Outputs:
+    """`net` is in evaluation mode."""
+    logits, words, sentences = np.empty((len(texts), labels)), np.zeros(len(texts.ids)), None
+    for group in in_groups(texts.lengths, net.room, net.least_length):
+        output = net(texts.take(group).batch(device_of(net)))
+        logits[group] = output.logits.cpu().numpy()
+        if output.word_attention is not None:
+            words[take_rows(texts.text_items, group)[0]] = output.word_attention.cpu().numpy()
+        if output.sentence_attention is not None:
+            sentences = np.zeros(texts.text_sentences[-1]) if sentences is None else sentences
+            sentences[take_rows(texts.text_sentences, group)[0]] = output.sentence_attention.cpu().numpy()
+    return Outputs(logits, words, sentences)

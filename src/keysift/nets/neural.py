@@ -1,0 +1,250 @@
+"""A method's four duties, for any network."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+import torch
+from torch import nn
+
+from keysift.arrays import Array, owners
+from keysift.errors import KeysiftError, KeysiftWarning
+from keysift.files.model_file import DamagedError, Section
+from keysift.losses import scores_of
+from keysift.method import Evidence, HeldOut, Kind, TrainingSet, cut_notice
+from keysift.nets.checkpoint import Checkpoint, as_arrays
+from keysift.nets.inference import Outputs, run_net, torch_threads
+from keysift.nets.net import Net
+from keysift.nets.occlusion import occlude
+from keysift.nets.readers import Reader, WordReader, commonest, spellings
+from keysift.nets.sequences import Limits, Sequences, join
+from keysift.nets.settings import SETTING_TYPES
+from keysift.text.kinds import EMOJI, KIND
+from keysift.text.scanner import Scan, scan
+from keysift.text.texts import encode
+from keysift.text.vocabulary import FILLER
+from keysift.vectors import load_vectors, reduced
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+TRAINING = {
+    "epochs": 30.0,
+    "patience": 2,
+    "batch_size": 50,
+    "learning_rate": 1e-3,
+    "weight_decay": 0.0,
+    "schedule": "constant",
+    "average": 0.25,
+    "device": "auto",
+}
+RANDOM_SPREAD, VECTOR_SPREAD = 0.1, 0.25
+PROBED_WORDS, KEPT_KEYWORDS = 2000, 100
+
+
+def _device(wanted: str) -> torch.device:
+    if wanted == "cuda" and not torch.cuda.is_available():
+        raise KeysiftError("device is 'cuda', but PyTorch sees no GPU. Leave the setting out to use the CPU.")
+    return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+@dataclass(frozen=True)
+class NeuralReading:
+    method: "Neural"
+    scan: Scan
+    whole: Sequences
+    texts: Sequences  # cut to the limits
+    outputs: Outputs
+
+    @property
+    def logits(self) -> Array:
+        return self.outputs.logits
+
+    @property
+    def cut(self) -> int:
+        return int(np.count_nonzero(self.texts.lengths < self.whole.lengths))
+
+    def evidence(self, labels: Array, scales: Array, with_words: bool) -> Evidence:
+        texts, method = self.texts, self.method
+        evidence = Evidence(
+            np.zeros(len(self.scan.kinds)), np.zeros(len(self.scan.sentence_words) - 1), method.selects
+        )
+        if method.kind == "attention":
+            evidence.words[texts.words] = (
+                self.outputs.word_attention * (labels >= 0)[owners(texts.text_items)]
+            )
+            weights = (
+                method.sentence_attention(texts, self.outputs) * (labels >= 0)[owners(texts.text_sentences)]
+            )
+            evidence.sentences[texts.sentences[texts.sentence_items[:-1]]] = weights
+            return evidence
+
+        def label_scores(logits: Array, rows: Array) -> Array:
+            return np.asarray(
+                scores_of(logits, method.multilabel)[np.arange(len(rows)), labels[rows]] * scales[rows]
+            )
+
+        # Of the text as it was read: else dropping a sentence would bring in words from past the limit.
+        before = label_scores(self.logits, np.arange(len(labels)))
+        occlude(
+            texts,
+            labels >= 0,
+            lambda some, rows: label_scores(method.run(some).logits, rows),
+            before,
+            evidence,
+            with_words,
+        )
+        return evidence
+
+
+class Neural:
+    """A subclass names its network and its defaults. The network takes the settings that its parameters name."""
+
+    name: ClassVar[str]
+    kind: ClassVar[Kind] = "occlusion"
+    network: ClassVar[type[Net]]
+    reader_type: ClassVar[type[Reader]] = WordReader
+    defaults: ClassVar[Mapping[str, Any]]
+    fixed: ClassVar[Mapping[str, Any]] = {}  # what cannot be set
+    setting_types: ClassVar[Mapping[str, Callable[[Any], Any]]]
+    takes_keywords: ClassVar[bool] = False
+    takes_vectors: ClassVar[bool] = True
+    selects: ClassVar[bool] = False  # whether every sentence that it weighs is a key sentence
+
+    def __init_subclass__(cls) -> None:
+        cls.defaults = {**TRAINING, **cls.defaults}
+        cls.setting_types = {name: SETTING_TYPES[name] for name in cls.defaults}
+
+    def __init__(
+        self, saved: Section, labels: int, multilabel: bool, data: TrainingSet | None = None
+    ) -> None:
+        """With `data`, the network is ready to be trained."""
+        self.labels, self.multilabel, self._saved = labels, multilabel, saved
+        self.options = {name: check(saved.values[name]) for name, check in self.setting_types.items()} | dict(
+            self.fixed
+        )
+        self.limits = Limits(*(self.options.get(name, 0) for name in Limits._fields))
+        self.reader = self.reader_type(saved.part("reader"), self.options)
+        given = self.options | {"labels": labels} | self._parts(data)
+        self.net = self.network(**{name: given[name] for name in inspect.signature(self.network).parameters})
+
+    def _parts(self, data: TrainingSet | None) -> dict[str, Any]:
+        """What the network takes besides its settings."""
+        weights = RANDOM_SPREAD * torch.randn(self.reader.size, self.options["dim"])
+        if data is None or data.vectors is None:
+            return {"embedding": nn.Embedding(*weights.shape, _weight=weights)}
+        words = spellings(data, commonest(data, self.options["vocabulary"]))
+        vectors = torch.from_numpy(
+            VECTOR_SPREAD * reduced(load_vectors(data.vectors, words), self.options["dim"])
+        )
+        self.options["dim"] = vectors.shape[1]
+        weights = weights[:, : vectors.shape[1]].clone()
+        weights[1:] = torch.where(vectors.any(1, keepdim=True), vectors, weights[1:])
+        return {"embedding": nn.Embedding(*weights.shape, _weight=weights, _freeze=self.options["freeze"])}
+
+    @classmethod
+    def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Section, HeldOut]:
+        from keysift.nets.loop import Loop  # prediction needs none of training
+
+        chosen = {**cls.defaults, **settings}
+        device = _device(chosen["device"])
+        with torch_threads(data.threads), torch.random.fork_rng([device] if device.type == "cuda" else []):
+            torch.manual_seed(data.seed)
+            data.progress("Preparing the network", 0, 1)
+            reader = cls.reader_type.fit(data, chosen)
+            method = cls(
+                Section(chosen).with_part("reader", reader.arrays),
+                data.targets.count,
+                data.targets.multilabel,
+                data,
+            )
+            method._start(data)
+            whole = join([method.reader(scanned) for scanned in data.texts.scans()])
+            texts = whole.cut(method.limits)
+            if cut := int(np.count_nonzero(texts.lengths < whole.lengths)):
+                warnings.warn(cut_notice(cls.name, cut, len(texts)), KeysiftWarning, stacklevel=4)
+            checkpoint = Checkpoint(
+                data.checkpoint, [cls.name, method.options | {"device": ""}, data.identity()]
+            )
+            loop = Loop(method.net.to(device), texts, data, method.options)
+            held_out = loop.run(checkpoint)
+            top = method._probe(data)
+            checkpoint.remove()
+        values = {name: method.options[name] for name in cls.defaults}
+        values |= {
+            "best_epoch": round(loop.counters.best_step / loop.epoch_steps, 2),
+            "texts_cut": cut,
+            "top": top,
+        }
+        return Section(values).with_part("reader", reader.arrays).with_part(
+            "net", as_arrays(method.net.state_dict())
+        ), held_out
+
+    def _start(self, data: TrainingSet) -> None:
+        """Set the weights that start from the data."""
+
+    def _words_to_probe(self, data: TrainingSet) -> Array:
+        numbers = commonest(data, len(data.words.keys))
+        is_content = data.texts.kinds[data.words.first_place[numbers]] & KIND <= EMOJI
+        return np.asarray(numbers[is_content & (data.vocabulary.flags[numbers] & FILLER == 0)])
+
+    def _probe(self, data: TrainingSet) -> list[list[tuple[str, float]]]:
+        """For each label, the words that raise its score most as a text by themselves."""
+        words = spellings(data, self._words_to_probe(data)[:PROBED_WORDS])
+        scores = scores_of(self.read(scan(encode(["", *words]))).logits, self.multilabel)
+        gains = (scores[1:] - scores[0]).T
+        tops = np.argsort(-gains, 1, "stable")[:, : min(KEPT_KEYWORDS, max(20, 10_000 // self.labels))]
+        return [
+            [(words[word], round(float(own[word]), 4)) for word in top if own[word] > 0]
+            for own, top in zip(gains, tops, strict=True)
+        ]
+
+    @classmethod
+    def restore(cls, saved: Section, labels: int, multilabel: bool) -> Self:
+        try:
+            with torch.random.fork_rng([]):  # loading a model must not move the caller's random numbers
+                method = cls(saved, labels, multilabel)
+        except RuntimeError:
+            raise DamagedError("its settings describe no network") from None
+        weights = saved.part("net")
+        method.net.load_state_dict(
+            {
+                name: torch.from_numpy(weights.array(name, like.dtype, *like.shape))
+                for name, like in as_arrays(method.net.state_dict()).items()
+            }
+        )
+        method.net.eval().requires_grad_(False).to(
+            _device("cpu" if method.options["device"] == "cpu" else "auto")
+        )
+        return method
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: value for name, value in self._saved.values.items() if name != "top"}
+
+    def run_all(
+        self, work: Callable[[Piece], Result], pieces: Sequence[Piece], threads: int | None
+    ) -> list[Result]:
+        with torch_threads(threads):  # PyTorch shares out each piece itself
+            return [work(piece) for piece in pieces]
+
+    def run(self, texts: Sequences) -> Outputs:
+        return run_net(self.net, texts, self.labels)
+
+    def read(self, scan: Scan) -> NeuralReading:
+        whole = self.reader(scan)
+        texts = whole.cut(self.limits)
+        return NeuralReading(self, scan, whole, texts, self.run(texts))
+
+    def sentence_attention(self, texts: Sequences, outputs: Outputs) -> Array:
+        if outputs.sentence_attention is not None:
+            return outputs.sentence_attention
+        return np.bincount(owners(texts.sentence_items), outputs.word_attention, texts.text_sentences[-1])
+
+    def keywords(self, count: int) -> list[list[tuple[str, float]]]:
+        return [
+            [(str(word), float(weight)) for word, weight in top[:count]] for top in self._saved.values["top"]
+        ]

@@ -1,0 +1,98 @@
+"""Word vectors from a GloVe or word2vec text file, or from the input table of a Hugging Face model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from keysift.arrays import Array
+from keysift.errors import KeysiftError
+from keysift.files.text_file import open_text
+
+_TABLE_NAMES = (
+    "word_embeddings.weight",
+    "tok_embeddings.weight",
+    "embed_tokens.weight",
+    "wte.weight",
+    "shared.weight",
+)
+
+
+def _from_text_file(path: Path, words: Sequence[str]) -> Array:
+    """A word takes the vector of its own spelling, or else of the first that differs only in case."""
+    rows = {word: row for row, word in enumerate(words)}
+    vectors = np.zeros((len(words), 0), np.float32)
+    with open_text(path, "utf-8") as file:
+        for number, line in enumerate(file.lines(), 1):
+            word, _, rest = line.strip().replace("\t", " ").partition(" ")
+            if not rest or (number == 1 and word.isdigit() and rest.isdigit()):  # word2vec's count of rows
+                continue
+            if not vectors.shape[1]:
+                vectors = np.zeros((len(words), len(rest.split())), np.float32)
+            row = rows.get(word.lower())
+            if row is None or (vectors[row].any() and word != word.lower()):
+                continue
+            numbers = rest.split()
+            if len(numbers) > vectors.shape[1] and not numbers[0].lstrip("-")[:1].isdigit():
+                continue  # GloVe has a few entries with a space in them
+            try:
+                vectors[row] = np.array(numbers, np.float32).reshape(vectors.shape[1])
+            except ValueError:
+                raise KeysiftError(
+                    f"{path}, line {number} is not a word and {vectors.shape[1]} numbers. "
+                    "Give vectors in GloVe's or word2vec's text format."
+                ) from None
+    return vectors
+
+
+def _model_file(source: str, name: str) -> str:
+    from huggingface_hub import hf_hub_download  # slow to import
+
+    return str(Path(source, name)) if Path(source).is_dir() else hf_hub_download(source, name)
+
+
+def _from_model(source: str, words: Sequence[str]) -> Array:
+    """A word's vector is the mean of its pieces'."""
+    from safetensors import safe_open
+    from tokenizers import Tokenizer
+
+    try:
+        tokenizer = Tokenizer.from_file(_model_file(source, "tokenizer.json"))
+        with safe_open(_model_file(source, "model.safetensors"), "numpy") as tensors:
+            names = tensors.keys()
+            table = tensors.get_tensor(next(name for name in names if name.endswith(_TABLE_NAMES)))
+    except Exception as error:  # the three libraries share no narrower type
+        reason = str(error).strip().partition("\n")[0] or "it has no table of word vectors"
+        raise KeysiftError(
+            f"Cannot get vectors from {source!r} ({reason}). Give a text file of vectors, or the folder or name "
+            "of a Hugging Face model with tokenizer.json and model.safetensors, or use --vectors none."
+        ) from None
+    tokenizer.no_padding()
+    vectors = np.zeros((len(words), table.shape[1]), np.float32)
+    for row, pieces in enumerate(
+        tokenizer.encode_batch([f" {word}" for word in words], add_special_tokens=False)
+    ):
+        if pieces.ids and not set(pieces.tokens) & {"[UNK]", "<unk>"}:
+            vectors[row] = table[pieces.ids].mean(0)
+    return vectors
+
+
+def load_vectors(source: str, words: Sequence[str]) -> Array:
+    """(words, size) float32, with zeros for a word that the source lacks. The words are in lower case."""
+    vectors = _from_text_file(Path(source), words) if Path(source).is_file() else _from_model(source, words)
+    if not vectors.any() or not np.isfinite(vectors).all():
+        raise KeysiftError(
+            f"{source} has no usable vector for any word of these texts. Check its language and format."
+        )
+    return vectors
+
+
+def reduced(vectors: Array, size: int) -> Array:
+    """Centred, on at most `size` principal axes, with a spread of 1. Rows of zeros stay so."""
+    found = vectors.any(1)
+    centred = vectors[found] - vectors[found].mean(0) * (found.sum() > 1)
+    if size < vectors.shape[1]:
+        centred = centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :size]
+    result = np.zeros((len(vectors), centred.shape[1]), np.float32)
+    result[found] = centred / max(float(np.sqrt(np.mean(centred**2))), 1e-9)
+    return result
