@@ -165,7 +165,7 @@ def train(
     threads, remembered = thread_count(threads), checked("source", source or {}, _as_json)
     if test is not None and not (isinstance(test, tuple | list) and len(test) == 2):
         raise KeysiftError("test is not a pair. Give (texts, labels).")
-    checkpoint_path = None if checkpoint is None else Path(checkpoint)
+    checkpoint_path = Path(checkpoint) if checkpoint is not None and method_type.takes_checkpoint else None
     with reporting(progress) as report:
         report("Scanning texts", 0, 1)
         examples = read_examples(texts, labels, sample_weight, options, threads)
@@ -179,6 +179,8 @@ def train(
             facts["test"] = model.evaluate(*test, threads=threads).saved()
             model = Model({"model": Section(_as_json(facts)), **sections}, method_named)
         report("Done", 1, 1)
+    if checkpoint_path is not None:
+        checkpoint_path.unlink(missing_ok=True)
     return model
 
 

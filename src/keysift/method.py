@@ -93,6 +93,7 @@ class Method(Protocol):
     setting_types: ClassVar[Mapping[str, Callable[[Any], Any]]]  # each checks and converts a given value
     takes_keywords: ClassVar[bool]
     takes_vectors: ClassVar[bool]
+    takes_checkpoint: ClassVar[bool]
 
     @classmethod
     def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Section, HeldOut]:

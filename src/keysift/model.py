@@ -184,7 +184,7 @@ class Model:
         texts: str,
         *,
         sentences: Count | None = ...,
-        keywords: Count = ...,
+        keywords: Count | None = ...,
         label: Label | None = ...,
         top: int | None = ...,
         threads: int | None = ...,
@@ -196,7 +196,7 @@ class Model:
         texts: Iterable[str | None],
         *,
         sentences: Count | None = ...,
-        keywords: Count = ...,
+        keywords: Count | None = ...,
         label: Label | None = ...,
         top: int | None = ...,
         threads: int | None = ...,
@@ -207,21 +207,21 @@ class Model:
         texts: Any,
         *,
         sentences: Count | None = None,
-        keywords: Count = 5,
+        keywords: Count | None = None,
         label: Label | None = None,
         top: int | None = None,
         threads: int | None = None,
     ) -> Explanation | Explanations:
         """Each text's label, with the key sentences and keywords behind it.
 
-        By default the key sentences are the fewest that carry half of the weight for the label, at most 5.
-        A number fixes the count, as far as there are any that speak for the label; "all" gives every sentence
-        or every word, those against it too. `label` explains that label, predicted or not. `top` adds the
-        likeliest labels with their probabilities.
+        By default the key sentences are the fewest that carry half of the weight for the label, and the
+        keywords those that stand out, at most 5 of each. A number fixes the count, as far as there are any
+        that speak for the label; "all" gives every sentence or every word, those against it too. `label`
+        explains that label, predicted or not. `top` adds the likeliest labels with their probabilities.
         """
         request = Request(
             None if sentences is None else checked("sentences", sentences, _count),
-            checked("keywords", keywords, _count),
+            None if keywords is None else checked("keywords", keywords, _count),
             None if label is None else find_label(label, self._labels, "label="),
             checked("top", top or 0, whole_number),
         )

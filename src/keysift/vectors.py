@@ -64,8 +64,9 @@ def _from_model(source: str, words: Sequence[str]) -> Array:
     except Exception as error:  # the three libraries share no narrower type
         reason = str(error).strip().partition("\n")[0] or "it has no table of word vectors"
         raise KeysiftError(
-            f"Cannot get vectors from {source!r} ({reason}). Give a text file of vectors, or the folder or name "
-            "of a Hugging Face model with tokenizer.json and model.safetensors, or use --vectors none."
+            f"Cannot get vectors from {source!r} ({reason}). Give a text file of vectors, or the "
+            "folder or name of a Hugging Face model with tokenizer.json and model.safetensors, or "
+            "use --vectors none."
         ) from None
     tokenizer.no_padding()
     vectors = np.zeros((len(words), table.shape[1]), np.float32)

@@ -19,7 +19,7 @@ def explain(
     ] = None,
     top: options.Top = None,
     sentences: options.Sentences = None,
-    keywords: options.Keywords = "5",
+    keywords: options.Keywords = None,
     encoding: Annotated[str, Option(metavar="NAME", help="Of stdin, such as cp1252 or utf-16.")] = "utf-8",
     as_json: options.Json = False,
 ) -> None:
@@ -29,7 +29,7 @@ def explain(
     from keysift.views.terminal_evidence import print_explanations
 
     sentence_count = None if sentences is None else options.count(sentences, "--sentences")
-    keyword_count = options.count(keywords, "--keywords")
+    keyword_count = None if keywords is None else options.count(keywords, "--keywords")
     model = keysift.load(model_path)
     for name in filter(os.path.isfile, texts):
         say(f"Note: {name} is explained as a text. For the rows in that file, use `keysift predict`.")

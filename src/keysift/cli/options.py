@@ -93,7 +93,10 @@ Sentences = Annotated[
         "--sentences", metavar="N|all", help="Key sentences for each text.  [default: as many as it needs]"
     ),
 ]
-Keywords = Annotated[str, Option("--keywords", metavar="N|all", help="Keywords for each text.")]
+Keywords = Annotated[
+    str | None,
+    Option("--keywords", metavar="N|all", help="Keywords for each text.  [default: those that stand out]"),
+]
 Top = Annotated[int | None, Option("--top", metavar="K", min=1, help="Add the K likeliest labels.")]
 Threads = Annotated[
     int | None, Option("--threads", metavar="N", min=1, help="Threads to use.  [default: every core]")

@@ -41,7 +41,7 @@ def predict(
     sheet: options.Sheet = None,
     top: options.Top = None,
     sentences: options.Sentences = None,
-    keywords: options.Keywords = "5",
+    keywords: options.Keywords = None,
     threads: options.Threads = None,
     as_json: Annotated[bool, Option("--json", help="Print JSONL on a terminal too.")] = False,
 ) -> None:
@@ -54,7 +54,7 @@ def predict(
     from keysift.files.writers.json_rows import write_jsonl
 
     sentence_count = None if sentences is None else options.count(sentences, "--sentences")
-    keyword_count = options.count(keywords, "--keywords")
+    keyword_count = None if keywords is None else options.count(keywords, "--keywords")
     to_file = output is not None and str(output) != "-"
     if output and to_file:
         check_not_an_input(output, [model_path, *data])

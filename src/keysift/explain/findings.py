@@ -17,7 +17,7 @@ from keysift.text.vocabulary import Vocabulary
 
 class Request(NamedTuple):
     sentences: Count | None
-    keywords: Count
+    keywords: Count | None
     label: int | None  # to explain, whatever is predicted
     top: int
 
@@ -79,7 +79,7 @@ def _find_spans(
     rounds = []
     for rank in range(entry_counts.max(initial=1)):
         wanted = entry_counts > rank
-        wanted &= bool(request.sentences != 0 or request.keywords)  # occlusion is costly
+        wanted &= request.sentences != 0 or request.keywords != 0  # occlusion is costly
         of_text = np.where(wanted, labels.take(first_entries + rank, mode="clip"), -1)
         evidence = reading.evidence(of_text, scales, with_words=request.keywords != 0)
         picks = (

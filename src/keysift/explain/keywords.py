@@ -13,8 +13,7 @@ from keysift.text.kinds import AFTER_BREAK, DASH, DIGIT, DOT, EMOJI, IDEOGRAPH, 
 from keysift.text.scanner import Scan
 from keysift.text.vocabulary import COMMON, FILLER, NEGATION, Table, Vocabulary
 
-FAINT = 1 / 8  # of the text's strongest word: below that no keyword starts
-STRONG = 1 / 2  # of the same: a common word must reach this to be a keyword by itself
+STRONG = 1 / 2  # of the text's strongest word: a common word must reach this to be a keyword by itself
 COMPARABLE = 1 / 4  # neighbours join if neither has less than this share of the other's weight
 BRIDGE = 1 / 10  # small words between them must carry this share, or no learnt phrase ties the two
 INSIDE_WORD = 0.8  # of the firmer bond beside it
@@ -144,7 +143,7 @@ def _bridges(text: Text, last: int, first: int, least: float) -> bool:
 
 
 @step
-def _find_seeds(text: Text, is_seed: Array, seeds: Array) -> tuple[int, float]:
+def _find_seeds(text: Text, faint: float, is_seed: Array, seeds: Array) -> tuple[int, float]:
     """List the words that may start a keyword. Gives their count, and the weight of the strongest."""
     # Positive floats are ordered like their bits, and a maximum of integers is vectorised.
     bits, top = text.weights.view(np.int64), 0
@@ -153,7 +152,7 @@ def _find_seeds(text: Text, is_seed: Array, seeds: Array) -> tuple[int, float]:
     seeds[0] = top
     strongest, count = seeds.view(np.float64)[0], 0
     for word in range(text.start, text.stop):
-        put(is_seed, word, (get(text.weights, word) > FAINT * strongest) & (_kind(text, word) <= EMOJI))
+        put(is_seed, word, (get(text.weights, word) > faint * strongest) & (_kind(text, word) <= EMOJI))
     for window in range(text.start, text.stop, WINDOW):
         found = set_flags(is_seed, window, text.stop)
         kept = np.uint64(0)
@@ -186,6 +185,7 @@ def _group(
     flagged: Table,
     bonds: Table,
     weights: Array,
+    faint: float,
     is_seed: Array,
     seeds: Array,
     out: Candidates,
@@ -193,7 +193,7 @@ def _group(
     count = out.offsets[0] = 0
     for number in range(len(text_words) - 1):
         text = Text(text_words[number], text_words[number + 1], hashes, spans, kinds, weights, flagged, bonds)
-        seed_count, strongest = _find_seeds(text, is_seed, seeds)
+        seed_count, strongest = _find_seeds(text, faint, is_seed, seeds)
         # The keyword that is growing stands at out[count], and is counted once it is over and has earned it.
         first = last = text.start - 1
         opening = peak = 0.0
@@ -227,8 +227,8 @@ def _group(
     return count
 
 
-def group_words(scan: Scan, vocabulary: Vocabulary, weights: Array) -> Candidates:
-    """Every keyword. How many are asked for plays no part, so the top two are the first of the top five."""
+def group_words(scan: Scan, vocabulary: Vocabulary, weights: Array, faint: float) -> Candidates:
+    """Every keyword. None starts on a word with under the share `faint` of the text's strongest."""
     room = len(weights) + 1
     out = Candidates(
         np.empty_like(scan.text_words),
@@ -244,6 +244,7 @@ def group_words(scan: Scan, vocabulary: Vocabulary, weights: Array) -> Candidate
         vocabulary.flagged,
         vocabulary.bonds,
         weights,
+        faint,
         np.empty(room + WINDOW, np.uint8),
         np.empty(room, np.int64),
         out,

@@ -15,7 +15,9 @@ from keysift.text.vocabulary import Vocabulary
 
 Count = int | Literal["all"]
 
-MOST_KEY_SENTENCES = 5
+MOST_KEY_SENTENCES = MOST_KEYWORDS = 5
+# Shares of the strongest word. The second is one for all counts, so the top two begin the top five.
+NOTABLE, FAINT = 1 / 6, 1 / 100
 _NO_KEYS = np.empty(0, np.uint64)
 
 
@@ -88,7 +90,9 @@ def pick_sentences(scan: Scan, evidence: Evidence, count: Count | None) -> Picks
     return _pick(sentences, MOST_KEY_SENTENCES, 0.5) if count is None else _pick(sentences, count)
 
 
-def pick_keywords(scan: Scan, vocabulary: Vocabulary, evidence: Evidence, count: Count) -> Picks:
+def pick_keywords(scan: Scan, vocabulary: Vocabulary, evidence: Evidence, count: Count | None) -> Picks:
+    """With no `count`, the few that stand out."""
     if count == "all":
         return _pick(_between(scan.text_words, np.arange(len(evidence.words) + 1), evidence.words), count)
-    return _pick(group_words(scan, vocabulary, evidence.words), count)
+    faint, most = (NOTABLE, MOST_KEYWORDS) if count is None else (FAINT, count)
+    return _pick(group_words(scan, vocabulary, evidence.words, faint), most)

@@ -58,7 +58,3 @@ class Checkpoint:
                 to_bytes(sections | {"checkpoint": Section({**counters, "identity": self._identity})})
             )
         self._due = start + (time.monotonic() - start) / LONGEST_SHARE
-
-    def remove(self) -> None:
-        if self._path is not None:
-            self._path.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""The models that attend to words by their likeness to the labels: LEAM and LE-HAM. Equations are Min's (2023)."""
+"""LEAM and LE-HAM, which attend to words by their likeness to the labels. Equations are Min's (2023)."""
 
 import torch
 from torch import Tensor, nn

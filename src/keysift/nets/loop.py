@@ -1,8 +1,8 @@
 """The one training loop.
 
 It runs in rounds of about an epoch. After each it scores the validation rows, keeps the best weights so far,
-and saves a checkpoint. A round's batches and dropout depend only on the seed and its number, so a training that
-is resumed ends where an unbroken one would.
+and saves a checkpoint. A round's batches and dropout depend only on the seed and its number, so a resumed
+training ends where an unbroken one would.
 """
 
 import copy

@@ -101,7 +101,7 @@ class NeuralReading:
 
 
 class Neural:
-    """A subclass names its network and its defaults. The network takes the settings that its parameters name."""
+    """A subclass names its network and its defaults. The network gets the settings that it names."""
 
     name: ClassVar[str]
     kind: ClassVar[Kind] = "occlusion"
@@ -112,6 +112,7 @@ class Neural:
     setting_types: ClassVar[Mapping[str, Callable[[Any], Any]]]
     takes_keywords: ClassVar[bool] = False
     takes_vectors: ClassVar[bool] = True
+    takes_checkpoint: ClassVar[bool] = True
     selects: ClassVar[bool] = False  # whether every sentence that it weighs is a key sentence
 
     def __init_subclass__(cls) -> None:
@@ -172,7 +173,6 @@ class Neural:
             loop = Loop(method.net.to(device), texts, data, method.options)
             held_out = loop.run(checkpoint)
             top = method._probe(data)
-            checkpoint.remove()
         values = {name: method.options[name] for name in cls.defaults}
         values |= {
             "best_epoch": round(loop.counters.best_step / loop.epoch_steps, 2),

@@ -1,7 +1,7 @@
 """Evidence for any model: drop a sentence or a word, and see how far the label's score falls.
 
-Each drop is one more run over the text. So that time stays in step with length, a text has at most MOST_DROPS
-of each kind: past that, neighbouring sentences go together, and only the strongest sentences' words are tried.
+Each drop is one more run over the text. So that time stays in step with length, a text has at most
+MOST_DROPS of each kind: past that, neighbouring sentences go together, and only some words are tried.
 """
 
 from collections.abc import Callable
@@ -32,7 +32,7 @@ def _falls(texts: Sequences, units: Array, score: Score, before: Array) -> tuple
 
 
 def _words_to_try(texts: Sequences, sentence_weights: Array, is_wanted: Array) -> Array:
-    """The first MOST_DROPS words of each text, taking the sentences that speak for the label from the strongest."""
+    """MOST_DROPS words of each text, from the sentences that speak most for the label."""
     text, weight = owners(texts.text_items), sentence_weights[texts.sentences]
     order = np.lexsort((-weight, text))
     begun = np.cumsum(np.diff(texts.words[order], prepend=-1) != 0)

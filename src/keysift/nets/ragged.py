@@ -44,7 +44,9 @@ class Runs:
 
     def pad(self, values: Tensor, width: int, lead: int = 0) -> Tensor:
         """(items, size) -> (runs, width, size). Zeros follow each run, and up to `lead` come before it."""
-        firsts = torch.arange(len(self), device=values.device) * width + (width - self.lengths).clamp(max=lead)
+        firsts = torch.arange(len(self), device=values.device) * width + (width - self.lengths).clamp(
+            max=lead
+        )
         flat = values.new_zeros(len(self) * width, values.shape[1])
         return flat.index_copy(0, firsts[self.owners] + self.places, values).view(len(self), width, -1)
 

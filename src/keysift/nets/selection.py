@@ -1,7 +1,8 @@
 """LE-HAM's sentence level (3.3.2 and 4.4).
 
-Selection is a hard choice, so no gradient reaches its embedding table, which stays as it started. All that the level
-knows of a word is then two numbers. They are worked out once, and sentences are selected once, before training.
+Selection is a hard choice, so no gradient reaches its embedding table, which stays as it started. All that
+the level knows of a word is then two numbers. They are worked out once, and sentences are selected once,
+before the first epoch.
 """
 
 from typing import NamedTuple

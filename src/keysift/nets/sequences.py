@@ -85,7 +85,7 @@ def join(parts: Sequence[Sequences]) -> Sequences:
 
 
 def in_groups(lengths: Array, room: int, least_length: int = 1) -> Iterator[Array]:
-    """Texts of like length, so many that they fill `room` when padded. Each counts as `least_length` or more."""
+    """Texts of like length, so many that they fill `room` when padded, to `least_length` at least."""
     order, start = np.argsort(-lengths, kind="stable"), 0
     while start < len(order):
         count = max(room // max(int(lengths[order[start]]), least_length), 1)

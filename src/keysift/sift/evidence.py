@@ -8,6 +8,7 @@ from keysift.kernels.machine import get, put
 from keysift.sift.phrases import PER_WORD, RECORD
 from keysift.sift.scoring import VALUE
 
+F = np.float32
 LONGEST = 3  # words in a phrase
 
 
@@ -43,15 +44,17 @@ def share_out(
     columns: int,
     stems: bool,
     room: Array,  # for the phrases of the longest text
-    words: Array,  # out: zeros
+    words: Array,  # out
     sentences: Array,  # out
 ) -> None:
     for text in range(len(labels)):
         label, own_part, sum_part = labels[text], own_parts[text], sum_parts[text]
-        if label < 0:
-            continue
         first, last = text_sentences[text], text_sentences[text + 1]
         start, stop = sentence_words[first], sentence_words[last]
+        if label < 0:
+            for word in range(start, stop):
+                words[word] = 0
+            continue
         for place in range((stop - start + LONGEST - 1) * PER_WORD):
             put(room, place, 0)
         for sentence in range(first, last):
@@ -71,7 +74,7 @@ def share_out(
                 put(room, get(places, entry) - start * PER_WORD, weight)
             sentences[sentence] = whole
         # A phrase's weight is split evenly among its words. It stands at its last one.
-        of_own, of_next = (1.0, 0.0) if stems else (1 / 3, 1 / 3)
+        of_own, of_next = (F(1), F(0)) if stems else (F(1 / 3), F(1 / 3))
         for word in range(stop - start):
             at = word * PER_WORD
             pairs = get(room, at + 1) + get(room, at + PER_WORD + 1)
@@ -79,5 +82,5 @@ def share_out(
             put(
                 words,
                 start + word,
-                get(room, at) + pairs / 2 + get(room, at + 2) * of_own + later_thirds * of_next,
+                get(room, at) + pairs * F(0.5) + get(room, at + 2) * of_own + later_thirds * of_next,
             )

@@ -36,9 +36,12 @@ class SiftReading(NamedTuple):
         else:  # its own weight less the mean of the others'
             own_parts, sum_parts = scales * count / (count - 1), -scales / (count - 1)
         sentence_words = self.texts.sentence_words
-        evidence = Evidence(np.zeros(sentence_words[-1]), np.zeros(len(sentence_words) - 1))
+        evidence = Evidence(np.empty(sentence_words[-1]), np.zeros(len(sentence_words) - 1))
         parts = (self.places, self.scored.shares, self.scored.gates, labels, own_parts, sum_parts)
-        stems, room = self.method.recipe == "topic", np.empty((sentence_words[-1] + LONGEST, PER_WORD))
+        stems, room = (
+            self.method.recipe == "topic",
+            np.empty((sentence_words[-1] + LONGEST, PER_WORD), np.float32),
+        )
         share_out(
             *self.texts, *scorer.weights, *parts, columns, stems, room, evidence.words, evidence.sentences
         )
@@ -63,6 +66,7 @@ class Sift:
 
     takes_keywords: ClassVar[bool] = False
     takes_vectors: ClassVar[bool] = False
+    takes_checkpoint: ClassVar[bool] = False
     run_all = staticmethod(run_all)
 
     def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:

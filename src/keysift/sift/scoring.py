@@ -74,11 +74,7 @@ def _add_phrases(ids: Array, shares: Array, records: Array, cues: Array) -> tupl
         third = larger(third, smaller(second, peak))
         second = larger(second, smaller(first, peak))
         first = larger(first, peak)
-    cues[TOP_PHRASES], cues[TOP_PHRASES + 1], cues[TOP_PHRASES + 2] = (
-        first,
-        second,
-        third,
-    )
+    cues[TOP_PHRASES], cues[TOP_PHRASES + 1], cues[TOP_PHRASES + 2] = first, second, third
     cues[MEAN_SALIENCE] = salience
     return mass, value
 
