@@ -39,6 +39,7 @@ def test_ctrl_c_names_the_checkpoint_if_there_is_one(run, monkeypatch, is_saved)
         raise KeyboardInterrupt
 
     monkeypatch.setattr(Sift, "train", interrupted)
+    monkeypatch.setattr(Sift, "takes_checkpoint", True)
     assert ("m.keysift.checkpoint; repeat the command" in run(*TRAIN, code=130).stderr) == is_saved
 
 
@@ -50,6 +51,7 @@ def test_a_model_with_one_held_out_part_and_no_keywords(run, monkeypatch):
     run.write_csv("base.csv", [("text", "label"), *zip(*topic_texts(3, 40), strict=True)])
     assert "Cross-validated score (120 rows)" in run(*TRAIN).stdout
     monkeypatch.setattr(Sift, "train", with_one_fold)
+    monkeypatch.setattr(Sift, "takes_checkpoint", True)
     monkeypatch.setattr(Sift, "keywords", lambda self, count: [[], [], []])
     for out in (run(*TRAIN).stdout, run("info", "m.keysift").stdout):
         assert "one held-out part (30 of 120 rows)" in out

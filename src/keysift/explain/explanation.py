@@ -147,7 +147,7 @@ class Explanations(Sequence[Explanation]):
         """A row a text: text, predicted, confidence, unsure, key_sentences, keywords, and top if asked."""
         from keysift.explain.frame import to_frame  # Polars is slow to import
 
-        return to_frame(self._texts, self._findings, self._labels, self._multilabel, text)
+        return to_frame(self._texts if text else None, self._findings, self._labels, self._multilabel)
 
     def to_html(self) -> str:
         """A self-contained page, with key sentences shaded and keywords underlined."""

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from keysift.arrays import Array, offsets_of, owners, take_rows
-from keysift.explain.selection import Count, pick_keywords, pick_sentences
+from keysift.explain.selection import Count, Picks, pick_keywords, pick_sentences
 from keysift.judge import Judge
 from keysift.labels import Targets
 from keysift.method import Reading
-from keysift.text.offsets import locate
+from keysift.text.offsets import BYTES, content_of, locate
 from keysift.text.scanner import Scan
 from keysift.text.vocabulary import Vocabulary
 
@@ -26,10 +26,17 @@ class Spans(NamedTuple):
     counts: Array  # (entries,)
     places: Array  # (spans, 4) see text/offsets.py
     weights: Array  # (spans,)
+    content: Array  # their bytes, end to end
+
+    @classmethod
+    def of(cls, scan: Scan, picks: Picks) -> "Spans":
+        places = locate(scan, picks.offsets, picks.words)
+        return cls(picks.offsets[1:] - picks.offsets[:-1], places, picks.weights, content_of(scan, places))
 
     def take(self, entries: Array) -> "Spans":
         kept = take_rows(offsets_of(self.counts), entries)[0]
-        return Spans(self.counts[entries], self.places[kept], self.weights[kept])
+        content = self.content[take_rows(offsets_of(self.places[:, BYTES]), kept)[0]]
+        return Spans(self.counts[entries], self.places[kept], self.weights[kept], content)
 
 
 class Entries(NamedTuple):
@@ -86,12 +93,7 @@ def _find_spans(
             pick_sentences(scan, evidence, request.sentences),
             pick_keywords(scan, vocabulary, evidence, request.keywords),
         )
-        rounds.append(
-            [
-                Spans(offsets[1:] - offsets[:-1], locate(scan, offsets, words), weights)
-                for offsets, words, weights in picks
-            ]
-        )
+        rounds.append([Spans.of(scan, picked) for picked in picks])
     if len(rounds) == 1:
         return rounds[0][0], rounds[0][1]
     rows = owners(offsets_of(entry_counts))

@@ -88,6 +88,19 @@ def bytes_between(_: Any, data: Any, index: Any, low: Any, high: Any) -> Any:
     return types.uint64(data, types.int64, types.uint8, types.uint8), build
 
 
+@intrinsic
+def copy_window(_: Any, target: Any, target_index: Any, data: Any, index: Any) -> Any:
+    """target[target_index:] gets the WINDOW bytes from data[index]."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        window, of_source = ir.VectorType(BYTE, WINDOW), types.none(*signature.args[2:])
+        content = builder.load(address(context, builder, of_source, args[2:], WINDOW, window), align=1)
+        builder.store(content, address(context, builder, signature, args, WINDOW, window), align=1)
+        return context.get_dummy_value()
+
+    return types.none(target, types.int64, data, types.int64), build
+
+
 @step
 def set_flags(flags: Array, index: int, stop: int) -> np.uint64:
     """Bit j is set if flags[index + j] is 1 and lies before `stop`. WINDOW bytes must be there to read.

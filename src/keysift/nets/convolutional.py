@@ -75,6 +75,11 @@ class Cnn(Net):
             *(nn.Flatten(), nn.Linear(self.last_places * maps, maps), nn.ReLU()),
         )
         self.output = nn.Linear(maps, labels)
+        # As in Keras. With a bias to start from, the padding would win the pooling over a short text's words.
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv1d | nn.Linear):
+                nn.init.xavier_uniform_(layer.weight)
+                nn.init.zeros_(layer.get_parameter("bias"))
 
     def first_layer(self, batch: Batch) -> Tensor:
         """(texts, maps, 199 for each width), joined along time."""

@@ -63,7 +63,8 @@ class Leam(Net):
         return Output(self.classify(z), beta)
 
     def label_logits(self) -> Tensor:
-        return self.classify.forward(self.labels)  # type: ignore[no-any-return]
+        logits: Tensor = self.classify(self.labels)
+        return logits
 
 
 class LeHam(Net):

@@ -136,7 +136,7 @@ class Neural:
         """What the network takes besides its settings."""
         weights = RANDOM_SPREAD * torch.randn(self.reader.size, self.options["dim"])
         if data is None or data.vectors is None:
-            return {"embedding": nn.Embedding(*weights.shape, _weight=weights)}
+            return {"embedding": nn.Embedding.from_pretrained(weights, freeze=False)}
         words = spellings(data, commonest(data, self.options["vocabulary"]))
         vectors = torch.from_numpy(
             VECTOR_SPREAD * reduced(load_vectors(data.vectors, words), self.options["dim"])
@@ -144,7 +144,7 @@ class Neural:
         self.options["dim"] = vectors.shape[1]
         weights = weights[:, : vectors.shape[1]].clone()
         weights[1:] = torch.where(vectors.any(1, keepdim=True), vectors, weights[1:])
-        return {"embedding": nn.Embedding(*weights.shape, _weight=weights, _freeze=self.options["freeze"])}
+        return {"embedding": nn.Embedding.from_pretrained(weights, freeze=self.options["freeze"])}
 
     @classmethod
     def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Section, HeldOut]:
