@@ -88,13 +88,13 @@ def _as_json(value: Any) -> dict[str, Any]:
 
 def train(
     texts: Iterable[str | None],
-    labels: Iterable[Any],
-    *,
+    labels: Iterable[Any] | None = None,
     keywords: Mapping[Any, Iterable[str]] | None = None,
     method: str | None = None,
     vectors: str | os.PathLike[str] | None = None,
     seed: int | None = None,
     threads: int | None = None,
+    *,
     sample_weight: Iterable[float] | None = None,
     class_weight: str | Mapping[Any, float] | None = None,
     groups: Iterable[Any] | None = None,

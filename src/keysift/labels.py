@@ -1,5 +1,6 @@
 """The caller's labels, as numbers."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -139,6 +140,10 @@ def distinct_labels(rows: Sequence[tuple[Label, ...]]) -> list[Label]:
     labels = sorted(
         (found[0] for found in spellings.values()), key=lambda label: (isinstance(label, str), label)
     )
+    if broken := [label for label in labels if re.search("[\ud800-\udfff]", str(label))]:
+        raise KeysiftError(
+            f"The label {broken[0]!a} holds half a character. Mend how the labels were decoded."
+        )
     if len(set(labels)) < len(labels):
         raise KeysiftError("The labels mix True and False with 1 and 0. Use one kind.")
     if merged := [" = ".join(map(quoted, found)) for found in spellings.values() if len(found) > 1]:

@@ -22,6 +22,8 @@ BATCH = [*PROBES, "", "refund", "?!", "Très bon. Would buy twice."]
 def fit(request, tiny_encoder):
     known = method_named(request.param).setting_types
     small = SMALL | {"encoder": tiny_encoder, "pooling": "mean"}
+    if request.param in ("cnn", "deep-cnn"):  # four narrow layers of ReLUs would die at that learning rate
+        small |= {"maps": 32, "learning_rate": 0.003}
 
     @cache
     def trained(task):

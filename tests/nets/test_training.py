@@ -143,8 +143,8 @@ def test_unusable_vectors_are_refused(tmp_path):
 
 def test_frozen_vectors_carry_what_is_learnt_to_like_words(tmp_path):
     (tmp_path / "vectors.txt").write_text("good 1 0 0\nfine 1 0 0\nbad 0 1 0\npoor 0 1 0\nso 0 0 1\n")
-    data = ["so good", "so bad", "good", "bad", "fine poor", "fine poor"], [1, 0, 1, 0, 1, 0]
-    model = train("bilstm", data, {"freeze": True}, vectors=tmp_path / "vectors.txt", sample_weight=[1] * 6)
+    data = ["so good", "so bad", "good", "bad", "fine poor", "fine poor"] * 2, [1, 0] * 6
+    model = train("bilstm", data, {"freeze": True}, vectors=tmp_path / "vectors.txt")
     assert model.predict(["so fine", "so poor"]) == [1, 0]
 
 

@@ -34,8 +34,10 @@ def to_frame(
     texts: Texts | None, findings: Findings, labels: Sequence[Label], multilabel: bool
 ) -> pl.DataFrame:
     verdicts, entries = findings.verdicts, findings.entries
-    same_type = len(set(map(type, labels))) == 1
-    names = pl.Series(labels if same_type else [str(label) for label in labels])
+    fit_one_type = len(set(map(type, labels))) == 1 and not any(
+        isinstance(n, int) and abs(n) >= 2**63 for n in labels
+    )
+    names = pl.Series(labels if fit_one_type else [str(label) for label in labels])
     text_entries, rows = offsets_of(verdicts.entry_counts), len(verdicts.unsure)
     shown = np.flatnonzero(entries.is_predicted)
     shown_rows, predicted = owners(text_entries)[shown], names.gather(entries.labels[shown])
