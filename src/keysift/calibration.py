@@ -1,12 +1,13 @@
 """From a method's logits to probabilities that mean what they say, and from those to labels."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from keysift.arrays import Array
-from keysift.files.model_file import Section
+from keysift.files.model_file import Section, require
 from keysift.labels import Targets
 from keysift.losses import fit_temperature, probabilities_of, scores_of
 from keysift.metrics import Tally
@@ -25,7 +26,16 @@ class Calibration:
     at_least_one: bool = True  # multi-label: the likeliest label is predicted whatever its probability
 
     def logits(self, raw: Array) -> Array:
-        return np.asarray(raw * self.temperature + self.shifts)
+        return np.asarray((raw + self._lean) * self.temperature)
+
+    @cached_property
+    def _lean(self) -> Array:
+        return self.shifts[None] / self.temperature
+
+    def likeliest(self, raw: Array) -> list[int]:
+        """Each text's likeliest label. The temperature changes no order, so it is left out."""
+        labels: list[int] = (raw + self._lean).argmax(1).tolist()
+        return labels
 
     def probabilities(self, raw: Array) -> Array:
         return probabilities_of(self.logits(raw), self.multilabel)
@@ -79,6 +89,7 @@ class Calibration:
     def restore(cls, saved: Section, labels: int, multilabel: bool) -> Self:
         numbers = (float(saved.values[name]) for name in ("temperature", "balance", "threshold"))
         temperature, balance, threshold = numbers
+        require(temperature > 0, "its temperature is not above 0")
         shifts = saved.array("shifts", np.float64, labels)
         return cls(multilabel, temperature, shifts, balance, threshold, bool(saved.values["at_least_one"]))
 

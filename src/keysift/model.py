@@ -129,7 +129,6 @@ class Model:
 
     def _read(self, texts: Texts, finish: Callable[[Scan, Reading], T], threads: int | None) -> list[T]:
         """Each chunk goes all the way on one thread, while its words are still in the cache."""
-
         cut = []
 
         def read_chunk(run: tuple[int, int]) -> T:
@@ -146,7 +145,7 @@ class Model:
     def _names(self, _: Scan, reading: Reading) -> list[Any]:
         labels = self._labels
         if not self._calibration.multilabel:
-            return [labels[number] for number in self._calibration.logits(reading.logits).argmax(1).tolist()]
+            return [labels[number] for number in self._calibration.likeliest(reading.logits)]
         probabilities = self._calibration.probabilities(reading.logits)
         predicted = self._calibration.decide(probabilities).likeliest_first(probabilities)
         names, offsets = [labels[number] for number in predicted.numbers.tolist()], predicted.offsets.tolist()

@@ -23,7 +23,9 @@ def thread_count(threads: int | None) -> int:
 
 def run_all(work: Callable[[Piece], Result], pieces: Sequence[Piece], threads: int | None) -> list[Result]:
     """`work` on each piece, in order. The pool lives for one call, so that it survives a fork."""
-    workers = 1 if threads is None and len(pieces) < 2 else min(thread_count(threads), len(pieces))
+    if len(pieces) == 1 and threads is None:
+        return [work(pieces[0])]
+    workers = min(thread_count(threads), len(pieces))
     if workers < 2:
         return [work(piece) for piece in pieces]
     pool = ThreadPoolExecutor(workers)

@@ -103,7 +103,7 @@ class Scorer:
 
     def __init__(self, weights: Weights, attention: Attention, labels: int) -> None:
         self.weights, self.attention = weights, attention
-        self._labels = labels
+        self._labels, self._learnt = labels, (*weights[:-1], *attention)
         self._width = 1 if len(attention.base) == 1 else padded(len(attention.base))
         self._scratch = threading.local()
 
@@ -121,5 +121,5 @@ class Scorer:
             cues, evidence = self._room(sentences)
         shares = np.empty(len(texts.ids), np.float32)
         gates, logits = np.empty(sentences + count), np.empty((count, self._labels))
-        score(*texts, *self.weights[:-1], *self.attention, counts, cues, evidence, shares, gates, logits)
+        score(*texts, *self._learnt, counts, cues, evidence, shares, gates, logits)
         return Scored(logits, shares, gates, cues, evidence)

@@ -126,6 +126,27 @@ class _Strings(Texts):
         return self._strings
 
 
+class _One(Texts):
+    """A bare string, with the least work: a service's latency is mostly this overhead."""
+
+    def __init__(self, string: str) -> None:
+        self._string = string
+
+    def __len__(self) -> int:
+        return 1
+
+    def __getitem__(self, row: int) -> str:
+        return self._string
+
+    def runs(self, labels: int = 0, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
+        return [(0, 1)]
+
+    def chunk(self, start: int, stop: int) -> Chunk:
+        content = self._string.encode("utf-8", "surrogatepass")
+        _refuse_long(0, len(content))
+        return Chunk(np.frombuffer(content + _PAD, np.uint8), np.array((0, len(content)), np.int64))
+
+
 class _Buffer(Texts):
     """An Arrow-style column: no Python string is made until one is asked for."""
 
@@ -191,8 +212,10 @@ def _from_arrow(column: Any) -> Texts:
 
 
 def as_texts(texts: object) -> Texts:
+    if isinstance(texts, str):
+        return _One(texts)
     if is_one_text(texts):
-        return _Strings([texts])
+        return _One("")
     if type(texts) is list:
         return _Strings(texts.copy())
     if isinstance(texts, Texts):
