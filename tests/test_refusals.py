@@ -1,3 +1,5 @@
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -42,7 +44,7 @@ import keysift
         ({"groups": [[1]] * 36}, "groups"),
         ({"times": [1] * 36}, "same time"),
         ({"times": [None, 1] * 18}, "no time"),
-        ({"times": ["May", 1] * 18}, "order"),
+        ({"times": [date(2024, 5, 1), 1] * 18}, "order"),
         ({"test": PROBES}, "pair"),
         ({"test": (PROBES, ["billing"])}, "3 texts but 1"),
         ({"like": "old.keysift"}, "like"),

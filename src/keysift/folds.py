@@ -46,10 +46,19 @@ def stratified(groups: Array, targets: Targets, seed: int, count: int = FOLDS) -
     return count - 1 - fold_of[groups]  # the last fold fills first, as methods rely on it most
 
 
+def _parsed(time: str) -> Any:
+    from keysift.files.measures import as_time  # imports Polars
+
+    if (parsed := as_time(time)) is None:
+        raise KeysiftError(f"The time {time!r} is not clear. Give dates, numbers, or text like 2024-01-31.")
+    return parsed
+
+
 def by_time(groups: Array, times: list[Any], count: int = FOLDS) -> Array:
     """Each row's fold, the latest rows in the last. A group counts from its earliest row."""
     if missing := [row for row, time in enumerate(times) if is_missing(time)]:
         raise KeysiftError(f"{len(missing):,} rows have no time. Fill them in, or leave those rows out.")
+    times = [_parsed(time) if isinstance(time, str) else time for time in times]
     try:
         ranks = {time: rank for rank, time in enumerate(sorted(set(times)))}
     except TypeError:

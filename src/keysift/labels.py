@@ -12,7 +12,7 @@ import numpy as np
 
 from keysift.arrays import Array, offsets_of, owners, take_rows
 from keysift.errors import MAX_LABELS, KeysiftError, KeysiftWarning
-from keysift.files.names import name_key
+from keysift.files.names import label_key
 from keysift.files.phrasing import listed, quoted
 from keysift.text.texts import is_missing
 
@@ -71,11 +71,6 @@ class Targets:
         commonest_first = np.argsort(-self.sizes()[self.numbers], kind="stable")
         rarest[owners(self.offsets)[commonest_first]] = self.numbers[commonest_first]
         return rarest
-
-
-def label_key(label: Label) -> str:
-    """Labels that differ only in case, outer spaces or type ("7" and 7) are one label."""
-    return name_key(str(label))
 
 
 def as_column(values: Any, name: str, rows: int) -> list[Any]:
@@ -148,7 +143,7 @@ def distinct_labels(rows: Sequence[tuple[Label, ...]]) -> list[Label]:
         raise KeysiftError("The labels mix True and False with 1 and 0. Use one kind.")
     if merged := [" = ".join(map(quoted, found)) for found in spellings.values() if len(found) > 1]:
         shown = "; ".join(merged[:_NAMES_SHOWN]) + "; and more" * (len(merged) > _NAMES_SHOWN)
-        message = f"Labels that differ only in case or outer spaces were merged: {shown}."
+        message = f"Labels that differ only in case, outer spaces or type were merged: {shown}."
         warnings.warn(message, KeysiftWarning, stacklevel=4)
     return labels
 

@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 
 from keysift.errors import KeysiftError
+from keysift.files.phrasing import quoted
 from keysift.files.table import Column, note
 
 MIXED = pl.Object()  # no one type holds every value; such a column is written as text
@@ -29,8 +30,18 @@ _PLAIN_TYPES: dict[type, pl.DataType] = {
 _LARGEST_EXACT = 2**53
 
 
+def plain(column: pl.Series) -> pl.Series:
+    """Refuse a type whose stored values are not what they stand for: pandas keeps 2024-01 as 648."""
+    if isinstance(column.dtype, pl.BaseExtension):
+        raise KeysiftError(
+            f"The column {quoted(column.name)} has the type {column.dtype.ext_name()}, which keysift can "
+            "only copy to .parquet. Write that format, or save the column as text."
+        )
+    return column
+
+
 def values_of(column: Column) -> Sequence[Any]:
-    return column.to_list() if isinstance(column, pl.Series) else column
+    return plain(column).to_list() if isinstance(column, pl.Series) else column
 
 
 def is_blank(value: object) -> bool:
@@ -64,7 +75,7 @@ def as_text(column: Column) -> pl.Series:
     """Every cell as text; empty cells stay null."""
     if isinstance(column, pl.Series):
         if not (column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration)):
-            return column.cast(pl.String)
+            return plain(column).cast(pl.String)
         column = column.to_list()
     if not set(map(type, column)) <= {str, type(None)}:
         column = [None if value is None else cell_text(value) for value in column]

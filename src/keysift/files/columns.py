@@ -101,7 +101,7 @@ def _text_cells(batch: Batch, name: str) -> pl.Series:
         if isinstance(cell, list | dict | bytes):
             raise KeysiftError(
                 f"{batch.where(row)}: {quoted(name)} holds {quoted(cell)}, which is not text. "
-                "Pick a column of text with --text."
+                "Pick a column of text with --text; from pandas, save JSON with orient='records'."
             )
     return as_text([None if is_blank(cell) else cell for cell in cells])
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from keysift.errors import KeysiftError
 from keysift.files.cells import as_text, cell_text, is_blank, values_of, whole_characters
-from keysift.files.names import name_key
+from keysift.files.names import label_key, name_key
 from keysift.files.phrasing import listed, quoted
 from keysift.files.readers import open_table
 from keysift.files.table import Batch, ReadOptions, note
@@ -19,6 +19,7 @@ RowLabel: TypeAlias = Label | list[Label] | None
 
 _MAP_HEADERS = (["from", "to"], ["old", "new"])
 _LIST_MARKS = ";|,"
+_LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(\d+)""")
 
 
 def labels_of(batch: Batch, column: str, separator: str | None) -> list[RowLabel]:
@@ -55,8 +56,11 @@ def _label(cell: object) -> Label | None:
 
 def _split(cell: str, separator: str) -> list[Label]:
     parts = [part.strip() for part in cell.split(separator)]
-    if re.fullmatch(r"""\s*\[(['"].*['"]|[\d,\s]*)\]\s*""", cell):  # a list as pandas writes it: ['a', 'b']
-        parts = [part.strip("[]'\" ") for part in parts]
+    if re.fullmatch(
+        r"""\s*\[(['"].*['"]|[\d,\s]*)\]\s*""", cell, re.DOTALL
+    ):  # a list as pandas writes it: ['a', 'b']
+        # Items are in quotes or are numbers. From NumPy's arrays, only spaces part them.
+        parts = [next(filter(None, found), "") for found in _LIST_ITEM.findall(cell)]
     return [label for label in map(_label, parts) if label is not None]
 
 
@@ -82,9 +86,9 @@ def uniform(labels: list[RowLabel], as_lists: bool) -> list[RowLabel]:
 
 def mapped(labels: list[RowLabel], label_map: dict[str, str]) -> tuple[list[RowLabel], list[bool]]:
     """The labels under their new names, and for each row whether it still has any that it had."""
-    by_key = {name_key(old): new for old, new in label_map.items()}
+    by_key = {label_key(old): new for old, new in label_map.items()}
     present = dict.fromkeys(_each(labels))
-    new_names: dict[Label, Label] = {one: by_key.get(name_key(cell_text(one)), one) for one in present}
+    new_names: dict[Label, Label] = {one: by_key.get(label_key(one), one) for one in present}
     if all(type(one) is int for one in present):
         new_names = {
             one: int(new) if re.fullmatch(r"0|-?[1-9][0-9]*", str(new)) else new
@@ -100,8 +104,8 @@ def mapped(labels: list[RowLabel], label_map: dict[str, str]) -> tuple[list[RowL
 
 
 def note_unused(label_map: dict[str, str], labels: list[RowLabel]) -> None:
-    present = {name_key(cell_text(one)) for one in set(_each(labels))}
-    if unused := [old for old in label_map if name_key(old) not in present]:
+    present = {label_key(one) for one in set(_each(labels))}
+    if unused := [old for old in label_map if label_key(old) not in present]:
         note(f"The label map names {listed(unused)}, which no row has.")
 
 
@@ -111,7 +115,8 @@ def note_lookalikes(labels: list[RowLabel]) -> None:
     for label in counts:
         for mark in _LIST_MARKS:
             parts = [part.strip() for part in label.split(mark)]
-            if len(parts) > 1 and (all(part in counts for part in parts) or label.startswith(("['", '["'))):
+            is_list = mark == "," and label.startswith(("['", '["'))
+            if is_list or (len(parts) > 1 and all(part in counts for part in parts)):
                 note(
                     f"The label {quoted(label)} looks like several. If it is, add --label-separator '{mark}'."
                 )

@@ -10,6 +10,8 @@ from keysift.files.cells import cell_text
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 # With the year first, no locale puts the day before the month.
 _YEAR_FIRST = re.compile(r"([0-9]{4})([-/.])([0-9]{1,2})(?:\2([0-9]{1,2}))?([ T].*)?")
+# As numbers, 01.2024 would come before 12.2023, and 2024.10 before 2024.2.
+_MONTH_OR_NUMBER = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)[0-9]{2}|(19|20)[0-9]{2}\.(0?[1-9]|1[0-2])")
 
 
 def as_number(cell: object) -> float | None:
@@ -28,6 +30,8 @@ def as_weight(cell: object) -> float | None:
 
 def as_time(cell: object) -> float | datetime | None:
     """A number, or a moment in UTC, which a time with no zone is taken to be; otherwise None."""
+    if isinstance(cell, str) and _MONTH_OR_NUMBER.fullmatch(cell.strip()):
+        return None
     if (number := as_number(cell)) is not None:
         return number
     if isinstance(cell, str) and (parts := _YEAR_FIRST.fullmatch(cell.strip())):

@@ -8,6 +8,12 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip().casefold())
 
 
+def label_key(label: object) -> str:
+    """Labels match as names do, and whatever their type: 7, "7", and the "7.0" that pandas writes."""
+    key = name_key(str(label))
+    return key.removesuffix(".0") if key.removesuffix(".0").removeprefix("-").isdecimal() else key
+
+
 def numbered_name(number: int | str) -> str:
     """The name of a column that has none. The first is number 1."""
     return f"column_{number}"

@@ -160,7 +160,7 @@ def _rows(
     width = len(shape.header)
     try:
         for row in reader:
-            if any(map(str.strip, row)):
+            if any(map(str.strip, row)) or (width == 1 and row == [""]):  # "" is a lone column's empty cell
                 yield line, row if len(row) == width else _fitted(row, shape, f"{path}, line {line}")
             line = first_line + reader.line_num
     except csv.Error as error:

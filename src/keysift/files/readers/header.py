@@ -5,6 +5,7 @@ from statistics import median_high
 
 from keysift.files.cells import cell_text, is_blank
 from keysift.files.columns import LABEL, TEXT
+from keysift.files.measures import as_number
 from keysift.files.names import name_key, numbered_name
 from keysift.files.phrasing import counted, quoted
 from keysift.files.table import ReadOptions, note
@@ -21,6 +22,14 @@ Row = Sequence[object]
 
 def filled_cells(row: Row) -> int:
     return sum(not is_blank(cell) for cell in row)
+
+
+def _different_cells(row: Row) -> int:
+    return len({cell_text(cell) for cell in row if not is_blank(cell)})
+
+
+def _has_number(row: Row) -> bool:
+    return any(as_number(cell) is not None for cell in row)
 
 
 def name_score(row: Row, options: ReadOptions) -> int:
@@ -44,15 +53,20 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> int:
     filled = [filled_cells(row) for row in rows]
     used = [index for index, count in enumerate(filled) if count]
     usual_filled = median_high(filled[index] for index in used)
-    scores = {}
+    scores: dict[int, int] = {}
+    above: list[int] = []  # the rows so far that are too full to be titles
     for index in used[:_MOST_TITLE_ROWS]:
-        score = name_score(rows[index], options)
-        is_title = 2 * filled[index] <= usual_filled
-        # Rows as full as this one may be data, and it takes good evidence to pass over them.
-        follows_data = max(filled[:index], default=0) >= filled[index]
-        is_set_apart = score >= _USUAL and not filled[index - 1]
-        if score >= CERTAIN or not (is_title or (follows_data and not is_set_apart)):
+        score, is_title = name_score(rows[index], options), 2 * filled[index] <= usual_filled
+        # Below a row as full as itself, a row is data, whatever words it holds. The exceptions are a second
+        # header row, and a header that an empty row parts from one wide title.
+        rivals = [other for other in above if _different_cells(rows[other]) >= filled[index]]
+        is_second = len(above) == 1 and score >= _USUAL
+        is_set_apart = is_second and not filled[index - 1]
+        outranks = is_second and score >= CERTAIN and not name_score(rows[above[0]], options)
+        may_be_header = not rivals or is_set_apart or outranks
+        if may_be_header and (score >= CERTAIN or not is_title) and not (above and _has_number(rows[index])):
             scores[index] = score
+        above += [] if is_title else [index]
     named = [index for index, score in scores.items() if score]
     return max(named, key=lambda index: (scores[index], filled[index]), default=next(iter(scores), used[0]))
 

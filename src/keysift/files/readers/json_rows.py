@@ -128,5 +128,6 @@ def _invalid(path: Path, line: int, reason: object) -> KeysiftError:
         found = reason.doc[reason.pos : reason.pos + 30]
         reason = f"{reason.msg.removesuffix(' at')} at {quoted(found) if found else 'the end'}"
     return KeysiftError(
-        f"{path}, line {line} is not valid JSON ({reason}). Give one object a line, or one array of objects."
+        f"{path}, line {line} is not valid JSON for a row ({reason}). "
+        "Give one object a line, or one array of objects with nothing around it."
     )

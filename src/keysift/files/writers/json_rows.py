@@ -7,7 +7,7 @@ from typing import IO
 
 import polars as pl
 
-from keysift.files.cells import as_text, to_json, type_of, values_of, whole_characters
+from keysift.files.cells import as_text, plain, to_json, type_of, values_of, whole_characters
 from keysift.files.names import name_key
 from keysift.files.table import Batch
 from keysift.files.writers.layout import Layout, Outgrown, Part
@@ -39,7 +39,7 @@ def _objects_of(batch: Batch) -> pl.Series | list[str]:
     for name, column in batch.columns.items():
         dtype = type_of(column)
         if isinstance(column, pl.Series) and "Binary" not in repr(dtype):  # Polars cannot write bytes as JSON
-            frame[name] = column
+            frame[name] = plain(column)
         elif dtype in (pl.String, pl.Null):
             frame[name] = as_text(column)
         else:
