@@ -95,3 +95,10 @@ def test_a_tampered_file_with_a_right_checksum_is_refused_or_harmless(
             entries[name] = original
     assert refused
     assert harmful == []
+
+
+def test_the_bytes_do_not_depend_on_the_threads_that_blas_may_use(tmp_path):
+    code = "import sys, keysift, support; keysift.train(*support.sample_reviews()).save(sys.argv[1])"
+    for threads in "12":
+        run_python(code, tmp_path / threads, OPENBLAS_NUM_THREADS=threads)
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()

@@ -14,6 +14,7 @@ import numpy as np
 
 from keysift.errors import KeysiftError
 from keysift.files.model_file import DamagedError, Section, read_sections, require
+from keysift.losses import one_blas_thread
 from keysift.method import Method, Progress
 from keysift.model import Model
 from keysift.options import Options, checked
@@ -166,7 +167,7 @@ def train(
     if test is not None and not (isinstance(test, tuple | list) and len(test) == 2):
         raise KeysiftError("test is not a pair. Give (texts, labels).")
     checkpoint_path = Path(checkpoint) if checkpoint is not None and method_type.takes_checkpoint else None
-    with reporting(progress) as report:
+    with reporting(progress) as report, one_blas_thread():
         report("Scanning texts", 0, 1)
         examples = read_examples(texts, labels, sample_weight, options, threads)
         of_groups = None if groups is None else examples.column(groups, "groups")

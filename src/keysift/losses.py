@@ -1,6 +1,7 @@
 """Logits to probabilities, the log loss, and its minimiser."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 import numpy as np
 
@@ -42,6 +43,15 @@ def log_loss(logits: Array, truth: Array, row_weights: Array, multilabel: bool) 
     slopes -= truth
     slopes *= row_weights[:, None].astype(slopes.dtype)
     return float((losses * row_weights).sum(dtype=np.float64)), slopes
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Train inside this. SciPy's L-BFGS rounds differently with more threads, and so would the model."""
+    import scipy.optimize  # noqa: F401 (its BLAS can be limited only once it is loaded)
+    from threadpoolctl import threadpool_limits
+
+    limits: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")
+    return limits
 
 
 def minimise(
