@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 import safetensors.numpy
-from support import BASE_TEXTS, file_bytes, topic_texts
+from support import BASE_TEXTS, file_bytes, run_python, topic_texts
 
 import keysift
 from keysift.files import model_file
