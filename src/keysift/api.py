@@ -14,6 +14,7 @@ import numpy as np
 
 from keysift.errors import KeysiftError
 from keysift.files.model_file import DamagedError, Section, read_sections, require
+from keysift.labels import Label
 from keysift.losses import one_blas_thread
 from keysift.method import Method, Progress
 from keysift.model import Model
@@ -53,7 +54,9 @@ def method_named(name: str) -> type[Method]:
 
 def _with_checked_settings(options: Options, method: type[Method]) -> Options:
     if options.keywords and not method.takes_keywords:
-        raise KeysiftError(f"{method.name} takes no keywords. Leave them out, or use the method leham.")
+        raise KeysiftError(f"{method.name} takes no keywords. Leave them out, or use the method sift.")
+    if options.other is not None and not method.takes_guide:
+        raise KeysiftError(f"{method.name} has no label for the rest. Leave it out, or use the method sift.")
     if options.vectors not in ("auto", "none") and not method.takes_vectors:
         raise KeysiftError(
             f"{method.name} takes no word vectors. Leave them out, or use a method such as han."
@@ -96,6 +99,7 @@ def train(
     seed: int | None = None,
     threads: int | None = None,
     *,
+    other: Label | None = None,
     sample_weight: Iterable[float] | None = None,
     class_weight: str | Mapping[Any, float] | None = None,
     groups: Iterable[Any] | None = None,
@@ -112,17 +116,20 @@ def train(
     checkpoint: str | os.PathLike[str] | None = None,
     progress: bool | Progress = False,
 ) -> Model:
-    """Train a model. Rows without text or without a label are left out.
+    """Train a model on labelled texts, on the labels' names and keywords, or on both.
+
+    Rows without text are left out. So are rows without a label, unless there are keywords or vectors.
 
     Args:
         texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
         labels: A str, int or bool for each text; lists of them for a multi-label task; None for no label.
-        keywords: {label: [word or phrase, ...]}, for LE-HAM's label list.
+        keywords: {label: [word or phrase, ...]}. A list may be empty, since the label's name counts too.
         method: "sift" by default; see METHODS.
-        vectors: Word vectors for a neural method: a Hugging Face model's name or folder, or a GloVe or
-            word2vec text file. By default none.
+        vectors: A Hugging Face model's name or folder, a GloVe or word2vec text file, or "none". By default
+            none, but sift with keywords fetches sentence-transformers/all-MiniLM-L6-v2.
         seed: 0 by default. The same data and seed give the same model, whatever the thread count.
         threads: By default the cores that this process may use.
+        other: The label for texts that fit no other.
         sample_weight: How much each row counts against the others.
         class_weight: "balanced", or {label: weight}.
         groups: A product, thread or customer for each row. Validation keeps each group whole.
@@ -149,6 +156,7 @@ def train(
         )
     given = {
         "keywords": keywords,
+        "other": other,
         "method": method,
         "vectors": vectors,
         "seed": seed,
@@ -166,19 +174,19 @@ def train(
     threads, remembered = thread_count(threads), checked("source", source or {}, _as_json)
     if test is not None and not (isinstance(test, tuple | list) and len(test) == 2):
         raise KeysiftError("test is not a pair. Give (texts, labels).")
+    is_guided = method_type.takes_guide and options.is_guided
     checkpoint_path = Path(checkpoint) if checkpoint is not None and method_type.takes_checkpoint else None
     with reporting(progress) as report, one_blas_thread():
         report("Scanning texts", 0, 1)
-        examples = read_examples(texts, labels, sample_weight, options, threads)
+        examples = read_examples(texts, labels, sample_weight, options, threads, is_guided)
         of_groups = None if groups is None else examples.column(groups, "groups")
         of_times = None if times is None else examples.column(times, "times")
         sections = fit(method_type, examples, options, of_groups, of_times, threads, report, checkpoint_path)
-        facts = sections.pop("model").values | {"source": remembered, "test": None}
-        model = Model({"model": Section(_as_json(facts)), **sections}, method_named)
+        facts = _as_json(sections["model"].values | {"source": remembered, "test": None})
+        model = Model(sections | {"model": Section(facts)}, method_named)
         if test is not None:
             report("Scoring the test data", 0, 1)
-            facts["test"] = model.evaluate(*test, threads=threads).saved()
-            model = Model({"model": Section(_as_json(facts)), **sections}, method_named)
+            facts["test"] = _as_json(model.evaluate(*test, threads=threads).saved())
         report("Done", 1, 1)
     if checkpoint_path is not None:
         checkpoint_path.unlink(missing_ok=True)

@@ -32,6 +32,7 @@ class KeysiftClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self,
         *,
         keywords: dict[Any, list[str]] | None = None,
+        other: Any = None,
         method: str = "sift",
         vectors: str = "auto",
         seed: int = 0,
@@ -45,6 +46,7 @@ class KeysiftClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         settings: dict[str, Any] | None = None,
     ) -> None:
         self.keywords = keywords
+        self.other = other
         self.method = method
         self.vectors = vectors
         self.seed = seed
@@ -63,7 +65,7 @@ class KeysiftClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.classifier_tags.multi_label = True
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         labels = _one_column(y)
         self._is_matrix = len(getattr(labels, "shape", ())) == 2
         if self._is_matrix:

@@ -2,13 +2,14 @@
 
 import hashlib
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from keysift.arrays import Array, owners
 from keysift.errors import KeysiftError, KeysiftWarning
+from keysift.files.names import label_key
 from keysift.files.phrasing import listed
 from keysift.folds import FOLDS
 from keysift.labels import (
@@ -23,16 +24,19 @@ from keysift.labels import (
 from keysift.options import Options
 from keysift.text.collection import Collection
 from keysift.text.hiding import Hider
-from keysift.text.texts import as_texts
+from keysift.text.texts import Texts, as_texts
 
 FEWEST_FOR_SUSPICION = 10  # labels; fewer than that may well be a first try with one example each
+MOST_UNLABELLED = 50_000  # more teach next to nothing
+_WITHOUT_LABELS = "sift can also start from the labels' names alone: give keywords."
 
 
 @dataclass(frozen=True)
 class Examples:
     texts: Collection
     labels: list[Label]
-    targets: Targets
+    targets: Targets  # an unlabelled row has none
+    is_labelled: Array
     row_weights: Array
     rows: Array  # which of the caller's rows these are
     given: int
@@ -79,7 +83,7 @@ def _class_weights(options: Options, labels: list[Label], targets: Targets, row_
     by_label = np.ones(len(labels))
     if options.class_weight == "balanced":
         sizes = targets.sizes(row_weights)
-        by_label = sizes.mean() / sizes
+        by_label = sizes.mean() / np.where(sizes, sizes, 1)
     elif isinstance(options.class_weight, list):
         for label, weight in options.class_weight:
             by_label[find_label(label, labels, "class_weight")] = weight
@@ -88,11 +92,16 @@ def _class_weights(options: Options, labels: list[Label], targets: Targets, row_
     return np.where(counts > 0, sums / np.maximum(counts, 1), 1)
 
 
-def _check_labels(labels: list[Label], targets: Targets) -> None:
+def _check_labels(labels: list[Label], targets: Targets, is_taught: bool) -> None:
+    """If `is_taught` by unlabelled rows too, a label needs no rows of its own."""
     sizes = targets.sizes()
     if len(labels) < 2 and not (targets.multilabel and 0 < sizes.sum() < len(targets)):
         found = f"only the label {labels[0]!r}" if labels else "no labels"
+        if is_taught:
+            raise KeysiftError(f"There is {found}. Name a second, or one for the rest with --other.")
         raise KeysiftError(f"The rows with text have {found}. Give examples of at least two labels.")
+    if is_taught:
+        return
     once = int((sizes == 1).sum())
     # A long tail of rare tags is usual; a column in which most rows stand alone is not.
     if len(labels) >= FEWEST_FOR_SUSPICION and once > len(labels) / 2 and once > sizes.sum() / 10:
@@ -105,36 +114,86 @@ def _check_labels(labels: list[Label], targets: Targets) -> None:
         warnings.warn(f"{message} Add rows, or merge labels.", KeysiftWarning, stacklevel=4)
 
 
+def _named_labels(options: Options, given: list[Label]) -> list[Label]:
+    """The labels that only the keywords or `other` name."""
+    named = [label for label, _ in options.keywords] + [options.other] * (options.other is not None)
+    keys = set(map(label_key, given))
+    rows, multilabel = read_labels(named, len(named))
+    if multilabel or None in rows:
+        raise KeysiftError("keywords or other names an empty label, or a list. Give a str, int or bool.")
+    return [label for label in distinct_labels([row or () for row in rows]) if label_key(label) not in keys]
+
+
+def _teaching_rows(given: Texts, labelled: Array, unlabelled: Array, seed: int) -> Array:
+    """The unlabelled rows to learn from. A text that was labelled in another row is not among them."""
+    if len(labelled):
+        known = {" ".join(given[row].split()) for row in labelled.tolist()}
+        unlabelled = unlabelled[[" ".join(given[row].split()) not in known for row in unlabelled.tolist()]]
+    return np.random.default_rng(seed).permutation(unlabelled)[:MOST_UNLABELLED]
+
+
 def read_examples(
-    texts: Any, labels: Any, sample_weight: Any, options: Options, threads: int | None
+    texts: Any,
+    labels: Any,
+    sample_weight: Any,
+    options: Options,
+    threads: int | None,
+    is_guided: bool = False,
 ) -> Examples:
+    """If `is_guided`, keywords can add labels, and rows without a label are kept."""
     given = as_texts(texts)
     if not len(given):
         raise KeysiftError("There are no rows to train on. Give texts and their labels.")
-    rows, multilabel = read_labels(labels, len(given))
+    if labels is None and not (is_guided and options.keywords):
+        raise KeysiftError(f"There are no labels. Give one for each text. {_WITHOUT_LABELS}")
+    rows, multilabel = read_labels([None] * len(given) if labels is None else labels, len(given))
     weights = _sample_weights(sample_weight, len(given))
     hider = Hider(options.ignore_words, options.ignore_patterns, options.strip)
     collection = Collection(given, hider, threads)
     has_text = np.diff(collection.text_words) > 0
     has_label = np.array([row is not None for row in rows])
     kept = np.flatnonzero(has_text & has_label & (weights > 0))
+    names = distinct_labels([rows[row] or () for row in kept.tolist()])
+    unlabelled, added = np.flatnonzero(has_text & ~has_label & (weights > 0)), []
+    if is_guided and not multilabel and len(unlabelled) and (len(kept) or options.keywords):
+        added = _named_labels(options, names)
+        kept = np.union1d(kept, _teaching_rows(given, kept, unlabelled, options.seed))
+        if names and added:
+            message = (
+                f"No row has the label {listed(added, 10)}, so its name and keywords are all that teach it."
+            )
+            warnings.warn(message, KeysiftWarning, stacklevel=3)
+        names = distinct_labels([(*names, *added)])
     if not len(kept):
         hidden = " once the ignored parts are hidden" * bool(
             options.ignore_words or options.ignore_patterns or options.strip
         )
+        lacking = "text" if labels is None else "both a label and text"
+        advice = f" {_WITHOUT_LABELS}" * bool(len(unlabelled))
         raise KeysiftError(
-            f"None of the {len(given):,} rows has both a label and text{hidden}. Check the columns."
+            f"None of the {len(given):,} rows has {lacking}{hidden}. Check the columns.{advice}"
         )
-    labelled = [rows[row] or () for row in kept.tolist()]
-    names = distinct_labels(labelled)
-    targets, _ = number_labels(labelled, names, multilabel)
-    _check_labels(names, targets)
+    is_labelled = has_label[kept]
+    targets, _ = number_labels(
+        [rows[row] or () for row in kept.tolist()], names, multilabel or not is_labelled.all()
+    )
+    targets = replace(targets, multilabel=multilabel)
+    _check_labels(names, targets, is_taught=not is_labelled.all())
     if len(kept) < len(given):
         del collection
         collection = Collection(given.take(kept), hider, threads)
     weights = weights[kept] / weights.max()
     weights *= _class_weights(options, names, targets, weights)
-    without_text, without_label = int((~has_text).sum()), int((has_text & ~has_label).sum())
+    weights /= weights[is_labelled if is_labelled.any() else ...].mean()
+    without_label = int((has_text & ~has_label).sum() - (~is_labelled).sum())
     return Examples(
-        collection, names, targets, weights / weights.mean(), kept, len(given), without_text, without_label
+        collection,
+        names,
+        targets,
+        is_labelled,
+        weights,
+        kept,
+        len(given),
+        int((~has_text).sum()),
+        without_label,
     )

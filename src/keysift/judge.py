@@ -17,6 +17,9 @@ from keysift.text.scanner import Scan
 from keysift.text.vocabulary import Vocabulary
 from keysift.unsure import Thresholds
 
+# With no labelled rows to check against: one guess in so many is doubted, and this share of texts is unsure.
+DOUBT_EVERY, UNCHECKED_UNSURE = 10, 0.25
+
 
 class Verdict(NamedTuple):
     probabilities: Array  # (texts, labels)
@@ -27,6 +30,18 @@ class Verdict(NamedTuple):
     def confidences(self) -> Array:
         """The probability of each predicted label."""
         return np.asarray(self.probabilities[owners(self.predicted.offsets), self.predicted.numbers])
+
+    def take(self, rows: Array) -> "Verdict":
+        if len(rows) == len(self.unsure):
+            return self
+        return Verdict(self.probabilities[rows], self.predicted.take(rows), self.unsure[rows])
+
+
+def _doubted(guesses: Targets, raw: Array) -> Targets:
+    """Guesses are wrong more often than a model that learnt them disagrees. So some take the runner-up."""
+    numbers = guesses.numbers.copy()
+    numbers[::DOUBT_EVERY] = np.argsort(raw[::DOUBT_EVERY], 1, kind="stable")[:, -2]
+    return Targets.of_numbers(numbers, guesses.count)
 
 
 @dataclass(frozen=True)
@@ -52,23 +67,28 @@ class Judge:
     ) -> tuple[Self, Verdict]:
         """The judge, and its verdict on the held-out rows."""
         targets, (rows, raw) = data.targets, held_out
-        truth = targets.take(rows)
+        truth, weights, balance = targets.take(rows), data.held_out_weights[rows], options.balance
+        is_unchecked = data.guesses is not None and not weights.any()
+        if is_unchecked:
+            truth, weights, balance = _doubted(truth, raw), np.ones(len(rows)), balance or 0.0
         shares = (targets.sizes(data.row_weights) + 0.5) / (len(targets) + 1)
         at_least_one = bool(np.diff(targets.offsets).all())
-        calibration = Calibration.fit(
-            raw, truth, data.held_out_weights[rows], shares, options.balance, at_least_one
-        )
+        calibration = Calibration.fit(raw, truth, weights, shares, balance, at_least_one)
         probabilities = calibration.probabilities(raw)
         predicted, likeliest = calibration.decide(probabilities), probabilities.argmax(1)
         novelty, unfamiliar = Novelty.fit(data, rows, likeliest)
-        certainties, usual = calibration.certainties(raw, probabilities, predicted), ~unfamiliar
-        thresholds = Thresholds.fit(
-            certainties[usual],
-            Targets.of_numbers(likeliest[usual], targets.count),
-            Tally.of(truth, predicted).is_right[usual],
-            copy_shares[rows][usual],
-            options.precision,
-        )
+        certainties = calibration.certainties(raw, probabilities, predicted)
+        if is_unchecked:
+            thresholds = Thresholds(np.full(targets.count, np.quantile(certainties, UNCHECKED_UNSURE)))
+        else:
+            usual = ~unfamiliar & data.is_labelled[rows]
+            thresholds = Thresholds.fit(
+                certainties[usual],
+                Targets.of_numbers(likeliest[usual], targets.count),
+                Tally.of(truth, predicted).is_right[usual],
+                copy_shares[rows][usual],
+                options.precision,
+            )
         unsure = unfamiliar | thresholds.too_low(certainties, likeliest)
         return cls(calibration, thresholds, data.vocabulary, novelty), Verdict(
             probabilities, predicted, unsure

@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar
 
 from keysift.arrays import Array
 from keysift.files.model_file import Section
@@ -17,6 +17,9 @@ from keysift.text.collection import Collection
 from keysift.text.counting import Numbered
 from keysift.text.scanner import Scan
 from keysift.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from keysift.teaching.guide import Guide
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -32,8 +35,9 @@ class TrainingSet:
     labels: list[Label]
     keywords: list[list[str]]  # for each label
     vectors: str | None  # see vectors.py
-    targets: Targets
-    row_weights: Array  # (rows,) positive, with mean 1
+    targets: Targets  # guessed ones too
+    is_labelled: Array  # (rows,) False where the label is a guess
+    row_weights: Array  # (rows,) with mean 1 where labels are given; 0 for a guess that is not to be learnt
     held_out_weights: Array  # (rows,) for fits on held-out logits: a text's copies count as one
     folds: Array  # (rows,) from 0 to FOLDS - 1
     validation: Array  # rows of the last fold, for a method that holds out only once; there may be none
@@ -42,6 +46,10 @@ class TrainingSet:
     progress: Progress
     checkpoint: Path | None
     data_hash: str
+    guide: "Guide | None" = None
+    guesses: Array | None = (
+        None  # (FOLDS + 1, rows) the label to learn, or -1, as each fold or none is held out
+    )
 
     def identity(self) -> list[Any]:
         """Equal for two trainings only if they were given the same."""
@@ -93,6 +101,7 @@ class Method(Protocol):
     setting_types: ClassVar[Mapping[str, Callable[[Any], Any]]]  # each checks and converts a given value
     takes_keywords: ClassVar[bool]
     takes_vectors: ClassVar[bool]
+    takes_guide: ClassVar[bool]  # it can learn from names, keywords and unlabelled rows
     takes_checkpoint: ClassVar[bool]
 
     @classmethod

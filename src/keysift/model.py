@@ -16,7 +16,7 @@ from keysift.explain.explanation import Explanation, Explanations
 from keysift.explain.findings import Request, find, join
 from keysift.explain.selection import Count
 from keysift.files.atomic import written_whole
-from keysift.files.model_file import FORMAT_VERSION, Section, require, to_bytes
+from keysift.files.model_file import Section, require, to_bytes
 from keysift.judge import Judge
 from keysift.labels import Label, Targets, find_label, number_labels, read_labels
 from keysift.method import Method, Reading, cut_notice
@@ -35,14 +35,28 @@ def _count(value: Any) -> Count:
     return "all" if value == "all" else whole_number(value)
 
 
+def _upgraded(facts: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 knew no guessed labels."""
+    if "format_version" in facts:
+        return facts
+    return facts | {
+        "format_version": 1,
+        "rows_guessed": 0,
+        "guessed_counts": [0] * len(facts["labels"]),
+        "unsure_is_checked": True,
+        "options": facts["options"] | {"other": None},
+    }
+
+
 def _are_sound(facts: dict[str, Any]) -> bool:
-    counts = [facts[name] for name in ("rows", "rows_without_text", "rows_without_label", "near_copies")]
+    names = ("rows", "rows_guessed", "rows_without_text", "rows_without_label", "near_copies")
+    counts = [facts[name] for name in names] + facts["label_counts"] + facts["guessed_counts"]
     return (
         isinstance(facts["labels"], list)
         and isinstance(facts["source"], dict)
         and all(isinstance(label, Label) for label in facts["labels"])
-        and len(facts["label_counts"]) == len(facts["labels"])
-        and all(isinstance(count, int) for count in counts + facts["label_counts"])
+        and len(facts["label_counts"]) == len(facts["guessed_counts"]) == len(facts["labels"])
+        and all(isinstance(count, int) for count in counts)
     )
 
 
@@ -50,7 +64,7 @@ class Model:
     """Made by `train` or `load`. It never changes, is safe across threads, and can be pickled."""
 
     def __init__(self, sections: dict[str, Section], methods: Callable[[str], type[Method]]) -> None:
-        self._sections, self._methods, self._facts = sections, methods, sections["model"].values
+        self._sections, self._methods, self._facts = sections, methods, _upgraded(sections["model"].values)
         self._labels: list[Label] = self._facts["labels"]
         count, multilabel = len(self._labels), self.multilabel
         require(count >= 2 - multilabel and _are_sound(self._facts), "its description is unsound")
@@ -64,7 +78,8 @@ class Model:
         return Model, (self._sections, self._methods)
 
     def __repr__(self) -> str:
-        return f"<keysift.Model: {self.method}, {len(self._labels):,} labels, {self._facts['rows']:,} texts>"
+        texts = self._facts["rows"] + self._facts["rows_guessed"]
+        return f"<keysift.Model: {self.method}, {len(self._labels):,} labels, {texts:,} texts>"
 
     @property
     def labels(self) -> list[Label]:
@@ -105,7 +120,6 @@ class Model:
     def info(self, keywords: int = 20) -> dict[str, Any]:
         """What the model is and how it was made, ready for `json.dumps`."""
         return {
-            "format_version": FORMAT_VERSION,
             "method": self.method,
             **copy.deepcopy(self._facts),
             "settings": self._method.settings,

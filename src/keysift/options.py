@@ -70,10 +70,14 @@ def _class_weight(value: Any) -> str | list[tuple[Any, float]]:
     return _by_label(value, positive)
 
 
+def _label(value: Any) -> Any:
+    return value.item() if hasattr(value, "item") else value
+
+
 def _by_label(value: Any, convert: Callable[[Any], T]) -> list[tuple[Any, T]]:
     """Pairs and not a dict, since JSON would turn int labels into strings."""
     pairs: Iterable[Any] = value.items() if isinstance(value, Mapping) else value
-    return [(label.item() if hasattr(label, "item") else label, convert(item)) for label, item in pairs]
+    return [(_label(label), convert(item)) for label, item in pairs]
 
 
 def _keywords(value: Any) -> list[tuple[Any, list[str]]]:
@@ -95,6 +99,7 @@ def _parts(value: Any) -> list[str]:
 class Options:
     method: str = "sift"
     keywords: list[tuple[Any, list[str]]] = field(default_factory=list)
+    other: Any = None
     vectors: str = "auto"
     seed: int = 0
     class_weight: str | list[tuple[Any, float]] | None = None
@@ -105,12 +110,18 @@ class Options:
     strip: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def is_guided(self) -> bool:
+        """Whether there is more to learn from than the labelled rows."""
+        return bool(self.keywords) or self.other is not None or self.vectors not in ("auto", "none")
+
     @classmethod
     def of(cls, inherited: Mapping[str, Any], given: Mapping[str, Any]) -> "Options":
         """Those `given` that are not None, then the `inherited` ones, then the defaults."""
         converters: dict[str, Callable[[Any], Any]] = {
             "method": str,
             "keywords": _keywords,
+            "other": _label,
             "vectors": _source,
             "seed": whole_number,
             "class_weight": _class_weight,
@@ -128,6 +139,7 @@ class Options:
             values["settings"] = inherited.get("settings", {}) | values.get("settings", {})
         else:  # these belong to the old model's method
             inherited = {
-                name: inherited[name] for name in inherited.keys() - {"settings", "keywords", "vectors"}
+                name: inherited[name]
+                for name in inherited.keys() - {"settings", "keywords", "other", "vectors"}
             }
         return cls(**{**inherited, **values})

@@ -1,6 +1,7 @@
 """What training is for every method: folds before it, and calibration, `unsure` and the score after it."""
 
 from dataclasses import asdict
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from keysift.arrays import Array
 from keysift.examples import Examples
-from keysift.files.model_file import Section
+from keysift.files.model_file import FORMAT_VERSION, Section
 from keysift.folds import FOLDS, by_time, can_be_learnt, half_of, stratified, with_groups
 from keysift.judge import Judge
 from keysift.labels import find_label
@@ -29,12 +30,10 @@ AMPLE_VALIDATION = 400  # rows of a fold; from here half of them will do, and th
 
 def _can_tell(examples: Examples, copy_shares: Array, folds: Array, held: Array) -> bool:
     targets = examples.targets
-    typical_label = np.median(targets.sizes(copy_shares)[targets.numbers])
-    is_fair = can_be_learnt(folds, targets)[held].sum() > len(held) / 2
     return bool(
-        is_fair
+        can_be_learnt(folds, targets)[held].sum() > len(held) / 2
         and round(copy_shares[held].sum()) >= FEWEST_TO_TELL
-        and round(typical_label) >= FEWEST_FOR_A_LABEL
+        and round(np.median(targets.sizes(copy_shares)[targets.numbers])) >= FEWEST_FOR_A_LABEL
     )
 
 
@@ -49,12 +48,14 @@ def fit(
     checkpoint: Path | None,
 ) -> dict[str, Section]:
     """The sections of a model."""
-    texts, targets = examples.texts, examples.targets
+    texts, targets, is_labelled = examples.texts, examples.targets, examples.is_labelled
     words = number_hashes(texts, lambda scan: scan.hashes[:, 0].copy())
     copies = group_copies(texts, words, threads)
     together = copies if groups is None else with_groups(copies, groups)
-    folds = stratified(together, targets, options.seed) if times is None else by_time(together, times)
-    copy_shares = 1 / np.bincount(copies)[copies]
+    folds = stratified(together, targets, options.seed)
+    if times is not None and is_labelled.any():
+        folds[is_labelled] = by_time(together[is_labelled], list(compress(times, is_labelled)))
+    copy_shares = is_labelled / np.bincount(copies, is_labelled)[copies].clip(1)
     telling = copy_shares * can_be_learnt(folds, targets)
     validation = np.flatnonzero((folds == FOLDS - 1) & (telling > 0))
     if times is None and telling[validation].sum() >= AMPLE_VALIDATION:
@@ -73,6 +74,7 @@ def fit(
         words=words,
         vocabulary=Vocabulary.of(texts, words),
         targets=targets,
+        is_labelled=is_labelled,
         row_weights=examples.row_weights,
         held_out_weights=examples.row_weights * telling * (telling.sum() >= FEWEST_TO_FIT),
         folds=folds,
@@ -80,24 +82,33 @@ def fit(
         threads=threads,
         progress=progress,
     )
+    if method.takes_guide and options.is_guided:
+        from keysift.teaching.lesson import guided  # slow to import
+
+        data = guided(data, options)
     saved, held_out = method.train(data, options.settings)
     if times is not None:  # only the latest rows were judged by weights that had seen nothing later
-        held_out = HeldOut(*(column[folds[held_out.rows] == FOLDS - 1] for column in held_out))
+        is_fair = (folds == FOLDS - 1) | ~is_labelled
+        held_out = HeldOut(*(column[is_fair[held_out.rows]] for column in held_out))
     judge, verdict = Judge.fit(data, held_out, copy_shares, options)
-    report = None
-    if _can_tell(examples, copy_shares, folds, held_out.rows):
-        truth = targets.take(held_out.rows)
-        report = Report.of(truth, verdict.predicted, verdict.confidences, verdict.unsure, examples.labels)
+    is_given, report = is_labelled[held_out.rows], None
+    if _can_tell(examples, copy_shares, folds, held_out.rows[is_given]):
+        truth, scored = targets.take(held_out.rows[is_given]), verdict.take(np.flatnonzero(is_given))
+        report = Report.of(truth, scored.predicted, scored.confidences, scored.unsure, examples.labels)
     facts = {
+        "format_version": FORMAT_VERSION,
         "keysift_version": __version__,
         "scanner_version": SCANNER_VERSION,
         "labels": examples.labels,
         "multilabel": targets.multilabel,
         "label_counts": targets.sizes().tolist(),
-        "rows": len(targets),
+        "guessed_counts": verdict.predicted.take(np.flatnonzero(~is_given)).sizes().tolist(),
+        "rows": int(is_labelled.sum()),
+        "rows_guessed": int((~is_labelled).sum()),
         "rows_without_text": examples.without_text,
         "rows_without_label": examples.without_label,
-        "near_copies": len(copies) - int(copies.max()) - 1,
+        "near_copies": int(is_labelled.sum()) - len(np.unique(copies[is_labelled])),
+        "unsure_is_checked": data.guesses is None or bool(data.held_out_weights.any()),
         "split": "time" if times is not None else "folds" if groups is None else "groups",
         "options": asdict(options),
         "data_hash": data.data_hash,

@@ -1,7 +1,10 @@
 """Word vectors from a GloVe or word2vec text file, or from the input table of a Hugging Face model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +12,7 @@ from keysift.arrays import Array
 from keysift.errors import KeysiftError
 from keysift.files.text_file import open_text
 
+DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
 _TABLE_NAMES = (
     "word_embeddings.weight",
     "tok_embeddings.weight",
@@ -45,42 +49,73 @@ def _from_text_file(path: Path, words: Sequence[str]) -> Array:
     return vectors
 
 
-def _model_file(source: str, name: str) -> str:
+def model_file(source: str, name: str) -> str:
+    """The path of a file of a Hugging Face model, which is fetched if it is not at hand."""
     from huggingface_hub import hf_hub_download  # slow to import
 
     return str(Path(source, name)) if Path(source).is_dir() else hf_hub_download(source, name)
 
 
-def _from_model(source: str, words: Sequence[str]) -> Array:
-    """A word's vector is the mean of its pieces'."""
-    from safetensors import safe_open
-    from tokenizers import Tokenizer
-
+@contextmanager
+def reading_model(source: str) -> Iterator[None]:
     try:
-        tokenizer = Tokenizer.from_file(_model_file(source, "tokenizer.json"))
-        with safe_open(_model_file(source, "model.safetensors"), "numpy") as tensors:
-            names = tensors.keys()
-            table = tensors.get_tensor(next(name for name in names if name.endswith(_TABLE_NAMES)))
-    except Exception as error:  # the three libraries share no narrower type
+        yield
+    except Exception as error:  # the libraries share no narrower type
         reason = str(error).strip().partition("\n")[0] or "it has no table of word vectors"
         raise KeysiftError(
             f"Cannot get vectors from {source!r} ({reason}). Give a text file of vectors, or the "
             "folder or name of a Hugging Face model with tokenizer.json and model.safetensors, or "
             "use --vectors none."
         ) from None
+
+
+def _tokenizer(source: str) -> Any:
+    from tokenizers import Tokenizer
+
+    with reading_model(source):
+        tokenizer = Tokenizer.from_file(model_file(source, "tokenizer.json"))
     tokenizer.no_padding()
-    vectors = np.zeros((len(words), table.shape[1]), np.float32)
-    for row, pieces in enumerate(
-        tokenizer.encode_batch([f" {word}" for word in words], add_special_tokens=False)
-    ):
-        if pieces.ids and not set(pieces.tokens) & {"[UNK]", "<unk>"}:
-            vectors[row] = table[pieces.ids].mean(0)
-    return vectors
+    return tokenizer
+
+
+class InputTable:
+    """A Hugging Face model's tokenizer, and the vector of each of its pieces."""
+
+    def __init__(self, source: str) -> None:
+        from safetensors import safe_open
+
+        self.tokenizer = _tokenizer(source)
+        with reading_model(source), safe_open(model_file(source, "model.safetensors"), "numpy") as tensors:
+            names = tensors.keys()
+            self.table = tensors.get_tensor(next(name for name in names if name.endswith(_TABLE_NAMES)))
+
+    def vectors(self, words: Sequence[str]) -> Array:
+        """A word's vector is the mean of its pieces'."""
+        vectors = np.zeros((len(words), self.table.shape[1]), np.float32)
+        encoded = self.tokenizer.encode_batch([f" {word}" for word in words], add_special_tokens=False)
+        for row, pieces in enumerate(encoded):
+            if pieces.ids and not set(pieces.tokens) & {"[UNK]", "<unk>"}:
+                vectors[row] = self.table[pieces.ids].mean(0)
+        return vectors
+
+
+def common_words(source: str, letters: set[str], count: int) -> list[str]:
+    """The first words of a source that are spelt with these letters. Sources list the commonest first."""
+
+    def first(words: Iterable[str]) -> list[str]:
+        return list(islice((word for word in words if word.isalpha() and letters.issuperset(word)), count))
+
+    if Path(source).is_file():
+        with open_text(Path(source), "utf-8") as file:
+            return first(line.split(maxsplit=1)[0].lower() for line in file.lines() if line.strip())
+    tokenizer = _tokenizer(source)
+    return first(tokenizer.decode([piece]).strip().lower() for piece in range(tokenizer.get_vocab_size()))
 
 
 def load_vectors(source: str, words: Sequence[str]) -> Array:
     """(words, size) float32, with zeros for a word that the source lacks. The words are in lower case."""
-    vectors = _from_text_file(Path(source), words) if Path(source).is_file() else _from_model(source, words)
+    is_file = Path(source).is_file()
+    vectors = _from_text_file(Path(source), words) if is_file else InputTable(source).vectors(words)
     if not vectors.any() or not np.isfinite(vectors).all():
         raise KeysiftError(
             f"{source} has no usable vector for any word of these texts. Check its language and format."

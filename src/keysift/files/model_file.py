@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 from keysift.arrays import Array
 from keysift.errors import KeysiftError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEY = "keysift"  # a single metadata key: several would be written in a different order each time
 _SIZE_BYTES = 8
 
@@ -89,7 +89,8 @@ def to_bytes(sections: dict[str, Section]) -> bytes:
     values = json.loads(
         json.dumps({part: section.values for part, section in sections.items()}, allow_nan=False)
     )
-    header = {"format_version": FORMAT_VERSION, "sections": values, "checksum": _checksum(values, arrays)}
+    version = values["model"].get("format_version", 1)
+    header = {"format_version": version, "sections": values, "checksum": _checksum(values, arrays)}
     return safetensors.numpy.save(arrays, {_KEY: json.dumps(header, sort_keys=True)})
 
 

@@ -112,6 +112,7 @@ class Neural:
     setting_types: ClassVar[Mapping[str, Callable[[Any], Any]]]
     takes_keywords: ClassVar[bool] = False
     takes_vectors: ClassVar[bool] = True
+    takes_guide: ClassVar[bool] = False
     takes_checkpoint: ClassVar[bool] = True
     selects: ClassVar[bool] = False  # whether every sentence that it weighs is a key sentence
 

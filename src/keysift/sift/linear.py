@@ -13,6 +13,7 @@ from keysift.kernels.lanes import LANES
 from keysift.losses import fit_temperature
 from keysift.sift.corpus import Bags, Corpus
 from keysift.sift.phrases import RECIPES
+from keysift.sift.prior import Prior
 from keysift.sift.relevance import Scales
 from keysift.sift.rows import WHOLE, Rows
 from keysift.sift.solver import Problem, solve
@@ -24,6 +25,7 @@ from keysift.threads import run_all
 CLEAR_GAIN = 0.005
 ALL_FOLDS_UP_TO = 60_000_000  # words times labels; past that, one fold chooses the recipe and the cost
 LEAST_PRUNED, MOST_PRUNED, PRUNING_SAMPLE = 0.001, 0.05, 20_000
+UNMET = 0.05  # what a phrase that no text holds counts for, in texts
 WEIGHTS_FOR_A_LABEL, WEIGHTS_IN_ALL = 140_000, 1_200_000
 
 
@@ -50,6 +52,8 @@ class Candidate:
 
     corpus: Corpus
     bags: Bags
+    vectors: Array  # (rows, size) each text's summed word vectors; the size may be 0
+    prior: Prior | None
     scales: Scales
     solutions: dict[Key, Solution]
     cost: float
@@ -67,7 +71,7 @@ def _prune(weights: Array, texts: Array, budget: int, share: float | None) -> Ar
 
     By default that share is as small as fits the budget, within bounds: a small table is a fast one.
     """
-    energy = weights * weights * np.sqrt(texts)
+    energy = weights * weights * np.sqrt(np.where(texts, texts, UNMET))
     stride = len(energy) // PRUNING_SAMPLE + 1
     ranked = np.sort(energy[::stride])
     running = np.cumsum(ranked, dtype=np.float64)
@@ -88,8 +92,8 @@ class Linear:
         """Fill in the candidate's solutions for these folds, starting from `earlier` ones where they fit."""
         self._solve([candidate], self._keys([candidate.cost], folds), earlier)
 
-    def choose(self, candidates: Sequence[Candidate]) -> Candidate:
-        """The candidate and cost with the least held-out loss."""
+    def choose(self, candidates: Sequence[Candidate]) -> tuple[Candidate, float]:
+        """The candidate and cost with the least held-out loss, and that loss."""
         rows, costs = self.rows, self.costs
         is_small = candidates[0].corpus.texts.sentence_words[-1] * rows.columns <= ALL_FOLDS_UP_TO
         folds = range(FOLDS) if is_small else [FOLDS - 1]
@@ -116,7 +120,8 @@ class Linear:
                 self.solve(option, folds, {})
                 if (tried := loss(option)) < least:
                     best, least = option, tried
-        return replace(best, solutions={key: s for key, s in best.solutions.items() if key.cost == best.cost})
+        solutions = {key: solved for key, solved in best.solutions.items() if key.cost == best.cost}
+        return replace(best, solutions=solutions), least
 
     def _keys(self, costs: Iterable[float], folds: Iterable[int]) -> list[Key]:
         columns = range(self.rows.columns)
@@ -125,8 +130,8 @@ class Linear:
     def _problem(self, candidate: Candidate, key: Key, earlier: Mapping[Key, Solution]) -> Problem:
         rows = self.rows
         signs = np.full(len(rows.folds), -1, np.float32)
-        signs[rows.members[key.column]] = 1
-        signs[rows.folds == key.fold] = 0
+        signs[rows.members[key.fold][key.column]] = 1
+        signs[rows.sit_out[key.fold]] = 0
         # A fold starts only from its own duals: the others' have seen the rows that it holds out.
         sources = [key._replace(fold=fold) for fold in range(FOLDS)] if key.fold == WHOLE else [key]
         duals = None
@@ -134,7 +139,9 @@ class Linear:
             duals = np.zeros(len(signs), np.float32)
             for source in sources:
                 duals[earlier[source].supports] += earlier[source].duals / max(len(sources) - 1, 1)
-        return Problem(signs, key.cost * rows.weights, candidate.scales.squares[key.fold], duals)
+        costs = key.cost * np.where(rows.weights, rows.weights, 1)
+        prior = candidate.prior.of_column(key.column) if candidate.prior else ()
+        return Problem(signs, costs, candidate.scales.squares[key.fold], duals, *prior)
 
     def _solve(
         self, candidates: Sequence[Candidate], keys: list[Key], earlier: Mapping[Key, Solution]
@@ -143,10 +150,11 @@ class Linear:
 
         def solve_block(job: tuple[Candidate, list[Key]]) -> None:
             candidate, block = job
-            solved = solve(
-                candidate.bags, [self._problem(candidate, key, earlier) for key in block], self.rows.seed
-            )
-            for key, lane, bias, duals, decisions in zip(block, *solved, strict=True):
+            problems = [self._problem(candidate, key, earlier) for key in block]
+            solved = solve(candidate.bags, candidate.vectors, problems, self.rows.seed)
+            if candidate.prior:
+                candidate.prior.fold(solved.directions, solved.weights)
+            for key, lane, bias, duals, decisions, _ in zip(block, *solved, strict=True):
                 weights, supports = lane.copy(), np.flatnonzero(duals).astype(np.uint32)
                 kept = _prune(weights, candidate.scales.texts[key.fold], budget, self.prune)
                 held_out = decisions[self.rows.scored(key.fold)].copy()

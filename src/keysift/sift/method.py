@@ -64,8 +64,9 @@ class Sift:
         "prune": fraction,
     }
 
-    takes_keywords: ClassVar[bool] = False
-    takes_vectors: ClassVar[bool] = False
+    takes_keywords: ClassVar[bool] = True
+    takes_vectors: ClassVar[bool] = True
+    takes_guide: ClassVar[bool] = True
     takes_checkpoint: ClassVar[bool] = False
     run_all = staticmethod(run_all)
 
@@ -143,7 +144,7 @@ class Sift:
             "cost": trained.cost,
             "rounds": trained.rounds,
             "phrases": len(keys),
-        }
+        } | ({} if data.guesses is None else {"guess_weight": trained.guess_weight})
         return Section(values, arrays), trained.held_out
 
     @property

@@ -56,14 +56,14 @@ def _absorb(met: Array, counts: Array, shares: Array, seen: Array, surprise: Arr
 def presence_of(folds: Array, row_weights: Array) -> Array:
     """(rows, LANES) how much each row counts. A heavy row is still one text; a light one is less."""
     presence = np.zeros((len(folds), LANES), np.float32)
-    lightness = np.clip(row_weights / np.median(row_weights), 1e-6, 1)
+    lightness = np.clip(row_weights / np.median(row_weights[row_weights > 0]), 1e-6, 1) * (row_weights > 0)
     presence[:, : FOLDS + 1] = (folds[:, None] != np.arange(FOLDS + 1)) * lightness[:, None]
     return presence
 
 
 def _count(bags: Bags, rows: Array, presence: Array, counts: Array) -> Array:
     """Add to `counts` (phrases, LANES) the rows that hold each phrase; gives the phrases newly met."""
-    met = np.empty(len(counts) + 1, np.uint32)
+    met, rows = np.empty(len(counts) + 1, np.uint32), rows[presence[rows, FOLDS] > 0]
     return met[: _tally(bags.offsets, bags.phrases, rows, presence, counts, met)]
 
 

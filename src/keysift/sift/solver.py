@@ -31,6 +31,7 @@ class Problem(NamedTuple):
     squares: Array  # (phrases,) squared scales
     duals: Array | None = None  # (rows,) to start from
     prior: Array | None = None  # (phrases,) the weights are pulled toward these, and not toward 0
+    direction: Array | None = None  # (size,) the same for the weights of the texts' vectors
 
 
 class Solved(NamedTuple):
@@ -38,6 +39,7 @@ class Solved(NamedTuple):
     biases: Array  # (problems,)
     duals: Array  # (problems, rows)
     decisions: Array  # (problems, rows) for every row, held out or not
+    directions: Array  # (problems, size)
 
 
 @kernel
@@ -45,7 +47,9 @@ def _pass(
     offsets: Array,
     phrases: Array,
     values: Array,
+    vectors: Array,  # (rows, size) more features, which add nothing to a text's length
     order: Array,
+    directions: Array,  # (size, LANES) their weights
     state: Array,  # (phrases, STATE)
     rows: Array,  # (rows, ROW_FIELDS)
     biases: Array,
@@ -68,6 +72,10 @@ def _pass(
             strength = F(strengths[entry])
             dot += load(state, bag[entry] * STATE) * strength
             length += load(state, bag[entry] * STATE + LANES) * (strength * strength)
+        vector, energy = vectors[row], F(0)
+        for axis in range(len(vector)):
+            dot += load(directions, axis * LANES) * vector[axis]
+            energy += vector[axis] * vector[axis]
         at = row * ROW_FIELDS
         sign, softness, dual = load(rows, at + SIGN), load(rows, at + SOFTNESS), load(rows, at + DUAL)
         unit = F(1) / root(length)
@@ -75,7 +83,8 @@ def _pass(
         if not replay:
             decision = dot * unit + bias
             slope = sign * (decision - sign) + dual * softness
-            change = larger(zero - dual, (zero - slope) / (softness + (F(1) + BIAS_FEATURE)))
+            curvature = softness + (F(1) + BIAS_FEATURE) + unit * unit * energy
+            change = larger(zero - dual, (zero - slope) / curvature)
             store(rows, at + DUAL, dual + change)
             store(rows, at + DECISION, decision)
             safe[row] = total(dual - smaller(slope - sign * sign * SAFE_MARGIN, zero)) == 0
@@ -85,30 +94,34 @@ def _pass(
             for entry in range(len(bag)):
                 at = bag[entry] * STATE
                 store(state, at, load(state, at) + load(state, at + LANES) * (move * F(strengths[entry])))
+            for axis in range(len(vector)):
+                store(directions, axis * LANES, load(directions, axis * LANES) + move * vector[axis])
     store(biases, 0, bias)
 
 
-def solve(bags: Bags, problems: Sequence[Problem], seed: int) -> Solved:
+def solve(bags: Bags, vectors: Array, problems: Sequence[Problem], seed: int) -> Solved:
     """Solve up to LANES problems, on texts scaled to unit length."""
     count, used = len(bags.offsets) - 1, len(problems)
     state, rows = aligned_zeros((len(problems[0].squares), STATE)), aligned_zeros((count, ROW_FIELDS))
     for start in range(0, len(state), TILE):
         tile = [problem.squares[start : start + TILE] for problem in problems]
         state[start : start + TILE, LANES : LANES + used] = np.array(tile).T
+    directions = aligned_zeros((vectors.shape[1], LANES))
     for lane, problem in enumerate(problems):
         rows[:, SIGN + lane], rows[:, SOFTNESS + lane] = problem.signs, 0.5 / problem.costs
         if problem.duals is not None:
             rows[:, DUAL + lane] = problem.duals * (problem.signs != 0)
         if problem.prior is not None:
-            state[:, lane] = problem.prior
+            state[:, lane], directions[:, lane] = problem.prior, problem.direction
     biases, safe = np.zeros(LANES, F), np.zeros(count, np.bool_)
     is_warm = all(problem.duals is not None for problem in problems)
     if is_warm:
-        _pass(*bags, np.flatnonzero(rows[:, DUAL : DUAL + LANES].any(1)), state, rows, biases, safe, True)
+        supports = np.flatnonzero(rows[:, DUAL : DUAL + LANES].any(1))
+        _pass(*bags, vectors, supports, directions, state, rows, biases, safe, True)
     shuffler = np.random.default_rng(seed)
     for passes_left in reversed(range(WARM_PASSES if is_warm else COLD_PASSES)):
         # Texts that are safely right sit out, but are looked at again every third pass and in the last.
         order = np.flatnonzero(~safe) if passes_left % 3 else np.arange(count)
-        _pass(*bags, shuffler.permutation(order), state, rows, biases, safe, False)
+        _pass(*bags, vectors, shuffler.permutation(order), directions, state, rows, biases, safe, False)
     duals, decisions = (rows[:, first : first + used].T for first in (DUAL, DECISION))
-    return Solved(state[:, :used].T, biases[:used], duals, decisions)
+    return Solved(state[:, :used].T, biases[:used], duals, decisions, directions[:, :used].T)

@@ -16,7 +16,7 @@ def _readable(data: TrainingSet, trained: Trained) -> Array:
     """Which phrases are no stems, and begin and end on a word that means something."""
     corpus = trained.corpus
     kinds = data.texts.kinds
-    readable: Array = corpus.lengths > 0
+    readable: Array = (corpus.lengths > 0) & (corpus.text_counts > 0)
     for edge in (corpus.first_place, corpus.first_place + 1 - np.maximum(corpus.lengths, 1)):
         readable &= (kinds[edge] & KIND <= EMOJI) & (
             data.vocabulary.flags[data.words.numbers[edge]] & FILLER == 0

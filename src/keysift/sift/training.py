@@ -1,15 +1,18 @@
 """sift's training, step by step: choose a recipe and a cost, solve, attend, and once more."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from keysift.arrays import Array
 from keysift.folds import FOLDS
 from keysift.method import HeldOut, TrainingSet
-from keysift.sift.corpus import Corpus, build_corpora
+from keysift.sift.corpus import Bags, Corpus, build_corpora
 from keysift.sift.linear import Candidate, Linear
 from keysift.sift.phrases import RECIPES
+from keysift.sift.prior import Prior, with_guides_phrases
 from keysift.sift.relevance import presence_of, shared_scales
 from keysift.sift.rounds import Round, saliences_of
 from keysift.sift.rows import WHOLE, Rows
@@ -20,6 +23,8 @@ COSTS = (1.0, 0.3, 0.1, 0.03)
 # How much the gates vary, against their mean. Below the first, a second round gains nothing. Below the second
 # saliences gain nothing, and they would keep every word in the table, which slows prediction.
 EVEN_GATES, NOISY_GATES = 0.1, 0.7
+GUESS_WEIGHTS = (0.3, 0.03, 0.0)  # against a labelled row's
+CLEAR_HARM = 0.05  # a lower weight must win by this share of the loss
 STEPS = 6
 
 
@@ -31,28 +36,50 @@ class Trained(NamedTuple):
     attention: Attention
     cost: float
     rounds: int
+    guess_weight: float
     held_out: HeldOut
 
 
-def train(data: TrainingSet, settings: Mapping[str, Any]) -> Trained:
-    rows = Rows(data)
-    linear = Linear(rows, [settings["cost"]] if "cost" in settings else COSTS, settings.get("prune"))
-    recipes, presence = (
-        [settings["recipe"]] if "recipe" in settings else list(RECIPES),
-        presence_of(rows.folds, rows.weights),
-    )
+def _vectors(prior: Prior | None, bags: Bags) -> Array:
+    return prior.sums(bags) if prior else np.zeros((len(bags.offsets) - 1, 0), np.float32)
 
-    def start(corpus: Corpus) -> Candidate:
-        bags = corpus.bags()
-        return Candidate(
-            corpus, bags, shared_scales(corpus, bags, rows.targets, presence), {}, linear.costs[0]
-        )
 
+def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Linear, Candidate]:
+    """The weight of guessed labels, the recipe and the cost with the least loss on held-out labelled rows."""
+    costs: Sequence[float] = [settings["cost"]] if "cost" in settings else COSTS
+    recipes = [settings["recipe"]] if "recipe" in settings else list(RECIPES)
+    guess_weights: Sequence[float] = GUESS_WEIGHTS
+    if data.guesses is None:
+        guess_weights = guess_weights[:1]
+    elif not data.held_out_weights.any():
+        costs, recipes, guess_weights = costs[:1], recipes[:1], guess_weights[:1]
     data.progress("Counting phrases", 0, STEPS)
-    candidates = run_all(start, build_corpora(data, recipes, rows.order), data.threads)
+    choices = [Rows(data, weight) for weight in guess_weights]
+    corpora = build_corpora(data, recipes, choices[0].order)
+    if data.guide:
+        corpora = [with_guides_phrases(corpus, data.guide) for corpus in corpora]
     data.progress("Choosing a recipe", 1, STEPS)
-    chosen = linear.choose(candidates)
-    del candidates
+
+    def best_with(rows: Rows) -> tuple[float, Linear, Candidate]:
+        linear, presence = Linear(rows, costs, settings.get("prune")), presence_of(rows.folds, rows.weights)
+
+        def start(corpus: Corpus) -> Candidate:
+            bags = corpus.bags()
+            scales = shared_scales(corpus, bags, rows.targets, presence)
+            prior = Prior(data.guide, rows, corpus, bags, scales) if data.guide else None
+            return Candidate(corpus, bags, _vectors(prior, bags), prior, scales, {}, costs[0])
+
+        chosen, loss = linear.choose(run_all(start, corpora, data.threads))
+        return loss * (1 + CLEAR_HARM * (rows.guess_weight != GUESS_WEIGHTS[0])), linear, chosen
+
+    if not data.targets.take(np.flatnonzero(data.is_labelled)).sizes().all():
+        choices = choices[:1]  # the labelled rows cannot speak for a label that only guesses teach
+    return min(map(best_with, choices), key=lambda option: option[0])[1:]
+
+
+def train(data: TrainingSet, settings: Mapping[str, Any]) -> Trained:
+    linear, chosen = _choose(data, settings)
+    rows = linear.rows
     linear.solve(chosen, range(FOLDS), {})
     data.progress("Learning attention", 2, STEPS)
     last_round = Round(rows, chosen)
@@ -63,9 +90,10 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> Trained:
     if rounds == 2:
         earlier = chosen.solutions
         del last_round
-        chosen = replace(chosen, bags=chosen.corpus.bags(gates), solutions={})
+        bags = chosen.corpus.bags(gates)
+        chosen = replace(chosen, bags=bags, vectors=_vectors(chosen.prior, bags), solutions={})
         if chosen.cost < linear.costs[0]:  # with the noise turned down, a higher cost may pay again
-            chosen = linear.choose([chosen])
+            chosen, _ = linear.choose([chosen])
             earlier = chosen.solutions
         linear.solve(chosen, range(WHOLE + 1), dict(earlier))
         data.progress("Learning attention again", 4, STEPS)
@@ -78,6 +106,7 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> Trained:
     data.progress("Packing the model", 5, STEPS)
     columns, biases = chosen.of_fold(WHOLE, rows.columns)
     masses, saliences = chosen.scales.squares[WHOLE], last_round.saliences[WHOLE]
+    attention = last_round.attention(biases)
     return Trained(
-        chosen.corpus, columns, masses, saliences, last_round.attention(biases), chosen.cost, rounds, held_out
+        chosen.corpus, columns, masses, saliences, attention, chosen.cost, rounds, rows.guess_weight, held_out
     )

@@ -1,0 +1,1 @@
+"""Learning from label names, keywords and unlabelled texts."""

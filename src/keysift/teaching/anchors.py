@@ -1,0 +1,119 @@
+"""What the user has said of each label: its name and its keywords."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from keysift.arrays import Array, offsets_of
+from keysift.errors import KeysiftWarning
+from keysift.files.phrasing import listed
+from keysift.labels import Label
+from keysift.teaching.words import Words, places_of, unit
+from keysift.text.collection import Collection
+from keysift.text.counting import Numbered
+from keysift.text.scanner import Scan, first_word_hashes, scan, word_hashes
+from keysift.text.small_words import FILLERS
+from keysift.text.texts import encode
+
+NAME_STRENGTH = 0.5  # of a keyword's, shared by the words of the name
+_NAME_GAPS = re.compile(r"[\s_/.:|&+-]+|(?<=[a-z])(?=[A-Z])")
+
+
+def name_words(label: Label) -> list[str]:
+    """'card_arrival', 'Sci/Tech' and 'lateDelivery' have two each, and a number has none."""
+    parts = _NAME_GAPS.split(label) if isinstance(label, str) else []
+    return [part.lower() for part in parts if any(map(str.isalpha, part))]
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """A cue is a keyword, or a word of a label's name."""
+
+    descriptions: list[list[str]]  # for each label, its name and its keywords
+    cues: list[str]
+    strengths: csr_array  # (cues, labels)
+    other: int | None  # the label for texts that fit no other
+
+    @classmethod
+    def of(cls, labels: Sequence[Label], keywords: Sequence[Sequence[str]], other: int | None) -> Self:
+        names = [[] if number == other else name_words(label) for number, label in enumerate(labels)]
+        fillers = first_word_hashes(FILLERS[0])
+        entries: list[tuple[str, int, float]] = []
+        for number, (name, own) in enumerate(zip(names, keywords, strict=True)):
+            telling = [word for word in name if not np.isin(word_hashes([word])[0], fillers).all()]
+            entries += [(word, number, NAME_STRENGTH / len(telling)) for word in telling]
+            entries += [(keyword, number, 1.0) for keyword in own if keyword.strip()]
+        owners, strengths = (np.array([entry[field] for entry in entries]) for field in (1, 2))
+        return cls(
+            [[*filter(str.strip, [" ".join(name), *own])] for name, own in zip(names, keywords, strict=True)],
+            [cue for cue, _, _ in entries],
+            csr_array(
+                (strengths.astype(np.float32), owners.astype(np.int64), np.arange(len(entries) + 1)),
+                shape=(len(entries), len(labels)),
+            ),
+            other,
+        )
+
+    @cached_property
+    def scanned(self) -> Scan:
+        return scan(encode(self.cues))
+
+    @property
+    def spellings(self) -> list[str]:
+        """Of every word of every cue."""
+        return [self.scanned.phrase(word, word) for word in range(len(self.scanned.kinds))]
+
+    def hits(self, texts: Collection, numbered: Numbered) -> csr_array:
+        """(texts, cues) 1 where a text holds a cue."""
+        numbers, offsets = places_of(self.scanned.hashes[:, 0], numbered.keys), self.scanned.text_words
+        starts = np.flatnonzero(np.isin(numbered.numbers, numbers))
+        starts = starts[np.argsort(numbered.numbers[starts], kind="stable")]
+        first_words, holders = numbered.numbers[starts].astype(np.int64), [np.zeros(0, np.int64)]
+        for cue in range(len(self.cues)):
+            own = numbers[offsets[cue] : offsets[cue + 1]] if offsets[cue] < offsets[cue + 1] else [-1]
+            places = starts[slice(*np.searchsorted(first_words, [own[0], own[0] + 1]))]
+            rows = np.searchsorted(texts.text_words, places, side="right") - 1
+            fits = places + len(own) <= texts.text_words[rows + 1]
+            for step, number in enumerate(own):
+                fits &= numbered.numbers.take(places + step, mode="clip") == number
+            holders.append(np.unique(rows[fits]))
+        rows = np.concatenate(holders)
+        by_cue = (np.ones(len(rows), np.float32), rows, offsets_of(list(map(len, holders[1:]))))
+        return csr_array(csr_array(by_cue, shape=(len(self.cues), len(texts.text_words) - 1)).T)
+
+    def report(self, hits: csr_array) -> None:
+        """Warn of the keywords that cannot do what was meant."""
+        keywords, counts = np.flatnonzero(self.strengths.data == 1).tolist(), hits.sum(0)
+        offsets, hashes = self.scanned.text_words, self.scanned.hashes[:, 0]
+        keys = {cue: hashes[offsets[cue] : offsets[cue + 1]].tobytes() for cue in keywords}
+        labels = Counter(key for key, _ in {(keys[cue], self.strengths.indices[cue]) for cue in keywords})
+        problems = {
+            "occur in no text: {}. Check their spelling": [cue for cue in keywords if not counts[cue]],
+            "stand under more than one label, and cannot tell those apart: {}": [
+                cue for cue in keywords if labels[keys[cue]] > 1
+            ],
+        }
+        for problem, cues in problems.items():
+            if cues:
+                shown = listed({keys[cue]: self.cues[cue] for cue in cues}.values(), 10)
+                warnings.warn(f"These keywords {problem.format(shown)}.", KeysiftWarning, stacklevel=5)
+
+    def directions(self, words: Words) -> Array:
+        """(labels, size) the mean vector of each label's cues."""
+        places = places_of(self.scanned.hashes[:, 0], words.keys)
+        holders = csr_array(
+            ((places >= 0).astype(np.float32), np.maximum(places, 0), self.scanned.text_words.copy()),
+            shape=(len(self.cues), len(words.keys)),
+        )
+        sums = holders @ (words.vectors * words.strengths[:, None])
+        # A name's words count as far as they are rare; a keyword counts once, however long it is.
+        is_keyword = (self.strengths.data == 1)[:, None]
+        names = unit(self.strengths.T @ (sums * ~is_keyword))
+        return unit(names + self.strengths.T @ (unit(sums) * is_keyword))

@@ -1,0 +1,33 @@
+"""Add to a training set what keywords, vectors and unlabelled texts can teach."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from keysift.labels import Targets, find_label
+from keysift.method import TrainingSet
+from keysift.options import Options
+from keysift.teaching.anchors import Anchors
+from keysift.teaching.guide import Guide
+from keysift.teaching.teacher import guess
+from keysift.vectors import DEFAULT_VECTORS
+
+FEWEST_TO_CHECK = 60  # labelled rows; fewer would overrule thousands of guesses by chance
+
+
+def guided(data: TrainingSet, options: Options) -> TrainingSet:
+    source = DEFAULT_VECTORS if options.vectors == "auto" and options.keywords else data.vectors
+    other = None if options.other is None else find_label(options.other, data.labels, "other")
+    data.progress("Looking up words", 0, 1)
+    guide = Guide.of(data.texts, data.words, Anchors.of(data.labels, data.keywords, other), source)
+    if data.is_labelled.all():
+        return replace(data, guide=guide)
+    guesses = guess(data, guide)
+    return replace(
+        data,
+        guide=guide,
+        guesses=np.where(guesses.is_trusted, guesses.labels, -1),
+        targets=Targets.of_numbers(guesses.labels[-1], data.targets.count),
+        row_weights=data.row_weights * guesses.is_trusted.any(0),
+        held_out_weights=data.held_out_weights * (np.count_nonzero(data.held_out_weights) >= FEWEST_TO_CHECK),
+    )

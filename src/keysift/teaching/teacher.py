@@ -1,0 +1,153 @@
+"""Guess the labels of unlabelled texts, for a model to learn from.
+
+The first guess comes from the names, the keywords and the labelled rows. Where the texts really fall into
+groups by label, the groups then refine it for a few rounds.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from keysift.arrays import Array, offsets_of
+from keysift.errors import KeysiftError
+from keysift.folds import FOLDS
+from keysift.losses import probabilities_of
+from keysift.method import TrainingSet
+from keysift.teaching.encoder import SentenceEncoder
+from keysift.teaching.guide import Guide
+from keysift.teaching.views import Centres, View, WordCounts, standard
+from keysift.teaching.words import unit
+from keysift.threads import run_all
+
+F = np.float32
+# Scores have a spread of 1. These weigh the other views against the encoder's.
+WORD_COUNTS, WORD_VECTORS, WORD_VECTORS_BY_NAME, KEYWORD_HIT = F(1.5), F(0.2), F(0.4), F(2)
+ROUNDS, SHARPNESS, PULL_TO_NAMES, PULL_TO_LARGE_GROUPS, LABELLED_ROW = 6, F(6), F(0.15), F(0.7), F(10)
+NAME_IN_ROWS = 1.5  # a label's name and keywords count as much as so many labelled rows
+LEAST_EXPLAINED = 0.28  # see `are_groups`: topics had 0.33 to 0.55, and tones 0.10 to 0.23
+# Without groups, a few labelled rows differ mostly in subject, and only the surest guesses will do.
+UNGROUPED_TRUST, UNGROUPED_SHARE = 0.25, 0.2
+FIRST_REST = 0.4  # the share of texts that start out as the rest
+
+
+class Guesses(NamedTuple):
+    """Row f was guessed without the labelled texts of fold f, and the last row with all of them."""
+
+    labels: Array  # (FOLDS + 1, texts)
+    is_trusted: Array  # the same shape: whether a label is good enough to learn
+
+
+class Teacher:
+    """`known` is always each text's label, or -1. Scores are (texts, labels)."""
+
+    def __init__(self, data: TrainingSet, guide: Guide) -> None:
+        anchors, words = guide.anchors, guide.words
+        self._other, self._has_anchor = anchors.other, np.array(list(map(bool, anchors.descriptions)))
+        self._lots = np.random.default_rng(data.seed).permutation(len(data.folds))
+        pooled = words.pooled(words.presence)
+        self._centres = Centres(np.arange(len(pooled)), pooled)
+        self._views: list[tuple[np.float32, View]] = [(WORD_COUNTS, WordCounts(words))]
+        likeness = self._likeness(unit(pooled - pooled.mean(0)), anchors.directions(words))
+        if encoder := words.source and SentenceEncoder.of(words.source):
+            order = np.lexsort((self._lots, ~data.is_labelled))
+            encoded = unit(encoder.read_some(data.texts, order, data.threads, data.progress))
+            rows = order[: len(encoded)]
+            self._views.append((WORD_VECTORS, self._centres))
+            self._centres = Centres(rows, encoded)
+            described = [unit(encoder(encoder.tokens(own), 1)).sum(0) for own in anchors.descriptions]
+            likeness *= WORD_VECTORS_BY_NAME
+            likeness[rows] += self._likeness(encoded, unit(np.array(described)))
+        self._views.append((F(1), self._centres))
+        hits = KEYWORD_HIT * np.minimum((guide.hits @ anchors.strengths).toarray(), 2)
+        by_name = standard(likeness) + hits
+        if self._other is not None:
+            best = np.delete(by_name, self._other, 1).max(1)
+            by_name[:, self._other] = np.quantile(best, FIRST_REST) + F(1e-3) + hits[:, self._other]
+        self._by_name = standard(by_name)
+
+    def _likeness(self, vectors: Array, anchors: Array) -> Array:
+        """What all labels have in common is left out, unless a text may have none of them."""
+        found = anchors.any(1, keepdims=True)
+        if self._other is None and found.sum() > 1:
+            anchors = unit((anchors - anchors.sum(0) / F(found.sum())) * found)
+        scores = vectors @ anchors.T
+        if self._other is not None:
+            scores -= scores.mean(0)
+        return np.asarray(scores / (scores.std() + F(1e-9)))
+
+    def _looks(self, shares: Array, is_labelled: Array) -> Array:
+        scores = np.zeros_like(shares)
+        for weight, view in self._views:
+            scores[view.rows] += weight * standard(view.scores(shares, is_labelled))
+        return standard(scores)
+
+    def first_scores(self, known: Array, most_trust: float) -> Array:
+        examples = (known[:, None] == np.arange(len(self._has_anchor))).astype(F)
+        counts = examples.sum(0)
+        if not counts.any():
+            return self._by_name
+        trust = np.where(self._has_anchor, most_trust * counts / (counts + NAME_IN_ROWS), counts > 0)
+        return standard(trust * self._looks(examples, known >= 0) + (1 - trust) * self._by_name)
+
+    def are_groups(self, known: Array) -> bool:
+        """Topics are groups. Tones are not, and rounds would drift from them to the genre or the style."""
+        labels = self.first_scores(known, 1).argmax(1)
+        return self._centres.share_explained(labels, len(self._has_anchor)) >= LEAST_EXPLAINED
+
+    def refined(self, known: Array) -> Array:
+        labels, is_labelled = len(self._has_anchor), known >= 0
+        # The rest is about many things, so it gets several groups, which start from a random split.
+        owners = np.array([*range(labels), *[self._other] * ((labels - 2) // 2 * (self._other is not None))])
+        scores, rest = self.first_scores(known, 1)[:, owners], np.flatnonzero(owners == self._other)
+        if len(rest):
+            scores[:, rest] -= 100 * (self._lots[:, None] % len(rest) != np.arange(len(rest)))
+        leaning = np.zeros(len(owners), F)
+        for _ in range(ROUNDS):
+            shares = probabilities_of(SHARPNESS * scores + leaning, False)
+            leaning = PULL_TO_LARGE_GROUPS * np.log(shares.mean(0) + F(0.05 / len(owners)))
+            own = np.where(owners == known[is_labelled, None], scores[is_labelled], -np.inf)
+            shares[is_labelled] = LABELLED_ROW * (own.argmax(1)[:, None] == np.arange(len(owners)))
+            scores = standard(self._looks(shares, is_labelled) + PULL_TO_NAMES * self._by_name[:, owners])
+        scores += leaning / SHARPNESS
+        if len(rest):
+            scores[:, self._other] = scores[:, rest].max(1)
+        return scores[:, :labels]
+
+
+def _surest(scores: Array, rows: Array, share: float) -> Array:
+    """Of each label's rows, those that have it by the widest margin."""
+    top = np.partition(scores[rows], -2, axis=1)
+    margins, labels = top[:, -1] - top[:, -2], scores[rows].argmax(1)
+    order, sizes = np.lexsort((-margins, labels)), np.bincount(labels)
+    ranks = np.arange(len(rows)) - offsets_of(sizes)[labels[order]]
+    return np.asarray(rows[order[(ranks < share * sizes[labels[order]]) & (margins[order] > 1e-6)]])
+
+
+def guess(data: TrainingSet, guide: Guide) -> Guesses:
+    if not (data.is_labelled.any() or guide.words.source or guide.hits.nnz):
+        raise KeysiftError(
+            "No label's name or keyword occurs in these texts, so there is nothing to learn from. "
+            "Give keywords that they hold, or word vectors."
+        )
+    given, teacher = np.full(len(data.folds), -1), Teacher(data, guide)
+    given[data.is_labelled] = data.targets.numbers
+    data.progress("Guessing labels", 0, 1)
+    are_groups, unlabelled = teacher.are_groups(given), np.flatnonzero(~data.is_labelled)
+
+    def without(fold: int) -> Guesses:
+        known, is_trusted = np.where(data.folds == fold, -1, given), data.is_labelled.copy()
+        scores = teacher.refined(known) if are_groups else teacher.first_scores(known, UNGROUPED_TRUST)
+        is_trusted[_surest(scores, unlabelled, 1 if are_groups else UNGROUPED_SHARE)] = True
+        return Guesses(np.where(data.is_labelled, given, scores.argmax(1)), is_trusted)
+
+    if data.is_labelled.any():
+        # A held-out text must not teach its label to its neighbours, or the score would flatter the model.
+        by_fold = run_all(without, range(FOLDS + 1), data.threads)
+    else:
+        by_fold = [without(FOLDS)] * (FOLDS + 1)
+    if not by_fold[-1].is_trusted.any():
+        raise KeysiftError(
+            "The names and keywords do not tell the labels apart in these texts. "
+            "Give each label keywords of its own, more texts, or some labelled rows."
+        )
+    return Guesses(*map(np.array, zip(*by_fold, strict=True)))
