@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 import safetensors.numpy
-from support import BASE_TEXTS, file_bytes, run_python, topic_texts
+from support import BASE_LABELS, BASE_TEXTS, file_bytes, run_python, topic_texts
 
 import keysift
 from keysift.files import model_file
@@ -43,10 +43,10 @@ def test_any_cut_or_changed_byte_is_noticed(path):
             keysift.load(path)
 
 
-def test_a_later_format_asks_for_an_upgrade(base_model, path, monkeypatch):
+def test_a_later_format_asks_for_an_upgrade(path, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(model_file, "FORMAT_VERSION", model_file.FORMAT_VERSION + 1)
-        base_model.save(path)
+        later.setattr("keysift.training.FORMAT_VERSION", model_file.FORMAT_VERSION + 1)
+        keysift.train(BASE_TEXTS, BASE_LABELS).save(path)
     with pytest.raises(keysift.KeysiftError, match="Upgrade"):
         keysift.load(path)
 

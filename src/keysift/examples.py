@@ -164,6 +164,11 @@ def read_examples(
             )
             warnings.warn(message, KeysiftWarning, stacklevel=3)
         names = distinct_labels([(*names, *added)])
+    elif is_guided and not multilabel and len(kept) and (unknown := _named_labels(options, names)):
+        raise KeysiftError(
+            f"The keywords or --other name {listed(unknown, 5)}, but every row has another label: "
+            f"{listed(names, 10)}. Mend the names, add unlabelled texts, or pass over the column with --no-labels."
+        )
     if not len(kept):
         hidden = " once the ignored parts are hidden" * bool(
             options.ignore_words or options.ignore_patterns or options.strip

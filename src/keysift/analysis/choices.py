@@ -13,7 +13,7 @@ from keysift.examples import Examples
 from keysift.labels import find_label
 from keysift.method import Method
 from keysift.options import Options, checked, strings
-from keysift.vectors import load_vectors
+from keysift.vectors import DEFAULT_VECTORS, load_vectors
 
 _NOTHING: tuple[Any, ...] = ([], "auto", "none")
 _WORDS_PROBED = 20_000
@@ -36,14 +36,19 @@ def arguments_by_method(
     return arguments
 
 
-def check_against_data(options: Options, arguments: Iterable[dict[str, Any]], examples: Examples) -> None:
+def check_against_data(options: Options, arguments: dict[str, dict[str, Any]], examples: Examples) -> None:
     """The keywords must be for its labels, and the vectors for its words."""
     for label, _ in options.keywords:
         find_label(label, examples.labels, "keywords")
-    if options.vectors not in _NOTHING and any("vectors" in own for own in arguments):
+    vectors = (
+        DEFAULT_VECTORS
+        if options.vectors == "auto" and options.keywords and "sift" in arguments
+        else options.vectors
+    )
+    if vectors not in _NOTHING and any("vectors" in own for own in arguments.values()):
         places = np.arange(min(examples.texts.text_words[-1], _WORDS_PROBED))
         # This also keeps a download out of the first method's training time.
-        load_vectors(options.vectors, sorted(set(examples.texts.phrases(places, np.ones_like(places)))))
+        load_vectors(vectors, sorted(set(examples.texts.phrases(places, np.ones_like(places)))))
 
 
 def _settings(value: Any) -> dict[str, Any]:

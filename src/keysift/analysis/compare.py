@@ -64,7 +64,7 @@ def compare(
         report("Splitting the rows", 0, 1)
         given = as_texts(texts)
         examples = read_examples(given, labels, None, options, threads)
-        check_against_data(options, own_arguments.values(), examples)
+        check_against_data(options, own_arguments, examples)
         split = make_split(given, examples, test, groups, times, options.seed, threads)
         if unknown := split.labels[len(examples.labels) :]:
             message = f"Only the test data has {listed(unknown)}; those rows count as wrong."

@@ -72,7 +72,7 @@ KeywordsFile = Annotated[
         "--keywords",
         metavar="FILE",
         readable=False,
-        help="Each label's words, for methods that take them: a table, or lines of 'label: word, two words'.",
+        help="The labels and their words: a table, or lines of 'label: word, two words'.",
     ),
 ]
 Vectors = Annotated[
@@ -80,8 +80,8 @@ Vectors = Annotated[
     Option(
         "--vectors",
         metavar="NAME|PATH",
-        help="Word vectors, for methods that take them: a Hugging Face name or folder, "
-        "a GloVe or word2vec text file, or none.  [default: auto]",
+        help="Word vectors: a Hugging Face name or folder, a GloVe or word2vec text file, or none.  "
+        "[default: MiniLM for sift with --keywords, else none]",
     ),
 ]
 Seed = Annotated[

@@ -14,6 +14,8 @@ import keysift
 from keysift.cli import options
 from keysift.files.atomic import check_not_an_input, check_writable
 
+_FEW_ROWS, _FEW_ROWS_A_LABEL = 2000, 50
+
 
 def train(
     data: options.LabelledData,
@@ -65,6 +67,12 @@ def train(
     ] = None,
     method: Annotated[str | None, Option(metavar="NAME", help="The method.  [default: sift]")] = None,
     keywords: options.KeywordsFile = None,
+    other: Annotated[
+        str | None, Option(metavar="LABEL", help="The label for texts that fit no other.")
+    ] = None,
+    no_labels: Annotated[
+        bool, Option("--no-labels", help="Learn from --keywords alone, whatever columns the data has.")
+    ] = False,
     vectors: options.Vectors = None,
     settings: Annotated[
         list[str] | None,
@@ -74,17 +82,21 @@ def train(
     threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train a model on labelled texts, and print its score."""
+    """Train a model on labelled texts or from keywords, and print its score."""
+    from keysift.analysis.samples import sample_sentences
     from keysift.cli.messages import compile_notice, print_json, progress_bar, say
     from keysift.cli.shortcuts import hints, mail_share
     from keysift.files.examples import read_examples
     from keysift.files.keywords import read_keywords
     from keysift.files.source import Source
     from keysift.files.text_file import read_words
-    from keysift.views.terminal_scores import print_model
+    from keysift.options import Options
+    from keysift.vectors import DEFAULT_VECTORS
+    from keysift.views.terminal_scores import print_model, print_samples
 
     choices: dict[str, Any] = {
         "method": method,
+        "other": other,
         "vectors": vectors,
         "seed": seed,
         "balance": balance,
@@ -94,6 +106,8 @@ def train(
         "strip": strip and options.parts_to_strip(strip),
         "settings": settings and options.pairs(settings, "--set", "KEY=VALUE"),
     }
+    if no_labels and (label or not (keywords or like)):
+        raise typer.BadParameter("it needs --keywords, and cannot go with --label.", param_hint="--no-labels")
     checkpoint = Path(f"{output}.checkpoint")
     word_files = [ignore_words, keywords, Path(vectors) if vectors else None]
     for written in (output, checkpoint):
@@ -104,11 +118,16 @@ def train(
     choices["keywords"] = keywords and read_keywords(keywords, encoding)
     choices["like"] = like and keysift.load(like)
     remembered = Source.stored(choices["like"].source if like else None)
+    is_guided = Options.of(
+        choices["like"].options if like else {},
+        {name: choices[name] for name in ("method", "keywords", "other", "vectors")},
+    ).is_guided
     reading = options.read_options(no_header, encoding, sheet)
     given = options.label_source(text, label, label_separator, label_map, encoding)
     with _resume_notice(checkpoint), progress_bar() as show, compile_notice():
+        columns = replace(given, group=group, time=time, weight=weight)
         examples = read_examples(
-            data, reading, replace(given, group=group, time=time, weight=weight), remembered, show
+            data, reading, columns, remembered, show, labels_optional=is_guided, labels_unread=no_labels
         )
         if test:
             held_out = read_examples(test, reading, Source(), examples.source.for_scoring(), show)
@@ -130,9 +149,20 @@ def train(
         print_json(model.info())
     else:
         print_model(model, keywords=5)
+        if model.validation is None and model.info(0)["rows_guessed"]:
+            print_samples(
+                sample_sentences(model, examples.texts, 3 if len(model.labels) <= 20 else 1, threads)
+            )
     for hint in hints(model, examples.texts):
         say(f"Note: {hint}")
+    if not is_guided and model.method == "sift" and _is_small(model):
+        say(f"Note: with so few rows, word vectors usually help. Try --vectors {DEFAULT_VECTORS}.")
     say(f"Saved the model to {output}.")
+
+
+def _is_small(model: "keysift.Model") -> bool:
+    rows = model.info(0)["rows"]
+    return bool(rows < _FEW_ROWS or rows < _FEW_ROWS_A_LABEL * len(model.labels))
 
 
 @contextmanager

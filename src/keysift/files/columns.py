@@ -77,6 +77,16 @@ def choose_columns(
     return fitting
 
 
+def has_column(table: Table, role: Role, names: Sequence[str], taken: Sequence[str] = ()) -> bool:
+    """Whether the table has a column of one of these names; with no names, of a usual one."""
+    columns = _all_columns(table)
+    return (
+        any(_matches(table, columns, name) for name in names)
+        if names
+        else bool(_usual(table, columns, role, taken))
+    )
+
+
 def texts_of(batch: Batch, names: Sequence[str]) -> pl.Series:
     """Each row's text: its cells in these columns, joined by a blank line."""
     parts = [_text_cells(batch, name) for name in names]

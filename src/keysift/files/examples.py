@@ -11,7 +11,7 @@ import polars as pl
 
 from keysift.errors import KeysiftError
 from keysift.files.cells import cell_text, is_blank, values_of
-from keysift.files.columns import LABEL, TEXT, choose_columns, find_column, texts_of
+from keysift.files.columns import LABEL, TEXT, choose_columns, find_column, has_column, texts_of
 from keysift.files.label_cells import RowLabel, labels_of, mapped, note_lookalikes, note_unused, uniform
 from keysift.files.measures import as_time, as_weight
 from keysift.files.phrasing import counted, quoted
@@ -45,26 +45,41 @@ def read_examples(
     given: Source,
     remembered: Source,
     progress: Progress = lambda stage, done, total: None,
+    *,
+    labels_optional: bool = False,
+    labels_unread: bool = False,
 ) -> Examples:
-    """`given` holds what the user chose now, and `remembered` what a model was trained with."""
+    """`given` holds what the user chose now, and `remembered` what a model was trained with.
+
+    With `labels_optional`, a file may lack a column of labels. With `labels_unread`, none is looked for.
+    """
     tables = open_tables(paths, options, given.over(remembered))
     sources: list[Source] = []
     for table in tables:
-        sources.append(_chosen(table, given, sources[0] if sources else remembered))
-    source = sources[0]
+        earlier = sources[0] if sources else remembered
+        is_labelled = not labels_unread and (not labels_optional or _has_labels(table, given, earlier))
+        sources.append(_chosen(table, given, earlier, is_labelled))
+    source = replace(sources[0], label=next((own.label for own in sources if own.label), None))
+    if given.label and not source.label:
+        find_column(tables[0], given.label, "--label")  # refuses, and lists the columns
+    for table, own in zip(tables, sources, strict=True):
+        if not (own.label or labels_unread) and len(table.headings) > 1:
+            note(f"{table.name} has no column of labels, so its rows are unlabelled; --label picks one.")
     chunks: list[pl.Series] = []
     labels: list[RowLabel] = []
     extras: dict[str, list[Any]] = {role: [] for role in ("group", *_PARSERS) if getattr(source, role)}
     for index, (table, chosen) in enumerate(zip(tables, sources, strict=True)):
         for batch in table.batches():
             chunks.append(texts_of(batch, chosen.text))
-            found = labels_of(batch, str(chosen.label), source.label_separator)
+            found: list[RowLabel] = [None] * len(batch)
+            if chosen.label:
+                found = labels_of(batch, chosen.label, source.label_separator)
             labels += found
             for role, values in extras.items():
                 values += _extra_cells(batch, role, getattr(chosen, role), chunks[-1], found, values)
             progress("Reading", index + batch.share_read, len(tables))
     if not labels:
-        raise KeysiftError(f"{tables[0].name} has no rows. Give a file with a text and a label in each row.")
+        raise KeysiftError(f"{tables[0].name} has no rows. Give a file with a text in each row.")
     texts = pl.concat(chunks)
     if source.label_map:
         note_unused(given.label_map, labels)
@@ -84,17 +99,34 @@ def read_examples(
     )
 
 
-def _chosen(table: Table, given: Source, remembered: Source) -> Source:
+def _is_bare(table: Table, given: Source) -> bool:
+    return table.live or list(table.headings) == ["text"] != [given.label]
+
+
+def _has_labels(table: Table, given: Source, remembered: Source) -> bool:
+    if _is_bare(table, given):
+        return False
+    if given.label:
+        return has_column(table, LABEL, [given.label])
+    is_remembered = remembered.label is not None and has_column(table, LABEL, [remembered.label])
+    return is_remembered or has_column(
+        table, LABEL, [], [find_column(table, name, "--text") for name in given.text]
+    )
+
+
+def _chosen(table: Table, given: Source, remembered: Source, is_labelled: bool) -> Source:
     """The table's own names for the columns to read."""
-    if table.live or list(table.headings) == ["text"] != [given.label]:
+    if is_labelled and _is_bare(table, given):
         raise KeysiftError(
             f"{table.name} has texts but no labels. Give a table with a column of labels, lines such as "
-            "'__label__billing refund my fee', or a folder with a sub-folder for each label."
+            "'__label__billing refund my fee', or a folder with a sub-folder for each label. "
+            "`keysift train --keywords FILE` needs no labels."
         )
-    wanted = given.over(remembered)
-    named_label = [find_column(table, given.label, "--label")] if given.label else []
+    wanted, label = given.over(remembered), None
+    named_label = [find_column(table, given.label, "--label")] if given.label and is_labelled else []
     text = choose_columns(table, TEXT, given.text, remembered.text, taken=named_label)
-    (label,) = choose_columns(table, LABEL, named_label, list(filter(None, [remembered.label])), taken=text)
+    if is_labelled:
+        (label,) = choose_columns(table, LABEL, named_label, [*filter(None, [remembered.label])], taken=text)
     if label in text:
         raise KeysiftError(
             f"{quoted(label)} is given as both the text and the label. Pick two different columns."
@@ -119,7 +151,7 @@ def _extra_cells(
     values = []
     for row, (cell, has_text, label) in enumerate(zip(cells, texts.str.contains(r"\S"), labels, strict=True)):
         is_used = has_text and label is not None
-        value = parse(cell) if is_used else None
+        value = parse(cell) if is_used or (role == "weight" and has_text) else None
         if is_used and (value is None or type(value) is not (kind := kind or type(value))):
             found = "is empty" if is_blank(cell) else f"holds {quoted(cell)}, which is not a clear {role}"
             raise KeysiftError(f"{batch.where(row)}: {quoted(column)} {found}. {advice}.")
@@ -134,5 +166,5 @@ def _numbered(groups: list[str | None]) -> list[int]:
 
 
 def _filled(values: list[Any]) -> list[Any]:
-    stand_in = next((value for value in values if value is not None), 0.0)
+    stand_in = max((value for value in values if value is not None), default=1.0)
     return [stand_in if value is None else value for value in values]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _MOST_LABELS = 100
 _MOST_CONFUSIONS = 10
+_SAMPLE_WIDTH = 160
 _SPLITS = {
     "folds": "Cross-validated score",
     "groups": "Cross-validated score, with each group kept whole",
@@ -28,15 +29,24 @@ def print_model(model: "Model", keywords: int) -> None:
     """What the model was trained on, how well it does, and what it goes by."""
     out, info = console(), model.info()
     kind = ", several to a text" if model.multilabel else ""
-    out.print(f"Trained on {counted(info['rows'], 'row')} with {counted(len(model.labels), 'label')}{kind}.")
+    used, guessed = counted(info["rows"], "row"), info["rows_guessed"]
+    if guessed:
+        used = f"{info['rows']:,} labelled and " * bool(info["rows"]) + counted(guessed, "unlabelled row")
+    out.print(f"Trained on {used} with {counted(len(model.labels), 'label')}{kind}.")
     for lacking in ("text", "label"):
         if count := info[f"rows_without_{lacking}"]:
-            out.print(f"Skipped {counted(count, 'row')} with no {lacking}.")
+            why = ", as labelled elsewhere or not needed" * (lacking == "label" and bool(guessed))
+            out.print(f"Skipped {counted(count, 'row')} with no {lacking}{why}.")
     if info["near_copies"]:
         out.print(f"Copies and near-copies ({counted(info['near_copies'], 'row')}) were kept in one fold.")
     leaning = "leans toward rare labels" if info["balance"] else "follows the labels' shares in training"
-    out.print(f"Balance is {info['balance']:g}: the model {leaning}.")
-    if model.validation is None:
+    if info["rows"]:
+        out.print(f"Balance is {info['balance']:g}: the model {leaning}.")
+    if not info["rows"]:
+        out.print(
+            "\nNo row is labelled, so there is no accuracy to report. Label some: see `keysift suggest`."
+        )
+    elif model.validation is None:
         out.print(
             "\nThere are too few rows to tell how good the model is. Add more, or score it with --test."
         )
@@ -44,21 +54,38 @@ def print_model(model: "Model", keywords: int) -> None:
         titles = _SPLITS if model.validation.rows == info["rows"] else _PARTIAL_SPLITS
         out.print()
         _print_scores(out, titles[info["split"]], model.validation, model.multilabel, info["rows"])
+    if not info["unsure_is_checked"]:
+        out.print("There is no promise behind `unsure` yet: it marks about the least confident quarter.")
     if model.test is not None:
         out.print()
         _print_scores(out, "Score on the test file", model.test, model.multilabel)
     top = model.keywords(keywords)
-    rows = table("label", "rows", "top keywords" if any(top.values()) else "", numbers=("rows",))
-    counts = dict(zip(model.labels, info["label_counts"], strict=True))
-    for label in _commonest(counts):
-        rows.add_row(
-            one_line(label), f"{counts[label]:,}", one_line(", ".join(phrase for phrase, _ in top[label]))
-        )
+    numbers = {
+        "rows": [f"{count:,}" for count in info["label_counts"]] * bool(info["rows"]),
+        "share of unlabelled": [percent(count / guessed) for count in info["guessed_counts"] * bool(guessed)],
+    }
+    shown = tuple(name for name, cells in numbers.items() if cells)
+    rows = table("label", *shown, "top keywords" if any(top.values()) else "", numbers=shown)
+    counts = dict(enumerate(map(sum, zip(info["label_counts"], info["guessed_counts"], strict=True))))
+    for number in _commonest(counts):
+        label = model.labels[number]
+        words = one_line(", ".join(phrase for phrase, _ in top[label]))
+        rows.add_row(one_line(label), *(numbers[name][number] for name in shown), words)
     out.print()
     print_table(out, rows)
     _print_rest(out, len(counts))
     if not any(top.values()):
         out.print("This model lists no keywords by label; `keysift explain` shows those of a text.")
+
+
+def print_samples(samples: dict[Any, list[str]]) -> None:
+    out, rows = console(), table("label", "sample sentences")
+    for label, sentences in list(samples.items())[:_MOST_LABELS]:
+        for place, sentence in enumerate(sentences or ["(no text got this label)"]):
+            short = sentence if len(sentence) <= _SAMPLE_WIDTH else f"{sentence[: _SAMPLE_WIDTH - 3]}..."
+            rows.add_row("" if place else one_line(label), one_line(short))
+    out.print()
+    print_table(out, rows)
 
 
 def print_settings(model: "Model") -> None:
