@@ -1,6 +1,5 @@
 """The caller's labels, as numbers."""
 
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +11,7 @@ import numpy as np
 
 from keysift.arrays import Array, offsets_of, owners, take_rows
 from keysift.errors import MAX_LABELS, KeysiftError, KeysiftWarning
-from keysift.files.names import label_key
+from keysift.files.names import label_key, whole_characters
 from keysift.files.phrasing import listed, quoted
 from keysift.text.texts import is_missing
 
@@ -135,7 +134,7 @@ def distinct_labels(rows: Sequence[tuple[Label, ...]]) -> list[Label]:
     labels = sorted(
         (found[0] for found in spellings.values()), key=lambda label: (isinstance(label, str), label)
     )
-    if broken := [label for label in labels if re.search("[\ud800-\udfff]", str(label))]:
+    if broken := [label for label in labels if whole_characters(str(label)) != str(label)]:
         raise KeysiftError(
             f"The label {broken[0]!a} holds half a character. Mend how the labels were decoded."
         )

@@ -3,7 +3,6 @@
 import base64
 import json
 import math
-import re
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from functools import reduce
@@ -12,11 +11,11 @@ from typing import Any
 import polars as pl
 
 from keysift.errors import KeysiftError
+from keysift.files.names import whole_characters
 from keysift.files.phrasing import quoted
 from keysift.files.table import Column, note
 
 MIXED = pl.Object()  # no one type holds every value; such a column is written as text
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _PLAIN_TYPES: dict[type, pl.DataType] = {
     type(None): pl.Null(),
     str: pl.String(),
@@ -64,11 +63,6 @@ def cell_text(value: object) -> str:
 
 def to_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, default=cell_text)
-
-
-def whole_characters(text: str) -> str:
-    """Replace halves of characters, which JSON can spell and UTF-8 cannot. Offsets stay as they were."""
-    return _SURROGATE.sub("\ufffd", text)
 
 
 def as_text(column: Column) -> pl.Series:

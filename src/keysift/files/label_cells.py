@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from keysift.errors import KeysiftError
-from keysift.files.cells import as_text, cell_text, is_blank, values_of, whole_characters
-from keysift.files.names import label_key, name_key
+from keysift.files.cells import as_text, cell_text, is_blank, values_of
+from keysift.files.names import label_key, name_key, whole_characters
 from keysift.files.phrasing import listed, quoted
 from keysift.files.readers import open_table
 from keysift.files.table import Batch, ReadOptions, note

@@ -1,6 +1,14 @@
 """How names of columns, sheets and labels are compared and made up."""
 
+import re
 import unicodedata
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def whole_characters(text: str) -> str:
+    """Replace halves of characters, which JSON can spell and UTF-8 cannot. Offsets stay as they were."""
+    return _SURROGATE.sub("\ufffd", text)
 
 
 def name_key(name: str) -> str:

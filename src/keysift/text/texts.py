@@ -1,6 +1,5 @@
 """The caller's texts, in whatever container they came, as chunks of UTF-8 bytes."""
 
-import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,6 +10,7 @@ import numpy as np
 
 from keysift.arrays import Array, cut, offsets_of
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError
+from keysift.files.names import whole_characters
 from keysift.text.words import PADDING
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 1 << 19  # what the kernels make of this much text stays in the processor's cache
 _BYTES_PER_ROW = 16  # so that a chunk of empty texts is bounded too
 _PAD = bytes(PADDING)
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Chunk(NamedTuple):
@@ -78,10 +77,8 @@ class Texts(ABC):
         strings = self._all()
         try:
             return polars.Series(strings, dtype=polars.String)
-        except UnicodeEncodeError:  # U+FFFD is as long as half a surrogate pair, so offsets hold
-            return polars.Series(
-                [_SURROGATE.sub("\ufffd", string) for string in strings], dtype=polars.String
-            )
+        except UnicodeEncodeError:
+            return polars.Series(list(map(whole_characters, strings)), dtype=polars.String)
 
     def _all(self) -> list[str]:
         return [self[row] for row in range(len(self))]

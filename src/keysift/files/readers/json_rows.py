@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from keysift.errors import KeysiftError
-from keysift.files.cells import whole_characters
+from keysift.files.names import whole_characters
 from keysift.files.phrasing import quoted
 from keysift.files.table import BATCH_CHARACTERS, Batch, ReadOptions, Table, headings_of, in_batches
 from keysift.files.text_file import BYTE_ORDER_MARK, MAX_ROW_CHARACTERS, TextFile, open_text, too_long

@@ -7,8 +7,8 @@ from typing import IO
 
 import polars as pl
 
-from keysift.files.cells import as_text, plain, to_json, type_of, values_of, whole_characters
-from keysift.files.names import name_key
+from keysift.files.cells import as_text, plain, to_json, type_of, values_of
+from keysift.files.names import name_key, whole_characters
 from keysift.files.table import Batch
 from keysift.files.writers.layout import Layout, Outgrown, Part
 
