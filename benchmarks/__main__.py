@@ -5,12 +5,19 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import accuracy, evidence, files, speed, traps
+from benchmarks import accuracy, evidence, few_labels, files, speed, traps
 from benchmarks.bench import Bench
 from benchmarks.data import ALL_SETS, DataFolder
 from benchmarks.machine import describe_machine
 
-PARTS = {"accuracy": accuracy, "speed": speed, "evidence": evidence, "traps": traps, "files": files}
+PARTS = {
+    "accuracy": accuracy,
+    "speed": speed,
+    "evidence": evidence,
+    "traps": traps,
+    "files": files,
+    "few-labels": few_labels,
+}
 
 
 def main() -> None:

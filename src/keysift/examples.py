@@ -167,7 +167,7 @@ def read_examples(
     elif is_guided and not multilabel and len(kept) and (unknown := _named_labels(options, names)):
         raise KeysiftError(
             f"The keywords or --other name {listed(unknown, 5)}, but every row has another label: "
-            f"{listed(names, 10)}. Mend the names, add unlabelled texts, or pass over the column with --no-labels."
+            f"{listed(names, 10)}. Mend the names, add unlabelled texts, or use --no-labels."
         )
     if not len(kept):
         hidden = " once the ignored parts are hidden" * bool(

@@ -99,11 +99,17 @@ class InputTable:
         return vectors
 
 
-def common_words(source: str, letters: set[str], count: int) -> list[str]:
-    """The first words of a source that are spelt with these letters. Sources list the commonest first."""
+def _pages(text: str) -> set[int]:
+    """Unicode keeps a script's letters together."""
+    return {ord(letter) >> 8 for letter in set(text)}
+
+
+def common_words(source: str, sample: str, count: int) -> list[str]:
+    """The first words of a source that are in the sample's scripts. Sources list the commonest first."""
+    pages = _pages(sample)
 
     def first(words: Iterable[str]) -> list[str]:
-        return list(islice((word for word in words if word.isalpha() and letters.issuperset(word)), count))
+        return list(islice((word for word in words if word.isalpha() and _pages(word) <= pages), count))
 
     if Path(source).is_file():
         with open_text(Path(source), "utf-8") as file:

@@ -54,7 +54,7 @@ class Words:
         spellings = texts.phrases(numbered.first_place[kept].astype(np.int64), np.ones(len(kept), np.int64))
         others = list(wanted)
         if source and len(kept) < AMPLE_WORDS:
-            others += common_words(source, set("".join(spellings)), AMPLE_WORDS - len(kept))
+            others += common_words(source, "".join(spellings), AMPLE_WORDS - len(kept))
         hashes, offsets = word_hashes(others)
         single = np.flatnonzero(np.diff(offsets) == 1)
         single = single[np.sort(np.unique(hashes[offsets[single]], return_index=True)[1])]
