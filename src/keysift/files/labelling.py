@@ -36,18 +36,18 @@ class Unlabelled:
         self._source = given.over(remembered)
         self.tables = open_tables(paths, options, self._source)
         self.is_live = self.tables[0].live
-        self._text_columns = [
+        self.text_columns = [
             choose_columns(table, TEXT, given.text, remembered.text) for table in self.tables
         ]
-        self._headings, self._renamed = _merged_columns(self.tables)
-
-    def label(self, labeller: Labeller, write: Writer, *, can_restart: bool, progress: Progress) -> Tally:
-        """Write one row for each input row, in order."""
-        layout = Layout(
-            self._headings,
+        headings, self.renamed = _merged_columns(self.tables)
+        self.layout = Layout(
+            headings,
             from_spreadsheet=any(table.from_spreadsheet for table in self.tables),
             label_separator=self._source.label_separator,
         )
+
+    def label(self, labeller: Labeller, write: Writer, *, can_restart: bool, progress: Progress) -> Tally:
+        """Write one row for each input row, in order."""
 
         def attempt(layout: Layout) -> Tally:
             tally = Tally()
@@ -57,21 +57,21 @@ class Unlabelled:
 
         # Nearly always the first rows show every column and type, so only the other files are read twice.
         try:
-            return attempt(layout)
+            return attempt(self.layout)
         except Outgrown:
             if not can_restart:
                 raise
-        return attempt(self._surveyed(layout))
+        return attempt(self._surveyed(self.layout))
 
     def texts(self) -> Iterator[tuple[Batch, pl.Series]]:
         """Every batch, under the output's column names, with its texts."""
-        for index, (table, renamed) in enumerate(zip(self.tables, self._renamed, strict=True)):
+        for index, (table, renamed) in enumerate(zip(self.tables, self.renamed, strict=True)):
             for batch in table.batches():
                 columns = {renamed.get(name, name): column for name, column in batch.columns.items()}
                 share = (index + batch.share_read) / len(self.tables)
                 yield (
                     replace(batch, columns=columns, share_read=share),
-                    texts_of(batch, self._text_columns[index]),
+                    texts_of(batch, self.text_columns[index]),
                 )
 
     def _surveyed(self, layout: Layout) -> Layout:

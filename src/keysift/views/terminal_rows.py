@@ -35,6 +35,10 @@ def print_rows(
     return True
 
 
+def shortened(sentence: str) -> str:
+    return sentence if len(sentence) <= 200 else sentence[:197] + "..."
+
+
 def _cells(row: dict[str, Any]) -> tuple[str, str, str, str]:
     labels = row["predicted"] if isinstance(row["predicted"], list) else [row["predicted"]]
     others = [
@@ -46,6 +50,6 @@ def _cells(row: dict[str, Any]) -> tuple[str, str, str, str]:
     return (
         ", ".join(map(str, labels)) + (f"; or {', '.join(others)}" if others else ""),
         ("unsure " if row["unsure"] else "") + percent(row["confidence"]),
-        sentence if len(sentence) <= 200 else sentence[:197] + "...",
+        shortened(sentence),
         ", ".join(span["text"] for span in row["keywords"]),
     )

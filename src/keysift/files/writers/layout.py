@@ -38,6 +38,7 @@ class Layout:
     types: dict[str, pl.DataType] = field(default_factory=dict)  # empty until every row has been seen
     from_spreadsheet: bool = False
     label_separator: str | None = None
+    choices: dict[str, list[str]] = field(default_factory=dict)  # by column, for a sheet's drop-down
 
     def added_name(self, name: str) -> str:
         """Our column gives way to an input column of the same name."""

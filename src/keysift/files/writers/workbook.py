@@ -1,6 +1,7 @@
 """XLSX, in which text is always a string cell and nothing is cut."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -12,7 +13,8 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from keysift.errors import KeysiftError
-from keysift.files.cells import as_text, cell_text, values_of, whole_characters
+from keysift.files.cells import as_text, cell_text, values_of
+from keysift.files.names import whole_characters
 from keysift.files.phrasing import quoted
 from keysift.files.table import Batch
 from keysift.files.writers.layout import Layout, Part, readable
@@ -21,6 +23,7 @@ MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_CELL_CHARACTERS = 32_767
 _MOST_DIGITS = 15  # Excel keeps no more
+_MOST_DROP_DOWN_CHARACTERS = 255
 _TIME_FORMATS = {
     date: "yyyy-mm-dd",
     datetime: "yyyy-mm-dd hh:mm:ss",
@@ -44,6 +47,8 @@ def write_workbook(path: Path, layout: Layout, parts: Iterable[Part]) -> None:
                 for row, cells in enumerate(zip(*columns, strict=True)):
                     sheet.add_row(cells, part.rows.where(row))
             sheet.add_filter()
+            for name, choices in layout.choices.items():
+                sheet.add_choices([*layout.headings, *added.columns].index(name), choices)
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None  # the OSError behind it
@@ -68,8 +73,12 @@ def _check_rows(rows: int) -> None:
         raise KeysiftError(f"A sheet holds at most {MAX_ROWS - 1:,} rows of data. {_OTHER_FORMATS}.")
 
 
+def _excel_length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
+
+
 def _check_length(text: str, heading: str, where: str) -> None:
-    length = len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2  # as Excel counts
+    length = _excel_length(text)
     if length > MAX_CELL_CHARACTERS:
         raise KeysiftError(
             f"{where}: {quoted(heading)} has {length:,} characters, "
@@ -81,6 +90,7 @@ class _Sheet:
     def __init__(self, book: Any) -> None:
         self._sheet = book.add_worksheet()
         self._bold = book.add_format({"bold": True})
+        self._as_typed = book.add_format({"num_format": "@"})  # or 007 would become 7, and 1-2 a date
         self._formats = {kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()}
         self._header: Sequence[str] = ()
         self.rows = 0
@@ -112,6 +122,15 @@ class _Sheet:
 
     def add_filter(self) -> None:
         self._sheet.autofilter(0, 0, self.rows - 1, len(self._header) - 1)
+
+    def add_choices(self, column: int, choices: Sequence[str]) -> None:
+        """Make a column ready to fill in, with a drop-down if one can hold them. Anything may be typed."""
+        width = min(max(map(len, [self._header[column], *choices])) + 5, 60)
+        self._sheet.set_column(column, column, width, self._as_typed)
+        are_plain = not any(re.search(r'[,"\x00-\x1f]|^\s*[=+@-]', choice) for choice in choices)
+        if are_plain and self.rows > 1 and _excel_length(",".join(choices)) <= _MOST_DROP_DOWN_CHARACTERS:
+            rule = {"validate": "list", "source": list(choices), "show_error": False}
+            self._sheet.data_validation(1, column, self.rows - 1, column, rule)
 
     def release(self) -> None:
         """XlsxWriter closes its scratch file only when all went well."""

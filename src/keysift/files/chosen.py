@@ -1,0 +1,63 @@
+"""Write some rows of the input, in any order, with every input column and ours beside them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+import polars as pl
+
+from keysift.arrays import offsets_of
+from keysift.files.cells import common_types, type_of
+from keysift.files.table import Batch, headings_of
+from keysift.files.writers import Writer
+from keysift.files.writers.layout import Layout, Part
+
+
+def chosen_rows(batches: Sequence[Batch], rows: Sequence[int]) -> list[Batch]:
+    """These rows, counted from 0 through all the batches, in this order."""
+    starts = offsets_of([len(batch) for batch in batches]).tolist()
+    homes = (np.searchsorted(starts, rows, side="right") - 1).tolist()
+    return [
+        _taken(batches[home], [row - starts[home] for _, row in run])
+        for home, run in groupby(zip(homes, rows, strict=True), lambda pair: pair[0])
+    ]
+
+
+def _taken(batch: Batch, rows: list[int]) -> Batch:
+    return replace(
+        batch,
+        columns={
+            name: column.gather(rows) if isinstance(column, pl.Series) else [column[row] for row in rows]
+            for name, column in batch.columns.items()
+        },
+        positions=[batch.positions[row] for row in rows],
+        json_objects=batch.json_objects and [batch.json_objects[row] for row in rows],
+    )
+
+
+def write_chosen(
+    write: Writer,
+    layout: Layout,
+    chosen: Sequence[Batch],
+    added: pl.DataFrame,
+    last: Mapping[str, pl.Series] | None = None,
+) -> None:
+    """`added` has a row for each chosen row, and gives way to the input's names; `last` keeps its own.
+
+    A column that only the files without a chosen row have is left out.
+    """
+    types: dict[str, pl.DataType] = {}
+    for batch in chosen:
+        types = common_types(types, {name: type_of(column) for name, column in batch.columns.items()})
+    if chosen:
+        known = {name: heading for name, heading in layout.headings.items() if name in types}
+        headings = known | headings_of(name for name in types if name not in known)
+        layout = replace(layout, headings=headings, types=types)
+    naming = replace(layout, headings=layout.headings | headings_of(last or {}))
+    added = added.rename(naming.added_name).with_columns(**(last or {}))
+    starts = offsets_of([len(batch) for batch in chosen]).tolist()
+    parts = [
+        Part(batch, added.slice(start, len(batch))) for batch, start in zip(chosen, starts, strict=False)
+    ]
+    write(layout, parts or [Part(Batch({}, "", [], 1.0), added)])
