@@ -1,16 +1,18 @@
 """Read a keywords file: a table (label, keyword), or lines of `label: word, two words`."""
 
+import json
 import re
 import unicodedata
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from keysift.errors import KeysiftError, KeysiftWarning
-from keysift.files.cells import cell_text, is_blank, values_of, whole_characters
+from keysift.files.cells import cell_text, is_blank, values_of
 from keysift.files.columns import KEYWORD, LABEL
-from keysift.files.names import name_key, numbered_name
+from keysift.files.names import name_key, numbered_name, whole_characters
 from keysift.files.phrasing import listed, quoted
 from keysift.files.readers import Reader, is_table_name, open_table, reader_by_extension
 from keysift.files.readers.delimited import find_shape, read_delimited
@@ -22,6 +24,8 @@ Entry = tuple[str, list[str]]  # a label, and some of its keywords
 _COLON = re.compile(r":(?:\s|$)|：")  # tried first, since a label may hold a colon: "DESC:manner: how"
 _SEPARATOR = re.compile(r"[,;|\t\r\n，；、]")
 _QUOTES = '"“”'
+_JSON_LABEL = re.compile(r'("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*")\s*:(.*)')
+_FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")  # see writers/delimited.py
 _FORMS = "Give a table with the columns label and keyword, or lines like 'billing: refund, late fee'."
 
 
@@ -65,7 +69,9 @@ def _lines(path: Path, options: ReadOptions) -> list[tuple[int, str]]:
 def _is_table(path: Path, options: ReadOptions) -> bool:
     """For a text file, whose extension may be wrong."""
     shape = find_shape(path, options)
-    if any(map(LABEL.is_named, shape.header)) and any(map(KEYWORD.is_named, shape.header)):
+    # In the line "news: story, topic, term" those two are keywords.
+    headings = list(takewhile(lambda heading: not _COLON.search(heading), shape.header))
+    if any(map(LABEL.is_named, headings)) and any(map(KEYWORD.is_named, shape.header)):
         return True
     lines = [line for _, line in _lines(path, options)]
     if is_table_name(path):
@@ -75,6 +81,9 @@ def _is_table(path: Path, options: ReadOptions) -> bool:
 
 def _line_entries(path: Path, options: ReadOptions) -> Iterator[Entry]:
     for number, line in _lines(path, options):
+        if (in_quotes := _JSON_LABEL.fullmatch(line)) and (label := _tidy(json.loads(in_quotes[1]))):
+            yield label, _words(in_quotes[2])
+            continue
         label, *rest = _COLON.split(line, 1) if _COLON.search(line) else line.split(":", 1)
         label = label.strip().strip(_QUOTES)
         if not label or (not rest and _SEPARATOR.search(label)):
@@ -95,7 +104,8 @@ def _table_entries(path: Path, reader: Reader, options: ReadOptions) -> Iterator
         for row, (label, *cells) in enumerate(zip(*columns, strict=True)):
             words = [word for cell in cells for word in _words(cell)]
             if _tidy(label):
-                yield _tidy(label), words
+                label, *words = (_FORMULA_GUARD.sub("", text) for text in (_tidy(label), *words))
+                yield label, words
             elif words:
                 raise KeysiftError(
                     f"{batch.where(row)}: {quoted(words[0])} has no label. Give the label in every row."

@@ -1,0 +1,91 @@
+"""keysift keywords."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import keysift
+from keysift.cli import options
+from keysift.files.atomic import check_not_an_input, check_writable
+
+
+def keywords(
+    data: Annotated[
+        list[Path], Argument(metavar="DATA", readable=False, help="Your texts, with labels or without.")
+    ],
+    keywords_file: Annotated[
+        Path,
+        Option(
+            "--keywords",
+            metavar="FILE",
+            readable=False,
+            help="The labels, and any words so far: a table, or lines of 'label: word, two words'.",
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="OUT", help="Write .txt lines, or a table such as .csv or .xlsx."),
+    ] = None,
+    count: Annotated[int, Option("-n", metavar="N", min=1, help="The most words to add to a label.")] = 20,
+    vectors: options.Vectors = None,
+    other: Annotated[
+        str | None, Option(metavar="LABEL", help="The label for the rest, which gets no words.")
+    ] = None,
+    text: options.TextColumns = None,
+    label: options.LabelColumn = None,
+    no_labels: Annotated[
+        bool, Option("--no-labels", help="Read no labels, whatever columns the data has.")
+    ] = False,
+    no_header: options.NoHeader = False,
+    encoding: options.Encoding = "utf-8",
+    sheet: options.Sheet = None,
+    label_separator: options.LabelSeparator = None,
+    label_map: options.LabelMap = None,
+    ignore_words: options.IgnoreWords = None,
+    ignore_pattern: options.IgnorePatterns = None,
+    strip: options.Strip = None,
+    threads: options.Threads = None,
+) -> None:
+    """Propose more words for each label, as a keywords file to edit."""
+    from keysift.cli.messages import compile_notice, progress_bar, say
+    from keysift.files.examples import read_examples
+    from keysift.files.keywords import read_keywords
+    from keysift.files.source import Source
+    from keysift.files.text_file import read_words
+    from keysift.files.writers.keywords import keyword_lines, keywords_writer
+    from keysift.views.terminal import printable
+
+    if output:
+        word_files = [keywords_file, label_map, ignore_words, Path(vectors) if vectors else None]
+        check_not_an_input(output, filter(None, [*data, *word_files]))
+        check_writable(output)
+    write = output and keywords_writer(output)
+    parts = strip and options.parts_to_strip(strip)
+    own = read_keywords(keywords_file, encoding)
+    ignored = read_words(ignore_words, encoding) if ignore_words else None
+    reading = options.read_options(no_header, encoding, sheet)
+    given = options.label_source(text, label, label_separator, label_map, encoding)
+    with progress_bar() as show, compile_notice():
+        examples = read_examples(
+            data, reading, given, Source(), show, labels_optional=True, labels_unread=no_labels
+        )
+        proposed = keysift.propose_keywords(
+            examples.texts,
+            own,
+            examples.labels,
+            count,
+            vectors,
+            other=other,
+            ignore_words=ignored,
+            ignore_patterns=ignore_pattern,
+            strip=parts,
+            threads=threads,
+            progress=show,
+        )
+    if write:
+        write(proposed)
+        say(f"Wrote {output}. Strike out the words that do not fit, then train with --keywords.")
+    else:  # a keywords file is UTF-8 in any locale
+        sys.stdout.buffer.write(printable(keyword_lines(proposed)).encode())
