@@ -146,5 +146,5 @@ def as_type(column: Column, dtype: pl.DataType) -> pl.Series:
 
 def _struct(fields: dict[str, pl.DataType]) -> pl.DataType:
     # Parquet has no struct without fields, and no name with half a character.
-    is_writable = fields and not _SURROGATE.search("".join(fields))
+    is_writable = fields and all(whole_characters(name) == name for name in fields)
     return pl.Struct(fields) if is_writable and MIXED not in fields.values() else MIXED
