@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import accuracy, evidence, few_labels, files, speed, traps
+from benchmarks import accuracy, evidence, few_labels, files, speed, suggest, traps
 from benchmarks.bench import Bench
 from benchmarks.data import ALL_SETS, DataFolder
 from benchmarks.machine import describe_machine
@@ -17,6 +17,7 @@ PARTS = {
     "traps": traps,
     "files": files,
     "few-labels": few_labels,
+    "suggest": suggest,
 }
 
 

@@ -9,6 +9,8 @@ from keysift.version import __version__
 if TYPE_CHECKING:
     from keysift.analysis.compare import compare
     from keysift.analysis.comparison import Comparison, ComparisonRow
+    from keysift.analysis.proposals import propose_keywords
+    from keysift.analysis.suggest import Suggestion, suggest
     from keysift.api import load, sentences, train
     from keysift.estimator import KeysiftClassifier
     from keysift.explain.explanation import Explanation, Explanations, Span
@@ -26,10 +28,13 @@ __all__ = [
     "Model",
     "Report",
     "Span",
+    "Suggestion",
     "__version__",
     "compare",
     "load",
+    "propose_keywords",
     "sentences",
+    "suggest",
     "train",
 ]
 
@@ -38,7 +43,9 @@ _HOMES = {
     **dict.fromkeys(("load", "sentences", "train"), "api"),
     **dict.fromkeys(("Explanation", "Explanations", "Span"), "explain.explanation"),
     **dict.fromkeys(("Comparison", "ComparisonRow"), "analysis.comparison"),
+    **dict.fromkeys(("Suggestion", "suggest"), "analysis.suggest"),
     "compare": "analysis.compare",
+    "propose_keywords": "analysis.proposals",
     "KeysiftClassifier": "estimator",
     "Model": "model",
     "Report": "metrics",

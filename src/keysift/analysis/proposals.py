@@ -174,7 +174,7 @@ def propose_keywords(
         best = _shortlist(scores, n)
         spellings = collection.phrases(terms.last_words[best], terms.lengths[best])
         scores = scores[best] * closeness(guide, spellings, threads)
-        proposed = _chosen(spellings, scores, guide.anchors.descriptions, n)
+        proposed = _chosen(spellings, scores, [name + words for name, words in guide.anchors.descriptions], n)
         report("Done", 1, 1)
     if n and (empty := [name for at, name in enumerate(names) if not proposed[at] and at != rest]):
         message = f"Found no more words for {listed(empty, 10)}. Give more texts, or keywords that they hold."

@@ -61,8 +61,7 @@ def _likeness(guide: Guide, spellings: list[str], threads: int) -> Array:
     words, anchors = guide.words, guide.anchors
     if encoder := words.source and SentenceEncoder.of(words.source):
         vectors = unit(encoder(encoder.tokens(spellings), threads))
-        described = [unit(encoder(encoder.tokens(own), 1)).sum(0) for own in anchors.descriptions]
-        return np.asarray(vectors @ unit(np.array(described)).T)
+        return np.asarray(vectors @ anchors.encoded(encoder).T)
     hashes, offsets = word_hashes(spellings)
     places = places_of(hashes, words.keys)
     shape = (len(spellings), len(words.keys))

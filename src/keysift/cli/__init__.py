@@ -15,7 +15,9 @@ from keysift.cli.demo import demo
 from keysift.cli.evaluate import evaluate
 from keysift.cli.explain import explain
 from keysift.cli.info import info
+from keysift.cli.keywords import keywords
 from keysift.cli.predict import predict
+from keysift.cli.suggest import suggest
 from keysift.cli.train import train
 from keysift.version import __version__
 
@@ -37,7 +39,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _command in (demo, train, predict, explain, evaluate, info, compare):
+for _command in (demo, train, predict, explain, evaluate, info, compare, keywords, suggest):
     app.command()(_command)
 
 

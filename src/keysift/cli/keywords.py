@@ -30,14 +30,10 @@ def keywords(
     ] = None,
     count: Annotated[int, Option("-n", metavar="N", min=1, help="The most words to add to a label.")] = 20,
     vectors: options.Vectors = None,
-    other: Annotated[
-        str | None, Option(metavar="LABEL", help="The label for the rest, which gets no words.")
-    ] = None,
+    other: options.Other = None,
     text: options.TextColumns = None,
     label: options.LabelColumn = None,
-    no_labels: Annotated[
-        bool, Option("--no-labels", help="Read no labels, whatever columns the data has.")
-    ] = False,
+    no_labels: options.NoLabels = False,
     no_header: options.NoHeader = False,
     encoding: options.Encoding = "utf-8",
     sheet: options.Sheet = None,

@@ -75,6 +75,10 @@ KeywordsFile = Annotated[
         help="The labels and their words: a table, or lines of 'label: word, two words'.",
     ),
 ]
+Other = Annotated[
+    str | None, Option("--other", metavar="LABEL", help="The label for texts that fit no other.")
+]
+NoLabels = Annotated[bool, Option("--no-labels", help="Read no labels, whatever columns the data has.")]
 Vectors = Annotated[
     str | None,
     Option(

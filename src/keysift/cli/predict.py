@@ -1,16 +1,11 @@
 """keysift predict."""
 
-import os
 import sys
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-from typer import Argument, Option
+from typing import TYPE_CHECKING
 
 import keysift
 from keysift.cli import options
-from keysift.files.atomic import check_not_an_input, check_writable
+from keysift.cli.rows import AnyData, JsonRows, RowsOutput, is_file, rows_writer, say_caveats
 
 if TYPE_CHECKING:
     import polars as pl
@@ -18,23 +13,8 @@ if TYPE_CHECKING:
 
 def predict(
     model_path: options.ModelPath,
-    data: Annotated[
-        list[Path],
-        Argument(
-            metavar="DATA",
-            readable=False,
-            help="Any file that `train` reads, plain lines, or - for stdin.",
-        ),
-    ],
-    output: Annotated[
-        Path | None,
-        Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help=".csv, .tsv, .xlsx, .jsonl or .parquet.  [default: a table on a terminal, JSONL in a pipe]",
-        ),
-    ] = None,
+    data: AnyData,
+    output: RowsOutput = None,
     text: options.TextColumns = None,
     no_header: options.NoHeader = False,
     encoding: options.Encoding = "utf-8",
@@ -43,26 +23,18 @@ def predict(
     sentences: options.Sentences = None,
     keywords: options.Keywords = None,
     threads: options.Threads = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSONL on a terminal too.")] = False,
+    as_json: JsonRows = False,
 ) -> None:
     """Label every row of a file, with the evidence."""
     from keysift.cli.messages import compile_notice, progress_bar, say
     from keysift.files.labelling import Unlabelled
     from keysift.files.phrasing import counted
     from keysift.files.source import Source
-    from keysift.files.writers import check_fits, writer_for
-    from keysift.files.writers.json_rows import write_jsonl
+    from keysift.files.writers import check_fits
 
     sentence_count = None if sentences is None else options.count(sentences, "--sentences")
     keyword_count = None if keywords is None else options.count(keywords, "--keywords")
-    to_file = output is not None and str(output) != "-"
-    if output and to_file:
-        check_not_an_input(output, [model_path, *data])
-        check_writable(output)
-        write = writer_for(output)
-    else:
-        check_not_an_input(Path("/dev/stdout"), filter(os.path.isfile, data))  # ">> input" would never end
-        write = partial(write_jsonl, sys.stdout.buffer)
+    to_file, write = is_file(output), rows_writer(output, model_path, data)
     model = keysift.load(model_path)
     reading = options.read_options(no_header, encoding, sheet)
     files = Unlabelled(data, reading, Source(text=text or []), Source.stored(model.source))
@@ -86,6 +58,5 @@ def predict(
     with progress_bar(not files.is_live and (to_file or not sys.stdout.isatty())) as show, compile_notice():
         tally = files.label(labeller, write, can_restart=to_file, progress=show)
     if to_file:
-        for caveat in filter(None, (table.caveat for table in files.tables)):
-            say(f"Note: {caveat}")
+        say_caveats(files.tables)
         say(f"Wrote {counted(tally.rows, 'row')} to {output}; {tally.unsure:,} unsure.")

@@ -67,12 +67,8 @@ def train(
     ] = None,
     method: Annotated[str | None, Option(metavar="NAME", help="The method.  [default: sift]")] = None,
     keywords: options.KeywordsFile = None,
-    other: Annotated[
-        str | None, Option(metavar="LABEL", help="The label for texts that fit no other.")
-    ] = None,
-    no_labels: Annotated[
-        bool, Option("--no-labels", help="Learn from --keywords alone, whatever columns the data has.")
-    ] = False,
+    other: options.Other = None,
+    no_labels: options.NoLabels = False,
     vectors: options.Vectors = None,
     settings: Annotated[
         list[str] | None,

@@ -56,7 +56,7 @@ def read_examples(
     tables = open_tables(paths, options, given.over(remembered))
     sources: list[Source] = []
     for table in tables:
-        earlier = sources[0] if sources else remembered
+        earlier = sources[0].over(remembered) if sources else remembered
         is_labelled = not labels_unread and (not labels_optional or _has_labels(table, given, earlier))
         sources.append(_chosen(table, given, earlier, is_labelled))
     source = replace(sources[0], label=next((own.label for own in sources if own.label), None))
@@ -65,6 +65,10 @@ def read_examples(
     for table, own in zip(tables, sources, strict=True):
         if not (own.label or labels_unread) and len(table.headings) > 1:
             note(f"{table.name} has no column of labels, so its rows are unlabelled; --label picks one.")
+        if own.label and {"guess", "evidence"} <= table.headings.keys():
+            note(
+                f"{table.name} holds rows that `keysift suggest` picked as hard, so a score on them is too low."
+            )
     chunks: list[pl.Series] = []
     labels: list[RowLabel] = []
     extras: dict[str, list[Any]] = {role: [] for role in ("group", *_PARSERS) if getattr(source, role)}

@@ -16,7 +16,8 @@ from keysift.text.kinds import EMOJI, KIND
 
 VECTOR_LENGTH = 0.55  # of a text's summed word vectors, against that of its phrases
 KEYWORD_PUSH = 0.5  # on a usual text's decision, which runs from -1 to 1
-PRIOR_IN_ROWS = 100  # with so many labelled rows a label, names and keywords count half
+# With so many labelled rows a label, names and keywords count half, and so do the vectors.
+PRIOR_IN_ROWS, VECTORS_IN_ROWS = 100, 2000
 UNMET_MASS = 0.3  # of a usual word's
 
 
@@ -70,14 +71,17 @@ class Prior:
         least = UNMET_MASS * np.median(np.append(squares[(corpus.lengths == 1) & (squares > 0)], 1))
         scales.squares[:, known] = np.where(scales.squares[:, known] > 0, scales.squares[:, known], least)
         length = np.sqrt(np.mean(self._table(bags).sign() @ squares))
-        fade = PRIOR_IN_ROWS / (PRIOR_IN_ROWS + rows.is_labelled.sum() / rows.targets.count)
+        labelled = rows.is_labelled.sum() / rows.targets.count
+        fade = PRIOR_IN_ROWS / (PRIOR_IN_ROWS + labelled)
         self._cue_weight = KEYWORD_PUSH * length * fade
         self._vectors = np.zeros((0, 0), np.float32)
         self._directions = np.zeros((rows.targets.count, 0), np.float32)
         if words.source:
             self._vectors = words.vectors * words.strengths[:, None]
             spread = np.sqrt(np.mean(np.sum((self.sums(bags) / FULL_VALUE) ** 2, 1)))
-            self._vectors *= np.float32(VECTOR_LENGTH * length / max(spread, 1e-9))
+            self._vectors *= np.float32(
+                VECTOR_LENGTH * length / max(spread, 1e-9) / np.sqrt(1 + labelled / VECTORS_IN_ROWS)
+            )
             directions = guide.anchors.directions(words)
             self._directions = fade * unit(directions - directions.mean(0)) * directions.any(1, keepdims=True)
 

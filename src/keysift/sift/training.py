@@ -24,7 +24,7 @@ COSTS = (1.0, 0.3, 0.1, 0.03)
 # saliences gain nothing, and they would keep every word in the table, which slows prediction.
 EVEN_GATES, NOISY_GATES = 0.1, 0.7
 GUESS_WEIGHTS = (0.3, 0.03, 0.0)  # against a labelled row's
-CLEAR_HARM = 0.05  # a lower weight must win by this share of the loss
+CLEAR_HARM = 0.03  # a lower weight must win by this share of the loss
 STEPS = 6
 
 

@@ -15,6 +15,7 @@ from keysift.arrays import Array, offsets_of
 from keysift.errors import KeysiftWarning
 from keysift.files.phrasing import listed
 from keysift.labels import Label
+from keysift.teaching.encoder import SentenceEncoder
 from keysift.teaching.words import Words, places_of, unit
 from keysift.text.collection import Collection
 from keysift.text.counting import Numbered
@@ -36,7 +37,9 @@ def name_words(label: Label) -> list[str]:
 class Anchors:
     """A cue is a keyword, or a word of a label's name."""
 
-    descriptions: list[list[str]]  # for each label, its name and its keywords
+    descriptions: list[
+        tuple[list[str], list[str]]
+    ]  # for each label, its name if it has one, and its keywords
     cues: list[str]
     strengths: csr_array  # (cues, labels)
     other: int | None  # the label for texts that fit no other
@@ -52,7 +55,10 @@ class Anchors:
             entries += [(keyword, number, 1.0) for keyword in own if keyword.strip()]
         owners, strengths = (np.array([entry[field] for entry in entries]) for field in (1, 2))
         return cls(
-            [[*filter(str.strip, [" ".join(name), *own])] for name, own in zip(names, keywords, strict=True)],
+            [
+                ([" ".join(name)] * bool(name), [*filter(str.strip, own)])
+                for name, own in zip(names, keywords, strict=True)
+            ],
             [cue for cue, _, _ in entries],
             csr_array(
                 (strengths.astype(np.float32), owners.astype(np.int64), np.arange(len(entries) + 1)),
@@ -105,8 +111,16 @@ class Anchors:
                 shown = listed({keys[cue]: self.cues[cue] for cue in cues}.values(), 10)
                 warnings.warn(f"These keywords {problem.format(shown)}.", KeysiftWarning, stacklevel=5)
 
+    def encoded(self, encoder: SentenceEncoder) -> Array:
+        """(labels, size). However many keywords there are, together they count as much as the name."""
+
+        def direction(phrases: list[str]) -> Array:
+            return unit(unit(encoder(encoder.tokens(phrases), 1)).sum(0))
+
+        return unit(np.array([direction(name) + direction(own) for name, own in self.descriptions]))
+
     def directions(self, words: Words) -> Array:
-        """(labels, size) the mean vector of each label's cues."""
+        """(labels, size) the same by word vectors."""
         places = places_of(self.scanned.hashes[:, 0], words.keys)
         holders = csr_array(
             ((places >= 0).astype(np.float32), np.maximum(places, 0), self.scanned.text_words.copy()),
@@ -116,4 +130,4 @@ class Anchors:
         # A name's words count as far as they are rare; a keyword counts once, however long it is.
         is_keyword = (self.strengths.data == 1)[:, None]
         names = unit(self.strengths.T @ (sums * ~is_keyword))
-        return unit(names + self.strengths.T @ (unit(sums) * is_keyword))
+        return unit(names + unit(self.strengths.T @ (unit(sums) * is_keyword)))

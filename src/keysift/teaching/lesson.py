@@ -12,7 +12,10 @@ from keysift.teaching.guide import Guide
 from keysift.teaching.teacher import guess
 from keysift.vectors import DEFAULT_VECTORS
 
-FEWEST_TO_CHECK = 60  # labelled rows; fewer would overrule thousands of guesses by chance
+FEWEST_TO_CHECK, FEWEST_FOR_A_LABEL = (
+    60,
+    5,
+)  # labelled rows; fewer would overrule thousands of guesses by chance
 
 
 def guided(data: TrainingSet, options: Options) -> TrainingSet:
@@ -22,12 +25,14 @@ def guided(data: TrainingSet, options: Options) -> TrainingSet:
     guide = Guide.of(data.texts, data.words, Anchors.of(data.labels, data.keywords, other), source)
     if data.is_labelled.all():
         return replace(data, guide=guide)
-    guesses = guess(data, guide)
+    guesses, checking = guess(data, guide), np.count_nonzero(data.held_out_weights)
+    is_checked = checking >= max(FEWEST_TO_CHECK, FEWEST_FOR_A_LABEL * len(data.labels))
     return replace(
         data,
         guide=guide,
         guesses=np.where(guesses.is_trusted, guesses.labels, -1),
         targets=Targets.of_numbers(guesses.labels[-1], data.targets.count),
-        row_weights=data.row_weights * guesses.is_trusted.any(0),
-        held_out_weights=data.held_out_weights * (np.count_nonzero(data.held_out_weights) >= FEWEST_TO_CHECK),
+        row_weights=data.row_weights
+        * np.where(data.is_labelled, 1, guesses.weight * guesses.is_trusted.any(0)),
+        held_out_weights=data.held_out_weights * is_checked,
     )

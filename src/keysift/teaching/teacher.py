@@ -26,7 +26,9 @@ ROUNDS, SHARPNESS, PULL_TO_NAMES, PULL_TO_LARGE_GROUPS, LABELLED_ROW = 6, F(6), 
 NAME_IN_ROWS = 1.5  # a label's name and keywords count as much as so many labelled rows
 LEAST_EXPLAINED = 0.28  # see `are_groups`: topics had 0.33 to 0.55, and tones 0.10 to 0.23
 # Without groups, a few labelled rows differ mostly in subject, and only the surest guesses will do.
-UNGROUPED_TRUST, UNGROUPED_SHARE = 0.25, 0.2
+# More of them, or heavier ones, would teach the first guess's mistakes too.
+UNGROUPED_TRUST, UNGROUPED_SHARE, UNGROUPED_ROWS_A_LABEL, UNGROUPED_WEIGHT = 0.25, 0.2, 800, 0.3
+CROWDING = F(0.25)  # in a long list, each keyword was chosen with less care
 FIRST_REST = 0.4  # the share of texts that start out as the rest
 
 
@@ -35,6 +37,7 @@ class Guesses(NamedTuple):
 
     labels: Array  # (FOLDS + 1, texts)
     is_trusted: Array  # the same shape: whether a label is good enough to learn
+    weight: float  # of a trusted guess
 
 
 class Teacher:
@@ -42,7 +45,7 @@ class Teacher:
 
     def __init__(self, data: TrainingSet, guide: Guide) -> None:
         anchors, words = guide.anchors, guide.words
-        self._other, self._has_anchor = anchors.other, np.array(list(map(bool, anchors.descriptions)))
+        self._other, self._has_anchor = anchors.other, np.array(list(map(any, anchors.descriptions)))
         self._lots = np.random.default_rng(data.seed).permutation(len(data.folds))
         pooled = words.pooled(words.presence)
         self._centres = Centres(np.arange(len(pooled)), pooled)
@@ -54,11 +57,11 @@ class Teacher:
             rows = order[: len(encoded)]
             self._views.append((WORD_VECTORS, self._centres))
             self._centres = Centres(rows, encoded)
-            described = [unit(encoder(encoder.tokens(own), 1)).sum(0) for own in anchors.descriptions]
             likeness *= WORD_VECTORS_BY_NAME
-            likeness[rows] += self._likeness(encoded, unit(np.array(described)))
+            likeness[rows] += self._likeness(encoded, anchors.encoded(encoder))
         self._views.append((F(1), self._centres))
-        hits = KEYWORD_HIT * np.minimum((guide.hits @ anchors.strengths).toarray(), 2)
+        hits = np.minimum((guide.hits @ anchors.strengths).toarray(), 2)
+        hits *= KEYWORD_HIT / np.maximum(anchors.strengths.sum(0), 1) ** CROWDING
         by_name = standard(likeness) + hits
         if self._other is not None:
             best = np.delete(by_name, self._other, 1).max(1)
@@ -134,20 +137,23 @@ def guess(data: TrainingSet, guide: Guide) -> Guesses:
     data.progress("Guessing labels", 0, 1)
     are_groups, unlabelled = teacher.are_groups(given), np.flatnonzero(~data.is_labelled)
 
-    def without(fold: int) -> Guesses:
+    share = min(UNGROUPED_SHARE, UNGROUPED_ROWS_A_LABEL * len(data.labels) / len(unlabelled))
+
+    def without(fold: int) -> tuple[Array, Array]:
         known, is_trusted = np.where(data.folds == fold, -1, given), data.is_labelled.copy()
         scores = teacher.refined(known) if are_groups else teacher.first_scores(known, UNGROUPED_TRUST)
-        is_trusted[_surest(scores, unlabelled, 1 if are_groups else UNGROUPED_SHARE)] = True
-        return Guesses(np.where(data.is_labelled, given, scores.argmax(1)), is_trusted)
+        is_trusted[_surest(scores, unlabelled, 1 if are_groups else share)] = True
+        return np.where(data.is_labelled, given, scores.argmax(1)), is_trusted
 
     if data.is_labelled.any():
         # A held-out text must not teach its label to its neighbours, or the score would flatter the model.
         by_fold = run_all(without, range(FOLDS + 1), data.threads)
     else:
         by_fold = [without(FOLDS)] * (FOLDS + 1)
-    if not by_fold[-1].is_trusted.any():
+    labels, is_trusted = map(np.array, zip(*by_fold, strict=True))
+    if not is_trusted[-1].any():
         raise KeysiftError(
             "The names and keywords do not tell the labels apart in these texts. "
             "Give each label keywords of its own, more texts, or some labelled rows."
         )
-    return Guesses(*map(np.array, zip(*by_fold, strict=True)))
+    return Guesses(labels, is_trusted, 1 if are_groups else UNGROUPED_WEIGHT)
