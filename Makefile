@@ -9,6 +9,8 @@ demo: .venv-demo/installed
 	.venv-demo/bin/keysift demo
 
 test: .venv-test/installed
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
+		echo "The tests of the pages will be skipped. To run them: sudo apt-get install chromium"
 	.venv-test/bin/ruff check
 	.venv-test/bin/ruff format --check
 	.venv-test/bin/mypy

@@ -47,3 +47,38 @@ def tagging_model():
     import keysift
 
     return keysift.train(*topic_texts(4, 40, multilabel=True))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("the pages are tested in Chromium, which is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file with the network off, or an address. A script error, dialog or stray request fails."""
+    contexts, faults = [], []
+
+    def open_page(where, **options):
+        is_file = not isinstance(where, str)
+        address = where.resolve().as_uri() if is_file else where
+        contexts.append(browser.new_context(offline=is_file, **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(20_000)
+        page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda sent: sent.url.startswith((address, "blob:")) or faults.append(sent.url))
+        page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
+        page.goto(address)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults

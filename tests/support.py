@@ -100,3 +100,4 @@ PIECES = [
     *(". ", " ", "\n\n"),
 ]
 any_text = st.lists(st.sampled_from(PIECES) | st.characters(exclude_categories=()), max_size=40).map("".join)
+HOSTILE = """</script><img src=x onerror=alert(1)> "'&amp; <!-- {{ 7 * 7 }} <b>"""

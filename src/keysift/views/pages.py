@@ -1,0 +1,53 @@
+"""Self-contained HTML pages. Every value is escaped, and a page can fetch nothing."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from keysift.files.atomic import written_whole
+from keysift.files.names import whole_characters
+from keysift.views.terminal import percent
+
+
+@cache
+def _asset(name: str) -> Markup:
+    """One of our own style sheets or scripts, to be set in a page as it is."""
+    return Markup(files("keysift.views").joinpath("assets", name).read_text("utf-8"))
+
+
+def _script_hash(name: str) -> str:
+    return base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("keysift.views"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.globals |= {"asset": _asset, "script_hash": _script_hash}
+    environment.filters |= {"percent": percent, "count": "{:,}".format}
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    return environment
+
+
+def render_page(template: str, **values: Any) -> str:
+    return whole_characters(_templates().get_template(template).render(values)).replace("\0", "\ufffd")
+
+
+def is_page_name(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm")
+
+
+def write_page(path: Path, page: str) -> None:
+    with written_whole(path) as temporary:
+        temporary.write_bytes(page.encode())
