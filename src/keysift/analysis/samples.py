@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from keysift.labels import Label
 from keysift.model import Model
 from keysift.text.texts import as_texts
@@ -14,7 +12,7 @@ TEXTS_READ = 5000
 def sample_sentences(model: Model, texts: Any, count: int, threads: int | None) -> dict[Label, list[str]]:
     """Key sentences from the surer half of each label's texts, evenly spread: the surest would flatter."""
     given = as_texts(texts)
-    some = given.take(np.arange(0, len(given), len(given) // TEXTS_READ + 1))
+    some = [given[row] for row in range(0, len(given), len(given) // TEXTS_READ + 1)]
     found = model.explain(some, sentences=1, keywords=0, threads=threads)
     by_label: dict[Label, dict[str, None]] = {label: {} for label in model.labels}
     for explanation in sorted(found, key=lambda explanation: -explanation.confidence):

@@ -67,7 +67,7 @@ def read_examples(
             note(f"{table.name} has no column of labels, so its rows are unlabelled; --label picks one.")
         if own.label and {"guess", "evidence"} <= table.headings.keys():
             note(
-                f"{table.name} holds rows that `keysift suggest` picked as hard, so a score on them is too low."
+                f"{table.name} holds the hard rows from `keysift suggest`, so a score on them is too low."
             )
     chunks: list[pl.Series] = []
     labels: list[RowLabel] = []
