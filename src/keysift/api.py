@@ -17,7 +17,7 @@ from keysift.files.model_file import DamagedError, Section, read_sections, requi
 from keysift.labels import Label
 from keysift.losses import one_blas_thread
 from keysift.method import Method, Progress
-from keysift.model import Model
+from keysift.model import Model, checked_model
 from keysift.options import Options, checked
 from keysift.text.offsets import END, locate
 from keysift.text.scanner import SCANNER_VERSION, scan
@@ -150,10 +150,6 @@ def train(
     from keysift.examples import read_examples  # prediction needs none of training
     from keysift.training import fit
 
-    if like is not None and not isinstance(like, Model):
-        raise KeysiftError(
-            f"like is of type {type(like).__name__}. Give a model, as `keysift.load` returns it."
-        )
     given = {
         "keywords": keywords,
         "other": other,
@@ -168,7 +164,7 @@ def train(
         "strip": strip,
         "settings": settings,
     }
-    options = Options.of({} if like is None else like.options, given)
+    options = Options.of({} if like is None else checked_model(like, "like").options, given)
     method_type = method_named(options.method)
     options = _with_checked_settings(options, method_type)
     threads, remembered = thread_count(threads), checked("source", source or {}, _as_json)
@@ -181,8 +177,10 @@ def train(
         examples = read_examples(texts, labels, sample_weight, options, threads, is_guided)
         of_groups = None if groups is None else examples.column(groups, "groups")
         of_times = None if times is None else examples.column(times, "times")
-        sections = fit(method_type, examples, options, of_groups, of_times, threads, report, checkpoint_path)
-        facts = _as_json(sections["model"].values | {"source": remembered, "test": None})
+        sections, *_ = fit(
+            method_type, examples, options, of_groups, of_times, threads, report, checkpoint_path
+        )
+        facts = _as_json(sections["model"].values | {"source": remembered})
         model = Model(sections | {"model": Section(facts)}, method_named)
         if test is not None:
             report("Scoring the test data", 0, 1)

@@ -35,15 +35,19 @@ def _count(value: Any) -> Count:
     return "all" if value == "all" else whole_number(value)
 
 
-def _upgraded(facts: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 knew no guessed labels."""
+def _upgraded(sections: dict[str, Section]) -> dict[str, Any]:
+    """The facts. Format 1 knew no guessed labels, and kept nothing to measure drift by."""
+    facts = sections["model"].values
     if "format_version" in facts:
         return facts
+    text_counts = sections["vocabulary"].array("text_counts", np.uint32, None)
     return facts | {
         "format_version": 1,
         "rows_guessed": 0,
         "guessed_counts": [0] * len(facts["labels"]),
         "unsure_is_checked": True,
+        "unsure_share": facts["validation"] and facts["validation"]["unsure_share"],
+        "unknown_word_share": float((text_counts == 1).sum() / max(text_counts.sum(), 1)),
         "options": facts["options"] | {"other": None},
     }
 
@@ -57,6 +61,8 @@ def _are_sound(facts: dict[str, Any]) -> bool:
         and all(isinstance(label, Label) for label in facts["labels"])
         and len(facts["label_counts"]) == len(facts["guessed_counts"]) == len(facts["labels"])
         and all(isinstance(count, int) for count in counts)
+        and 0 <= facts["unknown_word_share"] <= 1
+        and 0 <= (facts["unsure_share"] or 0) <= 1
     )
 
 
@@ -64,15 +70,15 @@ class Model:
     """Made by `train` or `load`. It never changes, is safe across threads, and can be pickled."""
 
     def __init__(self, sections: dict[str, Section], methods: Callable[[str], type[Method]]) -> None:
-        self._sections, self._methods, self._facts = sections, methods, _upgraded(sections["model"].values)
+        self._sections, self._methods, self._facts = sections, methods, _upgraded(sections)
         self._labels: list[Label] = self._facts["labels"]
         count, multilabel = len(self._labels), self.multilabel
         require(count >= 2 - multilabel and _are_sound(self._facts), "its description is unsound")
         options = Options(**self._facts["options"])
-        self._hider = Hider(options.ignore_words, options.ignore_patterns, options.strip)
+        self.hider = Hider(options.ignore_words, options.ignore_patterns, options.strip)
         self._method = methods(options.method).restore(sections["method"], count, multilabel)
         self._judge = Judge.restore(sections, count, multilabel)
-        self._calibration = self._judge.calibration
+        self._calibration, self.vocabulary = self._judge.calibration, self._judge.vocabulary
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self._sections, self._methods)
@@ -146,7 +152,7 @@ class Model:
         cut = []
 
         def read_chunk(run: tuple[int, int]) -> T:
-            scan = self._hider.scan(texts.chunk(*run))
+            scan = self.hider.scan(texts.chunk(*run))
             reading = self._method.read(scan)
             cut.append(reading.cut)
             return finish(scan, reading)
@@ -257,13 +263,25 @@ class Model:
                 "This model gives one label a text, but some rows have several or none. Give one a row."
             )
         truth, unknown = number_labels(labelled, self._labels, self.multilabel)
+        verdicts = self.verdicts(given.take(np.flatnonzero([row is not None for row in rows])), threads)
+        return Report.of(truth, *verdicts, [*self._labels, *unknown])
+
+    def verdicts(self, texts: Texts, threads: int | None) -> tuple[Targets, Array, Array]:
+        """For keysift's own analyses: the predicted labels, their confidences, and which texts are unsure."""
 
         def outcome(scan: Scan, reading: Reading) -> tuple[Array, ...]:
             verdict = self._judge(scan, reading.logits)
             predicted = verdict.predicted
             return np.diff(predicted.offsets), predicted.numbers, verdict.confidences, verdict.unsure
 
-        parts = self._read(given.take(np.flatnonzero([row is not None for row in rows])), outcome, threads)
+        parts = self._read(texts, outcome, threads)
         counts, numbers, confidences, unsure = map(np.concatenate, zip(*parts, strict=True))
-        predicted = Targets(offsets_of(counts), numbers, len(self._labels), self.multilabel)
-        return Report.of(truth, predicted, confidences, unsure, [*self._labels, *unknown])
+        return Targets(offsets_of(counts), numbers, len(self._labels), self.multilabel), confidences, unsure
+
+
+def checked_model(model: object, name: str = "model") -> Model:
+    if not isinstance(model, Model):
+        raise KeysiftError(
+            f"{name} is of type {type(model).__name__}. Give a model, as `keysift.load` returns it."
+        )
+    return model

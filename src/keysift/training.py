@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,9 @@ from keysift.labels import find_label
 from keysift.method import HeldOut, Method, Progress, TrainingSet
 from keysift.metrics import Report
 from keysift.options import Options
+from keysift.text.collection import Collection
 from keysift.text.copies import group_copies
-from keysift.text.counting import number_hashes
+from keysift.text.counting import Numbered, number_hashes
 from keysift.text.scanner import SCANNER_VERSION
 from keysift.text.vocabulary import Vocabulary
 from keysift.version import __version__
@@ -26,6 +27,22 @@ from keysift.version import __version__
 FEWEST_TO_TELL, FEWEST_FOR_A_LABEL = 20, 8
 FEWEST_TO_FIT = 16  # with fewer, whatever is fitted on held-out rows is chance, so all stays at its start
 AMPLE_VALIDATION = 400  # rows of a fold; from here half of them will do, and the others train
+
+
+class Fitted(NamedTuple):
+    sections: dict[str, Section]  # of a model
+    rows: Array  # that were held out
+    probabilities: Array  # (those rows, labels)
+    copies: Array  # a group number for each row
+    together: Array  # the same, with the caller's groups joined in
+    words: Numbered
+
+
+def _unknown_word_share(texts: Collection, words: Numbered, copies: Array) -> float:
+    """The share of a new text's words that will be unknown: that of the words which only one text has."""
+    first_rows = np.searchsorted(texts.text_words, words.first_place, side="right") - 1
+    is_alone = words.text_counts <= np.bincount(copies)[copies[first_rows]]
+    return float(words.text_counts[is_alone].sum() / words.text_counts.sum())
 
 
 def _can_tell(examples: Examples, copy_shares: Array, folds: Array, held: Array) -> bool:
@@ -46,8 +63,7 @@ def fit(
     threads: int | None,
     progress: Progress,
     checkpoint: Path | None,
-) -> dict[str, Section]:
-    """The sections of a model."""
+) -> Fitted:
     texts, targets, is_labelled = examples.texts, examples.targets, examples.is_labelled
     words = number_hashes(texts, lambda scan: scan.hashes[:, 0].copy())
     copies = group_copies(texts, words, threads)
@@ -109,9 +125,14 @@ def fit(
         "rows_without_label": examples.without_label,
         "near_copies": int(is_labelled.sum()) - len(np.unique(copies[is_labelled])),
         "unsure_is_checked": data.guesses is None or bool(data.held_out_weights.any()),
+        "unsure_share": float(verdict.unsure.mean()) if report or not is_labelled.all() else None,
+        "unknown_word_share": _unknown_word_share(texts, words, copies),
         "split": "time" if times is not None else "folds" if groups is None else "groups",
         "options": asdict(options),
         "data_hash": data.data_hash,
         "validation": report and report.saved(),
+        "test": None,
+        "source": {},
     }
-    return {"model": Section(facts), "method": saved, **judge.saved()}
+    sections = {"model": Section(facts), "method": saved, **judge.saved()}
+    return Fitted(sections, held_out.rows, verdict.probabilities, copies, together, words)

@@ -8,15 +8,13 @@ import numpy as np
 
 from keysift.analysis.variety import Variety
 from keysift.arrays import Array
-from keysift.errors import KeysiftError
 from keysift.labels import read_labels
 from keysift.losses import one_blas_thread
-from keysift.model import Model, Prediction
+from keysift.model import Model, Prediction, checked_model
 from keysift.options import checked, whole_number
 from keysift.text.collection import Collection
 from keysift.text.copies import group_copies
 from keysift.text.counting import number_hashes
-from keysift.text.hiding import Hider
 from keysift.text.kinds import EMOJI, KIND
 from keysift.text.texts import as_texts
 from keysift.threads import thread_count
@@ -62,10 +60,7 @@ def suggest(
         seed: The same model, texts and seed give the same rows.
         threads: By default the cores that this process may use.
     """
-    if not isinstance(model, Model):
-        raise KeysiftError(
-            f"model is of type {type(model).__name__}. Give a model, as `keysift.load` returns it."
-        )
+    model = checked_model(model)
     n, chance = checked("n", n, whole_number), np.random.default_rng(checked("seed", seed, whole_number))
     given, threads = as_texts(texts), thread_count(threads)
     rows, _ = read_labels([None] * len(given) if labels is None else labels, len(given))
@@ -76,8 +71,7 @@ def suggest(
     def probabilities_of(rows: Array) -> Array:
         return model.predict_proba([given[row] for row in rows.tolist()], threads=threads)
 
-    hider = Hider(*(model.options[name] for name in ("ignore_words", "ignore_patterns", "strip")))
-    collection = Collection(given, hider, threads)
+    collection = Collection(given, model.hider, threads)
     words = number_hashes(collection, lambda scan: scan.hashes[:, 0].copy())
     copies, with_words = group_copies(collection, words, threads), _rows_with_words(collection)
     fresh = with_words[~np.isin(copies[with_words], copies[is_labelled])]

@@ -27,6 +27,12 @@ def train(
     sheet: options.Sheet = None,
     label_separator: options.LabelSeparator = None,
     label_map: options.LabelMap = None,
+    corrections: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", readable=False, help="A sheet from `keysift audit`, with corrections filled in."
+        ),
+    ] = None,
     group: options.GroupColumn = None,
     time: options.TimeColumn = None,
     test: Annotated[
@@ -82,6 +88,7 @@ def train(
     from keysift.analysis.samples import sample_sentences
     from keysift.cli.messages import compile_notice, print_json, progress_bar, say
     from keysift.cli.shortcuts import hints, mail_share
+    from keysift.files.corrections import corrected
     from keysift.files.examples import read_examples
     from keysift.files.keywords import read_keywords
     from keysift.files.source import Source
@@ -105,7 +112,7 @@ def train(
     if no_labels and (label or not (keywords or like)):
         raise typer.BadParameter("it needs --keywords, and cannot go with --label.", param_hint="--no-labels")
     checkpoint = Path(f"{output}.checkpoint")
-    word_files = [ignore_words, keywords, Path(vectors) if vectors else None]
+    word_files = [ignore_words, keywords, corrections, Path(vectors) if vectors else None]
     for written in (output, checkpoint):
         check_not_an_input(written, filter(None, [*data, *(test or []), label_map, like, *word_files]))
     _check_not_a_table(output)
@@ -125,6 +132,7 @@ def train(
         examples = read_examples(
             data, reading, columns, remembered, show, labels_optional=is_guided, labels_unread=no_labels
         )
+        examples = corrected(examples, corrections) if corrections else examples
         if test:
             held_out = read_examples(test, reading, Source(), examples.source.for_scoring(), show)
             choices["test"] = held_out.texts, held_out.labels

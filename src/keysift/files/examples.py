@@ -36,7 +36,13 @@ class Examples:
     groups: list[int] | None
     times: list[float] | list[datetime] | None
     weights: list[float] | None
+    rows: list[int]  # their places in the files, from 0
     source: Source  # with the columns that were chosen
+
+    def where(self, is_kept: list[bool]) -> "Examples":
+        columns = {name: getattr(self, name) for name in ("labels", "groups", "times", "weights", "rows")}
+        kept: dict[str, Any] = {name: own and list(compress(own, is_kept)) for name, own in columns.items()}
+        return replace(self, texts=self.texts.filter(is_kept), **kept)
 
 
 def read_examples(
@@ -66,9 +72,7 @@ def read_examples(
         if not (own.label or labels_unread) and len(table.headings) > 1:
             note(f"{table.name} has no column of labels, so its rows are unlabelled; --label picks one.")
         if own.label and {"guess", "evidence"} <= table.headings.keys():
-            note(
-                f"{table.name} holds the hard rows from `keysift suggest`, so a score on them is too low."
-            )
+            note(f"{table.name} holds the hard rows from `keysift suggest`, so a score on them is too low.")
     chunks: list[pl.Series] = []
     labels: list[RowLabel] = []
     extras: dict[str, list[Any]] = {role: [] for role in ("group", *_PARSERS) if getattr(source, role)}
@@ -84,23 +88,25 @@ def read_examples(
             progress("Reading", index + batch.share_read, len(tables))
     if not labels:
         raise KeysiftError(f"{tables[0].name} has no rows. Give a file with a text in each row.")
-    texts = pl.concat(chunks)
+    is_kept = [True] * len(labels)
     if source.label_map:
         note_unused(given.label_map, labels)
-        labels, kept = mapped(labels, source.label_map)
-        if not all(kept):
-            note(f"The label map drops {counted(kept.count(False), 'row')} of {len(kept):,}.")
-        texts, labels = texts.filter(kept), list(compress(labels, kept))
-        extras = {role: list(compress(values, kept)) for role, values in extras.items()}
+        renamed, is_kept = mapped(labels, source.label_map)
+        labels = [label if keep else None for label, keep in zip(renamed, is_kept, strict=True)]
     note_lookalikes(labels)
-    return Examples(
-        texts,
+    examples = Examples(
+        pl.concat(chunks),
         uniform(labels, as_lists=source.label_separator is not None),
         groups=_numbered(extras["group"]) if "group" in extras else None,
         times=_filled(extras["time"]) if "time" in extras else None,
         weights=_filled(extras["weight"]) if "weight" in extras else None,
+        rows=list(range(len(labels))),
         source=source,
     )
+    if all(is_kept):
+        return examples
+    note(f"The label map drops {counted(is_kept.count(False), 'row')} of {len(is_kept):,}.")
+    return examples.where(is_kept)
 
 
 def _is_bare(table: Table, given: Source) -> bool:

@@ -64,13 +64,13 @@ def _split(cell: str, separator: str) -> list[Label]:
     return [label for label in map(_label, parts) if label is not None]
 
 
-def _each(labels: Iterable[RowLabel]) -> Iterable[Label]:
+def each_label(labels: Iterable[RowLabel]) -> Iterable[Label]:
     return (one for row in labels if row is not None for one in (row if isinstance(row, list) else [row]))
 
 
 def uniform(labels: list[RowLabel], as_lists: bool) -> list[RowLabel]:
     """Lists in every row if any has one, and text for every label if their types differ."""
-    if len(set(map(type, _each(labels)))) > 1:
+    if len(set(map(type, each_label(labels)))) > 1:
         labels = [
             None
             if row is None
@@ -87,7 +87,7 @@ def uniform(labels: list[RowLabel], as_lists: bool) -> list[RowLabel]:
 def mapped(labels: list[RowLabel], label_map: dict[str, str]) -> tuple[list[RowLabel], list[bool]]:
     """The labels under their new names, and for each row whether it still has any that it had."""
     by_key = {label_key(old): new for old, new in label_map.items()}
-    present = dict.fromkeys(_each(labels))
+    present = dict.fromkeys(each_label(labels))
     new_names: dict[Label, Label] = {one: by_key.get(label_key(one), one) for one in present}
     if all(type(one) is int for one in present):
         new_names = {
@@ -97,21 +97,21 @@ def mapped(labels: list[RowLabel], label_map: dict[str, str]) -> tuple[list[RowL
     rows: list[RowLabel] = []
     kept = []
     for row in labels:
-        renamed = list(dict.fromkeys(new_names[one] for one in _each([row]) if new_names[one] != ""))
+        renamed = list(dict.fromkeys(new_names[one] for one in each_label([row]) if new_names[one] != ""))
         rows.append(renamed if isinstance(row, list) else next(iter(renamed), None))
         kept.append(bool(renamed) or row is None or row == [])
     return rows, kept
 
 
 def note_unused(label_map: dict[str, str], labels: list[RowLabel]) -> None:
-    present = {label_key(one) for one in set(_each(labels))}
+    present = {label_key(one) for one in set(each_label(labels))}
     if unused := [old for old in label_map if label_key(old) not in present]:
         note(f"The label map names {listed(unused)}, which no row has.")
 
 
 def note_lookalikes(labels: list[RowLabel]) -> None:
     """Point out labels that are probably several in one cell, or one typed in two ways."""
-    counts = Counter(one.strip() for one in _each(labels) if isinstance(one, str))
+    counts = Counter(one.strip() for one in each_label(labels) if isinstance(one, str))
     for label in counts:
         for mark in _LIST_MARKS:
             parts = [part.strip() for part in label.split(mark)]

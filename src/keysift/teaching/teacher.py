@@ -49,7 +49,9 @@ class Teacher:
         self._lots = np.random.default_rng(data.seed).permutation(len(data.folds))
         pooled = words.pooled(words.presence)
         self._centres = Centres(np.arange(len(pooled)), pooled)
-        self._views: list[tuple[np.float32, View]] = [(WORD_COUNTS, WordCounts(words))]
+        self._views: list[tuple[np.float32, View]] = [
+            (WORD_COUNTS, WordCounts(words, np.arange(len(pooled)) % FOLDS))
+        ]
         likeness = self._likeness(unit(pooled - pooled.mean(0)), anchors.directions(words))
         if encoder := words.source and SentenceEncoder.of(words.source):
             order = np.lexsort((self._lots, ~data.is_labelled))

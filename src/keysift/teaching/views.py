@@ -14,7 +14,6 @@ from keysift.teaching.words import Words, unit
 DAMPING = 0.4  # 0.5 would make all axes alike
 FEW_TEXTS = 20  # a centre of so few texts is taken to lie about as far out as the others
 COMMON_RATE, ADDED_COUNT = 2.0, 0.5  # smoothing: every label has each word's overall rate too
-PARTS = 4
 MOST_WORDS = 20_000
 F = np.float32
 
@@ -61,22 +60,24 @@ class Centres:
 
 
 class WordCounts:
-    """Naive Bayes. Each quarter of the texts is scored by the other three and the labelled ones."""
+    """Naive Bayes. Each part of the texts is scored by the other parts, and by the labelled texts."""
 
-    def __init__(self, words: Words) -> None:
+    def __init__(self, words: Words, parts: Array) -> None:
         presence = words.presence[:, : max(min(MOST_WORDS, int((words.text_counts > 1).sum())), 1)]
         self.rows = np.arange(presence.shape[0])
         damping = (presence.sum(1) + 1) ** -0.5
         self._presence = csr_array(presence * (damping / damping.mean())[:, None], dtype=F)
-        self._parts = [self._presence[part::PARTS] for part in range(PARTS)]
+        self._parts = [
+            (rows, self._presence[rows]) for rows in (np.flatnonzero(parts == n) for n in np.unique(parts))
+        ]
 
     def scores(self, shares: Array, is_labelled: Array) -> Array:
         guessed, scores = shares * ~is_labelled[:, None], np.empty_like(shares)
         whole = self._presence.T @ shares
-        for number, part in enumerate(self._parts):
-            counts = np.maximum(whole - part.T @ guessed[number::PARTS], 0)
+        for rows, part in self._parts:
+            counts = np.maximum(whole - part.T @ guessed[rows], 0)
             sizes = counts.sum(0) + F(1e-3)
             rates = counts / sizes
             rates += F(COMMON_RATE) * rates.mean(1, keepdims=True) + F(ADDED_COUNT) / sizes.mean()
-            scores[number::PARTS] = part @ np.log(rates / rates.sum(0))
+            scores[rows] = part @ np.log(rates / rates.sum(0))
         return scores

@@ -1,0 +1,254 @@
+"""Find the rows whose label is probably wrong, the labels that may be one, and copies that disagree."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from keysift.api import method_named, reporting
+from keysift.arrays import Array
+from keysift.errors import KeysiftError
+from keysift.examples import Examples, read_examples
+from keysift.folds import FOLDS
+from keysift.labels import Label, Targets
+from keysift.losses import fit_temperature, one_blas_thread, probabilities_of
+from keysift.method import Progress
+from keysift.metrics import Report
+from keysift.model import Model, Prediction
+from keysift.options import Options
+from keysift.teaching.views import WordCounts, standard
+from keysift.teaching.words import Words
+from keysift.text.texts import Texts, as_texts
+from keysift.threads import thread_count
+from keysift.training import Fitted, fit
+
+if TYPE_CHECKING:
+    import polars
+
+BAYES_PARTS, BAYES_SHARES = 10, (0.0, 0.25, 0.5)
+SET_ASIDE = 1e-3  # the weight of a suspect in the model that gives the evidence
+# Two labels that no model could tell apart have an overlap near 1.
+LEAST_OVERLAP, FEWEST_FOR_A_PAIR = 0.5, 8
+
+
+@dataclass(frozen=True, slots=True)
+class Suspect:
+    row: int  # texts[row] is the text
+    text: str
+    label: Prediction  # as it was given
+    suggested: Prediction  # the same, if the row is listed only for its copies
+    doubt: float  # 1 less the held-out probability of the given label
+    evidence: str  # the key sentence for the suggestion
+    keywords: list[str]
+    copy_of: int | None  # the row of a copy or near-copy that has another label
+
+
+@dataclass(frozen=True, slots=True)
+class ConfusedPair:
+    labels: tuple[Label, Label]
+    rows: int  # that have one of them, and were given the other
+    overlap: float  # the share of the first's rows taken for the second, plus the other way round
+
+
+@dataclass(frozen=True, repr=False)
+class Audit:
+    rows: int  # that could be checked
+    labels: list[Label]
+    suspects: list[Suspect]  # the most doubtful first
+    confused_pairs: list[ConfusedPair]
+    conflicting_copies: list[list[int]]  # each a group of rows
+    doubts: Array = field(compare=False)  # for each given row; NaN if it could not be checked
+
+    def __repr__(self) -> str:
+        return f"<Audit of {self.rows:,} rows: {len(self.suspects):,} suspects>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for `json.dumps`; without `doubts`."""
+        return {name: value for name, value in asdict(self).items() if name != "doubts"}
+
+    def to_polars(self) -> "polars.DataFrame":
+        """The suspects, a row each."""
+        import polars
+
+        names = [entry.name for entry in fields(Suspect)]
+        columns = {name: [getattr(one, name) for one in self.suspects] for name in names}
+        return polars.DataFrame(columns, schema_overrides={"copy_of": polars.Int64}, strict=False)
+
+    def renumbered(self, rows: Sequence[int]) -> "Audit":
+        """For texts that were taken from these rows of a larger table."""
+        doubts = np.full(rows[-1] + 1, np.nan)
+        doubts[rows] = self.doubts
+        suspects = [
+            replace(one, row=rows[one.row], copy_of=None if one.copy_of is None else rows[one.copy_of])
+            for one in self.suspects
+        ]
+        copies = [[rows[row] for row in group] for group in self.conflicting_copies]
+        return replace(self, suspects=suspects, conflicting_copies=copies, doubts=doubts)
+
+
+def _doubts(probabilities: Array, truth: Array, multilabel: bool) -> Array:
+    """Multi-label: that of the label, given or missing, which is most in doubt."""
+    return np.asarray(np.abs(truth - probabilities).max(1) if multilabel else 1 - probabilities[truth])
+
+
+def _with_second_opinion(sifts: Array, fitted: Fitted, examples: Examples) -> Array:
+    """Naive Bayes errs on other texts than sift does, and a wrong label sways it less."""
+    truth, words = examples.targets.table(), Words.of(examples.texts, fitted.words, None, [])
+    parts = np.random.default_rng(0).permutation(len(truth))[fitted.together] % BAYES_PARTS
+    scores = WordCounts(words, parts).scores(truth.astype(np.float32), np.zeros(len(truth), np.bool_))
+    scores, truth = standard(scores[fitted.rows]), truth[fitted.rows]
+    bayes = probabilities_of(scores * fit_temperature(scores, truth, np.ones(len(truth)), False)[0], False)
+    share = max(
+        BAYES_SHARES, key=lambda part: np.log(part * bayes[truth] + (1 - part) * sifts[truth] + 1e-9).sum()
+    )
+    return np.asarray(share * bayes + (1 - share) * sifts)
+
+
+def _held_out(fitted: Fitted, examples: Examples) -> Array:
+    """(rows, labels); NaN for a row that cannot be checked."""
+    targets = examples.targets
+    probabilities = np.full((len(targets), targets.count), np.nan, np.float32)
+    sifts = fitted.probabilities
+    probabilities[fitted.rows] = (
+        sifts if targets.multilabel else _with_second_opinion(sifts, fitted, examples)
+    )
+    # Too few rows could teach such a label, so all of them would look wrong.
+    probabilities[targets.table()[:, targets.sizes() < FOLDS].any(1)] = np.nan
+    return probabilities
+
+
+def _confused_pairs(report: Report) -> list[ConfusedPair]:
+    rows: dict[frozenset[Label], list[float]] = defaultdict(lambda: [0, 0])
+    for mistake in report.confusions:
+        pair = (mistake.actual, mistake.predicted)
+        if all(report.per_label[label].support >= FEWEST_FOR_A_PAIR for label in pair):
+            sums = rows[frozenset(pair)]
+            sums[0] += mistake.count
+            sums[1] += mistake.count / report.per_label[mistake.actual].support
+    pairs = [
+        ConfusedPair((min(pair, key=str), max(pair, key=str)), int(count), overlap)
+        for pair, (count, overlap) in rows.items()
+        if overlap >= LEAST_OVERLAP
+    ]
+    return sorted(pairs, key=lambda pair: -pair.overlap)
+
+
+def _conflicts(copies: Array, targets: Targets) -> list[dict[int, int]]:
+    """For each group of copies that disagree: each row, and a row whose labels differ from its own."""
+    groups: dict[int, dict[bytes, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for row in np.flatnonzero(np.bincount(copies)[copies] > 1).tolist():
+        groups[copies[row]][
+            targets.numbers[targets.offsets[row] : targets.offsets[row + 1]].tobytes()
+        ].append(row)
+    sides = [list(group.values()) for group in groups.values() if len(group) > 1]
+    return [{row: own[not side][0] for side, rows in enumerate(own) for row in rows} for own in sides]
+
+
+def _evidence(model: Model, texts: list[str], labels: Array, threads: int) -> list[tuple[str, list[str]]]:
+    """Each text's key sentence and keywords for its label."""
+    found: list[tuple[str, list[str]]] = [("", [])] * len(texts)
+    for label, rows in enumerate(Targets.of_numbers(labels, len(model.labels)).rows_by_label()):
+        if len(rows):
+            own = [texts[row] for row in rows.tolist()]
+            explained = model.explain(own, sentences=1, label=model.labels[label], threads=threads)
+            for row, one in zip(rows.tolist(), explained, strict=True):
+                found[row] = (
+                    "".join(span.text for span in one.sentences),
+                    [span.text for span in one.keywords],
+                )
+    return found
+
+
+def _findings(
+    given: Texts,
+    examples: Examples,
+    probabilities: Array,
+    first: Fitted,
+    without: Callable[[Array], Model],
+    threads: int,
+) -> Audit:
+    """`without` gives a model that has not learnt some rows; one that had would argue for their labels."""
+    names, multilabel, truth = examples.labels, examples.targets.multilabel, examples.targets.table()
+    doubts = _doubts(probabilities, truth, multilabel)
+    is_checked = ~np.isnan(doubts)
+    suggested = probabilities > 0.5 if multilabel else np.zeros_like(truth)
+    if not multilabel or truth.any(1).all():
+        suggested[np.arange(len(truth)), probabilities.argmax(1)] = True
+    suggested[~is_checked] = truth[~is_checked]
+    conflicts = _conflicts(first.copies, examples.targets)
+    copy_of = {row: int(examples.rows[other]) for group in conflicts for row, other in group.items()}
+    listed = np.union1d(np.flatnonzero((suggested != truth).any(1)), np.array(list(copy_of), np.int64))
+    listed = listed[np.argsort(-np.nan_to_num(doubts[listed]), kind="stable")]
+    # A label to add is explained first, and otherwise the likeliest one.
+    explained = (np.nan_to_num(probabilities[listed]) + suggested[listed] * (2 - truth[listed])).argmax(1)
+    texts = [given[row] for row in examples.rows[listed].tolist()]
+    evidence = _evidence(without(listed), texts, explained, threads) if texts else []
+
+    def named(table_row: Array) -> Prediction:
+        own = [names[number] for number in np.flatnonzero(table_row).tolist()]
+        return own if multilabel else own[0]
+
+    suspects = [
+        Suspect(
+            int(examples.rows[row]),
+            text,
+            named(truth[row]),
+            named(suggested[row]),
+            float(np.nan_to_num(doubts[row])),
+            *found,
+            copy_of.get(row),
+        )
+        for row, text, found in zip(listed.tolist(), texts, evidence, strict=True)
+    ]
+    every_doubt = np.full(examples.given, np.nan)
+    every_doubt[examples.rows] = doubts
+    report = first.sections["model"].values["validation"]
+    return Audit(
+        int(is_checked.sum()),
+        names,
+        suspects,
+        _confused_pairs(Report.restore(report)),
+        [sorted(examples.rows[list(group)].tolist()) for group in conflicts],
+        every_doubt,
+    )
+
+
+def audit(
+    texts: Iterable[str | None],
+    labels: Iterable[Any],
+    *,
+    groups: Iterable[Any] | None = None,
+    vectors: str | os.PathLike[str] | None = None,
+    ignore_words: Iterable[str] | None = None,
+    ignore_patterns: Iterable[str] | None = None,
+    strip: Iterable[str] | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: bool | Progress = False,
+) -> Audit:
+    """Judge each label by models that did not see its row. The arguments are those of `train`."""
+    hidden = {"ignore_words": ignore_words, "ignore_patterns": ignore_patterns, "strip": strip}
+    options = Options.of({}, {"vectors": vectors, "seed": seed, "balance": 0, **hidden})
+    given, threads, sift = as_texts(texts), thread_count(threads), method_named("sift")
+    with reporting(progress) as report, one_blas_thread():
+        examples = read_examples(given, labels, None, options, threads)
+        of_groups = None if groups is None else examples.column(groups, "groups")
+        first = fit(sift, examples, options, of_groups, None, threads, report, None)
+        if first.sections["model"].values["validation"] is None:
+            raise KeysiftError(
+                "There are too few different rows to tell which labels are wrong. Give 8 or more for a label."
+            )
+        report("Taking a second opinion", 0, 1)
+        probabilities = _held_out(first, examples)
+
+        def without(suspects: Array) -> Model:
+            weights = np.ones(len(probabilities))
+            weights[suspects] = SET_ASIDE
+            chosen = {name: first.sections["method"].values[name] for name in ("recipe", "cost", "rounds")}
+            cleaned, again = replace(examples, row_weights=weights), replace(options, settings=chosen)
+            return Model(fit(sift, cleaned, again, None, None, threads, report, None).sections, method_named)
+
+        return _findings(given, examples, probabilities, first, without, threads)

@@ -1,0 +1,100 @@
+"""An audit's sheet: write it, and apply the corrections that were typed into it to the training rows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from keysift.errors import KeysiftError
+from keysift.files.cells import cell_text
+from keysift.files.chosen import chosen_rows, write_chosen
+from keysift.files.columns import TEXT, choose_columns, texts_of
+from keysift.files.examples import Examples
+from keysift.files.label_cells import Label, RowLabel, each_label, labels_of, uniform
+from keysift.files.labelling import Unlabelled
+from keysift.files.names import label_key, name_key
+from keysift.files.phrasing import counted, listed, quoted
+from keysift.files.source import Source, open_tables
+from keysift.files.table import ReadOptions, note
+from keysift.files.writers import Writer
+
+COLUMN, DROP, NO_LABEL = "correction", "(drop)", "(none)"
+
+
+def write_sheet(write: Writer, files: Unlabelled, suspects: pl.DataFrame, labels: Sequence[Label]) -> None:
+    """The suspects' rows with every input column, our findings, and an empty column for corrections."""
+    chosen = chosen_rows([batch for batch, _ in files.texts()], suspects["row"].to_list())
+    added = suspects.drop("text", "label").with_columns(pl.col("row", "copy_of") + 1)  # as people count
+    column = files.layout.added_name(COLUMN)
+    layout = replace(files.layout, choices={column: [*map(cell_text, labels), DROP]})
+    write_chosen(write, layout, chosen, added, {column: pl.Series([None] * len(added), dtype=pl.String)})
+
+
+def _key(text: str | None) -> str:
+    """A spreadsheet may have changed the spaces, or kept the ' that guards against a formula."""
+    return " ".join((text or "").removeprefix("'").split())
+
+
+def _label_keys(label: RowLabel) -> set[str]:
+    return set(map(label_key, each_label([label])))
+
+
+def _read(path: Path, source: Source, separator: str | None) -> dict[str, RowLabel]:
+    (table,) = open_tables([path], ReadOptions(), Source(text=source.text, label=COLUMN))
+    ours = [name for name in table.headings if re.fullmatch(f"(keysift_)*{COLUMN}", name_key(name))]
+    if not ours:
+        raise KeysiftError(f"{path} has no column {COLUMN!r}. Give the sheet that `keysift audit -o` wrote.")
+    column = max(ours, key=len)  # ours gives way to an input column of that name
+    text_columns = choose_columns(table, TEXT, [], source.text, taken=[column])
+    corrections: dict[str, RowLabel] = {}
+    for batch in table.batches():
+        rows = zip(texts_of(batch, text_columns), labels_of(batch, column, separator), strict=True)
+        for row, (text, label) in enumerate(rows):
+            if label is not None and _label_keys(corrections.setdefault(_key(text), label)) != _label_keys(
+                label
+            ):
+                raise KeysiftError(
+                    f"{batch.where(row)}: {quoted(text)} is corrected twice, in different ways. Keep one."
+                )
+    return corrections
+
+
+def corrected(examples: Examples, path: Path) -> Examples:
+    """Rows are found by their text, so the data may have been sorted or added to. All copies are changed."""
+    multilabel = any(isinstance(label, list) for label in examples.labels)
+    corrections = _read(
+        path, examples.source, examples.source.label_separator or (";" if multilabel else None)
+    )
+    known: dict[str, Label] = {label_key(label): label for label in each_label(examples.labels)}
+    new: dict[str, Label] = {}
+
+    def spelt(label: Label) -> Label:
+        key = label_key(label)
+        return known[key] if key in known else new.setdefault(key, cell_text(label).strip())
+
+    labels, is_kept, found = list(examples.labels), [True] * len(examples.labels), set()
+    for row, key in enumerate(map(_key, examples.texts)):
+        if (label := corrections.get(key)) is None:
+            continue
+        found.add(key)
+        if _label_keys(label) == {DROP}:
+            is_kept[row] = False
+        elif multilabel and _label_keys(label) == {NO_LABEL}:
+            labels[row] = []
+        else:
+            labels[row] = list(map(spelt, label)) if isinstance(label, list) else spelt(label)
+    if corrections and not found:
+        raise KeysiftError(f"None of the corrected texts in {path} is in the data. Give the audited files.")
+    if missing := [text for text in corrections if text not in found]:
+        note(
+            f"{counted(len(missing), 'corrected text')} of {path} are not in the data: {listed(missing, 3)}."
+        )
+    if new:
+        note(f"The corrections bring in {listed(new.values(), 10)}, which no row had. Check the spelling.")
+    changed = sum(
+        _label_keys(one) != _label_keys(other) for one, other in zip(labels, examples.labels, strict=True)
+    )
+    note(f"The corrections change {counted(changed, 'row')} and drop {is_kept.count(False):,}.")
+    return replace(examples, labels=uniform(labels, multilabel)).where(is_kept)
