@@ -32,9 +32,7 @@ def _stem(words: Sequence[str], language: str) -> list[str]:
 def _words_of(phrases: Sequence[str]) -> list[str]:
     """The words of some label names or keywords: "card_arrival" and "Sci/Tech" have two each."""
     scanned = scan(encode(phrases))
-    return [
-        plain(scanned.phrase(word, word)) for word in np.flatnonzero(scanned.kinds & KIND <= EMOJI).tolist()
-    ]
+    return [plain(word) for word in scanned.spellings(np.flatnonzero(scanned.kinds & KIND <= EMOJI))]
 
 
 def _mine(data: TrainingSet, ids: Array, size: int, count: int) -> list[Array]:
@@ -111,9 +109,7 @@ class StemReader:
         ids = self._lookup(scan.hashes[:, 0], UNSEEN)
         unseen = np.flatnonzero(ids == UNSEEN)
         _, firsts, which = np.unique(scan.hashes[unseen, 0], return_index=True, return_inverse=True)
-        stems = _stem(
-            [plain(scan.phrase(word, word)) for word in unseen[firsts].tolist()], self._settings["language"]
-        )
+        stems = _stem(list(map(plain, scan.spellings(unseen[firsts]))), self._settings["language"])
         ids[unseen] = np.array([self._id_of.get(stem, DROPPED) for stem in stems], np.int32)[which]
         words = np.flatnonzero(ids != DROPPED)
         return Sequences.of(ids[words], words, scan.sentence_words, scan.text_words)

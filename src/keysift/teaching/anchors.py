@@ -74,7 +74,7 @@ class Anchors:
     @property
     def spellings(self) -> list[str]:
         """Of every word of every cue."""
-        return [self.scanned.phrase(word, word) for word in range(len(self.scanned.kinds))]
+        return self.scanned.spellings(np.arange(len(self.scanned.kinds)))
 
     def hits(self, texts: Collection, numbered: Numbered) -> csr_array:
         """(texts, cues) 1 where a text holds a cue."""

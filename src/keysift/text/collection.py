@@ -45,8 +45,8 @@ class Collection:
         homes = np.searchsorted(self.chunk_words, last_words, side="right") - 1
         found = [""] * len(homes)
         for chunk in np.unique(homes).tolist():
-            scanned = scan(self.chunks[chunk])
-            for index in np.flatnonzero(homes == chunk).tolist():
-                last = last_words[index] - self.chunk_words[chunk]
-                found[index] = scanned.phrase(last - lengths[index] + 1, last)
+            own = np.flatnonzero(homes == chunk)
+            spelt = scan(self.chunks[chunk]).phrases(last_words[own] - self.chunk_words[chunk], lengths[own])
+            for index, phrase in zip(own.tolist(), spelt, strict=True):
+                found[index] = phrase
         return found

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keysift.arrays import Array
+from keysift.arrays import Array, offsets_of
 from keysift.kernels.hashing import build_table
 from keysift.text.boundaries import find_sentences
 from keysift.text.lexicon import ROLES
@@ -15,6 +15,7 @@ from keysift.text.texts import Chunk, encode
 from keysift.text.words import ENTRIES, FOLDS, find_words
 
 SCANNER_VERSION = 1
+_NOTHING = 0xFF  # no byte of UTF-8
 
 
 class Scan(NamedTuple):
@@ -27,13 +28,25 @@ class Scan(NamedTuple):
     sentence_words: Array  # (sentences + 1,)
     text_sentences: Array  # (texts + 1,)
 
+    def phrases(self, last_words: Array, lengths: Array) -> list[str]:
+        """Runs of words in lower case, with one space for whatever lay between two of them."""
+        offsets = offsets_of(lengths)
+        starts, ends = self.spans[np.arange(offsets[-1]) + np.repeat(last_words + 1 - offsets[1:], lengths)].T
+        # Each word takes one byte more, which becomes what follows it, or is dropped.
+        sizes = ends.astype(np.int64) - starts + 1
+        edges = offsets_of(sizes)
+        content = self.data[np.arange(edges[-1]) + np.repeat(starts - edges[:-1], sizes)]
+        following = np.where(ends != np.roll(starts, -1), ord(" "), _NOTHING)
+        following[offsets[1:] - 1] = ord("\n")
+        content[edges[1:] - 1] = following
+        phrases = content[content != _NOTHING].tobytes().decode(errors="replace").split("\n")[:-1]
+        return [html.unescape(phrase).lower() for phrase in phrases]
+
+    def spellings(self, words: Array) -> list[str]:
+        return self.phrases(words, np.ones_like(words))
+
     def phrase(self, first_word: int, last_word: int) -> str:
-        """Some words in lower case, with one space for whatever lay between them."""
-        parts, previous_end = [], None
-        for start, end in self.spans[first_word : last_word + 1].tolist():
-            parts += [b" " * (previous_end not in (None, start)), self.data[start:end].tobytes()]
-            previous_end = end
-        return html.unescape(b"".join(parts).decode(errors="replace")).lower()
+        return self.phrases(np.array([last_word]), np.array([last_word + 1 - first_word]))[0]
 
 
 def _words(chunk: Chunk) -> tuple[Array, Array, Array, Array]:
