@@ -116,6 +116,7 @@ def test_texts_and_labels_stay_text_in_html():
     found = model.explain([f"refund {markup} invoice \ud800"])
     for source in (found.to_html(), found._repr_html_(), found[0]._repr_html_()):
         page = Page(source.encode().decode())
-        assert not page.names & {"blink", "onclick", "script"}
+        assert not page.names & {"blink", "onclick"}
+        assert source.count("<script") == ("<html" in source)  # the report's own
         assert f"refund {markup} invoice" in page.text
         assert f"billing{markup}" in page.text

@@ -1,20 +1,35 @@
 """keysift predict."""
 
 import sys
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
 
 import keysift
 from keysift.cli import options
-from keysift.cli.rows import AnyData, JsonRows, RowsOutput, is_file, rows_writer, say_caveats
+from keysift.cli.rows import AnyData, JsonRows, is_file, rows_writer, say_caveats
+from keysift.files.atomic import check_not_an_input, check_writable
 
 if TYPE_CHECKING:
     import polars as pl
+
+Output = Annotated[
+    Path | None,
+    Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help=".csv, .tsv, .xlsx, .jsonl, .parquet, or .html for a highlighted report.  "
+        "[default: a table on a terminal, JSONL in a pipe]",
+    ),
+]
 
 
 def predict(
     model_path: options.ModelPath,
     data: AnyData,
-    output: RowsOutput = None,
+    output: Output = None,
     text: options.TextColumns = None,
     no_header: options.NoHeader = False,
     encoding: options.Encoding = "utf-8",
@@ -31,13 +46,31 @@ def predict(
     from keysift.files.phrasing import counted
     from keysift.files.source import Source
     from keysift.files.writers import check_fits
+    from keysift.views.pages import is_page_name, write_page
 
     sentence_count = None if sentences is None else options.count(sentences, "--sentences")
     keyword_count = None if keywords is None else options.count(keywords, "--keywords")
-    to_file, write = is_file(output), rows_writer(output, model_path, data)
+    to_file, page_path = is_file(output), output if output and is_page_name(output) else None
+    if page_path:
+        check_not_an_input(page_path, [model_path, *data])
+        check_writable(page_path)
+    else:
+        write = rows_writer(output, model_path, data)
     model = keysift.load(model_path)
     reading = options.read_options(no_header, encoding, sheet)
     files = Unlabelled(data, reading, Source(text=text or []), Source.stored(model.source))
+    if page_path:
+        from keysift.explain.findings import Request
+        from keysift.views.report import report_of_files
+
+        with progress_bar(not files.is_live) as show, compile_notice():
+            request = Request(sentence_count, keyword_count, None, top or 0)
+            page = report_of_files(model, files, request, threads, show)
+            write_page(page_path, page.render())
+        say(f"Labelled {counted(page.rows, 'row')}; {page.unsure:,} unsure. Open {page_path} to see them.")
+        if len(page.cards) < page.rows:
+            say(f"Note: the page shows the first {len(page.cards):,}. For every row, write .xlsx or .csv.")
+        return
     if output:
         check_fits(output, files.tables)
 

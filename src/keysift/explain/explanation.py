@@ -1,6 +1,6 @@
 """What `explain` returns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, overload
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import polars
 
 NOTEBOOK_ROWS = 25
+_SHOWN_AT_ONCE = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,21 +58,32 @@ class Explanation:
         return values
 
     def _repr_html_(self) -> str:
-        from keysift.views.html import render
+        from keysift.views.html import render_notebook
 
-        return render([self], total=1, whole_page=False)
+        return render_notebook([self], total=1)
 
 
 class Explanations(Sequence[Explanation]):
     """Backed by arrays: an Explanation is built only when it is asked for."""
 
     def __init__(
-        self, texts: Texts, findings: Findings, labels: Sequence[Label], multilabel: bool, kind: Kind
+        self,
+        texts: Texts,
+        findings: Findings,
+        labels: Sequence[Label],
+        multilabel: bool,
+        kind: Kind,
+        both_sides: "Callable[[Texts], Explanations] | None" = None,
     ) -> None:
+        """`both_sides` explains texts again with the evidence against, which only a page has to pay for."""
+        self._both_sides = both_sides
         self._texts, self._findings, self._labels = texts, findings, labels
         self._multilabel, self._kind = multilabel, kind
         self._text_entries = offsets_of(findings.verdicts.entry_counts)
         self._entry_sentences, self._entry_keywords = (offsets_of(spans.counts) for spans in findings[2:])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_both_sides": None}  # or a pickle would carry the whole model
 
     def __len__(self) -> int:
         return len(self._texts)
@@ -100,7 +112,7 @@ class Explanations(Sequence[Explanation]):
             keywords.take(kept),
         )
         texts = as_texts([self._texts[row] for row in rows.tolist()])
-        return Explanations(texts, findings, self._labels, self._multilabel, self._kind)
+        return Explanations(texts, findings, self._labels, self._multilabel, self._kind, self._both_sides)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and len(other) == len(self) and list(self) == list(other)
@@ -149,13 +161,21 @@ class Explanations(Sequence[Explanation]):
 
         return to_frame(self._texts if text else None, self._findings, self._labels, self._multilabel)
 
-    def to_html(self) -> str:
-        """A self-contained page, with key sentences shaded and keywords underlined."""
-        from keysift.views.html import render
+    def _to_show(self) -> Iterator[Explanation]:
+        for start in range(0, len(self), _SHOWN_AT_ONCE):
+            some = self[start : start + _SHOWN_AT_ONCE]
+            yield from self._both_sides(some._texts) if self._both_sides else some
 
-        return render(self, total=len(self), whole_page=True)
+    def to_html(self) -> str:
+        """The report: a self-contained page of highlighted texts, to filter, search and sort."""
+        from keysift.views.report import ReportPage
+
+        page = ReportPage()
+        page.count(self.to_polars(text=False))
+        page.show(self._to_show())
+        return page.render()
 
     def _repr_html_(self) -> str:
-        from keysift.views.html import render
+        from keysift.views.html import render_notebook
 
-        return render(self[:NOTEBOOK_ROWS], total=len(self), whole_page=False)
+        return render_notebook(list(self[:NOTEBOOK_ROWS]._to_show()), total=len(self))

@@ -6,10 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from keysift.arrays import Array, offsets_of, owners, take_rows
-from keysift.explain.selection import Count, Picks, pick_keywords, pick_sentences
+from keysift.explain.selection import (
+    KEYWORD_AGAINST,
+    MOST_AGAINST,
+    SENTENCE_AGAINST,
+    Count,
+    Picks,
+    pick_keywords,
+    pick_sentences,
+    with_against,
+)
 from keysift.judge import Judge
 from keysift.labels import Targets
-from keysift.method import Reading
+from keysift.method import Evidence, Reading
 from keysift.text.offsets import BYTES, content_of, locate
 from keysift.text.scanner import Scan
 from keysift.text.vocabulary import Vocabulary
@@ -20,6 +29,7 @@ class Request(NamedTuple):
     keywords: Count | None
     label: int | None  # to explain, whatever is predicted
     top: int
+    against: bool = False  # add the strongest spans against the label
 
 
 class Spans(NamedTuple):
@@ -72,6 +82,20 @@ def join(parts: Sequence[Findings]) -> Findings:
     return Findings(Verdicts(*verdicts), Entries(*entries), Spans(*sentences), Spans(*keywords))
 
 
+def _pick(scan: Scan, vocabulary: Vocabulary, evidence: Evidence, request: Request) -> tuple[Picks, Picks]:
+    sentences = pick_sentences(scan, evidence, request.sentences)
+    keywords = pick_keywords(scan, vocabulary, evidence, request.keywords)
+    if request.against:
+        negated = Evidence(-evidence.words, -evidence.sentences)
+        if request.sentences not in (0, "all"):
+            opposed = pick_sentences(scan, negated, MOST_AGAINST)
+            sentences = with_against(sentences, opposed, SENTENCE_AGAINST)
+        if request.keywords not in (0, "all"):
+            opposed = pick_keywords(scan, vocabulary, negated, MOST_AGAINST)
+            keywords = with_against(keywords, opposed, KEYWORD_AGAINST)
+    return sentences, keywords
+
+
 def _find_spans(
     scan: Scan,
     vocabulary: Vocabulary,
@@ -89,11 +113,7 @@ def _find_spans(
         wanted &= request.sentences != 0 or request.keywords != 0  # occlusion is costly
         of_text = np.where(wanted, labels.take(first_entries + rank, mode="clip"), -1)
         evidence = reading.evidence(of_text, scales, with_words=request.keywords != 0)
-        picks = (
-            pick_sentences(scan, evidence, request.sentences),
-            pick_keywords(scan, vocabulary, evidence, request.keywords),
-        )
-        rounds.append([Spans.of(scan, picked) for picked in picks])
+        rounds.append([Spans.of(scan, picks) for picks in _pick(scan, vocabulary, evidence, request)])
     if len(rounds) == 1:
         return rounds[0][0], rounds[0][1]
     rows = owners(offsets_of(entry_counts))

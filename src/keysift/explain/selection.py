@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from keysift.arrays import Array, owners
+from keysift.arrays import Array, offsets_of, owners
 from keysift.explain.keywords import Candidates, group_words
 from keysift.kernels import kernel
 from keysift.kernels.lanes import larger
@@ -18,6 +18,8 @@ Count = int | Literal["all"]
 MOST_KEY_SENTENCES = MOST_KEYWORDS = 5
 # Shares of the strongest word. The second is one for all counts, so the top two begin the top five.
 NOTABLE, FAINT = 1 / 6, 1 / 100
+# Evidence against a label is shown from these shares of the strongest of its kind for the label.
+SENTENCE_AGAINST, KEYWORD_AGAINST, MOST_AGAINST = 1 / 8, 1 / 4, 3
 _NO_KEYS = np.empty(0, np.uint64)
 
 
@@ -96,3 +98,18 @@ def pick_keywords(scan: Scan, vocabulary: Vocabulary, evidence: Evidence, count:
         return _pick(_between(scan.text_words, np.arange(len(evidence.words) + 1), evidence.words), count)
     faint, most = (NOTABLE, MOST_KEYWORDS) if count is None else (FAINT, count)
     return _pick(group_words(scan, vocabulary, evidence.words, faint), most)
+
+
+def with_against(picks: Picks, opposed: Picks, least_share: float) -> Picks:
+    """Add those of the `opposed`, which were picked by negated weights, that are strong and lie apart."""
+    texts, own, other = len(picks.offsets) - 1, owners(picks.offsets), owners(opposed.offsets)
+    strongest = np.zeros(texts)
+    np.maximum.at(strongest, own, picks.weights)
+    begun = np.searchsorted(np.sort(picks.words[:, 0]), opposed.words[:, 1], "right")
+    ended = np.searchsorted(np.sort(picks.words[:, 1]), opposed.words[:, 0])
+    kept = (begun == ended) & (opposed.weights >= least_share * strongest[other])
+    rows = np.concatenate([own, other[kept]])
+    weights = np.concatenate([picks.weights, -opposed.weights[kept]])
+    order = np.lexsort((-weights, rows))
+    words = np.concatenate([picks.words, opposed.words[kept]])[order]
+    return Picks(offsets_of(np.bincount(rows, minlength=texts)), words, weights[order])

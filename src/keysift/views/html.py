@@ -1,53 +1,132 @@
-"""Explanations as HTML: one rendering for notebooks and for whole pages."""
+"""One result as highlighted HTML, for every page and for notebooks. Its style is assets/evidence.css."""
 
-import re
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import jinja2
+from markupsafe import Markup
+
+from keysift.views.pages import macro, render_page, writable
 
 if TYPE_CHECKING:
-    from keysift.explain.explanation import Explanation, Span
+    from keysift.explain.explanation import Explanation
 
-_UNWRITABLE = re.compile("[\x00\ud800-\udfff]")
+Result = Mapping[str, Any]  # `text`, and the columns that `predict` writes to JSONL
+Span = Mapping[str, Any]
+
+LONGEST_TEXT = 20_000  # characters; of a longer text only the passages around the evidence are shown
+_MOST_PASSAGES, _LONGEST_PASSAGE, _CONTEXT = 10, 1_000, 200  # passages of each kind of span
 
 
 class Piece(NamedTuple):
     text: str
-    sentence: "Span | None"
-    keyword: "Span | None"
+    sentence: Span | None = None
+    keyword: Span | None = None
+    left_out: int = 0  # characters, in place of a text
 
 
-def _covering(spans: Sequence["Span"], starts: Sequence[int]) -> Iterator["Span | None"]:
+class Side(NamedTuple):
+    """A text as one label sees it."""
+
+    label: Any  # None if a multi-label model gave none
+    confidence: float | None
+    passages: list[tuple[Span | None, list[Piece]]]  # the pieces, by sentence
+
+
+def _covering(spans: Sequence[Span], starts: Sequence[int]) -> Iterator[Span | None]:
     """For each of the rising `starts`, the span that it lies in."""
-    waiting = sorted(spans, key=lambda span: -span.start)
+    waiting = sorted((span for span in spans if span["weight"]), key=lambda span: -span["start"])
     for start in starts:
-        while waiting and waiting[-1].end <= start:
+        while waiting and waiting[-1]["end"] <= start:
             waiting.pop()
-        yield waiting[-1] if waiting and waiting[-1].start <= start else None
+        yield waiting[-1] if waiting and waiting[-1]["start"] <= start else None
 
 
-def _passages(explanation: "Explanation") -> list[tuple["Span | None", list[Piece]]]:
+def _gaps(length: int, sentences: Sequence[Span], keywords: Sequence[Span]) -> list[tuple[int, int]]:
+    """The ranges to leave out of a long text."""
+    if length <= LONGEST_TEXT:
+        return []
+    kept = [
+        (span["start"] - _CONTEXT, min(span["end"], span["start"] + _LONGEST_PASSAGE) + _CONTEXT)
+        for spans in (sentences, keywords)
+        for span in sorted(spans, key=lambda span: -abs(span["weight"]))[:_MOST_PASSAGES]
+    ]
+    gaps, reached = [], _LONGEST_PASSAGE
+    for start, end in [*sorted(kept), (length, length)]:
+        if start > reached:
+            gaps.append((reached, start))
+        reached = max(reached, end)
+    return gaps
+
+
+def _passages(
+    text: str, sentences: Sequence[Span], keywords: Sequence[Span]
+) -> list[tuple[Span | None, list[Piece]]]:
     """The text, cut at the edges of its spans and grouped by key sentence."""
-    text, sentences, keywords = explanation.text, explanation.sentences, explanation.keywords
-    edges = sorted(
-        {0, len(text), *(edge for span in (*sentences, *keywords) for edge in (span.start, span.end))}
+    gaps = _gaps(len(text), sentences, keywords)
+    cuts = {0, len(text), *(span[edge] for span in (*sentences, *keywords) for edge in ("start", "end"))}
+    for gap in gaps:
+        cuts = {cut for cut in cuts if not gap[0] < cut < gap[1]}.union(gap)
+    edges = sorted(cuts)
+    pieces = (
+        Piece("", left_out=end - start) if (start, end) in gaps else Piece(text[start:end], sentence, keyword)
+        for (start, end), sentence, keyword in zip(
+            pairwise(edges), _covering(sentences, edges), _covering(keywords, edges), strict=False
+        )
     )
-    texts = (text[start:end] for start, end in pairwise(edges))
-    pieces = map(Piece, texts, _covering(sentences, edges), _covering(keywords, edges))
     return [(sentence, list(inside)) for sentence, inside in groupby(pieces, lambda piece: piece.sentence)]
 
 
-@cache
-def _template() -> jinja2.Template:
-    loader = jinja2.PackageLoader("keysift.views")
-    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    return environment.get_template("explanations.html", globals={"passages": _passages})
+def labels_of(predicted: Any) -> list[Any]:
+    return predicted if isinstance(predicted, list) else [predicted]
 
 
-def render(explanations: Sequence["Explanation"], total: int, whole_page: bool) -> str:
-    """`total` is how many there are, of which these are the first."""
-    page = _template().render(explanations=explanations, total=total, whole_page=whole_page)
-    return _UNWRITABLE.sub("\ufffd", page)
+def named(predicted: Any) -> str:
+    return ", ".join(map(str, labels_of(predicted))) or "no label"
+
+
+def render_result(result: Result) -> Markup:
+    """The labels, and the text with its evidence marked; a span of negative weight is against the label."""
+    labels = labels_of(result["predicted"])
+    confidences = result.get("confidences") or [result["confidence"] if labels else None]
+    sides = []
+    for place, label in enumerate(labels or [None]):
+        sentences, keywords = (
+            [span for span in result[name] if span.get("label", label) == label]
+            for name in ("key_sentences", "keywords")
+        )
+        confidence = confidences[place] if place < len(confidences) else None
+        sides.append(Side(label, confidence, _passages(result["text"] or "", sentences, keywords)))
+    others = [entry for entry in result.get("top") or [] if entry["label"] not in labels]
+    return Markup(writable(macro("evidence.html", "result")(sides, result["unsure"], others)))
+
+
+def result_of(explanation: "Explanation") -> Result:
+    """In the shape of a JSONL row, and with the confidence of every label."""
+    each = explanation.by_label.values()
+    nearest: dict[Any, Explanation] = {None: explanation}
+    return {
+        "text": explanation.text,
+        "predicted": [one.label for one in each],
+        "confidence": explanation.confidence,
+        "confidences": [one.confidence for one in each],
+        "unsure": explanation.unsure,
+        **{
+            name: [
+                {"start": span.start, "end": span.end, "weight": span.weight, "label": label}
+                for label, one in (explanation.by_label or nearest).items()
+                for span in getattr(one, spans)
+            ]
+            for name, spans in (("key_sentences", "sentences"), ("keywords", "keywords"))
+        },
+        "top": [
+            {"label": label, "probability": probability}
+            for label, probability in explanation.top or [(explanation.label, explanation.confidence)]
+        ],
+    }
+
+
+def render_notebook(explanations: Sequence["Explanation"], total: int) -> str:
+    """With no script, which a notebook may not run. These are the first of `total`."""
+    results = [render_result(result_of(explanation)) for explanation in explanations]
+    return render_page("explanations.html", results=results, total=total)

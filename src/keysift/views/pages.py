@@ -2,17 +2,20 @@
 
 import base64
 import hashlib
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import jinja2
 from markupsafe import Markup
 
 from keysift.files.atomic import written_whole
 from keysift.files.names import whole_characters
 from keysift.views.terminal import percent
+
+if TYPE_CHECKING:
+    import jinja2
 
 
 @cache
@@ -26,7 +29,9 @@ def _script_hash(name: str) -> str:
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates() -> "jinja2.Environment":
+    import jinja2  # a command that writes no page should not wait for it
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("keysift.views"),
         autoescape=True,
@@ -41,7 +46,18 @@ def _templates() -> jinja2.Environment:
 
 
 def render_page(template: str, **values: Any) -> str:
-    return whole_characters(_templates().get_template(template).render(values)).replace("\0", "\ufffd")
+    return writable(_templates().get_template(template).render(values))
+
+
+def writable(html: str) -> str:
+    """Without the characters that UTF-8 or HTML cannot hold."""
+    return whole_characters(html).replace("\0", "\ufffd")
+
+
+def macro(template: str, name: str) -> Callable[..., Markup]:
+    """A template's macro, to call from Python."""
+    found: Callable[..., Markup] = getattr(_templates().get_template(template).module, name)
+    return found
 
 
 def is_page_name(path: Path) -> bool:

@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
@@ -17,7 +17,7 @@ from keysift.files.cells import as_text, cell_text, values_of
 from keysift.files.names import whole_characters
 from keysift.files.phrasing import quoted
 from keysift.files.table import Batch
-from keysift.files.writers.layout import Layout, Part, readable
+from keysift.files.writers.layout import Layout, Part, around_keywords, readable
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
@@ -30,7 +30,13 @@ _TIME_FORMATS = {
     time: "hh:mm:ss",
     timedelta: "[h]:mm:ss",
 }
+# XlsxWriter escapes these twice in a rich string, so a cell that has one gets no bold.
+_ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x[0-9a-fA-F]{4}_")
 _OTHER_FORMATS = "Write .csv, .jsonl or .parquet instead"
+
+
+class _Emphasised(NamedTuple):
+    pieces: list[str]  # plain, bold, plain, and so on
 
 
 def write_workbook(path: Path, layout: Layout, parts: Iterable[Part]) -> None:
@@ -43,6 +49,8 @@ def write_workbook(path: Path, layout: Layout, parts: Iterable[Part]) -> None:
                 columns = [values_of(column) for column in (*map(part.rows.column, layout.headings), *added)]
                 if not sheet.rows:
                     sheet.add_header([*layout.headings.values(), *added.columns], columns)
+                for name, cut in around_keywords(part.added).items():
+                    columns[len(layout.headings) + added.columns.index(name)] = list(map(_Emphasised, cut))
                 _check_rows(sheet.rows - 1 + len(added))
                 for row, cells in enumerate(zip(*columns, strict=True)):
                     sheet.add_row(cells, part.rows.where(row))
@@ -110,7 +118,9 @@ class _Sheet:
         for column, cell in enumerate(cells):
             if cell is None or cell == "":
                 continue
-            if isinstance(cell, bool):
+            if isinstance(cell, _Emphasised):
+                self._add_emphasised(column, cell.pieces, where)
+            elif isinstance(cell, bool):
                 self._sheet.write_boolean(self.rows, column, cell)
             elif _is_sheet_number(cell):
                 self._sheet.write_number(self.rows, column, cell)
@@ -139,13 +149,25 @@ class _Sheet:
         except OSError:
             return  # the disk is full, which is being reported already
 
-    def _add_text(self, column: int, text: str, where: str) -> None:
+    def _add_emphasised(self, column: int, pieces: list[str], where: str) -> None:
+        text = "".join(pieces)
+        _check_length(text, self._header[column], where)
+        tokens: list[Any] = []
+        for place, piece in enumerate(pieces):
+            if piece:
+                tokens += [self._bold, piece] if place % 2 else [piece]
+        if len(tokens) > 2 and not _ESCAPED.search(text):
+            self._sheet.write_rich_string(self.rows, column, *tokens)
+        elif text:  # a rich string cannot be of one piece
+            self._add_text(column, text, where, self._bold if tokens == [self._bold, text] else None)
+
+    def _add_text(self, column: int, text: str, where: str, style: Any = None) -> None:
         _check_length(text, self._header[column], where)
         if text.startswith("<r>") and text.endswith("</r>"):
             # XlsxWriter would take this for its own XML. In pieces, it is escaped like any text.
             self._sheet.write_rich_string(self.rows, column, text[0], text[1], text[2:])
         else:
-            self._sheet.write_string(self.rows, column, text)
+            self._sheet.write_string(self.rows, column, text, style)
 
 
 def _is_sheet_number(cell: object) -> bool:
