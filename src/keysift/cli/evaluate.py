@@ -1,5 +1,6 @@
 """keysift evaluate."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -7,6 +8,7 @@ from typer import Option
 
 import keysift
 from keysift.cli import options
+from keysift.files.atomic import check_not_an_input, check_writable
 
 _SCORES = ("accuracy", "macro_f1", "micro_f1")
 
@@ -14,6 +16,14 @@ _SCORES = ("accuracy", "macro_f1", "micro_f1")
 def evaluate(
     model_path: options.ModelPath,
     data: options.LabelledData,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="An .html report: plots, confusions and their texts."),
+    ] = None,
+    against: Annotated[
+        Path | None,
+        Option(metavar="OLD_MODEL", readable=False, help="List what changed, and test the gain for chance."),
+    ] = None,
     text: options.TextColumns = None,
     label: options.LabelColumn = None,
     no_header: options.NoHeader = False,
@@ -33,22 +43,39 @@ def evaluate(
     from keysift.files.examples import read_examples
     from keysift.files.phrasing import counted
     from keysift.files.source import Source
+    from keysift.views.changes import print_changes
+    from keysift.views.pages import is_page_name, write_page
     from keysift.views.terminal_scores import print_report
 
     floors = dict(map(_floor, fail_under or []))
-    model = keysift.load(model_path)
+    if output:
+        if not is_page_name(output):
+            raise typer.BadParameter("end its name in .html; for data, use --json.", param_hint="--output")
+        check_not_an_input(output, filter(None, [model_path, against, label_map, *data]))
+        check_writable(output)
+    model, old_model = keysift.load(model_path), keysift.load(against) if against else None
     reading = options.read_options(no_header, encoding, sheet)
     given = options.label_source(text, label, label_separator, label_map, encoding)
     with progress_bar() as show, compile_notice():
         examples = read_examples(data, reading, given, Source.stored(model.source).for_scoring(), show)
         show("Scoring", 0, 1)
-        report = model.evaluate(examples.texts, examples.labels, threads=threads)
+        evaluation = keysift.evaluate(
+            model, examples.texts, examples.labels, against=old_model, threads=threads
+        )
+        if output:
+            show("Writing the report", 0, 1)
+            write_page(output, evaluation.to_html())
+    report = evaluation.report
     if left_out := len(examples.labels) - report.rows:
         say(f"Note: left out {counted(left_out, 'row')} with no label.")
     if as_json:
-        print_json(report.to_dict())
+        print_json(evaluation.to_dict())
     else:
         print_report(report, model.multilabel)
+        if evaluation.changes:
+            print_changes(evaluation.changes, report, model.multilabel)
+    if output:
+        say(f"Open {output} to see the report.")
     missed = {score: floor for score, floor in floors.items() if getattr(report, score) < floor}
     for score, floor in missed.items():
         say(f"Failed: {score} is {getattr(report, score):.4f}, under the {floor:g} of --fail-under.")
