@@ -1,0 +1,1 @@
+"""What people say, by theme: proposed themes, their counts, and quotes."""

@@ -1,0 +1,74 @@
+from pathlib import Path
+
+import pytest
+from support import HOSTILE
+
+BASE = ("digest", "base.keysift", "base.csv")
+
+
+def test_proposed_themes_are_kept_and_an_edited_file_is_never_replaced(run):
+    first = run.json(*BASE, "--vectors", "none")
+    assert run.json(*BASE, "--themes", "base.themes.txt") == first
+    assert "base.themes.txt" in run(*BASE, "--vectors", "none").stderr
+    Path("base.themes.txt").write_text("money: refund, fees\n")
+    assert "base.themes-2.txt" in run(*BASE, "--vectors", "none").stderr
+    shown = run(*BASE, "--themes", "base.themes.txt").stdout
+    assert "money: 8 texts, 66.7%, against 0.0% elsewhere\n    refund 4, fees 4\n" in shown
+
+
+@pytest.mark.parametrize("name", ["q.csv", "q.xlsx", "q.parquet", "q.jsonl"])
+def test_the_sheet_has_every_quote_with_its_row(run, name):
+    rows = [
+        ("text", "label", "id"),
+        ("Hi.", "billing", "a"),
+        ("A fee. =Fees!", "old", "b"),
+        ("Fee", "spam", "c"),
+    ]
+    run.write_csv("d.csv", rows)
+    run.write_csv("map.csv", [("old", "shipping"), ("spam", "")])
+    run.write_csv("themes.csv", [("theme", "words"), ("money", "fee, tax")])
+    run("digest", "base.keysift", "d.csv", "--themes", "themes.csv", "--label-map", "map.csv", "-o", name)
+    written = run.rows("predict", "base.keysift", name, "--text", "quote")
+    assert [(row["id"], int(row["row"]), row["theme"], row["counted_as"]) for row in written] == [
+        ("b", 2, "money", "shipping")
+    ] * 2
+    assert written[0]["quote"] == "A fee."
+
+
+def test_labels_are_split_predicted_or_left_unread(run):
+    run.write_csv("d.csv", [("text", "label", "Day"), ("refund", "shipping|account", "2025-03-04")])
+    Path("t.txt").write_text("refund\n")
+    command = ("digest", "base.keysift", "d.csv", "--themes", "t.txt")
+    found = run.json(*command, "--label-separator", "|", "--by", "day")
+    assert {label["label"] for label in found["labels"]} == {"shipping", "account"}
+    assert found["labels"][0]["themes"][0]["by"] == [{"group": "2025-03", "texts": 1, "of": 1, "rate": 1}]
+    assert run.json(*command, "--no-labels")["labels"][0]["label"] == "billing"
+    assert (
+        run.json("digest", "base.keysift", "-", "--themes", "t.txt", stdin="refund\n")["texts_predicted"] == 1
+    )
+
+
+def test_refusals(run):
+    Path("t.csv").write_text("theme,words\nmoney,fee\n")
+    assert "no column 'shop'" in run.refusal(*BASE, "--by", "shop")
+    assert "no column 'kind'" in run.refusal(*BASE, "--label", "kind")
+    assert "Cannot read the themes" in run.refusal(*BASE, "--themes", "none.txt")
+    assert "would replace the input" in run.refusal(*BASE, "--themes", "t.csv", "-o", "t.csv")
+    assert "Cannot tell the format" in run.refusal(*BASE, "-o", "x.pdf")
+
+
+def test_users_text_stays_text(run, visit):
+    text = "The fee </script\x1b[31m \"'&amp; {{ 7 * 7 }} <img src=x onerror=alert(1)> is high"
+    run.write_csv("d.csv", [("text", "label", HOSTILE), (text, HOSTILE, HOSTILE), ("Hi", "billing", "")])
+    run.write_csv("t.csv", [("label", "keyword"), (HOSTILE, "fee")])
+    command = ("digest", "base.keysift", "d.csv", "--themes", "t.csv", "--by", HOSTILE)
+    assert "\x1b" not in run(*command).stdout
+    run(*command, "-o", "d.html")
+    page = visit(Path("d.html"), viewport={"width": 360, "height": 700})
+    page.click("summary")
+    for place in ("h2 bdi", "h3 bdi", "summary bdi", "td bdi"):
+        assert page.locator(place).first.text_content() == HOSTILE
+    assert page.locator("blockquote span").text_content() == text
+    assert (page.inner_text("mark"), page.inner_text("cite")) == ("fee", "row\xa01")
+    assert page.locator("img, script").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
