@@ -9,6 +9,7 @@ from keysift.files.names import name_key
 from keysift.model import Model
 
 BEST_LENGTH = 80  # a sentence of about so many characters stands by itself and is quickly read
+SURROUNDINGS = 500  # characters on each side, which should speak for the label too
 SHORTLIST = 10  # sentences that the model reads for each one quoted
 WORD_WORTH, MOST_WORDS, FIRST_WORD_WORTH = 0.2, 2, 0.6
 
@@ -25,10 +26,15 @@ def best_quotes(
     # A theme's first words are its surest.
     ranks = np.minimum.reduceat(mentions.words[places], offsets[:-1])
     scores += FIRST_WORD_WORTH / (1 + ranks - ranks.min())
+    # The further a negation stands from its word, the less sure the match: "not bad tasting".
+    widths = np.diff(mentions.places[places[offsets[:-1]]])[:, 0]
+    scores -= np.maximum(np.log(widths / np.median(widths)), 0)
     best = np.argsort(-scores, kind="stable")[: SHORTLIST * n]
     quotes, scores = list(map(mentions.quote, numbers[best].tolist())), scores[best]
     if label < len(model.labels):  # the data may have labels that the model lacks
-        scores += model.predict_proba([quote.text for quote in quotes], threads=threads)[:, label]
+        for reach in (0, SURROUNDINGS):
+            read = [mentions.texts[one.row][max(one.start - reach, 0) : one.end + reach] for one in quotes]
+            scores += model.predict_proba(read, threads=threads)[:, label]
     chosen: list[Quote] = []
     for quote in (quotes[at] for at in np.argsort(-scores, kind="stable")):
         if len(chosen) < n and not any(
