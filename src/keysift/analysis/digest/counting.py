@@ -14,14 +14,18 @@ LEAST_LIFT, LEAST_SPREADS = 1.5, 3.0  # how far a theme's rate must stand above 
 LEAST_SHARE_OF_BEST = 0.6  # or a label would get the themes of all those that it shares texts with
 
 
+def firm(counts: Array, sizes: Array, overall: float) -> Array:
+    """A theme's rate in each label, but lower in a tiny one, where one text is little to go by."""
+    return np.asarray(counts / (sizes + 1 / max(overall, 1e-9)))
+
+
 def _homes(counts: Array, sizes: Array, total: int, texts: int) -> Array:
     """The labels to list a theme under: first where it is commonest, then where it comes close."""
     rates, overall = counts / np.maximum(sizes, 1), total / texts
     elsewhere = (total - counts) / np.maximum(texts - sizes, 1)
     spreads = np.sqrt(overall * (1 - overall) * (1 / np.maximum(sizes, 1) + 1 / np.maximum(texts - sizes, 1)))
     stands_out = (rates >= LEAST_LIFT * elsewhere) & (rates - elsewhere > LEAST_SPREADS * spreads)
-    # One text of a tiny label is a high rate, and little to go by.
-    firm_rates = counts / (sizes + 1 / max(overall, 1e-9))
+    firm_rates = firm(counts, sizes, overall)
     stands_out &= (counts > 2) & (firm_rates >= LEAST_SHARE_OF_BEST * firm_rates.max())
     homes = np.flatnonzero((counts > 0) & (stands_out | (firm_rates == firm_rates.max())))
     return homes[np.argsort(-firm_rates[homes], kind="stable")]

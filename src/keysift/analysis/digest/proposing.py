@@ -1,5 +1,6 @@
 """Propose themes: take the terms that set a label apart, and group those that are alike."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import xlogy
 
 from keysift.analysis.digest.candidates import Candidates
+from keysift.analysis.digest.counting import firm
 from keysift.analysis.digest.empty_words import VERDICTS
 from keysift.arrays import Array
 from keysift.labels import Targets
@@ -157,19 +159,28 @@ def propose_themes(
         return {}
     candidates = Candidates.of(collection, threads)
     totals = candidates.in_texts.sum(0).astype(np.float64)
-    by_label = [own for own in targets.take(rows).rows_by_label() if len(own)]
+    targets = targets.take(rows)
+    by_label = {label: own for label, own in enumerate(targets.rows_by_label()) if len(own)}
     most = int(np.clip(MOST_TERMS // max(len(by_label), 1), LEAST_FOR_A_LABEL, MOST_FOR_A_LABEL))
-    tellings = [_telling(candidates, totals, own, most) for own in by_label]
+    tellings = [_telling(candidates, totals, own, most) for own in by_label.values()]
     terms = np.unique(np.concatenate([np.zeros(0, np.int64), *(own.terms for own in tellings)]))
     if not len(terms):
         return {}
     source = _source(vectors, candidates.spellings)
     profiles, is_verdict = _profiles(candidates, terms, source, threads)
-    grouped = []
-    for telling in tellings:
+    grouped, by_term, sizes = [], candidates.in_texts.tocsc(), targets.sizes()
+
+    def is_at_home(members: Array, label: int) -> bool:
+        """Labels that share texts would each propose the other's themes."""
+        holders = np.unique(by_term[:, members].indices)
+        rates = firm(targets.take(holders).sizes(), sizes, len(holders) / len(rows))
+        return bool(rates[label] == rates.max())
+
+    for label, telling in zip(by_label, tellings, strict=True):
         own = _Telling(*(part[~is_verdict[np.searchsorted(terms, telling.terms)]] for part in telling))
         least = LEAST_LIKENESS if source else LEAST_CONTEXT_LIKENESS
-        grouped.append(_groups(own, profiles[np.searchsorted(terms, own.terms)], least)[:n])
+        groups = _groups(own, profiles[np.searchsorted(terms, own.terms)], least)
+        grouped.append([*islice((group for group in groups if is_at_home(group[1], label)), n)])
     themes: dict[str, list[str]] = {}
     for groups in sorted(grouped, key=lambda groups: -sum(score for score, _ in groups)):
         for _, members in groups:
