@@ -120,3 +120,11 @@ def test_texts_and_labels_stay_text_in_html():
         assert source.count("<script") == ("<html" in source)  # the report's own
         assert f"refund {markup} invoice" in page.text
         assert f"billing{markup}" in page.text
+
+
+@pytest.mark.parametrize("options", [{}, {"top": 2, "keywords": "all"}, {"against": True}, {"label": 0}])
+def test_plain_rows_are_those_of_the_frame(base_model, tagging_model, options):
+    for model in (base_model, tagging_model):
+        own = options | ({"label": model.labels[0]} if "label" in options else {})
+        found = model.explain(["👍🏽 Refund a0x. Late b1x parcel.", "", None, "c2x, b3x and a login"], **own)
+        assert found.to_rows() == found.to_polars(text=False).to_dicts()

@@ -10,7 +10,6 @@ import pytest
 from hypothesis import given, settings
 from support import HOSTILE, any_text, sample_reviews, spans_of, topic_texts
 
-from keysift.explain.both_sides import explain_both_sides
 from keysift.views.html import render_result
 
 MIXED = "My parcel came. They owe me a refund."
@@ -29,7 +28,7 @@ def shown_texts(element):
 
 
 def test_what_speaks_against_the_label_comes_last(review_model):
-    (found,) = explain_both_sides(review_model, [MIXED])
+    (found,) = review_model.explain([MIXED], against=True)
     assert found.label == "delivery"
     assert [(span.text[:5], span.weight > 0) for span in found.sentences] == [
         ("My pa", True),
@@ -43,7 +42,7 @@ def test_the_evidence_for_the_label_is_unchanged_and_nothing_overlaps(review_mod
     texts = sample_reviews()[0]
     texts = [f"{one} {other}" for one, other in pairwise(texts)] + [""]
     whole = review_model.explain(texts, sentences="all")
-    found = zip(explain_both_sides(review_model, texts), review_model.explain(texts), whole, strict=True)
+    found = zip(review_model.explain(texts, against=True), review_model.explain(texts), whole, strict=True)
     for both, plain, every in found:
         assert set(both.sentences) <= set(every.sentences)
         for spans, usual in ((both.sentences, plain.sentences), (both.keywords, plain.keywords)):
@@ -59,7 +58,7 @@ def test_explanations_can_be_pickled(review_model):
 
 def test_a_row_as_predict_writes_it_is_marked_by_code_points(review_model):
     text = f"👍🏽 {HOSTILE} 好. {MIXED}"
-    (row,) = explain_both_sides(review_model, [text]).to_polars().to_dicts()
+    (row,) = review_model.explain([text], against=True).to_polars().to_dicts()
     element = parsed(row)
     assert shown_texts(element) == [text]
     for name, tags in (("key_sentences", ("mark", "em")), ("keywords", ("b", "i"))):
@@ -100,7 +99,7 @@ def test_a_long_text_shows_the_passages_around_its_evidence(review_model, filler
 
 
 def test_a_notebook_needs_no_script_and_says_how_many_it_shows(review_model):
-    html = explain_both_sides(review_model, [MIXED] * 30)._repr_html_()
+    html = review_model.explain([MIXED] * 30, against=True)._repr_html_()
     assert "<script" not in html
     assert html.count("<em title") == 25
     assert "The first 25 of 30 texts" in html

@@ -7,8 +7,13 @@ from keysift.errors import KeysiftError, KeysiftWarning
 from keysift.version import __version__
 
 if TYPE_CHECKING:
+    from keysift.analysis.audit import Audit, audit
     from keysift.analysis.compare import compare
     from keysift.analysis.comparison import Comparison, ComparisonRow
+    from keysift.analysis.digest.digest import digest
+    from keysift.analysis.digest.results import Digest
+    from keysift.analysis.drift import Drift, drift
+    from keysift.analysis.evaluation import Evaluation, evaluate
     from keysift.analysis.proposals import propose_keywords
     from keysift.analysis.suggest import Suggestion, suggest
     from keysift.api import load, sentences, train
@@ -18,8 +23,12 @@ if TYPE_CHECKING:
     from keysift.model import Model
 
 __all__ = [
+    "Audit",
     "Comparison",
     "ComparisonRow",
+    "Digest",
+    "Drift",
+    "Evaluation",
     "Explanation",
     "Explanations",
     "KeysiftClassifier",
@@ -30,7 +39,11 @@ __all__ = [
     "Span",
     "Suggestion",
     "__version__",
+    "audit",
     "compare",
+    "digest",
+    "drift",
+    "evaluate",
     "load",
     "propose_keywords",
     "sentences",
@@ -45,6 +58,11 @@ _HOMES = {
     **dict.fromkeys(("Comparison", "ComparisonRow"), "analysis.comparison"),
     **dict.fromkeys(("Suggestion", "suggest"), "analysis.suggest"),
     "compare": "analysis.compare",
+    **dict.fromkeys(("audit", "Audit"), "analysis.audit"),
+    **dict.fromkeys(("drift", "Drift"), "analysis.drift"),
+    **dict.fromkeys(("evaluate", "Evaluation"), "analysis.evaluation"),
+    "digest": "analysis.digest.digest",
+    "Digest": "analysis.digest.results",
     "propose_keywords": "analysis.proposals",
     "KeysiftClassifier": "estimator",
     "Model": "model",

@@ -2,6 +2,7 @@
 
 MAX_TEXT_BYTES = 50_000_000
 MAX_LABELS = 10_000
+MAX_REQUEST_BYTES = 16_000_000
 
 
 class KeysiftError(ValueError):

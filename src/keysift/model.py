@@ -206,6 +206,7 @@ class Model:
         keywords: Count | None = ...,
         label: Label | None = ...,
         top: int | None = ...,
+        against: bool = ...,
         threads: int | None = ...,
     ) -> Explanation: ...
 
@@ -218,6 +219,7 @@ class Model:
         keywords: Count | None = ...,
         label: Label | None = ...,
         top: int | None = ...,
+        against: bool = ...,
         threads: int | None = ...,
     ) -> Explanations: ...
 
@@ -229,6 +231,7 @@ class Model:
         keywords: Count | None = None,
         label: Label | None = None,
         top: int | None = None,
+        against: bool = False,
         threads: int | None = None,
     ) -> Explanation | Explanations:
         """Each text's label, with the key sentences and keywords behind it.
@@ -237,17 +240,24 @@ class Model:
         keywords those that stand out, at most 5 of each. A number fixes the count, as far as there are any
         that speak for the label; "all" gives every sentence or every word, those against it too. `label`
         explains that label, predicted or not. `top` adds the likeliest labels with their probabilities.
+        `against` adds the strongest spans that speak against the label, with weights below 0.
         """
         request = Request(
             None if sentences is None else checked("sentences", sentences, _count),
             None if keywords is None else checked("keywords", keywords, _count),
             None if label is None else find_label(label, self._labels, "label="),
             checked("top", top or 0, whole_number),
+            bool(against),
         )
-        given = as_texts(texts)
-        findings = join(self._read(given, partial(find, request, self._judge, self._bases), threads))
-        explanations = Explanations(given, findings, self._labels, self.multilabel, self._method.kind)
+        explanations = self._explained(request, threads, as_texts(texts))
         return explanations[0] if is_one_text(texts) else explanations
+
+    def _explained(self, request: Request, threads: int | None, texts: Texts) -> Explanations:
+        findings = join(self._read(texts, partial(find, request, self._judge, self._bases), threads))
+        both_sides = (
+            None if request.against else partial(self._explained, request._replace(against=True), threads)
+        )
+        return Explanations(texts, findings, self._labels, self.multilabel, self._method.kind, both_sides)
 
     def evaluate(
         self, texts: Iterable[str | None], labels: Iterable[Any], *, threads: int | None = None

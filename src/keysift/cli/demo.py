@@ -19,7 +19,6 @@ _MARK = b"\n<!-- Written by keysift demo, which may replace this file. -->\n"
 def demo() -> None:
     """Train on a bundled sample, explain, and write a page."""
     from keysift.cli.messages import compile_notice, progress_bar, say
-    from keysift.explain.both_sides import explain_both_sides
     from keysift.views.terminal_evidence import print_explanations
     from keysift.views.terminal_scores import print_model
 
@@ -31,7 +30,7 @@ def demo() -> None:
     say("Training on the bundled shop reviews. They are model-written and easy: real data scores lower.")
     with progress_bar() as show, compile_notice():
         model = keysift.train([row["text"] for row in rows], [row["label"] for row in rows], progress=show)
-        explanations = explain_both_sides(model, [row["text"] for row in held_out])
+        explanations = model.explain([row["text"] for row in held_out], against=True)
     print_model(model, keywords=5)
     print("\nReviews that the model has not seen:\n")
     first_of_label = {row["label"]: index for index, row in reversed(list(enumerate(held_out)))}

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -48,8 +48,11 @@ def predict(
     from keysift.files.writers import check_fits
     from keysift.views.pages import is_page_name, write_page
 
-    sentence_count = None if sentences is None else options.count(sentences, "--sentences")
-    keyword_count = None if keywords is None else options.count(keywords, "--keywords")
+    counts: dict[str, Any] = {
+        "sentences": None if sentences is None else options.count(sentences, "--sentences"),
+        "keywords": None if keywords is None else options.count(keywords, "--keywords"),
+        "top": top,
+    }
     to_file, page_path = is_file(output), output if output and is_page_name(output) else None
     if page_path:
         check_not_an_input(page_path, [model_path, *data])
@@ -60,12 +63,10 @@ def predict(
     reading = options.read_options(no_header, encoding, sheet)
     files = Unlabelled(data, reading, Source(text=text or []), Source.stored(model.source))
     if page_path:
-        from keysift.explain.findings import Request
         from keysift.views.report import report_of_files
 
         with progress_bar(not files.is_live) as show, compile_notice():
-            request = Request(sentence_count, keyword_count, None, top or 0)
-            page = report_of_files(model, files, request, threads, show)
+            page = report_of_files(model, files, counts, threads, show)
             write_page(page_path, page.render())
         say(f"Labelled {counted(page.rows, 'row')}; {page.unsure:,} unsure. Open {page_path} to see them.")
         if len(page.cards) < page.rows:
@@ -75,10 +76,7 @@ def predict(
         check_fits(output, files.tables)
 
     def labeller(texts: "pl.Series") -> "pl.DataFrame":
-        found = model.explain(
-            texts, sentences=sentence_count, keywords=keyword_count, top=top, threads=threads
-        )
-        return found.to_polars(text=False)
+        return model.explain(texts, threads=threads, **counts).to_polars(text=False)
 
     if output is None and not as_json and sys.stdout.isatty():
         from keysift.views.terminal_rows import print_rows

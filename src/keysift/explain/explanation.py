@@ -8,6 +8,7 @@ import numpy as np
 
 from keysift.arrays import Array, offsets_of, take_rows
 from keysift.explain.findings import Entries, Findings, Spans, Verdicts
+from keysift.explain.rows import to_rows
 from keysift.labels import Label
 from keysift.method import Kind
 from keysift.text.offsets import END
@@ -160,6 +161,10 @@ class Explanations(Sequence[Explanation]):
         from keysift.explain.frame import to_frame  # Polars is slow to import
 
         return to_frame(self._texts if text else None, self._findings, self._labels, self._multilabel)
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """The rows of `to_polars(text=False)` as plain values, ready for `json.dumps`."""
+        return to_rows(self._texts, self._findings, self._labels, self._multilabel)
 
     def _to_show(self) -> Iterator[Explanation]:
         for start in range(0, len(self), _SHOWN_AT_ONCE):

@@ -45,9 +45,6 @@ class Scan(NamedTuple):
     def spellings(self, words: Array) -> list[str]:
         return self.phrases(words, np.ones_like(words))
 
-    def phrase(self, first_word: int, last_word: int) -> str:
-        return self.phrases(np.array([last_word]), np.array([last_word + 1 - first_word]))[0]
-
 
 def _words(chunk: Chunk) -> tuple[Array, Array, Array, Array]:
     room = len(chunk.data)

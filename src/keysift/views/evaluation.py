@@ -8,7 +8,6 @@ import numpy as np
 from keysift.analysis.changes import prediction
 from keysift.analysis.evaluation import Cell, Evaluation
 from keysift.arrays import Array
-from keysift.explain.both_sides import explain_both_sides
 from keysift.views.cards import EXPLAINED_AT_ONCE, Cards
 from keysift.views.changes import verdict
 from keysift.views.evaluation_plots import plots
@@ -72,7 +71,9 @@ def _cards(evaluation: Evaluation, groups: list[Group]) -> Cards:
     for start in range(0, len(order), EXPLAINED_AT_ONCE):
         places = order[start : start + EXPLAINED_AT_ONCE]
         rows = scored.rows[places].tolist()
-        found = explain_both_sides(scored.model, [scored.texts[row] for row in rows], threads=scored.threads)
+        found = scored.model.explain(
+            [scored.texts[row] for row in rows], against=True, threads=scored.threads
+        )
         for place, row, explanation in zip(places, rows, found, strict=True):
             heading = "✓ actual" if scored.is_right[place] else "✗ actual"
             facts = [(heading, named(prediction(scored.truth, place, labels)))]

@@ -4,12 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from keysift.explain.both_sides import find_both_sides
-from keysift.explain.findings import Request
 from keysift.files.cells import cell_text, is_blank, values_of
 from keysift.files.table import Batch, Progress
 from keysift.views.cards import EXPLAINED_AT_ONCE, Cards, Facts
@@ -83,8 +81,9 @@ def _other_cells(batch: Batch, files: "Unlabelled", rows: slice) -> list[Facts]:
 
 
 def report_of_files(
-    model: "Model", files: "Unlabelled", request: Request, threads: int | None, progress: Progress
+    model: "Model", files: "Unlabelled", counts: dict[str, Any], threads: int | None, progress: Progress
 ) -> ReportPage:
+    """`counts` are options of `explain`."""
     page = ReportPage(", ".join(Path(table.name).name for table in files.tables))
     for batch, texts in files.texts():
         done = 0
@@ -93,7 +92,7 @@ def report_of_files(
                 found = model.explain(texts[done:], sentences=0, keywords=0, threads=threads)
             else:
                 rows = slice(done, done + EXPLAINED_AT_ONCE)
-                found = find_both_sides(model, request, threads, texts[rows])
+                found = model.explain(texts[rows], against=True, threads=threads, **counts)
                 page.show(found, _other_cells(batch, files, rows))
             page.count(found.to_polars(text=False))
             done += len(found)

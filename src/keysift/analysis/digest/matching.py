@@ -59,7 +59,7 @@ class Matcher:
         scanned = scan(encode(phrases))
         hashes = scanned.hashes[:, 0]
         keys, firsts = np.unique(hashes, return_index=True)
-        spellings = [scanned.phrase(first, first) for first in firsts.tolist()]
+        spellings = scanned.spellings(firsts)
         stems = {root: number for number, root in enumerate(dict.fromkeys(map(stem, spellings)), _NOT + 1)}
         numbers = [stems[stem(word)] for word in spellings]
         known = {

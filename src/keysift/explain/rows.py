@@ -1,0 +1,61 @@
+"""Explanations as plain rows. A frame takes a millisecond to set up, which one text should not wait for."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from keysift.explain.findings import Findings, Spans
+from keysift.labels import Label
+from keysift.text.offsets import END
+from keysift.text.texts import Texts
+
+
+def to_rows(
+    texts: Texts, findings: Findings, labels: Sequence[Label], multilabel: bool
+) -> list[dict[str, Any]]:
+    """With the fields of `frame.to_frame`."""
+    verdicts, entries = findings.verdicts, findings.entries
+
+    def flat(spans: Spans) -> Any:
+        return zip(*spans.places[:, : END + 1].T.tolist(), spans.weights.tolist(), strict=True)
+
+    sentences, keywords = flat(findings.sentences), flat(findings.keywords)
+    columns = (
+        entries.labels,
+        entries.confidences,
+        entries.is_predicted,
+        *(own.counts for own in findings[2:]),
+    )
+    each_entry, rows = zip(*(column.tolist() for column in columns), strict=True), []
+    for place, (count, unsure) in enumerate(
+        zip(verdicts.entry_counts.tolist(), verdicts.unsure.tolist(), strict=True)
+    ):
+        text, own = texts[place], list(islice(each_entry, count))
+        row = {
+            "predicted": [],
+            "confidence": own[0][1],
+            "unsure": unsure,
+            "key_sentences": [],
+            "keywords": [],
+        }
+        for number, _, is_predicted, sentence_count, keyword_count in own:
+            for name, spans in (
+                ("key_sentences", islice(sentences, sentence_count)),
+                ("keywords", islice(keywords, keyword_count)),
+            ):
+                found = [
+                    {"start": start, "end": end, "text": text[start:end], "weight": weight}
+                    for start, end, weight in spans
+                ]
+                if is_predicted:
+                    row[name] += [span | {"label": labels[number]} for span in found] if multilabel else found
+        predicted = [labels[entry[0]] for entry in own if entry[2]]
+        rows.append(row | {"predicted": predicted if multilabel else predicted[0]})
+    if verdicts.top_labels.shape[1]:
+        for row, *top in zip(
+            rows, verdicts.top_labels.tolist(), verdicts.top_probabilities.tolist(), strict=True
+        ):
+            row["top"] = [
+                {"label": labels[number], "probability": share} for number, share in zip(*top, strict=True)
+            ]
+    return rows
