@@ -27,9 +27,9 @@ papers: $(if $(DATA),.venv-papers/installed)
 	.venv-papers/bin/python -m benchmarks.papers "$(DATA)" .papers $(ARGS)
 
 .venv-test/installed .venv-papers/installed: PINS = $(TORCH)
-.venv-test/installed: EXTRA = [test,nets]
+.venv-test/installed: EXTRA = [test,nets,serve]
 .venv-papers/installed: EXTRA = [bench,nets]
-.venv-bench/installed: EXTRA = [bench]
+.venv-bench/installed: EXTRA = [bench,serve]
 
 .venv-%/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -5,7 +5,19 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import accuracy, evidence, few_labels, files, speed, suggest, traps
+from benchmarks import (
+    accuracy,
+    audit,
+    commands,
+    digest,
+    evidence,
+    few_labels,
+    files,
+    serve,
+    speed,
+    suggest,
+    traps,
+)
 from benchmarks.bench import Bench
 from benchmarks.data import ALL_SETS, DataFolder
 from benchmarks.machine import describe_machine
@@ -18,6 +30,10 @@ PARTS = {
     "files": files,
     "few-labels": few_labels,
     "suggest": suggest,
+    "audit": audit,
+    "digest": digest,
+    "commands": commands,
+    "serve": serve,
 }
 
 

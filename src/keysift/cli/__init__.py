@@ -10,13 +10,17 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from keysift.cli.audit import audit
 from keysift.cli.compare import compare
 from keysift.cli.demo import demo
+from keysift.cli.digest import digest
+from keysift.cli.drift import drift
 from keysift.cli.evaluate import evaluate
 from keysift.cli.explain import explain
 from keysift.cli.info import info
 from keysift.cli.keywords import keywords
 from keysift.cli.predict import predict
+from keysift.cli.serve import serve
 from keysift.cli.suggest import suggest
 from keysift.cli.train import train
 from keysift.version import __version__
@@ -39,7 +43,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _command in (demo, train, predict, explain, evaluate, info, compare, keywords, suggest):
+for _command in (
+    *(demo, train, predict, explain, evaluate, info, compare),
+    *(keywords, suggest, digest, audit, drift, serve),
+):
     app.command()(_command)
 
 

@@ -1,0 +1,1 @@
+"""An HTTP API for a model, and a page to try it."""

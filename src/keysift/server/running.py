@@ -1,0 +1,63 @@
+"""Listen, warm up, and serve until a signal comes."""
+
+import gc
+import hashlib
+import os
+import socket
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import uvicorn
+
+from keysift.api import load
+from keysift.errors import KeysiftError, KeysiftWarning
+from keysift.server.access import Access
+from keysift.server.app import create_app
+from keysift.server.guard import Guard
+from keysift.server.metrics import Metrics
+
+SECONDS_TO_FINISH = 60  # for open requests after SIGTERM; a client that never finishes must not hold it up
+
+
+def _listener(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, UnicodeError) as error:
+        reason = os.strerror(number) if (number := getattr(error, "errno", 0) or 0) > 0 else "no such host"
+        raise KeysiftError(f"Cannot listen on {host}, port {port}: {reason}. Pick another.") from None
+    listener.setsockopt(
+        socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
+    )  # inherited; without it an answer waits 40 ms
+    return listener
+
+
+def serve(
+    model_path: Path,
+    host: str,
+    port: int,
+    access: Access,
+    threads: int | None,
+    on_ready: Callable[[str], None],
+) -> None:
+    """`on_ready` gets the address."""
+    model, metrics = load(model_path), Metrics()
+    model_id = hashlib.sha256(model_path.read_bytes()).hexdigest()[:12]
+    warnings.simplefilter("ignore", KeysiftWarning)  # they would be about clients' texts
+    app = Guard(create_app(model, model_id, metrics, threads), access, metrics)
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="none",
+        access_log=False,
+        log_level="error",
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=SECONDS_TO_FINISH,
+    )
+    gc.freeze()  # the model and the compiler's objects stay, so no collection need pause to look at them
+    with _listener(host, port) as listener:
+        on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,152 @@
+"""Label an uploaded table, in a process of its own: a file that swells can then harm no other request."""
+
+import gzip
+import multiprocessing
+import os
+import re
+import signal
+import sys
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import polars as pl
+
+from keysift.errors import MAX_REQUEST_BYTES, KeysiftError, KeysiftWarning
+from keysift.files.cells import as_text
+from keysift.files.labelling import Unlabelled
+from keysift.files.readers import format_extension
+from keysift.files.source import Source
+from keysift.files.table import ReadOptions
+from keysift.files.writers import check_fits, writer_for
+from keysift.model import Model
+
+MOST_UNPACKED, MOST_ROWS = 8 * MAX_REQUEST_BYTES, 1_000_000
+SPARE_MEMORY = 3 << 30  # bytes, beyond what the model takes
+_KEPT_FORMATS = {
+    ".csv": ".csv",
+    ".tsv": ".tsv",
+    ".jsonl": ".jsonl",
+    ".json": ".jsonl",
+    ".parquet": ".parquet",
+}
+
+
+class TooLarge(KeysiftError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"The file unpacks to over {MOST_UNPACKED // 10**6} MB or {MOST_ROWS:,} rows. "
+            "Send it in parts, or use `keysift predict`."
+        )
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return TooLarge, ()
+
+
+class Upload(NamedTuple):
+    name: str
+    content: bytes
+    text_columns: list[str]
+    options: ReadOptions
+
+
+class Labelled(NamedTuple):
+    name: str
+    content: bytes
+    notes: list[str]
+
+
+def _unpacked(path: Path) -> Iterator[bytes]:
+    if path.suffix.lower() == ".gz":
+        with gzip.open(path) as file:
+            yield from iter(lambda: file.read(1 << 20), b"")
+    elif zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            for member in archive.infolist():
+                member.file_size = sys.maxsize  # the size that an archive states may be a lie
+                with archive.open(member) as part:
+                    yield from iter(lambda: part.read(1 << 20), b"")
+
+
+def _check_total(sizes: Iterable[int], most: int) -> None:
+    for size in sizes:
+        if (most := most - size) < 0:
+            raise TooLarge
+
+
+def _cell_sizes(files: Unlabelled) -> Iterator[int]:
+    """A few bytes of a workbook or of Parquet can stand for a long text in a million rows."""
+    for batch, _ in files.texts():
+        cells = sum(
+            int(as_text(column).str.len_bytes().cast(pl.Int64).sum()) for column in batch.columns.values()
+        )
+        yield max(cells, len(batch) * (MOST_UNPACKED // MOST_ROWS))
+
+
+def _limit_memory() -> None:
+    if sys.platform == "linux":
+        import resource
+
+        pages = int(Path("/proc/self/statm").read_text().split()[5])
+        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        wanted = pages * resource.getpagesize() + SPARE_MEMORY
+        resource.setrlimit(resource.RLIMIT_DATA, (wanted if hard < 0 else min(wanted, hard), hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would keep the texts
+
+
+def _label(model: Model, path: Path, output: Path, upload: Upload) -> list[str]:
+    """The notes that the command would print."""
+    model.explain([""]).to_polars()  # starts what threads there will be, whose stacks count as memory
+    _limit_memory()
+    with suppress(OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):  # the reader will say why
+        _check_total(map(len, _unpacked(path)), MOST_UNPACKED)
+    with warnings.catch_warnings(record=True, action="always", category=KeysiftWarning) as caught:
+        files = Unlabelled(
+            [path], upload.options, Source(text=upload.text_columns), Source.stored(model.source)
+        )
+        _check_total(_cell_sizes(files), MOST_UNPACKED)
+        check_fits(output, files.tables)
+        files.label(
+            lambda texts: model.explain(texts, threads=1).to_polars(text=False),
+            writer_for(output),
+            can_restart=True,
+            progress=lambda stage, done, total: None,
+        )
+    notes = [str(one.message) for one in caught if one.category is KeysiftWarning]
+    return [*dict.fromkeys(notes), *filter(None, [files.tables[0].caveat])]
+
+
+def _detach() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # a parser that crashes may quote the file
+    # Signals reach the whole group of processes, and the server finishes its open requests first.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+
+
+def label_upload(model: Model, upload: Upload) -> Labelled:
+    """The files lie in a private folder, which is gone when this returns."""
+    name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", upload.name)[-1])[-50:].lstrip(". ") or "upload"
+    with TemporaryDirectory(prefix="keysift-") as folder:
+        path = Path(folder, name)
+        stem = Path(name.removesuffix(".gz")).stem
+        output = Path(folder, f"{stem}-labelled{_KEPT_FORMATS.get(format_extension(path), '.xlsx')}")
+        path.write_bytes(upload.content)
+
+        def unplaced(message: object) -> str:
+            return str(message).replace(str(path), name).replace(str(output), output.name)
+
+        try:
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _detach) as pool:
+                notes = pool.submit(_label, model, path, output, upload._replace(content=b"")).result()
+        except (TooLarge, BrokenProcessPool, MemoryError):
+            raise TooLarge from None
+        except KeysiftError as error:
+            raise KeysiftError(unplaced(error)) from None
+        return Labelled(output.name, output.read_bytes(), list(map(unplaced, notes)))

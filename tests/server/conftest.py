@@ -1,0 +1,73 @@
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import httpx
+import pytest
+from support import BASE_LABELS, BASE_TEXTS, HOSTILE
+
+import keysift
+
+
+class Server:
+    """`keysift serve` in a process of its own, on a free port of loopback."""
+
+    def __init__(self, folder, *options, **environment):
+        self.folder, self.scratch = folder, folder / "scratch"
+        self.scratch.mkdir(exist_ok=True)
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "keysift", "serve", "model.keysift", "--port", "0", *options],
+            cwd=folder,
+            env=os.environ | {"TMPDIR": str(self.scratch), **environment},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        said = ""
+        while not (found := re.search(r"http://[\d.]+:(\d+)/", said)):
+            line = self.process.stdout.readline()
+            assert line, said
+            said += line
+        self.url, self.port = found[0], int(found[1])
+        self.client = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.get, self.post = self.client.get, self.client.post
+
+    def results(self, texts, **options):
+        response = self.post("/predict", json={"texts": texts, **options})
+        assert response.status_code == 200, response.text
+        return response.json()["results"]
+
+    def stop(self):
+        """What it printed while it served."""
+        self.client.close()
+        self.process.terminate()
+        return self.process.communicate(timeout=90)[0]
+
+
+@pytest.fixture(scope="session")
+def serving(tmp_path_factory):
+    @contextmanager
+    def serve(model, *options, **environment):
+        folder = tmp_path_factory.mktemp("server")
+        model.save(folder / "model.keysift")
+        server = Server(folder, *options, **environment)
+        try:
+            yield server
+        finally:
+            printed = server.stop()
+        assert printed == ""  # no text, and no traceback
+
+    return serve
+
+
+@pytest.fixture(scope="session")
+def served_model():
+    return keysift.train(BASE_TEXTS, [HOSTILE if label == "account" else label for label in BASE_LABELS])
+
+
+@pytest.fixture(scope="session")
+def server(serving, served_model):
+    with serving(served_model) as running:
+        yield running
