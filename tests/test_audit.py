@@ -69,3 +69,12 @@ def test_suspects_are_ranked_and_name_another_label(seed, count):
     assert [one.doubt for one in suspects] == sorted((one.doubt for one in suspects), reverse=True)
     assert all(one.label == labels[one.row] for one in suspects)
     assert all(one.suggested != one.label or one.copy_of is not None for one in suspects)
+
+
+def test_large_data_is_audited_in_parts(monkeypatch):
+    texts, truth = topic_texts(3, 120)
+    texts, labels = [None, *texts, texts[5]], [0, (truth[0] + 1) % 3, *truth[1:], (truth[5] + 1) % 3]
+    monkeypatch.setattr("keysift.analysis.audit.PART_WORDS", 3000)
+    found = keysift.audit(texts, labels, groups=range(len(texts)), ignore_words=["today"])
+    assert ({one.row for one in found.suspects}, found.conflicting_copies) == ({1, 6, 361}, [[6, 361]])
+    assert found.rows == 361

@@ -48,6 +48,13 @@ class Examples:
         column = as_column(values, name, self.given)
         return [column[row] for row in self.rows.tolist()]
 
+    def take(self, rows: Array, threads: int | None) -> "Examples":
+        """Some of the kept rows, in rising order."""
+        if len(rows) == len(self.rows):
+            return self
+        columns = {name: getattr(self, name)[rows] for name in ("is_labelled", "row_weights", "rows")}
+        return replace(self, texts=self.texts.take(rows, threads), targets=self.targets.take(rows), **columns)
+
     def digest(self) -> str:
         """A hash of the texts and labels, whatever container they came in."""
         digest = hashlib.sha256(repr(self.labels).encode())

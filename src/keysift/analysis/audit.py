@@ -1,10 +1,10 @@
 """Find the rows whose label is probably wrong, the labels that may be one, and copies that disagree."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from keysift.api import method_named, reporting
 from keysift.arrays import Array
 from keysift.errors import KeysiftError
 from keysift.examples import Examples, read_examples
-from keysift.folds import FOLDS
+from keysift.folds import FOLDS, stratified, with_groups
 from keysift.labels import Label, Targets
 from keysift.losses import fit_temperature, one_blas_thread, probabilities_of
 from keysift.method import Progress
@@ -21,6 +21,8 @@ from keysift.model import Model, Prediction
 from keysift.options import Options
 from keysift.teaching.views import WordCounts, standard
 from keysift.teaching.words import Words
+from keysift.text.copies import group_copies
+from keysift.text.counting import number_hashes
 from keysift.text.texts import Texts, as_texts
 from keysift.threads import thread_count
 from keysift.training import Fitted, fit
@@ -28,6 +30,7 @@ from keysift.training import Fitted, fit
 if TYPE_CHECKING:
     import polars
 
+PART_WORDS = 5_000_000  # training on so many takes under 1 GB
 BAYES_PARTS, BAYES_SHARES = 10, (0.0, 0.25, 0.5)
 SET_ASIDE = 1e-3  # the weight of a suspect in the model that gives the evidence
 # Two labels that no model could tell apart have an overlap near 1.
@@ -89,6 +92,13 @@ class Audit:
         return replace(self, suspects=suspects, conflicting_copies=copies, doubts=doubts)
 
 
+class _Part(NamedTuple):
+    suspects: list[Suspect]
+    conflicting_copies: list[list[int]]
+    doubts: Array
+    report: Report
+
+
 def _doubts(probabilities: Array, truth: Array, multilabel: bool) -> Array:
     """Multi-label: that of the label, given or missing, which is most in doubt."""
     return np.asarray(np.abs(truth - probabilities).max(1) if multilabel else 1 - probabilities[truth])
@@ -120,20 +130,22 @@ def _held_out(fitted: Fitted, examples: Examples) -> Array:
     return probabilities
 
 
-def _confused_pairs(report: Report) -> list[ConfusedPair]:
-    rows: dict[frozenset[Label], list[float]] = defaultdict(lambda: [0, 0])
-    for mistake in report.confusions:
-        pair = (mistake.actual, mistake.predicted)
-        if all(report.per_label[label].support >= FEWEST_FOR_A_PAIR for label in pair):
-            sums = rows[frozenset(pair)]
-            sums[0] += mistake.count
-            sums[1] += mistake.count / report.per_label[mistake.actual].support
+def _confused_pairs(reports: Sequence[Report]) -> list[ConfusedPair]:
+    sizes: Counter[Label] = Counter()
+    mistakes: Counter[tuple[Label, Label]] = Counter()
+    for report in reports:
+        sizes.update({label: score.support for label, score in report.per_label.items()})
+        mistakes.update({(one.actual, one.predicted): one.count for one in report.confusions})
     pairs = [
-        ConfusedPair((min(pair, key=str), max(pair, key=str)), int(count), overlap)
-        for pair, (count, overlap) in rows.items()
-        if overlap >= LEAST_OVERLAP
+        ConfusedPair(
+            (one, other),
+            mistakes[one, other] + mistakes[other, one],
+            mistakes[one, other] / sizes[one] + mistakes[other, one] / sizes[other],
+        )
+        for one, other in dict.fromkeys(tuple(sorted(pair, key=str)) for pair in mistakes)
+        if min(sizes[one], sizes[other]) >= FEWEST_FOR_A_PAIR
     ]
-    return sorted(pairs, key=lambda pair: -pair.overlap)
+    return sorted((pair for pair in pairs if pair.overlap >= LEAST_OVERLAP), key=lambda pair: -pair.overlap)
 
 
 def _conflicts(copies: Array, targets: Targets) -> list[dict[int, int]]:
@@ -169,7 +181,7 @@ def _findings(
     first: Fitted,
     without: Callable[[Array], Model],
     threads: int,
-) -> Audit:
+) -> _Part:
     """`without` gives a model that has not learnt some rows; one that had would argue for their labels."""
     names, multilabel, truth = examples.labels, examples.targets.multilabel, examples.targets.table()
     doubts = _doubts(probabilities, truth, multilabel)
@@ -203,17 +215,47 @@ def _findings(
         )
         for row, text, found in zip(listed.tolist(), texts, evidence, strict=True)
     ]
-    every_doubt = np.full(examples.given, np.nan)
-    every_doubt[examples.rows] = doubts
-    report = first.sections["model"].values["validation"]
-    return Audit(
-        int(is_checked.sum()),
-        names,
-        suspects,
-        _confused_pairs(Report.restore(report)),
-        [sorted(examples.rows[list(group)].tolist()) for group in conflicts],
-        every_doubt,
+    copies = [sorted(examples.rows[list(group)].tolist()) for group in conflicts]
+    return _Part(suspects, copies, doubts, Report.restore(first.sections["model"].values["validation"]))
+
+
+def _audited(
+    given: Texts,
+    examples: Examples,
+    options: Options,
+    groups: list[Any] | None,
+    threads: int,
+    progress: Progress,
+) -> _Part:
+    sift = method_named("sift")
+    first = fit(sift, examples, options, groups, None, threads, progress, None)
+    if first.sections["model"].values["validation"] is None:
+        raise KeysiftError(
+            "There are too few different rows to tell which labels are wrong. Give 8 or more for a label."
+        )
+    progress("Taking a second opinion", 0, 1)
+
+    def without(suspects: Array) -> Model:
+        weights = np.ones(len(examples.rows))
+        weights[suspects] = SET_ASIDE
+        chosen = {name: first.sections["method"].values[name] for name in ("recipe", "cost", "rounds")}
+        cleaned, again = replace(examples, row_weights=weights), replace(options, settings=chosen)
+        return Model(fit(sift, cleaned, again, None, None, threads, progress, None).sections, method_named)
+
+    return _findings(given, examples, _held_out(first, examples), first, without, threads)
+
+
+def _parts(examples: Examples, groups: list[Any] | None, seed: int, threads: int) -> list[Array]:
+    """Rows to audit by themselves, so that memory stays bounded. Copies and groups stay together."""
+    texts = examples.texts
+    count = int(texts.text_words[-1]) // PART_WORDS + 1
+    if count == 1:
+        return [np.arange(len(examples.rows))]
+    together = group_copies(texts, number_hashes(texts, lambda scan: scan.hashes[:, 0].copy()), threads)
+    homes = stratified(
+        together if groups is None else with_groups(together, groups), examples.targets, seed, count
     )
+    return [np.flatnonzero(homes == home) for home in np.unique(homes)]
 
 
 def audit(
@@ -232,23 +274,20 @@ def audit(
     """Judge each label by models that did not see its row. The arguments are those of `train`."""
     hidden = {"ignore_words": ignore_words, "ignore_patterns": ignore_patterns, "strip": strip}
     options = Options.of({}, {"vectors": vectors, "seed": seed, "balance": 0, **hidden})
-    given, threads, sift = as_texts(texts), thread_count(threads), method_named("sift")
+    given, threads = as_texts(texts), thread_count(threads)
+    doubts, parts = np.full(len(given), np.nan), []
     with reporting(progress) as report, one_blas_thread():
         examples = read_examples(given, labels, None, options, threads)
         of_groups = None if groups is None else examples.column(groups, "groups")
-        first = fit(sift, examples, options, of_groups, None, threads, report, None)
-        if first.sections["model"].values["validation"] is None:
-            raise KeysiftError(
-                "There are too few different rows to tell which labels are wrong. Give 8 or more for a label."
-            )
-        report("Taking a second opinion", 0, 1)
-        probabilities = _held_out(first, examples)
-
-        def without(suspects: Array) -> Model:
-            weights = np.ones(len(probabilities))
-            weights[suspects] = SET_ASIDE
-            chosen = {name: first.sections["method"].values[name] for name in ("recipe", "cost", "rounds")}
-            cleaned, again = replace(examples, row_weights=weights), replace(options, settings=chosen)
-            return Model(fit(sift, cleaned, again, None, None, threads, report, None).sections, method_named)
-
-        return _findings(given, examples, probabilities, first, without, threads)
+        for rows in _parts(examples, of_groups, options.seed, threads):
+            own_groups = of_groups and [of_groups[row] for row in rows.tolist()]
+            parts.append(_audited(given, examples.take(rows, threads), options, own_groups, threads, report))
+            doubts[examples.rows[rows]] = parts[-1].doubts
+    return Audit(
+        int(np.isfinite(doubts).sum()),
+        examples.labels,
+        sorted((one for part in parts for one in part.suspects), key=lambda one: -one.doubt),
+        _confused_pairs([part.report for part in parts]),
+        sorted(group for part in parts for group in part.conflicting_copies),
+        doubts,
+    )

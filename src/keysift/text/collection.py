@@ -7,7 +7,7 @@ import numpy as np
 from keysift.arrays import Array, offsets_of
 from keysift.text.hiding import Hider
 from keysift.text.scanner import Scan, scan
-from keysift.text.texts import Chunk, Texts
+from keysift.text.texts import Chunk, Texts, as_texts
 from keysift.threads import run_all
 
 CHUNK_BYTES = 1 << 19
@@ -36,6 +36,14 @@ class Collection:
         self.text_words = self.sentence_words[self.text_sentences]  # (texts + 1,)
         self.chunk_texts = offsets_of([stop - start for start, stop in runs])  # (chunks + 1,)
         self.chunk_words = self.text_words[self.chunk_texts]  # (chunks + 1,)
+
+    def take(self, rows: Array, threads: int | None) -> "Collection":
+        """Some of the texts, with the same parts hidden."""
+        homes, kept = np.searchsorted(self.chunk_texts, rows, side="right") - 1, []
+        for home, row in zip(homes.tolist(), (rows - self.chunk_texts[homes]).tolist(), strict=True):
+            data, text_bytes = self.chunks[home]
+            kept.append(data[text_bytes[row] : text_bytes[row + 1]].tobytes().decode(errors="surrogatepass"))
+        return Collection(as_texts(kept), Hider([], [], []), threads)
 
     def scans(self) -> Iterator[Scan]:
         return map(scan, self.chunks)
