@@ -41,7 +41,7 @@ def matched(model, text, *words):
             "It wasn't very fresh. Fresh it is. Never fresh.",
             ["wasn't very fresh", "Never fresh"],
         ),
-        ("would not open", "It would never open", ["would never open"]),
+        ("would not open", "It would never open. It wouldn't open.", ["never open", "wouldn't open"]),
         ("干净", "房间不太干净。不错很干净。", ["干净"]),
         ("不干净", "房间不太干净。很干净。", ["不太干净"]),
         ("café", "👍 <b>Café</b>", ["Café"]),

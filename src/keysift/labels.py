@@ -172,6 +172,12 @@ def number_labels(
     return Targets(offsets, np.array(numbers, np.int64), len(by_key), multilabel), unknown
 
 
+def of_one_type(labels: Sequence[Label]) -> Sequence[Label]:
+    """As they are if a column of one type can hold them, and otherwise as text."""
+    fit = len(set(map(type, labels))) == 1 and (isinstance(labels[0], str) or max(map(abs, labels)) < 2**63)  # type: ignore[arg-type]
+    return labels if fit else [str(label) for label in labels]
+
+
 def find_label(label: object, known: Sequence[Label], name: str) -> int:
     wanted = label_key(str(_plain(label, 0)))
     for number, candidate in enumerate(known):

@@ -152,3 +152,10 @@ def test_what_cannot_be_done_is_refused(run, base_model, tagging_model):
             keysift.evaluate(base_model, ["fee"], labels)
     with pytest.raises(keysift.KeysiftError, match="against is of type str"):
         keysift.evaluate(base_model, ["fee"], ["billing"], against="old.keysift")
+
+
+def test_rows_count_as_in_the_file_when_a_label_map_drops_some(run, visit):
+    run.write_csv("later.csv", [("text", "label"), ("Hello.", "junk"), ("My parcel is late.", "billing")])
+    run.write_csv("map.csv", [("from", "to"), ("junk", "")])
+    run("evaluate", "base.keysift", "later.csv", "--label-map", "map.csv", "-o", "scores.html")
+    assert "row 2" in visit(Path("scores.html")).inner_text("main")

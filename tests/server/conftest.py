@@ -24,6 +24,7 @@ class Server:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            start_new_session=True,
         )
         said = ""
         while not (found := re.search(r"http://[\d.]+:(\d+)/", said)):

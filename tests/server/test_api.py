@@ -2,6 +2,8 @@ import gzip
 import hashlib
 import io
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -89,8 +91,9 @@ def test_small_requests_are_answered_while_a_large_one_runs(server):
         (b'{"texts": [], "top": 1000}', "top"),
         (b'{"texts": [], "label": "nothing"}', "label"),
         (json.dumps({"texts": [""] * 100_001}).encode(), "texts"),
+        (json.dumps({"texts": ["secret " * 100_000], "keywords": "all"}).encode(), "keywords"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_malformed_input_names_the_field_and_repeats_no_text(server, body, field):
     response = server.post("/predict", content=body)
@@ -196,6 +199,17 @@ def test_it_will_not_start_unguarded(options, token, message):
     result = CliRunner().invoke(app, ["serve", "no-such-model", *options], env={"KEYSIFT_TOKEN": token})
     assert result.exit_code == 1
     assert message in result.stderr
+
+
+def test_an_upload_outlasts_a_signal_to_the_whole_group(serving, served_model):
+    with serving(served_model) as server, ThreadPoolExecutor(1) as pool:
+        upload = pool.submit(server.post, "/label-file?name=a.csv", content=b"text\nlate parcel\n")
+        while not list(server.scratch.rglob("a.csv")):
+            time.sleep(0.01)
+        time.sleep(0.2)  # into the imports of its process
+        os.killpg(server.process.pid, signal.SIGTERM)
+        assert "shipping" in upload.result().text
+        assert server.process.wait(60) == 143
 
 
 def test_a_port_in_use(server):

@@ -80,17 +80,6 @@ class Audit:
         columns = {name: [getattr(one, name) for one in self.suspects] for name in names}
         return polars.DataFrame(columns, schema_overrides={"copy_of": polars.Int64}, strict=False)
 
-    def renumbered(self, rows: Sequence[int]) -> "Audit":
-        """For texts that were taken from these rows of a larger table."""
-        doubts = np.full(rows[-1] + 1, np.nan)
-        doubts[rows] = self.doubts
-        suspects = [
-            replace(one, row=rows[one.row], copy_of=None if one.copy_of is None else rows[one.copy_of])
-            for one in self.suspects
-        ]
-        copies = [[rows[row] for row in group] for group in self.conflicting_copies]
-        return replace(self, suspects=suspects, conflicting_copies=copies, doubts=doubts)
-
 
 class _Part(NamedTuple):
     suspects: list[Suspect]

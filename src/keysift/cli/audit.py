@@ -59,7 +59,7 @@ def audit(
     given = replace(options.label_source(text, label, label_separator, label_map, encoding), group=group)
     ignored = read_words(ignore_words, encoding) if ignore_words else None
     with progress_bar() as show, compile_notice():
-        examples = read_examples(data, reading, given, Source(), show)
+        examples = read_examples(data, reading, given, Source(), show).in_place()
         found = keysift.audit(
             examples.texts,
             examples.labels,
@@ -71,7 +71,7 @@ def audit(
             seed=seed,
             threads=threads,
             progress=show,
-        ).renumbered(examples.rows)
+        )
     if write:
         files = Unlabelled(data, reading, Source(), examples.source)
         write_sheet(write, files, found.to_polars(), found.labels)

@@ -78,7 +78,7 @@ def digest(
         check_not_an_input(output, filter(None, [model_path, *data, *others]))
         check_writable(output)
     write = rows_writer(output, model_path, data) if output and not is_page_name(output) else None
-    themes = read_themes(themes_file, encoding) if themes_file else None
+    themes = read_themes(themes_file) if themes_file else None
     model = keysift.load(model_path)
     reading = options.read_options(no_header, encoding, sheet)
     given = options.label_source(text, label, label_separator, label_map, encoding)

@@ -59,9 +59,8 @@ def evaluate(
     with progress_bar() as show, compile_notice():
         examples = read_examples(data, reading, given, Source.stored(model.source).for_scoring(), show)
         show("Scoring", 0, 1)
-        evaluation = keysift.evaluate(
-            model, examples.texts, examples.labels, against=old_model, threads=threads
-        )
+        placed = examples.in_place()
+        evaluation = keysift.evaluate(model, placed.texts, placed.labels, against=old_model, threads=threads)
         if output:
             show("Writing the report", 0, 1)
             write_page(output, evaluation.to_html())

@@ -57,7 +57,7 @@ def keywords(
         word_files = [keywords_file, label_map, ignore_words, Path(vectors) if vectors else None]
         check_not_an_input(output, filter(None, [*data, *word_files]))
         check_writable(output)
-    write = output and keywords_writer(output)
+    write = output and keywords_writer(output, encoding)
     parts = strip and options.parts_to_strip(strip)
     own = read_keywords(keywords_file, encoding)
     ignored = read_words(ignore_words, encoding) if ignore_words else None

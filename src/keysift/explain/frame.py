@@ -8,7 +8,7 @@ import polars as pl
 
 from keysift.arrays import Array, offsets_of, owners
 from keysift.explain.findings import Findings, Spans
-from keysift.labels import Label
+from keysift.labels import Label, of_one_type
 from keysift.text.offsets import BYTES, END, START
 from keysift.text.texts import Texts
 
@@ -34,10 +34,7 @@ def to_frame(
     texts: Texts | None, findings: Findings, labels: Sequence[Label], multilabel: bool
 ) -> pl.DataFrame:
     verdicts, entries = findings.verdicts, findings.entries
-    fit_one_type = len(set(map(type, labels))) == 1 and not any(
-        isinstance(n, int) and abs(n) >= 2**63 for n in labels
-    )
-    names = pl.Series(labels if fit_one_type else [str(label) for label in labels])
+    names = pl.Series(of_one_type(labels))
     text_entries, rows = offsets_of(verdicts.entry_counts), len(verdicts.unsure)
     shown = np.flatnonzero(entries.is_predicted)
     shown_rows, predicted = owners(text_entries)[shown], names.gather(entries.labels[shown])

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from keysift.explain.findings import Findings, Spans
-from keysift.labels import Label
+from keysift.labels import Label, of_one_type
 from keysift.text.offsets import END
 from keysift.text.texts import Texts
 
@@ -14,7 +14,7 @@ def to_rows(
     texts: Texts, findings: Findings, labels: Sequence[Label], multilabel: bool
 ) -> list[dict[str, Any]]:
     """With the fields of `frame.to_frame`."""
-    verdicts, entries = findings.verdicts, findings.entries
+    verdicts, entries, labels = findings.verdicts, findings.entries, of_one_type(labels)
 
     def flat(spans: Spans) -> Any:
         return zip(*spans.places[:, : END + 1].T.tolist(), spans.weights.tolist(), strict=True)

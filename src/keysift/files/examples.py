@@ -18,6 +18,7 @@ from keysift.files.phrasing import counted, quoted
 from keysift.files.source import Source, open_tables
 from keysift.files.table import Batch, Progress, ReadOptions, Table, note
 
+_COLUMNS = ("labels", "groups", "times", "weights")
 _PARSERS: dict[str, tuple[Callable[[object], Any], str]] = {
     "time": (
         as_time,
@@ -39,8 +40,21 @@ class Examples:
     rows: list[int]  # their places in the files, from 0
     source: Source  # with the columns that were chosen
 
+    def in_place(self) -> "Examples":
+        """With each dropped row back as an empty one, so that rows count as they do in the files."""
+        count = self.rows[-1] + 1 if self.rows else 0
+        if count == len(self.rows):
+            return self
+        columns: dict[str, Any] = {
+            name: list(map(dict(zip(self.rows, own, strict=True)).get, range(count)))
+            for name in _COLUMNS
+            if (own := getattr(self, name))
+        }
+        texts = pl.repeat("", count, eager=True).scatter(self.rows, self.texts)
+        return replace(self, texts=texts, rows=list(range(count)), **columns)
+
     def where(self, is_kept: list[bool]) -> "Examples":
-        columns = {name: getattr(self, name) for name in ("labels", "groups", "times", "weights", "rows")}
+        columns = {name: getattr(self, name) for name in (*_COLUMNS, "rows")}
         kept: dict[str, Any] = {name: own and list(compress(own, is_kept)) for name, own in columns.items()}
         return replace(self, texts=self.texts.filter(is_kept), **kept)
 

@@ -75,7 +75,7 @@ def known_encoding(name: str) -> str:
     """An encoding's standard name."""
     try:
         io.TextIOWrapper(io.BytesIO(), name)
-    except LookupError as error:
+    except (LookupError, ValueError) as error:
         raise KeysiftError(
             f"There is no encoding {name!r}. Give one such as utf-8, cp1252 or utf-16."
         ) from error

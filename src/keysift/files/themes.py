@@ -18,14 +18,17 @@ _PREAMBLE = """\
 """
 
 
-def read_themes(path: Path, encoding: str) -> dict[str, list[str]]:
+def read_themes(path: Path) -> dict[str, list[str]]:
+    """In UTF-8, as `keep_themes` writes it, whatever the data's encoding."""
     try:
-        themes = read_keywords(path, encoding)
+        themes = read_keywords(path, "utf-8")
     except KeysiftError as error:
         raise KeysiftError(f"Cannot read the themes. {error}") from None
     name, words = next(iter(themes.items()))
     if name_key(name) in ("theme", "name") and len(words) == 1 and KEYWORD.is_named(words[0]):
         del themes[name]  # the header of a table
+    if not themes:
+        raise KeysiftError(f"{path} names no theme. Write lines like 'leaks: leak, drip'.")
     return themes
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic_core import to_json
 
+from keysift.errors import KeysiftError
 from keysift.model import Model
 from keysift.server.metrics import Metrics
 from keysift.server.schemas import PredictRequest
@@ -16,6 +17,7 @@ Waiting = list[tuple[list[str | None], "asyncio.Future[bytes]"]]
 
 # A request's work is counted in characters. Up to the first of these it takes sift a few milliseconds.
 QUICK_WORK, SLOW_METHODS_QUICK_WORK, WORK_OF_A_TEXT = 300_000, 10_000, 100
+MANY_SPANS, MOST_BYTES_FOR_MANY = 100, 500_000  # with every word, an answer is 15 times its request
 PIECE_WORK = 1_000_000  # a large request is done in pieces, between which others get the interpreter
 
 
@@ -49,8 +51,13 @@ class Predictor:
     async def results(self, request: PredictRequest, size: int) -> bytes:
         """The results, parted by commas. `size` is that of the body."""
         texts, options = request.texts, (request.sentences, request.keywords, request.label, request.top)
-        size += WORK_OF_A_TEXT * len(texts) * (1 + (request.top or 0))
-        size *= 10 if "all" in options[:2] else 1
+        wants_many = any(count == "all" or (count or 0) > MANY_SPANS for count in options[:2])
+        if wants_many and size > MOST_BYTES_FOR_MANY:
+            raise KeysiftError(
+                f"sentences, keywords: for over {MANY_SPANS} or 'all', the body may have "
+                f"{MOST_BYTES_FOR_MANY // 1000:,} kB. Send it in parts."
+            )
+        size = (size + WORK_OF_A_TEXT * len(texts) * (1 + (request.top or 0))) * (10 if wants_many else 1)
         if size > self._quick_work:
             step, pieces = max(len(texts) * PIECE_WORK // size, 1), range(len(texts))
             return await self.run(

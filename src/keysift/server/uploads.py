@@ -29,6 +29,7 @@ from keysift.files.writers import check_fits, writer_for
 from keysift.model import Model
 
 MOST_UNPACKED, MOST_ROWS = 8 * MAX_REQUEST_BYTES, 1_000_000
+_ADVICE = "Send it in parts, or use `keysift predict`."
 SPARE_MEMORY = 3 << 30  # bytes, beyond what the model takes
 _KEPT_FORMATS = {
     ".csv": ".csv",
@@ -40,14 +41,7 @@ _KEPT_FORMATS = {
 
 
 class TooLarge(KeysiftError):
-    def __init__(self) -> None:
-        super().__init__(
-            f"The file unpacks to over {MOST_UNPACKED // 10**6} MB or {MOST_ROWS:,} rows. "
-            "Send it in parts, or use `keysift predict`."
-        )
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return TooLarge, ()
+    """Answered with 413."""
 
 
 class Upload(NamedTuple):
@@ -78,7 +72,9 @@ def _unpacked(path: Path) -> Iterator[bytes]:
 def _check_total(sizes: Iterable[int], most: int) -> None:
     for size in sizes:
         if (most := most - size) < 0:
-            raise TooLarge
+            raise TooLarge(
+                f"The file unpacks to over {MOST_UNPACKED // 10**6} MB or {MOST_ROWS:,} rows. {_ADVICE}"
+            )
 
 
 def _cell_sizes(files: Unlabelled) -> Iterator[int]:
@@ -123,11 +119,8 @@ def _label(model: Model, path: Path, output: Path, upload: Upload) -> list[str]:
     return [*dict.fromkeys(notes), *filter(None, [files.tables[0].caveat])]
 
 
-def _detach() -> None:
+def _silence() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # a parser that crashes may quote the file
-    # Signals reach the whole group of processes, and the server finishes its open requests first.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
 
 
 def label_upload(model: Model, upload: Upload) -> Labelled:
@@ -143,10 +136,13 @@ def label_upload(model: Model, upload: Upload) -> Labelled:
             return str(message).replace(str(path), name).replace(str(output), output.name)
 
         try:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _detach) as pool:
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _silence) as pool:
+                # Signals reach the whole group, and the process must outlast them. It inherits this mask.
+                if sys.platform != "win32":
+                    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
                 notes = pool.submit(_label, model, path, output, upload._replace(content=b"")).result()
-        except (TooLarge, BrokenProcessPool, MemoryError):
-            raise TooLarge from None
+        except (BrokenProcessPool, MemoryError):
+            raise TooLarge(f"Reading the file failed, most likely for lack of memory. {_ADVICE}") from None
         except KeysiftError as error:
-            raise KeysiftError(unplaced(error)) from None
+            raise type(error)(unplaced(error)) from None
         return Labelled(output.name, output.read_bytes(), list(map(unplaced, notes)))

@@ -21,9 +21,8 @@ from keysift.files.themes import read_themes
 from keysift.labels import Label, Targets, number_labels, read_labels
 from keysift.losses import one_blas_thread
 from keysift.method import Progress
-from keysift.model import Model
+from keysift.model import Model, checked_model
 from keysift.options import checked, strings, whole_number
-from keysift.text.hiding import Hider
 from keysift.text.texts import Texts, as_texts
 from keysift.threads import thread_count
 
@@ -90,13 +89,10 @@ def digest(
         threads: By default the cores that this process may use.
         progress: Show a bar.
     """
-    if not isinstance(model, Model):
-        raise KeysiftError(
-            f"model is of type {type(model).__name__}. Give a model, as `keysift.load` returns it."
-        )
+    model = checked_model(model)
     n, quotes = checked("n", n, whole_number), checked("quotes", quotes, whole_number)
     if isinstance(themes, str | os.PathLike):
-        themes = read_themes(Path(themes), "utf-8")
+        themes = read_themes(Path(themes))
     chosen = None if themes is None else checked("themes", themes, _themes)
     given, cores = as_texts(texts), thread_count(threads)
     has_text = np.array([bool(given[row].strip()) for row in range(len(given))], np.bool_)
@@ -105,7 +101,6 @@ def digest(
             f"None of the {len(given):,} rows has text, so there is nothing to count. Give texts."
         )
     groups, rows = None if by is None else Groups.of(by, len(given)), np.flatnonzero(has_text)
-    hider = Hider(*(model.options[name] for name in ("ignore_words", "ignore_patterns", "strip")))
     with reporting(progress) as report:
         report("Labelling", 0, 1)
         targets, names, predicted = _labelled(model, given, labels, has_text, cores)
@@ -114,12 +109,14 @@ def digest(
 
             report("Proposing themes", 0, 1)
             with one_blas_thread():
-                chosen = propose_themes(given, targets, rows, hider, n, os.fspath(vectors or "auto"), cores)
+                chosen = propose_themes(
+                    given, targets, rows, model.hider, n, os.fspath(vectors or "auto"), cores
+                )
             if not chosen:
                 message = "No words set a label apart. Give more texts, or write the themes yourself."
                 warnings.warn(message, KeysiftWarning, stacklevel=2)
         report("Counting", 0, 1)
-        mentions = Mentions.of(given, targets, names, chosen, hider, cores)
+        mentions = Mentions.of(given, targets, names, chosen, model.hider, cores)
         counted = count_themes(
             mentions,
             chosen,

@@ -17,6 +17,7 @@ REACH = 3  # words after a negation that it can apply to
 _NEGATIONS = NEGATIONS + " nor neither none nothing hardly barely"
 # A negation does not reach past these: "not fresh but stale", "not only stale", "did not eat because stale".
 _ENDS = "and but yet though although because since if when while until only just how why aber mais pero"
+_AUXILIARIES = "do does did is are was were am has have had will would can could should"
 _BRIDGES = "有 是 很 太 够 夠 怎 么 麼 算 大"  # where each character is a word, it reaches past these alone
 _NOT = 1  # the number of every negation; 0 is for the words of no phrase
 
@@ -79,6 +80,8 @@ class Matcher:
         steps, leaves = {0: 0}, []
         for phrase in range(len(phrases)):
             own = words[offsets[phrase] : offsets[phrase + 1]]
+            if len(own) > 2 and own[1] == _NOT and hashes[offsets[phrase]] in _keys(_AUXILIARIES):
+                own = own[1:]  # "did not work" is "didn't work"
             is_negated = len(own) > 1 and own[0] == _NOT
             node = 1 + is_negated
             for word in own[is_negated:]:
