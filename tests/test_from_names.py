@@ -197,6 +197,7 @@ def test_several_labels_a_text_take_keywords_too():
         ({}, "no labels"),
         ({"keywords": {"billing": ["refund"]}, "vectors": "none"}, "Name a second"),
         ({"keywords": {"x": [], "y": []}, "vectors": "none"}, "nothing to learn from"),
+        ({"keywords": FIRST_WORDS | {7: []}, "vectors": "none"}, "7 has no words"),
         ({"keywords": {"": [], "y": []}}, "empty label"),
         ({"keywords": NAMES, "vectors": "no/such/folder"}, "--vectors none"),
         ({"keywords": NAMES, "method": "leham"}, "sift can also start"),
@@ -241,3 +242,13 @@ def test_news_from_names_alone():
     texts, labels = shared_set("ag_news", "train")
     model = keysift.train(texts[:1000], keywords={label: [] for label in labels})
     assert model.evaluate(texts[1000:], labels[1000:]).accuracy > 0.75
+
+
+def test_a_label_that_only_the_keywords_name_takes_the_others_type():
+    texts, labels = tickets()
+    numbers = [
+        {"billing": 0, "shipping": 1}.get(label) if row < 30 else None for row, label in enumerate(labels)
+    ]
+    with pytest.warns(keysift.KeysiftWarning, match="No row has the label"):
+        model = keysift.train(texts, numbers, {"2": ["password"]}, vectors="none")
+    assert model.labels == [0, 1, 2]

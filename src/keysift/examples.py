@@ -20,6 +20,7 @@ from keysift.labels import (
     find_label,
     number_labels,
     read_labels,
+    typed_like,
 )
 from keysift.options import Options
 from keysift.text.collection import Collection
@@ -128,7 +129,8 @@ def _named_labels(options: Options, given: list[Label]) -> list[Label]:
     rows, multilabel = read_labels(named, len(named))
     if multilabel or None in rows:
         raise KeysiftError("keywords or other names an empty label, or a list. Give a str, int or bool.")
-    return [label for label in distinct_labels([row or () for row in rows]) if label_key(label) not in keys]
+    new = [label for label in distinct_labels([row or () for row in rows]) if label_key(label) not in keys]
+    return [typed_like(label, given) for label in new]
 
 
 def _teaching_rows(given: Texts, labelled: Array, unlabelled: Array, seed: int) -> Array:
@@ -174,7 +176,7 @@ def read_examples(
     elif is_guided and not multilabel and len(kept) and (unknown := _named_labels(options, names)):
         raise KeysiftError(
             f"The keywords or --other name {listed(unknown, 5)}, but every row has another label: "
-            f"{listed(names, 10)}. Mend the names, add unlabelled texts, or use --no-labels."
+            f"{listed(names, 10)}. Mend the names, add unlabelled texts, or use --label or --no-labels."
         )
     if not len(kept):
         hidden = " once the ignored parts are hidden" * bool(

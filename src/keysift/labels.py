@@ -172,6 +172,14 @@ def number_labels(
     return Targets(offsets, np.array(numbers, np.int64), len(by_key), multilabel), unknown
 
 
+def typed_like(label: Label, others: Iterable[Label]) -> Label:
+    """A label that was read as text, as a number or a truth value if all the others are."""
+    kinds, key = set(map(type, others)), label_key(label)
+    if kinds == {bool} and key in ("true", "false"):
+        return key == "true"
+    return int(key) if kinds == {int} and key.removeprefix("-").isdecimal() else label
+
+
 def of_one_type(labels: Sequence[Label]) -> Sequence[Label]:
     """As they are if a column of one type can hold them, and otherwise as text."""
     fit = len(set(map(type, labels))) == 1 and (isinstance(labels[0], str) or max(map(abs, labels)) < 2**63)  # type: ignore[arg-type]

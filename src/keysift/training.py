@@ -18,9 +18,10 @@ from keysift.metrics import Report
 from keysift.options import Options
 from keysift.text.collection import Collection
 from keysift.text.copies import group_copies
-from keysift.text.counting import Numbered, number_hashes
+from keysift.text.counting import Numbered, number_words
 from keysift.text.scanner import SCANNER_VERSION
 from keysift.text.vocabulary import Vocabulary
+from keysift.vectors import source_of
 from keysift.version import __version__
 
 # With fewer different texts, a cross-validated score misses the true one by 15 points or so.
@@ -65,7 +66,7 @@ def fit(
     checkpoint: Path | None,
 ) -> Fitted:
     texts, targets, is_labelled = examples.texts, examples.targets, examples.is_labelled
-    words = number_hashes(texts, lambda scan: scan.hashes[:, 0].copy())
+    words = number_words(texts)
     copies = group_copies(texts, words, threads)
     together = copies if groups is None else with_groups(copies, groups)
     folds = stratified(together, targets, options.seed)
@@ -82,7 +83,7 @@ def fit(
     data = TrainingSet(
         labels=examples.labels,
         keywords=keywords,
-        vectors=None if options.vectors in ("auto", "none") else options.vectors,
+        vectors=source_of(options.vectors, method.takes_guide and bool(options.keywords)),
         validation=validation if telling[validation].sum() >= FEWEST_TO_FIT else validation[:0],
         checkpoint=checkpoint,
         data_hash=examples.digest(),

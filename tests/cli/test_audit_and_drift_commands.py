@@ -75,6 +75,29 @@ def test_several_labels_a_row(run):
     assert counts(run, "tags.jsonl", "--corrections", "audit.csv") == counts(run, "right.jsonl")
 
 
+def test_corrections_go_through_the_label_map(run):
+    run("audit", "data.csv", "-o", "audit.csv")
+    fill(run, "audit.csv", lambda row: row[4])
+    run.write_csv("map.csv", [("from", "to"), ("red", "blue")])
+    assert counts(run, "data.csv", "--label-map", "map.csv", "--corrections", "audit.csv") == {
+        "blue": 80,
+        "green": 40,
+    }
+
+
+def test_files_with_other_text_columns_and_guarded_cells(run):
+    run.write_csv("one.csv", [("id", "Review", "label"), *ROWS[:20]])
+    run.write_csv("two.csv", [("id", "comment", "label"), *ROWS[20:]])
+    run.write_csv(
+        "parts.csv", [("title", "body", "label"), *(("=Hi", f"- {t}", label) for _, t, label in ROWS)]
+    )
+    for data in (["one.csv", "two.csv"], ["parts.csv", "--text", "title", "--text", "body"]):
+        run("audit", *data, "-o", "audit.csv")
+        header = run.read_csv("audit.csv")[0]
+        fill(run, "audit.csv", lambda row, at=header.index("suggested"): row[at])  # noqa: B008
+        assert counts(run, *data, "--corrections", "audit.csv") == dict.fromkeys(NAMES, 40)
+
+
 def test_clean_data_gives_an_empty_sheet(run):
     run.write_csv("clean.csv", [("text", "label"), *zip(TEXTS, TRUTH, strict=True)])
     run("audit", "clean.csv", "-o", "audit.xlsx")
@@ -86,7 +109,7 @@ def test_clean_data_gives_an_empty_sheet(run):
     [
         ([("Review", "label"), (TEXTS[0], "red")], "no column 'correction'"),
         ([("Review", "correction"), ("Another text.", "red")], "None of the corrected"),
-        ([("Review", "correction"), (TEXTS[0], "red"), (TEXTS[0], "blue")], "corrected twice"),
+        ([("Review", "correction"), (TEXTS[0], "red"), (TEXTS[0], "blue")], "corrected in two ways"),
     ],
 )
 def test_corrections_that_cannot_be_meant(run, rows, message):

@@ -64,3 +64,31 @@ def test_offline_the_error_names_the_way_out(tmp_path):
         "except keysift.KeysiftError as error: print(error)"
     )
     assert "--vectors none" in run_python(code, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path))
+
+
+def suggest_and_fill(run, *reading):
+    """What `suggest` said."""
+    said = run("suggest", "m.keysift", *reading, "-n", "6", "-o", "sheet.csv").stderr
+    header, *rows = run.read_csv("sheet.csv")
+    run.write_csv("sheet.csv", [header, *([*row[:-1], row[header.index("guess")]] for row in rows)])
+    Path("sheet.csv").write_bytes(b"\xef\xbb\xbf" + Path("sheet.csv").read_bytes())
+    return said
+
+
+@pytest.mark.parametrize("reading", [("--no-header", "--text", "2"), ("--encoding", "cp1252")])
+def test_the_options_for_the_data_do_not_spoil_the_sheet(run, reading):
+    run.write_csv("own.csv", [*[("id", "text")] * (len(reading) == 2), *enumerate(BASE_TEXTS)])
+    run("train", "own.csv", *reading, *FROM_KEYWORDS)
+    suggest_and_fill(run, "own.csv", *reading)
+    info = run.json("train", "own.csv", "sheet.csv", *reading, *FROM_KEYWORDS)
+    assert (info["rows"], info["rows_guessed"]) == (6, 30)
+
+
+def test_a_column_that_was_passed_over_stays_so(run):
+    run.write_csv("shop.csv", [("text", "category"), *zip(BASE_TEXTS, ["toys", "food"] * 18, strict=True)])
+    run("train", "shop.csv", "--no-labels", *FROM_KEYWORDS)
+    assert "--label 'label'" in suggest_and_fill(run, "shop.csv")
+    assert run.json("train", "shop.csv", "sheet.csv", "--like", "m.keysift", "-o", "n.keysift")["rows"] == 6
+    assert "sheet.csv" in run.refusal("train", "shop.csv", "sheet.csv", "--no-labels", *FROM_KEYWORDS)
+    assert run.json("train", "shop.csv", "sheet.csv", "--label", "label", *FROM_KEYWORDS)["rows"] == 6
+    suggest_and_fill(run, "shop.csv")

@@ -14,7 +14,7 @@ TRAIN = ("train", "base.csv", "-o", "m.keysift")
 def test_keywords_and_vectors_reach_a_method_that_takes_them(run, monkeypatch):
     Path("k.txt").write_text("Billing: money, late fee\naccount:\n")
     Path("v.txt").write_text("money 1 0\n")
-    assert "takes no keywords" in run.refusal(*TRAIN, "--keywords", "k.txt")
+    assert "takes no keywords" in run.refusal(*TRAIN, "--method", "han", "--keywords", "k.txt")
     assert "takes no word vectors" in run.refusal(*TRAIN, "--vectors", "v.txt")
     monkeypatch.setattr(Sift, "takes_keywords", True)
     monkeypatch.setattr(Sift, "takes_vectors", True)

@@ -22,7 +22,7 @@ from keysift.options import Options
 from keysift.teaching.views import WordCounts, standard
 from keysift.teaching.words import Words
 from keysift.text.copies import group_copies
-from keysift.text.counting import number_hashes
+from keysift.text.counting import number_words
 from keysift.text.texts import Texts, as_texts
 from keysift.threads import thread_count
 from keysift.training import Fitted, fit
@@ -240,7 +240,7 @@ def _parts(examples: Examples, groups: list[Any] | None, seed: int, threads: int
     count = int(texts.text_words[-1]) // PART_WORDS + 1
     if count == 1:
         return [np.arange(len(examples.rows))]
-    together = group_copies(texts, number_hashes(texts, lambda scan: scan.hashes[:, 0].copy()), threads)
+    together = group_copies(texts, number_words(texts), threads)
     homes = stratified(
         together if groups is None else with_groups(together, groups), examples.targets, seed, count
     )

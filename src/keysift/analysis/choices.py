@@ -13,7 +13,7 @@ from keysift.examples import Examples
 from keysift.labels import find_label
 from keysift.method import Method
 from keysift.options import Options, checked, strings
-from keysift.vectors import DEFAULT_VECTORS, load_vectors
+from keysift.vectors import load_vectors, source_of
 
 _NOTHING: tuple[Any, ...] = ([], "auto", "none")
 _WORDS_PROBED = 20_000
@@ -40,12 +40,8 @@ def check_against_data(options: Options, arguments: dict[str, dict[str, Any]], e
     """The keywords must be for its labels, and the vectors for its words."""
     for label, _ in options.keywords:
         find_label(label, examples.labels, "keywords")
-    vectors = (
-        DEFAULT_VECTORS
-        if options.vectors == "auto" and options.keywords and "sift" in arguments
-        else options.vectors
-    )
-    if vectors not in _NOTHING and any("vectors" in own for own in arguments.values()):
+    vectors = source_of(options.vectors, bool(options.keywords) and "sift" in arguments)
+    if vectors and any("vectors" in own for own in arguments.values()):
         places = np.arange(min(examples.texts.text_words[-1], _WORDS_PROBED))
         # This also keeps a download out of the first method's training time.
         load_vectors(vectors, sorted(set(examples.texts.phrases(places, np.ones_like(places)))))

@@ -13,7 +13,7 @@ from keysift.labels import Label
 from keysift.model import Model, checked_model
 from keysift.options import checked, fraction
 from keysift.text.collection import Collection
-from keysift.text.counting import number_hashes
+from keysift.text.counting import number_words
 from keysift.text.kinds import DIGIT, EMOJI, KIND
 from keysift.text.texts import as_texts
 from keysift.threads import thread_count
@@ -82,7 +82,7 @@ def _trained_shares(model: Model, info: dict[str, Any]) -> Array:
 
 
 def _new_words(model: Model, texts: Collection) -> tuple[float, list[tuple[str, int]]]:
-    words = number_hashes(texts, lambda scan: scan.hashes[:, 0].copy())
+    words = number_words(texts)
     counts = words.text_counts * ~np.isin(words.keys, model.vocabulary.keys)
     kinds = texts.kinds[words.first_place] & KIND
     telling = np.flatnonzero((counts > 1) & (kinds <= EMOJI) & (kinds != DIGIT))

@@ -24,11 +24,11 @@ from keysift.teaching.anchors import Anchors
 from keysift.teaching.encoder import MOST_TOKENS
 from keysift.teaching.guide import Guide
 from keysift.text.collection import Collection
-from keysift.text.counting import number_hashes
+from keysift.text.counting import number_words
 from keysift.text.hiding import Hider
 from keysift.text.texts import Texts, as_texts
 from keysift.threads import thread_count
-from keysift.vectors import DEFAULT_VECTORS
+from keysift.vectors import source_of
 
 MOST_TEXTS, MANY_TEXTS = 20_000, 1_000
 SAMPLE_WORDS = 70_000  # for a first model: a few seconds of the encoder's time
@@ -152,10 +152,10 @@ def propose_keywords(
         lengths = np.diff(collection.text_words)
         if not lengths.any():
             raise KeysiftError(f"None of the {len(given):,} rows has text. Check the columns.")
-        numbered = number_hashes(collection, lambda scan: scan.hashes[:, 0].copy())
+        numbered = number_words(collection)
         terms = Terms.of(collection, numbered, least_texts=3 if len(kept) > MANY_TEXTS else 2)
         report("Looking up words", 0, 1)
-        source = {"auto": DEFAULT_VECTORS, "none": None}.get(options.vectors, options.vectors)
+        source = source_of(options.vectors, True)
         guide = Guide.of(collection, numbered, Anchors.of(names, own, rest), source)
         members = find_members(
             guide, number_labels([row or () for row in rows], names, True)[0].table(), is_labelled

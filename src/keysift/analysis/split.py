@@ -14,7 +14,7 @@ from keysift.files.phrasing import counted
 from keysift.folds import by_time, stratified, with_groups
 from keysift.labels import Label, Targets, number_labels, read_labels
 from keysift.text.copies import group_copies
-from keysift.text.counting import number_hashes
+from keysift.text.counting import number_words
 from keysift.text.texts import Texts, as_texts
 from keysift.training import FEWEST_TO_TELL
 
@@ -55,7 +55,7 @@ def make_split(
     whole = Part([texts[row] for row in examples.rows.tolist()], examples.targets)
     groups = None if groups is None else examples.column(groups, "groups")
     times = None if times is None else examples.column(times, "times")
-    words = number_hashes(examples.texts, lambda scan: scan.hashes[:, 0].copy())
+    words = number_words(examples.texts)
     copies = group_copies(examples.texts, words, threads)
     together = copies if groups is None else with_groups(copies, groups)
     is_held = _held_out(together, whole.targets, times, seed)

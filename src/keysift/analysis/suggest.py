@@ -14,7 +14,7 @@ from keysift.model import Model, Prediction, checked_model
 from keysift.options import checked, whole_number
 from keysift.text.collection import Collection
 from keysift.text.copies import group_copies
-from keysift.text.counting import number_hashes
+from keysift.text.counting import number_words
 from keysift.text.kinds import EMOJI, KIND
 from keysift.text.texts import as_texts
 from keysift.threads import thread_count
@@ -72,7 +72,7 @@ def suggest(
         return model.predict_proba([given[row] for row in rows.tolist()], threads=threads)
 
     collection = Collection(given, model.hider, threads)
-    words = number_hashes(collection, lambda scan: scan.hashes[:, 0].copy())
+    words = number_words(collection)
     copies, with_words = group_copies(collection, words, threads), _rows_with_words(collection)
     fresh = with_words[~np.isin(copies[with_words], copies[is_labelled])]
     fresh = chance.permutation(fresh[np.unique(copies[fresh], return_index=True)[1]])

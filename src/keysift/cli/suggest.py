@@ -30,7 +30,6 @@ def suggest(
     """Pick the rows most worth labelling next."""
     from keysift.analysis.suggest import suggest, to_polars
     from keysift.cli.messages import compile_notice, progress_bar, say
-    from keysift.files.columns import LABEL
     from keysift.files.phrasing import counted, quoted
     from keysift.files.source import Source
     from keysift.files.to_label import PartlyLabelled
@@ -60,6 +59,6 @@ def suggest(
     if is_file(output):
         say_caveats(rows.files.tables)
         column = quoted(rows.label_column)
-        option = "" if LABEL.is_named(rows.label_column) else f" and --label {column}"
+        option = "" if rows.is_plain else f" and --label {column}"
         say(f"Wrote {counted(len(picked), 'row')} to {output}.")
         say(f"Fill in the column {column}, then train again with this file beside your data{option}.")

@@ -77,14 +77,21 @@ def choose_columns(
     return fitting
 
 
-def has_column(table: Table, role: Role, names: Sequence[str], taken: Sequence[str] = ()) -> bool:
-    """Whether the table has a column of one of these names; with no names, of a usual one."""
-    columns = _all_columns(table)
-    return (
-        any(_matches(table, columns, name) for name in names)
-        if names
-        else bool(_usual(table, columns, role, taken))
+def label_like(table: Table, taken: Sequence[str]) -> list[str]:
+    """The columns with a usual name for labels."""
+    return _usual(table, list(table.headings), LABEL, taken) or _usual(
+        table, _all_columns(table), LABEL, taken
     )
+
+
+def label_column(table: Table, given: str | None, remembered: str | None, taken: Sequence[str]) -> str | None:
+    """The column of labels in a table that need have none."""
+    named = given or remembered
+    if named and not table.live and _matches(table, _all_columns(table), named):
+        return find_column(table, named, "--label")
+    if given or table.live or not label_like(table, taken):
+        return None
+    return choose_columns(table, LABEL, [], taken=taken)[0]
 
 
 def texts_of(batch: Batch, names: Sequence[str]) -> pl.Series:

@@ -10,7 +10,7 @@ import polars as pl
 from keysift.errors import KeysiftError
 from keysift.files.cells import cell_text
 from keysift.files.chosen import chosen_rows, write_chosen
-from keysift.files.columns import TEXT, choose_columns, texts_of
+from keysift.files.columns import texts_of
 from keysift.files.examples import Examples
 from keysift.files.label_cells import Label, RowLabel, each_label, labels_of, uniform
 from keysift.files.labelling import Unlabelled
@@ -19,6 +19,7 @@ from keysift.files.phrasing import counted, listed, quoted
 from keysift.files.source import Source, open_tables
 from keysift.files.table import ReadOptions, note
 from keysift.files.writers import Writer
+from keysift.labels import typed_like
 
 COLUMN, DROP, NO_LABEL = "correction", "(drop)", "(none)"
 
@@ -34,57 +35,69 @@ def write_sheet(write: Writer, files: Unlabelled, suspects: pl.DataFrame, labels
 
 def _key(text: str | None) -> str:
     """A spreadsheet may have changed the spaces, or kept the ' that guards against a formula."""
-    return " ".join((text or "").removeprefix("'").split())
+    return " ".join(re.sub(r"(^|\n\n)'(?=\s*[=+@-])", r"\1", text or "").split())
 
 
 def _label_keys(label: RowLabel) -> set[str]:
     return set(map(label_key, each_label([label])))
 
 
-def _read(path: Path, source: Source, separator: str | None) -> dict[str, RowLabel]:
-    (table,) = open_tables([path], ReadOptions(), Source(text=source.text, label=COLUMN))
+def _read(path: Path, examples: Examples, separator: str | None) -> dict[str, RowLabel]:
+    (table,) = open_tables([path], ReadOptions(), Source(text=examples.source.text, label=COLUMN))
     ours = [name for name in table.headings if re.fullmatch(f"(keysift_)*{COLUMN}", name_key(name))]
     if not ours:
         raise KeysiftError(f"{path} has no column {COLUMN!r}. Give the sheet that `keysift audit -o` wrote.")
     column = max(ours, key=len)  # ours gives way to an input column of that name
-    text_columns = choose_columns(table, TEXT, [], source.text, taken=[column])
+    spelt = {name_key(name): name for name in table.headings}
+    choices = [[spelt.get(name_key(name), name) for name in own] for own in examples.text_columns]
     corrections: dict[str, RowLabel] = {}
     for batch in table.batches():
-        rows = zip(texts_of(batch, text_columns), labels_of(batch, column, separator), strict=True)
-        for row, (text, label) in enumerate(rows):
-            if label is not None and _label_keys(corrections.setdefault(_key(text), label)) != _label_keys(
-                label
-            ):
-                raise KeysiftError(
-                    f"{batch.where(row)}: {quoted(text)} is corrected twice, in different ways. Keep one."
-                )
+        texts = pl.select(pl.coalesce(texts_of(batch, own).replace("", None) for own in choices)).to_series()
+        for row, (text, label) in enumerate(zip(texts, labels_of(batch, column, separator), strict=True)):
+            if label is None:
+                continue
+            if not text:
+                raise KeysiftError(f"{batch.where(row)}: the row has no text to find it by. Audit anew.")
+            if _label_keys(corrections.setdefault(_key(text), label)) != _label_keys(label):
+                raise KeysiftError(f"{batch.where(row)}: {quoted(text)} is corrected in two ways. Keep one.")
     return corrections
 
 
 def corrected(examples: Examples, path: Path) -> Examples:
     """Rows are found by their text, so the data may have been sorted or added to. All copies are changed."""
     multilabel = any(isinstance(label, list) for label in examples.labels)
-    corrections = _read(
-        path, examples.source, examples.source.label_separator or (";" if multilabel else None)
-    )
+    corrections = _read(path, examples, examples.source.label_separator or (";" if multilabel else None))
     known: dict[str, Label] = {label_key(label): label for label in each_label(examples.labels)}
     new: dict[str, Label] = {}
 
+    renamed = {label_key(old): name for old, name in examples.source.label_map.items()}
+
     def spelt(label: Label) -> Label:
+        """Empty if the label map drops it."""
+        if label_key(label) not in known:
+            label = renamed.get(label_key(label), label)
         key = label_key(label)
-        return known[key] if key in known else new.setdefault(key, cell_text(label).strip())
+        if key in known or not key:
+            return known.get(key, "")
+        return new.setdefault(key, typed_like(cell_text(label).strip(), known.values()))
 
     labels, is_kept, found = list(examples.labels), [True] * len(examples.labels), set()
     for row, key in enumerate(map(_key, examples.texts)):
         if (label := corrections.get(key)) is None:
             continue
         found.add(key)
-        if _label_keys(label) == {DROP}:
-            is_kept[row] = False
-        elif multilabel and _label_keys(label) == {NO_LABEL}:
-            labels[row] = []
+        if _label_keys(label) == {NO_LABEL}:
+            labels[row] = [] if multilabel else None
+            continue
+        own = (
+            []
+            if _label_keys(label) == {DROP}
+            else [one for one in map(spelt, each_label([label])) if one != ""]
+        )
+        if own:
+            labels[row] = own if multilabel else own[0]
         else:
-            labels[row] = list(map(spelt, label)) if isinstance(label, list) else spelt(label)
+            is_kept[row] = False
     if corrections and not found:
         raise KeysiftError(f"None of the corrected texts in {path} is in the data. Give the audited files.")
     if missing := [text for text in corrections if text not in found]:

@@ -11,13 +11,14 @@ import polars as pl
 
 from keysift.errors import KeysiftError
 from keysift.files.cells import cell_text, is_blank, values_of
-from keysift.files.columns import LABEL, TEXT, choose_columns, find_column, has_column, texts_of
+from keysift.files.columns import LABEL, TEXT, choose_columns, find_column, label_column, label_like, texts_of
 from keysift.files.label_cells import RowLabel, labels_of, mapped, note_lookalikes, note_unused, uniform
 from keysift.files.measures import as_time, as_weight
 from keysift.files.phrasing import counted, quoted
-from keysift.files.source import Source, open_tables
+from keysift.files.source import Source, is_suggested, open_tables
 from keysift.files.table import Batch, Progress, ReadOptions, Table, note
 
+_NEEDED, _OPTIONAL, _UNREAD = "needed", "optional", "unread"  # a file's labels
 _COLUMNS = ("labels", "groups", "times", "weights")
 _PARSERS: dict[str, tuple[Callable[[object], Any], str]] = {
     "time": (
@@ -39,6 +40,7 @@ class Examples:
     weights: list[float] | None
     rows: list[int]  # their places in the files, from 0
     source: Source  # with the columns that were chosen
+    text_columns: list[list[str]]  # of each file
 
     def in_place(self) -> "Examples":
         """With each dropped row back as an empty one, so that rows count as they do in the files."""
@@ -75,17 +77,23 @@ def read_examples(
     """
     tables = open_tables(paths, options, given.over(remembered))
     sources: list[Source] = []
+    need = _UNREAD if labels_unread else _OPTIONAL if labels_optional else _NEEDED
     for table in tables:
         earlier = sources[0].over(remembered) if sources else remembered
-        is_labelled = not labels_unread and (not labels_optional or _has_labels(table, given, earlier))
-        sources.append(_chosen(table, given, earlier, is_labelled))
-    source = replace(sources[0], label=next((own.label for own in sources if own.label), None))
+        sources.append(_chosen(table, given, earlier, need))
+    label = next((own.label for own in sources if own.label), None)
+    not_labels = list(dict.fromkeys(name for own in sources for name in own.not_labels))
+    source = replace(sources[0], label=label, not_labels=not_labels)
     if given.label and not source.label:
         find_column(tables[0], given.label, "--label")  # refuses, and lists the columns
     for table, own in zip(tables, sources, strict=True):
         if not (own.label or labels_unread) and len(table.headings) > 1:
             note(f"{table.name} has no column of labels, so its rows are unlabelled; --label picks one.")
-        if own.label and {"guess", "evidence"} <= table.headings.keys():
+        if labels_unread and len(tables) > 1 and is_suggested(table):
+            raise KeysiftError(
+                f"--no-labels would pass over those in {table.name}. Name their column with --label."
+            )
+        if own.label and is_suggested(table):
             note(f"{table.name} holds the hard rows from `keysift suggest`, so a score on them is too low.")
     chunks: list[pl.Series] = []
     labels: list[RowLabel] = []
@@ -116,6 +124,7 @@ def read_examples(
         weights=_filled(extras["weight"]) if "weight" in extras else None,
         rows=list(range(len(labels))),
         source=source,
+        text_columns=[own.text for own in sources],
     )
     if all(is_kept):
         return examples
@@ -123,34 +132,27 @@ def read_examples(
     return examples.where(is_kept)
 
 
-def _is_bare(table: Table, given: Source) -> bool:
-    return table.live or list(table.headings) == ["text"] != [given.label]
-
-
-def _has_labels(table: Table, given: Source, remembered: Source) -> bool:
-    if _is_bare(table, given):
-        return False
-    if given.label:
-        return has_column(table, LABEL, [given.label])
-    is_remembered = remembered.label is not None and has_column(table, LABEL, [remembered.label])
-    return is_remembered or has_column(
-        table, LABEL, [], [find_column(table, name, "--text") for name in given.text]
-    )
-
-
-def _chosen(table: Table, given: Source, remembered: Source, is_labelled: bool) -> Source:
+def _chosen(table: Table, given: Source, remembered: Source, need: str) -> Source:
     """The table's own names for the columns to read."""
-    if is_labelled and _is_bare(table, given):
+    if need == _NEEDED and (table.live or list(table.headings) == ["text"] != [given.label]):
         raise KeysiftError(
             f"{table.name} has texts but no labels. Give a table with a column of labels, lines such as "
             "'__label__billing refund my fee', or a folder with a sub-folder for each label. "
             "`keysift train --keywords FILE` needs no labels."
         )
     wanted, label = given.over(remembered), None
-    named_label = [find_column(table, given.label, "--label")] if given.label and is_labelled else []
-    text = choose_columns(table, TEXT, given.text, remembered.text, taken=named_label)
-    if is_labelled:
-        (label,) = choose_columns(table, LABEL, named_label, [*filter(None, [remembered.label])], taken=text)
+    if given.label and need == _NEEDED:
+        label = find_column(table, given.label, "--label")
+    elif given.label:
+        label = label_column(table, given.label, None, [])
+    text = choose_columns(table, TEXT, given.text, remembered.text, taken=[*filter(None, [label])])
+    taken = [*text, *remembered.not_labels]
+    if need == _NEEDED and not label:
+        (label,) = choose_columns(table, LABEL, [], [*filter(None, [remembered.label])], taken=taken)
+    elif need == _OPTIONAL and not given.label:
+        label = label_column(table, None, remembered.label, taken)
+    if need != _NEEDED and not label and not table.live:
+        wanted = replace(wanted, not_labels=[*remembered.not_labels, *label_like(table, taken)])
     if label in text:
         raise KeysiftError(
             f"{quoted(label)} is given as both the text and the label. Pick two different columns."

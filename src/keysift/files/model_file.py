@@ -89,7 +89,7 @@ def to_bytes(sections: dict[str, Section]) -> bytes:
     values = json.loads(
         json.dumps({part: section.values for part, section in sections.items()}, allow_nan=False)
     )
-    version = values["model"].get("format_version", 1)
+    version = values.get("model", {}).get("format_version", 1)  # a checkpoint has no such section
     header = {"format_version": version, "sections": values, "checksum": _checksum(values, arrays)}
     return safetensors.numpy.save(arrays, {_KEY: json.dumps(header, sort_keys=True)})
 

@@ -9,7 +9,7 @@ import polars as pl
 from keysift.errors import KeysiftError
 from keysift.files.cells import cell_text
 from keysift.files.chosen import chosen_rows, write_chosen
-from keysift.files.columns import LABEL, choose_columns, has_column
+from keysift.files.columns import LABEL, label_column, label_like
 from keysift.files.label_cells import Label, RowLabel, labels_of
 from keysift.files.labelling import Unlabelled
 from keysift.files.phrasing import quoted
@@ -47,14 +47,15 @@ class PartlyLabelled:
     def _label_columns(self, given: Source, remembered: Source) -> list[str]:
         files, found = self.files, []
         for table, text, renamed in zip(files.tables, files.text_columns, files.renamed, strict=True):
-            if table.live:
-                continue
-            named = [*filter(None, [given.label or remembered.label])]
-            is_named = bool(named) and has_column(table, LABEL, named)
-            if is_named or (not given.label and has_column(table, LABEL, [], text)):
-                (column,) = choose_columns(table, LABEL, named * is_named, taken=text)
+            if column := label_column(table, given.label, remembered.label, [*text, *remembered.not_labels]):
                 found.append(renamed.get(column, column))
         return found
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether `train` will find the column of labels without being told."""
+        names = {name for table in self.files.tables if not table.live for name in label_like(table, [])}
+        return LABEL.is_named(self.label_column) and names <= {self.label_column}
 
     def write(self, write: Writer, rows: Sequence[int], added: pl.DataFrame, labels: Sequence[Label]) -> None:
         """These rows with the `added` columns, and a column to fill in with one of the `labels`."""

@@ -22,8 +22,10 @@ from keysift.threads import run_all
 F = np.float32
 # Scores have a spread of 1. These weigh the other views against the encoder's.
 WORD_COUNTS, WORD_VECTORS, WORD_VECTORS_BY_NAME, KEYWORD_HIT = F(1.5), F(0.2), F(0.4), F(2)
-ROUNDS, SHARPNESS, PULL_TO_NAMES, PULL_TO_LARGE_GROUPS, LABELLED_ROW = 6, F(6), F(0.15), F(0.7), F(10)
-NAME_IN_ROWS = 1.5  # a label's name and keywords count as much as so many labelled rows
+ROUNDS, SHARPNESS, PULL_TO_NAMES, PULL_TO_LARGE_GROUPS = 6, F(6), F(0.15), F(0.7)
+# A labelled row counts as this share of the texts, within bounds. Among few, its chance words would rule.
+LABELLED_SHARE, LABELLED_BOUNDS = 0.002, (1, 10)
+CUE_IN_ROWS, MOST_CUES = 1.5, 5  # a label's name, and each keyword, counts as so many labelled rows
 LEAST_EXPLAINED = 0.28  # see `are_groups`: topics had 0.33 to 0.55, and tones 0.10 to 0.23
 # Without groups, a few labelled rows differ mostly in subject, and only the surest guesses will do.
 # More of them, or heavier ones, would teach the first guess's mistakes too.
@@ -46,6 +48,9 @@ class Teacher:
     def __init__(self, data: TrainingSet, guide: Guide) -> None:
         anchors, words = guide.anchors, guide.words
         self._other, self._has_anchor = anchors.other, np.array(list(map(any, anchors.descriptions)))
+        self._cues_in_rows = CUE_IN_ROWS * np.minimum(
+            [1 + len(own) for _, own in anchors.descriptions], MOST_CUES
+        )
         self._lots = np.random.default_rng(data.seed).permutation(len(data.folds))
         pooled = words.pooled(words.presence)
         self._centres = Centres(np.arange(len(pooled)), pooled)
@@ -91,7 +96,7 @@ class Teacher:
         counts = examples.sum(0)
         if not counts.any():
             return self._by_name
-        trust = np.where(self._has_anchor, most_trust * counts / (counts + NAME_IN_ROWS), counts > 0)
+        trust = np.where(self._has_anchor, most_trust * counts / (counts + self._cues_in_rows), counts > 0)
         return standard(trust * self._looks(examples, known >= 0) + (1 - trust) * self._by_name)
 
     def are_groups(self, known: Array) -> bool:
@@ -106,12 +111,12 @@ class Teacher:
         scores, rest = self.first_scores(known, 1)[:, owners], np.flatnonzero(owners == self._other)
         if len(rest):
             scores[:, rest] -= 100 * (self._lots[:, None] % len(rest) != np.arange(len(rest)))
-        leaning = np.zeros(len(owners), F)
+        leaning, row_weight = np.zeros(len(owners), F), np.clip(LABELLED_SHARE * len(known), *LABELLED_BOUNDS)
         for _ in range(ROUNDS):
             shares = probabilities_of(SHARPNESS * scores + leaning, False)
             leaning = PULL_TO_LARGE_GROUPS * np.log(shares.mean(0) + F(0.05 / len(owners)))
             own = np.where(owners == known[is_labelled, None], scores[is_labelled], -np.inf)
-            shares[is_labelled] = LABELLED_ROW * (own.argmax(1)[:, None] == np.arange(len(owners)))
+            shares[is_labelled] = row_weight * (own.argmax(1)[:, None] == np.arange(len(owners)))
             scores = standard(self._looks(shares, is_labelled) + PULL_TO_NAMES * self._by_name[:, owners])
         scores += leaning / SHARPNESS
         if len(rest):
@@ -134,6 +139,12 @@ def guess(data: TrainingSet, guide: Guide) -> Guesses:
             "No label's name or keyword occurs in these texts, so there is nothing to learn from. "
             "Give keywords that they hold, or word vectors."
         )
+    anchors, sizes = guide.anchors, data.targets.sizes()
+    for number, label in enumerate(data.labels):
+        if not (sizes[number] or any(anchors.descriptions[number]) or number == anchors.other):
+            raise KeysiftError(
+                f"The label {label!r} has no words in its name. Give it keywords, or labelled rows."
+            )
     given, teacher = np.full(len(data.folds), -1), Teacher(data, guide)
     given[data.is_labelled] = data.targets.numbers
     data.progress("Guessing labels", 0, 1)

@@ -50,6 +50,10 @@ def _count_texts(numbers: Array, text_words: Array, tallies: Array) -> None:
             tallies[number, 1] = text + 1
 
 
+def number_words(texts: Collection) -> Numbered:
+    return number_hashes(texts, lambda scan: scan.hashes[:, 0].copy())
+
+
 def number_hashes(texts: Collection, hashes_of: Callable[[Scan], Array]) -> Numbered:
     text_words = texts.text_words
     numbers = np.empty(text_words[-1], np.uint32)

@@ -14,7 +14,7 @@ from keysift.analysis.terms import Terms
 from keysift.arrays import Array, owners
 from keysift.text.collection import Collection
 from keysift.text.copies import group_copies
-from keysift.text.counting import number_hashes
+from keysift.text.counting import number_words
 from keysift.text.kinds import KIND, UPPER
 from keysift.text.scanner import first_word_hashes
 from keysift.text.small_words import FILLERS, NEGATIONS
@@ -46,7 +46,7 @@ class Candidates:
 
     @classmethod
     def of(cls, texts: Collection, threads: int) -> Self:
-        words = number_hashes(texts, lambda scan: scan.hashes[:, 0].copy())
+        words = number_words(texts)
         terms = Terms.of(texts, words, least_texts=2)
         commonest = np.argsort(-terms.presence.sum(0), kind="stable")[:MOST_TERMS]
         found = [

@@ -18,7 +18,7 @@ from keysift.teaching.words import Words, unit
 from keysift.text.collection import Collection
 from keysift.text.hiding import Hider
 from keysift.text.texts import Texts
-from keysift.vectors import DEFAULT_VECTORS
+from keysift.vectors import source_of
 
 MOST_TEXTS, MOST_CHARACTERS = 20_000, 10_000_000  # of more, a sample is read
 MOST_TERMS, MOST_FOR_A_LABEL, LEAST_FOR_A_LABEL = 4_000, 700, 10  # whose meaning is weighed
@@ -144,9 +144,7 @@ def _without_repeats(spellings: list[str]) -> list[str]:
 
 def _source(vectors: str, spellings: list[str]) -> str | None:
     """The default vectors know little but English."""
-    if vectors == "auto" and 2 * sum(map(str.isascii, spellings)) > len(spellings):
-        return DEFAULT_VECTORS
-    return None if vectors in ("auto", "none") else vectors
+    return source_of(vectors, 2 * sum(map(str.isascii, spellings)) > len(spellings))
 
 
 def propose_themes(
