@@ -14,7 +14,7 @@ from benchmarks.data import Split
 from benchmarks.markdown import Row, percent, print_table, times
 from benchmarks.measuring import best_interleaved
 
-SETS = ["ag_news", "banking77", "amazon_cat"]
+SETS = ["ag_news", "amazon_cat"]
 FLIPPED_SHARE, DRAWS = 0.1, 3
 
 

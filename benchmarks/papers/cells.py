@@ -36,9 +36,7 @@ def kotlyarova(trials: Trials, method: str) -> Result:
     # Whether to freeze the vectors is decided once, on the quickest model's first epoch.
     pilot = trials.best("imdb", "cnn", {"vectors": MINILM, "settings": {"epochs": 1}}, {"freeze": [False]})
     settings = {"freeze": pilot["settings"]["freeze"], "dropout": 0.1, "learning_rate": 2e-3, "epochs": 3}
-    options = {"vectors": MINILM, "settings": settings | HER_LIMITS.get(method, {})}
-    # bilstm has no pooling, so it learns the most slowly.
-    return trials.best("imdb", method, options, {"epochs": [6]} if method == "bilstm" else {})
+    return trials.run("imdb", method, vectors=MINILM, settings=settings | HER_LIMITS.get(method, {}))
 
 
 def leham(trials: Trials, name: str, label_list: str) -> Result:

@@ -11,13 +11,11 @@ from keysift.sift.method import Sift
 TRAIN = ("train", "base.csv", "-o", "m.keysift")
 
 
-def test_keywords_and_vectors_reach_a_method_that_takes_them(run, monkeypatch):
+def test_keywords_and_vectors_reach_a_method_that_takes_them(run):
     Path("k.txt").write_text("Billing: money, late fee\naccount:\n")
-    Path("v.txt").write_text("money 1 0\n")
+    Path("v.txt").write_text("money 1 0\nrefund 1 1\n")
     assert "takes no keywords" in run.refusal(*TRAIN, "--method", "han", "--keywords", "k.txt")
-    assert "takes no word vectors" in run.refusal(*TRAIN, "--vectors", "v.txt")
-    monkeypatch.setattr(Sift, "takes_keywords", True)
-    monkeypatch.setattr(Sift, "takes_vectors", True)
+    assert "takes no word vectors" in run.refusal(*TRAIN, "--method", "leham", "--vectors", "v.txt")
     options = run.json(*TRAIN, "--keywords", "k.txt", "--vectors", "v.txt")["options"]
     assert dict(options["keywords"]) == {"Billing": ["money", "late fee"], "account": []}
     assert options["vectors"] == "v.txt"
@@ -64,3 +62,11 @@ def test_explain_says_what_other_weights_mean(run, monkeypatch, kind, words):
     assert "The weights" not in run("explain", "base.keysift", "refund").stdout
     monkeypatch.setattr(Sift, "kind", kind)
     assert run("explain", "base.keysift", "refund", "late").stdout.count(words) == 1
+
+
+def test_leham_trains_on_a_proposed_list(run):
+    Path("k.txt").write_text("billing: refund\nshipping: parcel\naccount: login\n")
+    run("keywords", "base.csv", "--keywords", "k.txt", "--vectors", "none", "-o", "more.txt")
+    small = ("--set", "epochs=1", "--set", "dim=8", "--set", "units=8")
+    assert run.json(*TRAIN, "--method", "leham", "--keywords", "more.txt", *small)["method"] == "leham"
+    assert not Path("m.keysift.checkpoint").exists()
