@@ -155,11 +155,11 @@ def _evidence(model: Model, texts: list[str], labels: Array, threads: int) -> li
         if len(rows):
             own = [texts[row] for row in rows.tolist()]
             explained = model.explain(own, sentences=1, label=model.labels[label], threads=threads)
-            for row, one in zip(rows.tolist(), explained, strict=True):
-                found[row] = (
-                    "".join(span.text for span in one.sentences),
-                    [span.text for span in one.keywords],
+            for row, one in zip(rows.tolist(), explained.to_rows(), strict=True):
+                sentences, keywords = (
+                    [span["text"] for span in one[name]] for name in ("key_sentences", "keywords")
                 )
+                found[row] = "".join(sentences), keywords
     return found
 
 
@@ -227,7 +227,7 @@ def _audited(
     def without(suspects: Array) -> Model:
         weights = np.ones(len(examples.rows))
         weights[suspects] = SET_ASIDE
-        chosen = {name: first.sections["method"].values[name] for name in ("recipe", "cost", "rounds")}
+        chosen = {name: first.sections["method"].values[name] for name in ("recipe", "cost")} | {"rounds": 1}
         cleaned, again = replace(examples, row_weights=weights), replace(options, settings=chosen)
         return Model(fit(sift, cleaned, again, None, None, threads, progress, None).sections, method_named)
 
