@@ -187,3 +187,10 @@ def test_too_little_to_propose_from(base_model, texts):
 def test_refusals(base_model, arguments, message):
     with pytest.raises(KeysiftError, match=message):
         keysift.digest(**{"model": base_model, "texts": ["fee"], **arguments})
+
+
+def test_the_default_vectors_group_words_of_one_meaning(review_model):
+    found = keysift.digest(review_model, *sample_reviews())
+    words = {label.label: {word for theme in label.themes for word in theme.words} for label in found.labels}
+    assert "refund" in words["billing"] - words["praise"]
+    assert any({"parcel", "courier"} <= set(own) for own in found.themes.values())

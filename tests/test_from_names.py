@@ -166,6 +166,14 @@ def test_a_label_that_no_row_has_is_learnt_from_its_keywords():
     assert model.predict(PROBES) == PROBE_LABELS
 
 
+def test_one_row_a_label_is_a_wrong_column_only_if_the_keywords_lack_them():
+    texts, _ = tickets()
+    ids = [f"id{row}" if row < 12 else None for row in range(len(texts))]
+    with pytest.warns(keysift.KeysiftWarning), pytest.raises(keysift.KeysiftError, match="wrong column"):
+        keysift.train(texts, ids, FIRST_WORDS, vectors="none")
+    assert len(keysift.train(texts, ids, {name: [] for name in ids[:12]}, vectors="none").labels) == 12
+
+
 def test_the_score_on_random_labels_is_chance():
     texts, scores = sample_reviews()[0], []
     for seed in range(4):

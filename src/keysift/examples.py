@@ -100,7 +100,7 @@ def _class_weights(options: Options, labels: list[Label], targets: Targets, row_
     return np.where(counts > 0, sums / np.maximum(counts, 1), 1)
 
 
-def _check_labels(labels: list[Label], targets: Targets, is_taught: bool) -> None:
+def _check_labels(labels: list[Label], targets: Targets, is_taught: bool, options: Options) -> None:
     """If `is_taught` by unlabelled rows too, a label needs no rows of its own."""
     sizes = targets.sizes()
     if len(labels) < 2 and not (targets.multilabel and 0 < sizes.sum() < len(targets)):
@@ -108,16 +108,19 @@ def _check_labels(labels: list[Label], targets: Targets, is_taught: bool) -> Non
         if is_taught:
             raise KeysiftError(f"There is {found}. Name a second, or one for the rest with --other.")
         raise KeysiftError(f"The rows with text have {found}. Give examples of at least two labels.")
-    if is_taught:
-        return
-    once = int((sizes == 1).sum())
+    named = {label_key(label) for label, _ in options.keywords} if is_taught else set()
+    once = sum(
+        size == 1 and label_key(label) not in named
+        for label, size in zip(labels, sizes.tolist(), strict=True)
+    )
     # A long tail of rare tags is usual; a column in which most rows stand alone is not.
     if len(labels) >= FEWEST_FOR_SUSPICION and once > len(labels) / 2 and once > sizes.sum() / 10:
         raise KeysiftError(
             f"{once:,} of the {len(labels):,} labels occur only once, so this is probably the wrong column. "
             "Pick another, or give more examples of each label."
         )
-    if rare := [label for label, size in zip(labels, sizes, strict=True) if size < FOLDS]:
+    rare = [label for label, size in zip(labels, sizes, strict=True) if size < FOLDS]
+    if rare and not is_taught:
         message = f"Too few rows (under {FOLDS}) to learn well or to check: {listed(rare, 5)}."
         warnings.warn(f"{message} Add rows, or merge labels.", KeysiftWarning, stacklevel=4)
 
@@ -163,7 +166,7 @@ def read_examples(
     has_label = np.array([row is not None for row in rows])
     kept = np.flatnonzero(has_text & has_label & (weights > 0))
     names = distinct_labels([rows[row] or () for row in kept.tolist()])
-    unlabelled, added = np.flatnonzero(has_text & ~has_label & (weights > 0)), []
+    unlabelled = np.flatnonzero(has_text & ~has_label & (weights > 0))
     if is_guided and not multilabel and len(unlabelled) and (len(kept) or options.keywords):
         added = _named_labels(options, names)
         kept = np.union1d(kept, _teaching_rows(given, kept, unlabelled, options.seed))
@@ -192,7 +195,7 @@ def read_examples(
         [rows[row] or () for row in kept.tolist()], names, multilabel or not is_labelled.all()
     )
     targets = replace(targets, multilabel=multilabel)
-    _check_labels(names, targets, is_taught=not is_labelled.all())
+    _check_labels(names, targets, not is_labelled.all(), options)
     if len(kept) < len(given):
         del collection
         collection = Collection(given.take(kept), hider, threads)

@@ -172,6 +172,21 @@ def number_labels(
     return Targets(offsets, np.array(numbers, np.int64), len(by_key), multilabel), unknown
 
 
+def read_truth(
+    labels: Any, count: int, known: Sequence[Label], multilabel: bool
+) -> tuple[Array, Targets, list[Label]]:
+    """To score a model by: the rows that have a label, their targets, and the labels that it lacks."""
+    rows, _ = read_labels(labels, count)
+    labelled = [row for row in rows if row is not None]
+    if not labelled:
+        raise KeysiftError("No row has a label, so there is nothing to score. Give labelled texts.")
+    if not multilabel and any(len(row) != 1 for row in labelled):
+        raise KeysiftError(
+            "This model gives one label a text, but some rows have several or none. Give one a row."
+        )
+    return np.flatnonzero([row is not None for row in rows]), *number_labels(labelled, known, multilabel)
+
+
 def typed_like(label: Label, others: Iterable[Label]) -> Label:
     """A label that was read as text, as a number or a truth value if all the others are."""
     kinds, key = set(map(type, others)), label_key(label)

@@ -18,7 +18,7 @@ from keysift.explain.selection import Count
 from keysift.files.atomic import written_whole
 from keysift.files.model_file import Section, require, to_bytes
 from keysift.judge import Judge
-from keysift.labels import Label, Targets, find_label, number_labels, read_labels
+from keysift.labels import Label, Targets, find_label, read_truth
 from keysift.method import Method, Reading, cut_notice
 from keysift.metrics import Report
 from keysift.options import Options, checked, whole_number
@@ -264,16 +264,8 @@ class Model:
     ) -> Report:
         """Scores on labelled texts. Rows without a label are left out; an unknown label is wrong."""
         given = as_texts(texts)
-        rows, _ = read_labels(labels, len(given))
-        labelled = [row for row in rows if row is not None]
-        if not labelled:
-            raise KeysiftError("No row has a label, so there is nothing to score. Give labelled texts.")
-        if not self.multilabel and any(len(row) != 1 for row in labelled):
-            raise KeysiftError(
-                "This model gives one label a text, but some rows have several or none. Give one a row."
-            )
-        truth, unknown = number_labels(labelled, self._labels, self.multilabel)
-        verdicts = self.verdicts(given.take(np.flatnonzero([row is not None for row in rows])), threads)
+        rows, truth, unknown = read_truth(labels, len(given), self._labels, self.multilabel)
+        verdicts = self.verdicts(given.take(rows), threads)
         return Report.of(truth, *verdicts, [*self._labels, *unknown])
 
     def verdicts(self, texts: Texts, threads: int | None) -> tuple[Targets, Array, Array]:

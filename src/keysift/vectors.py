@@ -51,9 +51,12 @@ def _from_text_file(path: Path, words: Sequence[str]) -> Array:
 
 def model_file(source: str, name: str) -> str:
     """The path of a file of a Hugging Face model, which is fetched if it is not at hand."""
-    from huggingface_hub import hf_hub_download  # slow to import
+    if Path(source).is_dir():
+        return str(Path(source, name))
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache  # slow to import
 
-    return str(Path(source, name)) if Path(source).is_dir() else hf_hub_download(source, name)
+    cached = try_to_load_from_cache(source, name)  # or every training would ask the hub for a newer one
+    return cached if isinstance(cached, str) else hf_hub_download(source, name)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import numpy as np
 from keysift.analysis.changes import Changes
 from keysift.arrays import Array, owners
 from keysift.errors import KeysiftError
-from keysift.labels import Label, Targets, as_column, find_label, number_labels, read_labels
+from keysift.labels import Label, Targets, find_label, number_labels, read_truth
 from keysift.metrics import Report, Tally
 from keysift.model import Model, checked_model
 from keysift.text.texts import Texts, as_texts
@@ -129,13 +129,7 @@ def evaluate(
             "One of these models gives several labels to a text, and the other one. Compare two of a kind."
         )
     given = as_texts(texts)
-    values = as_column(labels, "labels", len(given))
-    column = read_labels(values, len(given))[0]
-    actual = [row for row in column if row is not None]
-    if not actual or (not model.multilabel and set(map(len, actual)) != {1}):
-        model.evaluate(given, values)  # type: ignore[arg-type]  # refuses, and says why
-    truth, unknown = number_labels(actual, model.labels, model.multilabel)
-    rows = np.flatnonzero([row is not None for row in column])
+    rows, truth, unknown = read_truth(labels, len(given), model.labels, model.multilabel)
     labelled = given.take(rows)
     predicted, of_labels, unsure = model.verdicts(labelled, threads)
     report = Report.of(truth, predicted, of_labels, unsure, model.labels + unknown)

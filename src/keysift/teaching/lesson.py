@@ -14,10 +14,8 @@ from keysift.teaching.anchors import Anchors
 from keysift.teaching.guide import Guide
 from keysift.teaching.teacher import guess
 
-FEWEST_TO_CHECK, FEWEST_FOR_A_LABEL = (
-    60,
-    5,
-)  # labelled rows; fewer would overrule thousands of guesses by chance
+# Fewer labelled rows would overrule thousands of guesses by chance.
+FEWEST_TO_CHECK, FEWEST_FOR_A_LABEL = 60, 5
 
 
 def guided(data: TrainingSet, options: Options) -> TrainingSet:

@@ -3,15 +3,12 @@
 from keysift.analysis.audit import Audit
 from keysift.analysis.drift import Drift
 from keysift.files.phrasing import counted
+from keysift.views.html import named
 from keysift.views.terminal import console, one_line, percent, print_table, table
 from keysift.views.terminal_rows import shortened
 
 _MOST_ROWS = 15
 _SIGNALS = {"label_mix": "change in label mix", "unknown_words": "unknown words", "unsure": "unsure texts"}
-
-
-def _names(label: object) -> str:
-    return one_line((", ".join(map(str, label)) or "(none)") if isinstance(label, list) else label)
 
 
 def print_audit(audit: Audit) -> None:
@@ -22,7 +19,11 @@ def print_audit(audit: Audit) -> None:
         for one in audit.suspects[:_MOST_ROWS]:
             evidence = one_line(shortened(one.evidence or one.text))
             rows.add_row(
-                str(one.row + 1), _names(one.label), _names(one.suggested), percent(one.doubt), evidence
+                str(one.row + 1),
+                one_line(named(one.label)),
+                one_line(named(one.suggested)),
+                percent(one.doubt),
+                evidence,
             )
         out.print("\nThe most doubtful", style="bold")
         print_table(out, rows)
