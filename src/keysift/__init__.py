@@ -7,7 +7,7 @@ from keysift.errors import KeysiftError, KeysiftWarning
 from keysift.version import __version__
 
 if TYPE_CHECKING:
-    from keysift.analysis.audit import Audit, audit
+    from keysift.analysis.audit import audit
     from keysift.analysis.compare import compare
     from keysift.analysis.comparison import Comparison, ComparisonRow
     from keysift.analysis.digest.digest import digest
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from keysift.analysis.evaluation import Evaluation, evaluate
     from keysift.analysis.proposals import propose_keywords
     from keysift.analysis.suggest import Suggestion, suggest
+    from keysift.analysis.suspects import Audit
     from keysift.api import load, sentences, train
     from keysift.estimator import KeysiftClassifier
     from keysift.explain.explanation import Explanation, Explanations, Span
@@ -58,7 +59,8 @@ _HOMES = {
     **dict.fromkeys(("Comparison", "ComparisonRow"), "analysis.comparison"),
     **dict.fromkeys(("Suggestion", "suggest"), "analysis.suggest"),
     "compare": "analysis.compare",
-    **dict.fromkeys(("audit", "Audit"), "analysis.audit"),
+    "audit": "analysis.audit",
+    "Audit": "analysis.suspects",
     **dict.fromkeys(("drift", "Drift"), "analysis.drift"),
     **dict.fromkeys(("evaluate", "Evaluation"), "analysis.evaluation"),
     "digest": "analysis.digest.digest",

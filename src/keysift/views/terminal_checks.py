@@ -1,7 +1,7 @@
 """An audit of labels, and a check for drift, on a terminal."""
 
-from keysift.analysis.audit import Audit
 from keysift.analysis.drift import Drift
+from keysift.analysis.suspects import Audit
 from keysift.files.phrasing import counted
 from keysift.views.html import named
 from keysift.views.terminal import console, one_line, percent, print_table, table
