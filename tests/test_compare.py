@@ -136,6 +136,7 @@ def test_text_is_hidden_from_the_baseline_too():
     assert all(row.accuracy < 0.6 for row in comparison.rows)
 
 
+@pytest.mark.filterwarnings("ignore:These keywords occur in no text")
 def test_each_method_gets_what_it_takes_and_a_failure_loses_nothing(seen, tmp_path):
     (vectors := tmp_path / "vectors.txt").write_text("refund 1 0\n")
     comparison = keysift.compare(

@@ -109,7 +109,7 @@ class Anchors:
         for problem, cues in problems.items():
             if cues:
                 shown = listed({keys[cue]: self.cues[cue] for cue in cues}.values(), 10)
-                warnings.warn(f"These keywords {problem.format(shown)}.", KeysiftWarning, stacklevel=5)
+                warnings.warn(f"These keywords {problem.format(shown)}.", KeysiftWarning, stacklevel=6)
 
     def encoded(self, encoder: SentenceEncoder) -> Array:
         """(labels, size). However many keywords there are, together they count as much as the name."""
