@@ -250,6 +250,14 @@ def test_news_from_names_alone():
     texts, labels = shared_set("ag_news", "train")
     model = keysift.train(texts[:1000], keywords={label: [] for label in labels})
     assert model.evaluate(texts[1000:], labels[1000:]).accuracy > 0.75
+    own = model.evaluate(texts[:1000], labels[:1000])
+    assert own.sure_accuracy > own.accuracy + 0.03
+
+
+def test_unsure_also_marks_the_texts_that_were_trained_on():
+    texts = sample_reviews()[0]
+    model = keysift.train(texts, keywords={"billing": ["refund"], "delivery": ["parcel"]}, vectors="none")
+    assert 0.2 < model.explain(texts).to_polars()["unsure"].mean() < 0.45
 
 
 def test_a_label_that_only_the_keywords_name_takes_the_others_type():

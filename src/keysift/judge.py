@@ -63,9 +63,9 @@ class Judge:
 
     @classmethod
     def fit(
-        cls, data: TrainingSet, held_out: HeldOut, copy_shares: Array, options: Options
+        cls, data: TrainingSet, held_out: HeldOut, copy_shares: Array, options: Options, learnt: Array
     ) -> tuple[Self, Verdict]:
-        """The judge, and its verdict on the held-out rows."""
+        """The judge, and its verdict on the held-out rows. `learnt` has the final logits of guessed rows."""
         targets, (rows, raw) = data.targets, held_out
         truth, weights, balance = targets.take(rows), data.held_out_weights[rows], options.balance
         is_unchecked = data.guesses is not None and not weights.any()
@@ -89,6 +89,10 @@ class Judge:
                 copy_shares[rows][usual],
                 options.precision,
             )
+        if len(learnt):
+            # People label the very texts that they trained on, and the model is too sure of those.
+            guessed = ~data.is_labelled[rows]
+            thresholds = thresholds.raised(probabilities[guessed], calibration.probabilities(learnt))
         unsure = unfamiliar | thresholds.too_low(certainties, likeliest)
         return cls(calibration, thresholds, data.vocabulary, novelty), Verdict(
             probabilities, predicted, unsure

@@ -46,6 +46,16 @@ def _unknown_word_share(texts: Collection, words: Numbered, copies: Array) -> fl
     return float(words.text_counts[is_alone].sum() / words.text_counts.sum())
 
 
+def _learnt_logits(method: type[Method], saved: Section, data: TrainingSet) -> Array:
+    """What the finished model makes of the texts whose labels were guessed."""
+    if data.guesses is None:
+        return np.zeros((0, len(data.labels)))
+    finished = method.restore(saved, len(data.labels), False)
+    return np.asarray(
+        np.concatenate([finished.read(scan).logits for scan in data.texts.scans()])[~data.is_labelled]
+    )
+
+
 def _can_tell(examples: Examples, copy_shares: Array, folds: Array, held: Array) -> bool:
     targets = examples.targets
     return bool(
@@ -107,7 +117,7 @@ def fit(
     if times is not None:  # only the latest rows were judged by weights that had seen nothing later
         is_fair = (folds == FOLDS - 1) | ~is_labelled
         held_out = HeldOut(*(column[is_fair[held_out.rows]] for column in held_out))
-    judge, verdict = Judge.fit(data, held_out, copy_shares, options)
+    judge, verdict = Judge.fit(data, held_out, copy_shares, options, _learnt_logits(method, saved, data))
     is_given, report = is_labelled[held_out.rows], None
     if _can_tell(examples, copy_shares, folds, held_out.rows[is_given]):
         truth, scored = targets.take(held_out.rows[is_given]), verdict.take(np.flatnonzero(is_given))

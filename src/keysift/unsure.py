@@ -47,6 +47,18 @@ class Thresholds:
     def restore(cls, saved: Section, labels: int) -> Self:
         return cls(saved.array("by_label", np.float64, labels))
 
+    def raised(self, held_out: Array, learnt: Array) -> "Thresholds":
+        """So high that as many texts are unsure by their `learnt` probabilities as by their held-out ones."""
+        by_label = self.by_label.copy()
+        (before, labels_before), (after, labels_after) = (
+            (own.max(1), own.argmax(1)) for own in (held_out, learnt)
+        )
+        for label in np.intersect1d(labels_before, labels_after):
+            share = np.mean(before[labels_before == label] < by_label[label])
+            if share:
+                by_label[label] = max(by_label[label], np.quantile(after[labels_after == label], share))
+        return Thresholds(by_label)
+
     def saved(self) -> Section:
         return Section({}, {"by_label": self.by_label})
 
