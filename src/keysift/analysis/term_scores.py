@@ -1,13 +1,12 @@
 """How well a term would serve a label as a keyword: by the texts that hold it, and by its meaning."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from keysift.analysis.terms import Terms
 from keysift.arrays import Array
 from keysift.teaching.encoder import SentenceEncoder
 from keysift.teaching.guide import Guide
-from keysift.teaching.words import places_of, unit
+from keysift.teaching.words import unit
 from keysift.text.scanner import word_hashes
 
 F = np.float32
@@ -62,10 +61,7 @@ def _likeness(guide: Guide, spellings: list[str], threads: int) -> Array:
     if encoder := words.source and SentenceEncoder.of(words.source):
         vectors = unit(encoder(encoder.tokens(spellings), threads))
         return np.asarray(vectors @ anchors.encoded(encoder).T)
-    hashes, offsets = word_hashes(spellings)
-    places = places_of(hashes, words.keys)
-    shape = (len(spellings), len(words.keys))
-    holders = csr_array(((places >= 0).astype(F), np.maximum(places, 0), offsets), shape=shape)
+    holders = words.holders(*word_hashes(spellings))
     return np.asarray(words.pooled(holders) @ anchors.directions(words).T)
 
 

@@ -18,6 +18,11 @@ FRAGMENT_SHARE = 0.8  # a term that is this often inside one longer term is a pi
 CUT_SHARE = 0.5  # so is one whose outer character this often clings more to its neighbour outside
 
 
+def presence_table(rows: Array, columns: Array, shape: tuple[int, int]) -> csr_array:
+    """1 in each cell that is named, however often."""
+    return csr_array(csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape).sign())
+
+
 @dataclass(frozen=True)
 class Terms:
     last_words: Array  # (terms,) where each ends, at one of its places
@@ -67,6 +72,6 @@ class Terms:
         ends, runs, lengths = map(np.concatenate, zip(*found, strict=True))
         _, firsts, terms = np.unique(runs, True, True)
         shape = (len(texts.text_words) - 1, len(firsts))
-        presence = csr_array((np.ones(len(ends), np.float32), (text_of[ends], terms)), shape=shape).sign()
+        presence = presence_table(text_of[ends], terms, shape)
         common = np.flatnonzero(presence.sum(0) >= least_texts)
         return cls(ends[firsts[common]], lengths[firsts[common]], csr_array(presence[:, common]))

@@ -9,7 +9,7 @@ from typer import Option
 import keysift
 from keysift.cli import options
 from keysift.cli.rows import say_caveats
-from keysift.files.atomic import check_not_an_input, check_writable
+from keysift.files.atomic import check_output
 
 
 def audit(
@@ -52,8 +52,7 @@ def audit(
 
     parts = strip and options.parts_to_strip(strip)
     if output:
-        check_not_an_input(output, filter(None, [*data, label_map, ignore_words]))
-        check_writable(output)
+        check_output(output, filter(None, [*data, label_map, ignore_words]))
     write = output and writer_for(output)
     reading = options.read_options(no_header, encoding, sheet)
     given = replace(options.label_source(text, label, label_separator, label_map, encoding), group=group)

@@ -8,7 +8,7 @@ from typer import Option
 import keysift
 from keysift.cli import options
 from keysift.cli.rows import AnyData, is_file, rows_writer, say_caveats
-from keysift.files.atomic import check_not_an_input, check_writable
+from keysift.files.atomic import check_output
 
 Output = Annotated[
     Path | None,
@@ -75,8 +75,7 @@ def digest(
 
     if output and is_file(output):
         others = [themes_file, label_map, Path(vectors) if vectors else None]
-        check_not_an_input(output, filter(None, [model_path, *data, *others]))
-        check_writable(output)
+        check_output(output, filter(None, [model_path, *data, *others]))
     write = rows_writer(output, model_path, data) if output and not is_page_name(output) else None
     themes = read_themes(themes_file) if themes_file else None
     model = keysift.load(model_path)

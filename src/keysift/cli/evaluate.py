@@ -8,7 +8,7 @@ from typer import Option
 
 import keysift
 from keysift.cli import options
-from keysift.files.atomic import check_not_an_input, check_writable
+from keysift.files.atomic import check_output
 
 _SCORES = ("accuracy", "macro_f1", "micro_f1")
 
@@ -51,8 +51,7 @@ def evaluate(
     if output:
         if not is_page_name(output):
             raise typer.BadParameter("end its name in .html; for data, use --json.", param_hint="--output")
-        check_not_an_input(output, filter(None, [model_path, against, label_map, *data]))
-        check_writable(output)
+        check_output(output, filter(None, [model_path, against, label_map, *data]))
     model, old_model = keysift.load(model_path), keysift.load(against) if against else None
     reading = options.read_options(no_header, encoding, sheet)
     given = options.label_source(text, label, label_separator, label_map, encoding)

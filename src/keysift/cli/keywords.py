@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import keysift
 from keysift.cli import options
-from keysift.files.atomic import check_not_an_input, check_writable
+from keysift.files.atomic import check_output
 
 
 def keywords(
@@ -55,8 +55,7 @@ def keywords(
 
     if output:
         word_files = [keywords_file, label_map, ignore_words, Path(vectors) if vectors else None]
-        check_not_an_input(output, filter(None, [*data, *word_files]))
-        check_writable(output)
+        check_output(output, filter(None, [*data, *word_files]))
     write = output and keywords_writer(output, encoding)
     parts = strip and options.parts_to_strip(strip)
     own = read_keywords(keywords_file, encoding)

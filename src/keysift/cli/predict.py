@@ -9,7 +9,7 @@ from typer import Option
 import keysift
 from keysift.cli import options
 from keysift.cli.rows import AnyData, JsonRows, is_file, rows_writer, say_caveats
-from keysift.files.atomic import check_not_an_input, check_writable
+from keysift.files.atomic import check_output
 
 if TYPE_CHECKING:
     import polars as pl
@@ -55,8 +55,7 @@ def predict(
     }
     to_file, page_path = is_file(output), output if output and is_page_name(output) else None
     if page_path:
-        check_not_an_input(page_path, [model_path, *data])
-        check_writable(page_path)
+        check_output(page_path, [model_path, *data])
     else:
         write = rows_writer(output, model_path, data)
     model = keysift.load(model_path)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from keysift.files.atomic import check_not_an_input, check_writable
+from keysift.files.atomic import check_not_an_input, check_output
 
 if TYPE_CHECKING:
     from keysift.files.table import Table
@@ -43,8 +43,7 @@ def rows_writer(output: Path | None, model_path: Path, data: list[Path]) -> "Wri
     from keysift.files.writers.json_rows import write_jsonl
 
     if output and is_file(output):
-        check_not_an_input(output, [model_path, *data])
-        check_writable(output)
+        check_output(output, [model_path, *data])
         return writer_for(output)
     check_not_an_input(Path("/dev/stdout"), filter(os.path.isfile, data))  # ">> input" would never end
     return partial(write_jsonl, sys.stdout.buffer)

@@ -33,6 +33,12 @@ def written_whole(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise KeysiftError(f"Cannot write {path}: {reason}. Mend that, or write somewhere else.") from error
 
 
+def check_output(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse, before any work, a file that is an input or cannot be written."""
+    check_not_an_input(path, inputs)
+    check_writable(path)
+
+
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Refuse a path that cannot become a file, so that a long job can fail before it starts."""
     target = Path(os.path.realpath(path))

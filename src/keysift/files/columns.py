@@ -66,9 +66,7 @@ def choose_columns(
         given = remembered
     if given:
         return [find_column(table, name, option) for name in given]
-    fitting = _usual(table, list(table.headings), role, taken) or _usual(
-        table, _all_columns(table), role, taken
-    )
+    fitting = _fitting(table, role, taken)
     if len(fitting) != 1:
         problem = f"several could hold the {role.noun} ({listed(fitting)})"
         raise _not_found(table, problem if fitting else f"none with a usual name for the {role.noun}", option)
@@ -79,9 +77,7 @@ def choose_columns(
 
 def label_like(table: Table, taken: Sequence[str]) -> list[str]:
     """The columns with a usual name for labels."""
-    return _usual(table, list(table.headings), LABEL, taken) or _usual(
-        table, _all_columns(table), LABEL, taken
-    )
+    return _fitting(table, LABEL, taken)
 
 
 def label_column(table: Table, given: str | None, remembered: str | None, taken: Sequence[str]) -> str | None:
@@ -134,6 +130,11 @@ def _matches(table: Table, columns: list[str], name: str) -> list[str]:
     alike = [column for column in columns if name_key(headings[column]) == name_key(name)]
     exact = [column for column in alike if headings[column] == name]
     return exact or alike or [column for column in columns if column in (name, numbered_name(name.strip()))]
+
+
+def _fitting(table: Table, role: Role, taken: Sequence[str]) -> list[str]:
+    """The columns with a usual name. Later rows are looked at only if the first have none."""
+    return _usual(table, list(table.headings), role, taken) or _usual(table, _all_columns(table), role, taken)
 
 
 def _usual(table: Table, columns: list[str], role: Role, taken: Sequence[str]) -> list[str]:

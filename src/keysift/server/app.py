@@ -93,8 +93,7 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
     async def predict(request: Request) -> Response:
         """Label texts, with the key sentences and keywords behind each label."""
         asked, size = await _body(request, schemas.PredictRequest)
-        if asked.label is not None:
-            asked.label = known(asked.label)
+        asked.label = known(asked.label)
         return Response(opening + await predictor.results(asked, size) + b"]}", media_type="application/json")
 
     app.router.add_api_route(

@@ -28,9 +28,8 @@ def _listener(host: str, port: int) -> socket.socket:
     except (OSError, UnicodeError) as error:
         reason = os.strerror(number) if (number := getattr(error, "errno", 0) or 0) > 0 else "no such host"
         raise KeysiftError(f"Cannot listen on {host}, port {port}: {reason}. Pick another.") from None
-    listener.setsockopt(
-        socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
-    )  # inherited; without it an answer waits 40 ms
+    # Connections inherit this. Without it an answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from keysift.labels import Label
+
 MOST_TEXTS, MOST_TOP, MOST_SPANS = 100_000, 100, 1_000_000
-Label = str | int | bool
 Count = Annotated[int, Field(ge=0, le=MOST_SPANS)] | Literal["all"]
 
 

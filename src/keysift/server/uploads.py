@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -69,9 +70,9 @@ def _unpacked(path: Path) -> Iterator[bytes]:
                     yield from iter(lambda: part.read(1 << 20), b"")
 
 
-def _check_total(sizes: Iterable[int], most: int) -> None:
-    for size in sizes:
-        if (most := most - size) < 0:
+def _check_total(sizes: Iterable[int]) -> None:
+    for total in accumulate(sizes):
+        if total > MOST_UNPACKED:
             raise TooLarge(
                 f"The file unpacks to over {MOST_UNPACKED // 10**6} MB or {MOST_ROWS:,} rows. {_ADVICE}"
             )
@@ -102,12 +103,12 @@ def _label(model: Model, path: Path, output: Path, upload: Upload) -> list[str]:
     model.explain([""]).to_polars()  # starts what threads there will be, whose stacks count as memory
     _limit_memory()
     with suppress(OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):  # the reader will say why
-        _check_total(map(len, _unpacked(path)), MOST_UNPACKED)
+        _check_total(map(len, _unpacked(path)))
     with warnings.catch_warnings(record=True, action="always", category=KeysiftWarning) as caught:
         files = Unlabelled(
             [path], upload.options, Source(text=upload.text_columns), Source.stored(model.source)
         )
-        _check_total(_cell_sizes(files), MOST_UNPACKED)
+        _check_total(_cell_sizes(files))
         check_fits(output, files.tables)
         files.label(
             lambda texts: model.explain(texts, threads=1).to_polars(text=False),

@@ -37,9 +37,8 @@ def name_words(label: Label) -> list[str]:
 class Anchors:
     """A cue is a keyword, or a word of a label's name."""
 
-    descriptions: list[
-        tuple[list[str], list[str]]
-    ]  # for each label, its name if it has one, and its keywords
+    # For each label, its name if it has one, and its keywords.
+    descriptions: list[tuple[list[str], list[str]]]
     cues: list[str]
     strengths: csr_array  # (cues, labels)
     other: int | None  # the label for texts that fit no other
@@ -121,12 +120,7 @@ class Anchors:
 
     def directions(self, words: Words) -> Array:
         """(labels, size) the same by word vectors."""
-        places = places_of(self.scanned.hashes[:, 0], words.keys)
-        holders = csr_array(
-            ((places >= 0).astype(np.float32), np.maximum(places, 0), self.scanned.text_words.copy()),
-            shape=(len(self.cues), len(words.keys)),
-        )
-        sums = holders @ (words.vectors * words.strengths[:, None])
+        sums = words.summed(words.holders(self.scanned.hashes[:, 0], self.scanned.text_words))
         # A name's words count as far as they are rare; a keyword counts once, however long it is.
         is_keyword = (self.strengths.data == 1)[:, None]
         names = unit(self.strengths.T @ (sums * ~is_keyword))

@@ -36,11 +36,11 @@ class Centres:
 
     def __init__(self, rows: Array, vectors: Array) -> None:
         self.rows, self._plain = rows, unit(vectors - vectors.mean(0))
-        variances, self._axes = np.linalg.eigh(self._plain.T @ self._plain / len(rows))
+        variances, axes = np.linalg.eigh(self._plain.T @ self._plain / len(rows))
         self._variances = np.maximum(variances[::-1], 0)
         # The widest axes are damped, or they would decide whatever the labels are about.
         damping = (np.maximum(variances, 0) + variances.mean() + F(1e-9)) ** -F(DAMPING)
-        self._vectors = unit(self._plain @ (self._axes * damping))
+        self._vectors = unit(self._plain @ (axes * damping))
 
     def scores(self, shares: Array, is_labelled: Array) -> Array:
         own = shares[self.rows]

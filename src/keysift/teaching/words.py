@@ -96,6 +96,16 @@ class Words:
         _, sizes, axes = randomized_svd(some, min(LEARNT_SIZE, *some.shape), n_iter=3, random_state=0)
         return np.asarray(axes.T * np.sqrt(sizes) * (self.text_counts > 0)[:, None], np.float32)
 
+    def holders(self, hashes: Array, offsets: Array) -> csr_array:
+        """(phrases, words) which of the words each of some phrases has."""
+        places = places_of(hashes, self.keys)
+        cells = ((places >= 0).astype(np.float32), np.maximum(places, 0), offsets.copy())
+        return csr_array(cells, shape=(len(offsets) - 1, len(self.keys)))
+
+    def summed(self, holders: csr_array) -> Array:
+        """(rows, size) the sum of each row's word vectors."""
+        return np.asarray(holders @ (self.vectors * self.strengths[:, None]))
+
     def pooled(self, holders: csr_array) -> Array:
         """(rows, size) the direction of each row's words."""
-        return unit(holders @ (self.vectors * self.strengths[:, None]))
+        return unit(self.summed(holders))

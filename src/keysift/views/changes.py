@@ -4,8 +4,7 @@ from keysift.analysis.changes import Changes
 from keysift.files.phrasing import counted
 from keysift.metrics import Report
 from keysift.views.html import named
-from keysift.views.terminal import console, one_line, percent, print_table, table
-from keysift.views.terminal_rows import shortened
+from keysift.views.terminal import console, one_line, percent, print_table, shortened, table
 
 _MOST_OF_AN_OUTCOME = 10
 

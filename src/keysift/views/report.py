@@ -13,7 +13,7 @@ from keysift.files.table import Batch, Progress
 from keysift.views.cards import EXPLAINED_AT_ONCE, Cards, Facts
 from keysift.views.html import labels_of
 from keysift.views.pages import render_page
-from keysift.views.terminal_rows import shortened
+from keysift.views.terminal import shortened
 
 if TYPE_CHECKING:
     from keysift.explain.explanation import Explanation

@@ -25,6 +25,10 @@ def one_line(value: object) -> str:
     return re.sub(r"[\t\n]+", " ", printable(str(value)))
 
 
+def shortened(text: str, width: int = 200) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
 def percent(share: float) -> str:
     return f"{share:.1%}"
 

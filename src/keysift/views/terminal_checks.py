@@ -4,8 +4,7 @@ from keysift.analysis.drift import Drift
 from keysift.analysis.suspects import Audit
 from keysift.files.phrasing import counted
 from keysift.views.html import named
-from keysift.views.terminal import console, one_line, percent, print_table, table
-from keysift.views.terminal_rows import shortened
+from keysift.views.terminal import console, one_line, percent, print_table, shortened, table
 
 _MOST_ROWS = 15
 _SIGNALS = {"label_mix": "change in label mix", "unknown_words": "unknown words", "unsure": "unsure texts"}

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from keysift.views.terminal import console, one_line, percent, print_table, table
+from keysift.views.terminal import console, one_line, percent, print_table, shortened, table
 
 MOST_ROWS = 100  # more would scroll out of sight
 
@@ -33,10 +33,6 @@ def print_rows(
         if len(some) < len(texts):
             return False
     return True
-
-
-def shortened(sentence: str) -> str:
-    return sentence if len(sentence) <= 200 else sentence[:197] + "..."
 
 
 def _cells(row: dict[str, Any]) -> tuple[str, str, str, str]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 
 from keysift.files.phrasing import counted, listed
-from keysift.views.terminal import console, one_line, percent, print_table, table
+from keysift.views.terminal import console, one_line, percent, print_table, shortened, table
 
 if TYPE_CHECKING:
     from keysift.metrics import Report
@@ -82,8 +82,7 @@ def print_samples(samples: dict[Any, list[str]]) -> None:
     out, rows = console(), table("label", "sample sentences")
     for label, sentences in list(samples.items())[:_MOST_LABELS]:
         for place, sentence in enumerate(sentences or ["(no text got this label)"]):
-            short = sentence if len(sentence) <= _SAMPLE_WIDTH else f"{sentence[: _SAMPLE_WIDTH - 3]}..."
-            rows.add_row("" if place else one_line(label), one_line(short))
+            rows.add_row("" if place else one_line(label), one_line(shortened(sentence, _SAMPLE_WIDTH)))
     out.print()
     print_table(out, rows)
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 
 from keysift.analysis.suggest import Suggestion
-from keysift.views.terminal import console, one_line, percent, print_table, table
-from keysift.views.terminal_rows import shortened
+from keysift.views.terminal import console, one_line, percent, print_table, shortened, table
 
 
 def print_suggestions(suggestions: Iterable[Suggestion]) -> None:

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from keysift.analysis.digest.empty_words import BEFORE_A_QUALITY, GENERAL, GLUE, VERDICTS
 from keysift.analysis.digest.forms import stem
 from keysift.analysis.digest.matching import Matcher
-from keysift.analysis.terms import Terms
+from keysift.analysis.terms import Terms, presence_table
 from keysift.arrays import Array, owners
 from keysift.text.collection import Collection
 from keysift.text.copies import group_copies
@@ -27,10 +27,6 @@ def _names_something(term: str) -> bool:
     if re.search(r"['’,;|\"]", term) or (term.isascii() and len(term) < 3):
         return False
     return _EMPTY.isdisjoint(map(stem, [*term.split(), re.sub(r"(ly|ness)$", "", term)]))
-
-
-def _presence(rows: Array, columns: Array, shape: tuple[int, int]) -> csr_array:
-    return csr_array(csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape).sign())
 
 
 @dataclass(frozen=True)
@@ -58,12 +54,12 @@ class Candidates:
         spellings = plain + [f"{lead} {plain[at]}" for lead in ("not", "too") for at in single]
         heads = np.array([*range(len(plain)), *single, *single], np.int64)
 
-        matcher, parts = Matcher(spellings), []
+        matcher, quality_cues, parts = Matcher(spellings), first_word_hashes(BEFORE_A_QUALITY), []
         for scanned, first_text in zip(texts.scans(), texts.chunk_texts, strict=False):
             hits = matcher(scanned)
             sentences = hits.sentences + texts.text_sentences[first_text]
             before = scanned.hashes[np.maximum(hits.words[:, 1] - 1, 0), 0]
-            is_quality = np.isin(before, first_word_hashes(BEFORE_A_QUALITY))
+            is_quality = np.isin(before, quality_cues)
             is_capital = scanned.kinds[hits.words[:, 1]] & KIND == UPPER
             parts.append((hits.phrases, sentences, is_quality, is_capital, np.diff(hits.words)[:, 0] <= 1))
         phrases, sentences, is_quality, is_capital, is_tight = map(np.concatenate, zip(*parts, strict=True))
@@ -75,8 +71,8 @@ class Candidates:
         return cls(
             spellings,
             heads,
-            _presence(rows[kept], phrases[kept], (len(texts.text_words) - 1, len(heads))),
-            _presence(sentences[kept], phrases[kept], (len(texts.sentence_words) - 1, len(heads))),
+            presence_table(rows[kept], phrases[kept], (len(texts.text_words) - 1, len(heads))),
+            presence_table(sentences[kept], phrases[kept], (len(texts.sentence_words) - 1, len(heads))),
             np.bincount(phrases, is_quality, len(heads)) / (uses + 1),
             np.bincount(phrases, is_capital, len(heads)) > NAME_SHARE * uses,
         )
