@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -18,6 +17,7 @@ from keysift.labels import Label
 from keysift.losses import one_blas_thread
 from keysift.method import Method, Progress
 from keysift.model import Model, checked_model
+from keysift.nets import require_nets
 from keysift.options import Options, checked
 from keysift.text.offsets import END, locate
 from keysift.text.scanner import SCANNER_VERSION, scan
@@ -27,6 +27,7 @@ from keysift.threads import thread_count
 # Imported on first use, since most methods need an extra.
 METHODS = {
     "sift": "keysift.sift.method:Sift",
+    "deep": "keysift.deep.method:Deep",
     "leham": "keysift.nets.methods:LeHam",
     "leam": "keysift.nets.methods:Leam",
     "han": "keysift.nets.methods:Han",
@@ -39,15 +40,13 @@ METHODS = {
     "deep-cnn": "keysift.nets.methods:DeepCnn",
     "bert": "keysift.nets.bert:Bert",
 }
-_NETS_NEED = ("torch", "Stemmer", "transformers")
 
 
 def method_named(name: str) -> type[Method]:
     if name not in METHODS:
         raise KeysiftError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
-    # A broken install keeps its own traceback.
-    if METHODS[name].startswith("keysift.nets.") and not all(map(find_spec, _NETS_NEED)):
-        raise KeysiftError(f'The method {name} needs PyTorch and more. Run: pip install "keysift[nets]"')
+    if METHODS[name].startswith("keysift.nets."):
+        require_nets(f"The method {name}")
     method: type[Method] = resolve_name(METHODS[name])
     return method
 

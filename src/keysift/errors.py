@@ -11,3 +11,7 @@ class KeysiftError(ValueError):
 
 class KeysiftWarning(UserWarning):
     """Something that did not stop the work, but that the caller should know."""
+
+
+class Notice(str):
+    """A stage of progress that is worth keeping on the screen, and worth printing where there is no bar."""

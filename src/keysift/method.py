@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
-Kind = Literal["exact", "attention", "occlusion"]
+Kind = Literal["exact", "attention", "occlusion", "blend"]
+Tier = Literal["sift", "encoder"]
+TIERS: tuple[Tier, Tier] = ("sift", "encoder")
 Progress = Callable[[str, int, int], None]  # stage, done, total
 
 
@@ -68,6 +70,28 @@ class HeldOut(NamedTuple):
     logits: Array  # (held, labels)
 
 
+class Effort(NamedTuple):
+    """A point on the curve of a method that trades speed for accuracy."""
+
+    share: float  # of the texts that go to the slow tier
+    logits: Array  # of the held-out rows
+    texts_per_second: float  # on one core
+
+
+class Learnt(NamedTuple):
+    saved: Section
+    held_out: HeldOut
+    efforts: Sequence[Effort] = ()  # a method that has any obeys the value "effort" of what it saves
+
+
+class Picks(NamedTuple):
+    """Some runs of words of each text of a Scan."""
+
+    offsets: Array  # (texts + 1,)
+    words: Array  # (picks, 2) the first and the last word
+    weights: Array  # (picks,)
+
+
 class Evidence(NamedTuple):
     """How much each word and sentence of a Scan speaks for a label."""
 
@@ -87,6 +111,10 @@ class Reading(Protocol):
     def cut(self) -> int:
         """How many of the texts were too long to be read whole."""
 
+    @property
+    def closely_read(self) -> Picks | None:
+        """What a second tier read of each text, if the method has one."""
+
     def evidence(self, labels: Array, scales: Array, with_words: bool) -> Evidence:
         """Weights for labels[text], times scales[text]. A text whose label is -1 gets zeros.
 
@@ -105,7 +133,7 @@ class Method(Protocol):
     takes_checkpoint: ClassVar[bool]
 
     @classmethod
-    def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Section, HeldOut]:
+    def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> Learnt:
         """What to save, and the held-out logits. A fresh model is restored like a loaded one."""
 
     @classmethod

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, overload
 import numpy as np
 
 from keysift.arrays import Array, offsets_of
+from keysift.efforts import at_effort, curve
 from keysift.errors import KeysiftError, KeysiftWarning
 from keysift.explain.explanation import Explanation, Explanations
 from keysift.explain.findings import Request, find, join
@@ -21,7 +22,7 @@ from keysift.judge import Judge
 from keysift.labels import Label, Targets, find_label, read_truth
 from keysift.method import Method, Reading, cut_notice
 from keysift.metrics import Report
-from keysift.options import Options, checked, whole_number
+from keysift.options import Options, checked, fraction, whole_number
 from keysift.text.hiding import Hider
 from keysift.text.scanner import Scan
 from keysift.text.texts import Texts, as_texts, is_one_text
@@ -136,7 +137,12 @@ class Model:
                 for name, report in (("validation", self.validation), ("test", self.test))
             },
             "keywords": self.keywords(keywords),
+            **({"efforts": efforts} if (efforts := curve(self._sections)) else {}),
         }
+
+    def with_effort(self, effort: float) -> "Model":
+        """A deep model at another point of its curve: about this share of the texts goes to the encoder."""
+        return Model(at_effort(self._sections, checked("effort", effort, fraction)), self._methods)
 
     def keywords(self, n: int = 20) -> dict[Label, list[tuple[str, float]]]:
         """For each label, the phrases that speak most for it, with their weights."""

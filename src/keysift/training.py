@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keysift.arrays import Array
+from keysift.efforts import with_point
 from keysift.examples import Examples
 from keysift.files.model_file import FORMAT_VERSION, Section
 from keysift.folds import FOLDS, by_time, can_be_learnt, half_of, stratified, with_groups
-from keysift.judge import Judge
+from keysift.judge import Judge, Verdict
 from keysift.labels import find_label
 from keysift.method import HeldOut, Method, Progress, TrainingSet
 from keysift.metrics import Report
@@ -113,15 +114,22 @@ def fit(
         from keysift.teaching.lesson import guided  # slow to import
 
         data = guided(data, options)
-    saved, held_out = method.train(data, options.settings)
-    if times is not None:  # only the latest rows were judged by weights that had seen nothing later
-        is_fair = (folds == FOLDS - 1) | ~is_labelled
-        held_out = HeldOut(*(column[is_fair[held_out.rows]] for column in held_out))
-    judge, verdict = Judge.fit(data, held_out, copy_shares, options, _learnt_logits(method, saved, data))
-    is_given, report = is_labelled[held_out.rows], None
-    if _can_tell(examples, copy_shares, folds, held_out.rows[is_given]):
-        truth, scored = targets.take(held_out.rows[is_given]), verdict.take(np.flatnonzero(is_given))
-        report = Report.of(truth, scored.predicted, scored.confidences, scored.unsure, examples.labels)
+    saved, (held, logits), efforts = method.train(data, options.settings)
+    # With times, only the latest rows were judged by weights that had seen nothing later.
+    fair = slice(None) if times is None else ((folds == FOLDS - 1) | ~is_labelled)[held]
+    held, learnt = held[fair], _learnt_logits(method, saved, data)
+    is_given = is_labelled[held]
+
+    def judged(logits: Array) -> tuple[Judge, Verdict, dict[str, Any]]:
+        judge, verdict = Judge.fit(data, HeldOut(held, logits[fair]), copy_shares, options, learnt)
+        report = None
+        if _can_tell(examples, copy_shares, folds, held[is_given]):
+            truth, scored = targets.take(held[is_given]), verdict.take(np.flatnonzero(is_given))
+            report = Report.of(truth, scored.predicted, scored.confidences, scored.unsure, examples.labels)
+        unsure_share = float(verdict.unsure.mean()) if report or not is_labelled.all() else None
+        return judge, verdict, {"validation": report and report.saved(), "unsure_share": unsure_share}
+
+    judge, verdict, scores = judged(logits)
     facts = {
         "format_version": FORMAT_VERSION,
         "keysift_version": __version__,
@@ -136,14 +144,16 @@ def fit(
         "rows_without_label": examples.without_label,
         "near_copies": int(is_labelled.sum()) - len(np.unique(copies[is_labelled])),
         "unsure_is_checked": data.guesses is None or bool(data.held_out_weights.any()),
-        "unsure_share": float(verdict.unsure.mean()) if report or not is_labelled.all() else None,
         "unknown_word_share": _unknown_word_share(texts, words, copies),
         "split": "time" if times is not None else "folds" if groups is None else "groups",
         "options": asdict(options),
         "data_hash": data.data_hash,
-        "validation": report and report.saved(),
+        **scores,
         "test": None,
         "source": {},
     }
     sections = {"model": Section(facts), "method": saved, **judge.saved()}
-    return Fitted(sections, held_out.rows, verdict.probabilities, copies, together, words)
+    for effort in efforts:
+        own_judge, _, own_scores = judged(effort.logits)
+        sections = with_point(sections, effort, own_judge, own_scores)
+    return Fitted(sections, held, verdict.probabilities, copies, together, words)

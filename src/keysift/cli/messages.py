@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from keysift.errors import KeysiftError, KeysiftWarning
+from keysift.errors import KeysiftError, KeysiftWarning, Notice
 from keysift.views.terminal import one_line
 
 if TYPE_CHECKING:
@@ -77,9 +77,9 @@ def compile_notice() -> AbstractContextManager[None]:
 
 
 def progress_bar(wanted: bool = True) -> AbstractContextManager["Progress"]:
-    """A bar if stderr is a terminal, and otherwise nothing."""
+    """A bar if stderr is a terminal, and otherwise only the notices."""
     if not (wanted and sys.stderr.isatty()):
-        return nullcontext(lambda stage, done, total: None)
+        return nullcontext(lambda stage, done, total: say(stage) if isinstance(stage, Notice) else None)
     from keysift.views import terminal_progress
 
     return terminal_progress.progress_bar()

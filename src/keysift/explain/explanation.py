@@ -10,7 +10,7 @@ from keysift.arrays import Array, offsets_of, take_rows
 from keysift.explain.findings import Entries, Findings, Spans, Verdicts
 from keysift.explain.rows import to_rows
 from keysift.labels import Label
-from keysift.method import Kind
+from keysift.method import TIERS, Kind, Tier
 from keysift.text.offsets import END
 from keysift.text.texts import Texts, as_texts
 
@@ -41,6 +41,8 @@ class Explanation:
     base: float  # the score of an empty text
     kind: Kind  # "exact": the base plus the weights of all sentences, or of all words, is the score
     top: list[tuple[Label, float]] = field(default_factory=list)  # the likeliest labels, if asked for
+    tier: Tier | None = None  # of a deep model: whether sift decided alone
+    read_sentences: list[Span] = field(default_factory=list)  # what the encoder read, in reading order
     _by_label: "dict[Label, Explanation] | None" = field(default=None, repr=False)
 
     @property
@@ -52,6 +54,8 @@ class Explanation:
         """Plain values, ready for `json.dumps`."""
         values = asdict(replace(self, _by_label=None))
         del values["_by_label"], values["top"]
+        if self.tier is None:
+            del values["tier"], values["read_sentences"]
         if self.top:
             values["top"] = [{"label": label, "probability": probability} for label, probability in self.top]
         if self._by_label is not None:
@@ -81,7 +85,8 @@ class Explanations(Sequence[Explanation]):
         self._texts, self._findings, self._labels = texts, findings, labels
         self._multilabel, self._kind = multilabel, kind
         self._text_entries = offsets_of(findings.verdicts.entry_counts)
-        self._entry_sentences, self._entry_keywords = (offsets_of(spans.counts) for spans in findings[2:])
+        self._entry_sentences, self._entry_keywords = (offsets_of(spans.counts) for spans in findings[2:4])
+        self._text_read = None if findings.closely_read is None else offsets_of(findings.closely_read.counts)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_both_sides": None}  # or a pickle would carry the whole model
@@ -102,7 +107,7 @@ class Explanations(Sequence[Explanation]):
         if not isinstance(index, slice):
             return self._build(range(len(self))[index])
         rows = np.arange(*index.indices(len(self)))
-        (verdicts, entries, sentences, keywords), kept = (
+        (verdicts, entries, sentences, keywords, closely_read), kept = (
             self._findings,
             take_rows(self._text_entries, rows)[0],
         )
@@ -111,6 +116,7 @@ class Explanations(Sequence[Explanation]):
             Entries(*(column[kept] for column in entries)),
             sentences.take(kept),
             keywords.take(kept),
+            closely_read and closely_read.take(rows),
         )
         texts = as_texts([self._texts[row] for row in rows.tolist()])
         return Explanations(texts, findings, self._labels, self._multilabel, self._kind, self._both_sides)
@@ -122,7 +128,7 @@ class Explanations(Sequence[Explanation]):
         return f"<Explanations of {len(self):,} texts>"
 
     def _build(self, row: int) -> Explanation:
-        text, (verdicts, entries, sentences, keywords) = self._texts[row], self._findings
+        text, (verdicts, entries, sentences, keywords, closely_read) = self._texts[row], self._findings
 
         def spans_of(spans: Spans, offsets: Array, entry: int) -> list[Span]:
             own = slice(offsets[entry], offsets[entry + 1])
@@ -131,6 +137,10 @@ class Explanations(Sequence[Explanation]):
 
         top = zip(verdicts.top_labels[row].tolist(), verdicts.top_probabilities[row].tolist(), strict=True)
         likeliest = [(self._labels[label], probability) for label, probability in top]
+        read, tier = [], None
+        if closely_read is not None and self._text_read is not None:
+            read = spans_of(closely_read, self._text_read, row)
+            tier = TIERS[bool(read)]
         own_entries = range(self._text_entries[row], self._text_entries[row + 1])
         built = [
             Explanation(
@@ -142,8 +152,10 @@ class Explanations(Sequence[Explanation]):
                 spans_of(keywords, self._entry_keywords, entry),
                 float(entries.scores[entry]),
                 float(entries.bases[entry]),
-                self._kind,
+                "blend" if read else self._kind,
                 likeliest,
+                tier,
+                read,
             )
             for entry in own_entries
         ]

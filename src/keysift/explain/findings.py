@@ -11,14 +11,13 @@ from keysift.explain.selection import (
     MOST_AGAINST,
     SENTENCE_AGAINST,
     Count,
-    Picks,
     pick_keywords,
     pick_sentences,
     with_against,
 )
 from keysift.judge import Judge
 from keysift.labels import Targets
-from keysift.method import Evidence, Reading
+from keysift.method import Evidence, Picks, Reading
 from keysift.text.offsets import BYTES, content_of, locate
 from keysift.text.scanner import Scan
 from keysift.text.vocabulary import Vocabulary
@@ -69,6 +68,7 @@ class Findings(NamedTuple):
     entries: Entries
     sentences: Spans
     keywords: Spans
+    closely_read: Spans | None  # by text, not by entry
 
 
 def _joined(parts: Sequence[Sequence[Array]]) -> list[Array]:
@@ -78,8 +78,10 @@ def _joined(parts: Sequence[Sequence[Array]]) -> list[Array]:
 def join(parts: Sequence[Findings]) -> Findings:
     if len(parts) == 1:
         return parts[0]
-    verdicts, entries, sentences, keywords = map(_joined, zip(*parts, strict=True))
-    return Findings(Verdicts(*verdicts), Entries(*entries), Spans(*sentences), Spans(*keywords))
+    *columns, read = zip(*parts, strict=True)
+    verdicts, entries, sentences, keywords = map(_joined, columns)
+    closely_read = read[0] and Spans(*_joined(read))
+    return Findings(Verdicts(*verdicts), Entries(*entries), Spans(*sentences), Spans(*keywords), closely_read)
 
 
 def _pick(scan: Scan, vocabulary: Vocabulary, evidence: Evidence, request: Request) -> tuple[Picks, Picks]:
@@ -148,4 +150,5 @@ def find(request: Request, judge: Judge, bases: Array, scan: Scan, reading: Read
         Verdicts(counts, unsure, top, probabilities[texts[:, None], top]),
         Entries(labels, probabilities[rows, labels], scores, bases[labels], is_predicted),
         *_find_spans(scan, judge.vocabulary, reading, judge.calibration.temperature, counts, labels, request),
+        reading.closely_read and Spans.of(scan, reading.closely_read),
     )

@@ -24,7 +24,7 @@ def to_rows(
         entries.labels,
         entries.confidences,
         entries.is_predicted,
-        *(own.counts for own in findings[2:]),
+        *(own.counts for own in findings[2:4]),
     )
     each_entry, rows = zip(*(column.tolist() for column in columns), strict=True), []
     for place, (count, unsure) in enumerate(

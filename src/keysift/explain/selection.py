@@ -1,6 +1,6 @@
 """Pick each text's strongest sentences and keywords."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from keysift.explain.keywords import Candidates, group_words
 from keysift.kernels import kernel
 from keysift.kernels.lanes import larger
 from keysift.kernels.machine import get
-from keysift.method import Evidence
+from keysift.method import Evidence, Picks
 from keysift.text.scanner import Scan
 from keysift.text.vocabulary import Vocabulary
 
@@ -21,12 +21,6 @@ NOTABLE, FAINT = 1 / 6, 1 / 100
 # Evidence against a label is shown from these shares of the strongest of its kind for the label.
 SENTENCE_AGAINST, KEYWORD_AGAINST, MOST_AGAINST = 1 / 8, 1 / 4, 3
 _NO_KEYS = np.empty(0, np.uint64)
-
-
-class Picks(NamedTuple):
-    offsets: Array  # (texts + 1,)
-    words: Array  # (picks, 2) the first and the last word
-    weights: Array  # (picks,) falling, within a text
 
 
 @kernel

@@ -1,6 +1,5 @@
 """A fine-tuned Hugging Face encoder. The model file holds its configuration, tokenizer and weights."""
 
-import html
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,14 +9,14 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from keysift.arrays import offsets_of
+from keysift.arrays import Array
 from keysift.errors import KeysiftError
-from keysift.files.model_file import DamagedError, Section, require
+from keysift.files.model_file import Section, require
 from keysift.method import TrainingSet
 from keysift.nets.net import Net, Output
+from keysift.nets.pieces import Pieces
 from keysift.nets.ragged import Batch
 from keysift.nets.sequences import Sequences
 from keysift.text.scanner import Scan
@@ -58,13 +57,16 @@ def _as_bytes(text: str) -> Any:
     return np.frombuffer(text.encode(), np.uint8)
 
 
-class PieceReader:
-    """The encoder's own pieces, of the words that the scanner found: tags and hidden text stay out."""
+def config_of(name: str) -> Any:
+    with _fetching(name):
+        return transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
 
+
+class PieceReader(Pieces):
     @classmethod
     def fit(cls, data: TrainingSet, settings: dict[str, Any]) -> Section:
-        with _fetching(name := settings["encoder"]):
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        config = config_of(name := settings["encoder"])
+        with _fetching(name):
             tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
             if config.is_encoder_decoder or not hasattr(tokenizer, "backend_tokenizer"):
                 raise ValueError("it is not a plain encoder with a tokenizer.json")
@@ -81,40 +83,18 @@ class PieceReader:
         return Section({}, {name: _as_bytes(text) for name, text in saved.items()})
 
     def __init__(self, saved: Section, settings: dict[str, Any]) -> None:
-        tokenizer, config = (
-            saved.array(name, np.uint8, None).tobytes().decode() for name in ("tokenizer", "config")
-        )
-        self.config = transformers.AutoConfig.for_model(**_safe(json.loads(config)))
-        try:
-            self._tokenizer = Tokenizer.from_str(tokenizer)
-        except Exception:  # all that it raises
-            raise DamagedError("its tokenizer is garbled") from None
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is text
-        self.size = self._tokenizer.get_vocab_size()
+        super().__init__(saved)
+        config = json.loads(saved.array("config", np.uint8, None).tobytes())
+        self.config = transformers.AutoConfig.for_model(**_safe(config))
         require(self.size <= self.config.vocab_size, "its tokenizer does not fit its encoder")
-        framed = self._tokenizer.encode("a")
-        inside = np.flatnonzero(np.array(framed.special_tokens_mask) == 0)
-        self.opening, self.closing = framed.ids[: inside[0]], framed.ids[inside[-1] + 1 :]
 
     def __call__(self, scan: Scan) -> Sequences:
-        content, ids, words = scan.data.tobytes(), [], [np.empty(0, np.int64)]
+        ids: list[int] = []
+        words: list[Array] = [np.empty(0, np.int64)]
         for first, last in pairwise(scan.text_words.tolist()):
-            parts, previous_end = [], None
-            for start, end in scan.spans[first:last].tolist():
-                word = html.unescape(content[start:end].decode(errors="replace"))
-                parts.append(word if previous_end in (None, start) else f" {word}")
-                previous_end = end
-            pieces = self._tokenizer.encode("".join(parts), add_special_tokens=False)
-            ends = np.array([end for _, end in pieces.offsets], np.int64)
-            ids += pieces.ids
-            words.append(
-                first
-                + np.searchsorted(
-                    offsets_of([len(part) for part in parts])[1:-1], np.maximum.accumulate(ends)
-                )
-            )
+            own_ids, own_words = self.of_words(scan, first, last)
+            ids += own_ids
+            words.append(own_words)
         return Sequences.of(
             np.array(ids, np.int32), np.concatenate(words), scan.sentence_words, scan.text_words
         )
@@ -149,12 +129,18 @@ class Encoder(Net):
             :, None
         ]
 
+    def classify(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
+        """(texts, labels). Without a mask there is no padding."""
+        states = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
+        if self.pooling == "first":
+            text = states[:, 0]
+        else:
+            text = states.mean(1) if mask is None else (states * mask[..., None]).sum(1) / mask.sum(1, True)
+        logits: Tensor = self.output(self.dropout(text))
+        return logits
+
     def forward(self, batch: Batch) -> Output:
         ids, mask = self._framed(batch)
-        states = self.encoder(input_ids=ids, attention_mask=mask.long()).last_hidden_state
-        text = (
-            states[:, 0]
-            if self.pooling == "first"
-            else (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-        )
-        return Output(self.output(self.dropout(text)))
+        in_halves = self.training and ids.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.autocast(ids.device.type, torch.bfloat16, in_halves):
+            return Output(self.classify(ids, mask.long()).float())

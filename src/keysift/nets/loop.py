@@ -7,6 +7,7 @@ training ends where an unbroken one would.
 
 import copy
 import math
+import time
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import Any
@@ -17,7 +18,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from keysift.arrays import Array
-from keysift.errors import KeysiftError
+from keysift.errors import KeysiftError, Notice
 from keysift.losses import fit_temperature
 from keysift.method import HeldOut, TrainingSet
 from keysift.nets.checkpoint import Checkpoint, State
@@ -30,6 +31,8 @@ POOLED_BATCHES = 50  # are sorted by length together: like lengths in a batch, y
 WARM_UP = 0.06  # of the steps, with the linear schedule
 LARGEST_GRADIENT = 1.0
 CLEAR_GAIN = 0.002  # of the loss: a smaller gain is kept, but does not renew the patience
+GPU_ROOM = 2  # times a network's own
+TIMED_STEPS, LONG_RUN = 6, 60  # the estimate comes after so many steps, if so many seconds are left
 LEARNT = 0.005  # with no validation rows, a training loss under this ends the training
 
 
@@ -39,6 +42,11 @@ class Counters:
     best_step: int = 0
     best_loss: float = 1e30
     rounds_without_gain: int = 0
+
+
+def _duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    return f"{minutes} minute{'s' * (minutes != 1)}" if minutes < 100 else f"{minutes / 60:,.1f} hours"
 
 
 def _losses(logits: Tensor, truth: Tensor, multilabel: bool) -> Tensor:
@@ -64,6 +72,7 @@ class Loop:
         self.mean = copy.deepcopy(net).eval() if settings["average"] else net
         self.best: State = {}
         self.counters = Counters()
+        self._timed: list[tuple[float, int]] = []  # the seconds and the words of the first steps
         self._epoch = lru_cache(1)(self._batches_of)
 
     def _batches_of(self, epoch: int) -> list[Array]:
@@ -77,9 +86,8 @@ class Loop:
 
     def _step(self, rows: Array) -> float:
         net, targets, device, mean_loss = self.net, self.data.targets, device_of(self.net), 0.0
-        for group in in_groups(
-            self.texts.lengths[rows], net.room, net.least_length
-        ):  # long texts go in parts
+        room = net.room * (GPU_ROOM if device.type == "cuda" else 1)
+        for group in in_groups(self.texts.lengths[rows], room, net.least_length):  # long texts go in parts
             truth = torch.tensor(targets.take(rows[group]).table(), dtype=torch.float32, device=device)
             weights = torch.tensor(self.data.row_weights[rows[group]], dtype=torch.float32, device=device)
             logits = net(self.texts.take(rows[group]).batch(device)).logits
@@ -113,6 +121,27 @@ class Loop:
                 if parameter.requires_grad:
                     mean.lerp_(parameter, 1 / span)
 
+    def _timed_step(self, rows: Array) -> float:
+        """A step. After the first few, says how long the others will take."""
+        start = time.perf_counter()
+        loss = self._step(rows)
+        if len(self._timed) < TIMED_STEPS:
+            self._timed.append((time.perf_counter() - start, self._work(rows)))
+            if len(self._timed) == TIMED_STEPS and (seconds := self._seconds_left()) > LONG_RUN:
+                where = "the GPU" if device_of(self.net).type == "cuda" else "these cores"
+                estimate = f"Training will take about {_duration(seconds)} on {where}, unless it stops early."
+                self.data.progress(Notice(estimate), 0, 1)
+        return loss
+
+    def _work(self, rows: Array) -> int:
+        return int(self.texts.lengths[rows].clip(self.net.least_length).sum())
+
+    def _seconds_left(self) -> float:
+        seconds, words = np.sum(self._timed[1:], 0)  # the first step sets things up
+        # Scoring a text takes about a third of the time of learning from it.
+        step = self._work(self.rows) / self.batches + self._work(self.data.validation) / 3 / self.round_steps
+        return float((self.steps - self.counters.step) * step * seconds / words)
+
     def _round(self) -> float:
         """Gives the mean training loss."""
         counters, losses = self.counters, []
@@ -123,7 +152,7 @@ class Loop:
             self.data.progress(
                 f"Epoch {epoch + 1} of at most {math.ceil(self.settings['epochs'])}", done, self.epoch_steps
             )
-            losses.append(self._step(self._epoch(step // self.batches)[step % self.batches]))
+            losses.append(self._timed_step(self._epoch(step // self.batches)[step % self.batches]))
         self.net.eval()
         return float(np.mean(losses))
 

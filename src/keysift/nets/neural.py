@@ -2,7 +2,8 @@
 
 import inspect
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -14,14 +15,14 @@ from keysift.arrays import Array, owners
 from keysift.errors import KeysiftError, KeysiftWarning
 from keysift.files.model_file import DamagedError, Section
 from keysift.losses import scores_of
-from keysift.method import Evidence, HeldOut, Kind, TrainingSet, cut_notice
+from keysift.method import Evidence, HeldOut, Kind, Learnt, TrainingSet, cut_notice
 from keysift.nets.checkpoint import Checkpoint, as_arrays
 from keysift.nets.inference import Outputs, run_net, torch_threads
 from keysift.nets.net import Net
 from keysift.nets.occlusion import occlude
 from keysift.nets.readers import Reader, WordReader, commonest, spellings
 from keysift.nets.sequences import Limits, Sequences, join
-from keysift.nets.settings import SETTING_TYPES
+from keysift.nets.settings import SETTING_TYPES, TRAINING
 from keysift.text.kinds import EMOJI, KIND
 from keysift.text.scanner import Scan, scan
 from keysift.text.texts import encode
@@ -31,16 +32,6 @@ from keysift.vectors import load_vectors, reduced
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
-TRAINING = {
-    "epochs": 30.0,
-    "patience": 2,
-    "batch_size": 50,
-    "learning_rate": 1e-3,
-    "weight_decay": 0.0,
-    "schedule": "constant",
-    "average": 0.25,
-    "device": "auto",
-}
 RANDOM_SPREAD, VECTOR_SPREAD = 0.1, 0.25
 PROBED_WORDS, KEPT_KEYWORDS = 2000, 100
 
@@ -58,6 +49,7 @@ class NeuralReading:
     whole: Sequences
     texts: Sequences  # cut to the limits
     outputs: Outputs
+    closely_read: None = None
 
     @property
     def logits(self) -> Array:
@@ -148,41 +140,42 @@ class Neural:
         return {"embedding": nn.Embedding.from_pretrained(weights, freeze=self.options["freeze"])}
 
     @classmethod
-    def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Section, HeldOut]:
-        from keysift.nets.loop import Loop  # prediction needs none of training
-
+    @contextmanager
+    def untrained(cls, data: TrainingSet, settings: Mapping[str, Any]) -> Iterator[Self]:
+        """Train inside this: it seeds PyTorch, and leaves the caller's random numbers as they were."""
         chosen = {**cls.defaults, **settings}
         device = _device(chosen["device"])
         with torch_threads(data.threads), torch.random.fork_rng([device] if device.type == "cuda" else []):
             torch.manual_seed(data.seed)
             data.progress("Preparing the network", 0, 1)
-            reader = cls.reader_type.fit(data, chosen)
-            method = cls(
-                Section(chosen).with_part("reader", reader.arrays),
-                data.targets.count,
-                data.targets.multilabel,
-                data,
-            )
+            saved = Section(chosen).with_part("reader", cls.reader_type.fit(data, chosen).arrays)
+            method = cls(saved, data.targets.count, data.targets.multilabel, data)
             method._start(data)
+            yield method
+
+    def learn(self, data: TrainingSet, texts: Sequences, *identity: object) -> tuple[Section, HeldOut]:
+        """Gives the settings and the reader to save. `identity` is what else a checkpoint must share."""
+        from keysift.nets.loop import Loop  # prediction needs none of training
+
+        checkpoint = Checkpoint(
+            data.checkpoint, [self.name, self.options | {"device": ""}, data.identity(), *identity]
+        )
+        loop = Loop(self.net.to(_device(self.options["device"])), texts, data, self.options)
+        held_out = loop.run(checkpoint)
+        values = {name: self.options[name] for name in self.defaults}
+        values["best_epoch"] = round(loop.counters.best_step / loop.epoch_steps, 2)
+        return Section(values, self._saved.arrays), held_out
+
+    @classmethod
+    def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> Learnt:
+        with cls.untrained(data, settings) as method:
             whole = join([method.reader(scanned) for scanned in data.texts.scans()])
             texts = whole.cut(method.limits)
             if cut := int(np.count_nonzero(texts.lengths < whole.lengths)):
                 warnings.warn(cut_notice(cls.name, cut, len(texts)), KeysiftWarning, stacklevel=4)
-            checkpoint = Checkpoint(
-                data.checkpoint, [cls.name, method.options | {"device": ""}, data.identity()]
-            )
-            loop = Loop(method.net.to(device), texts, data, method.options)
-            held_out = loop.run(checkpoint)
-            top = method._probe(data)
-        values = {name: method.options[name] for name in cls.defaults}
-        values |= {
-            "best_epoch": round(loop.counters.best_step / loop.epoch_steps, 2),
-            "texts_cut": cut,
-            "top": top,
-        }
-        return Section(values).with_part("reader", reader.arrays).with_part(
-            "net", as_arrays(method.net.state_dict())
-        ), held_out
+            saved, held_out = method.learn(data, texts)
+            saved = Section(saved.values | {"texts_cut": cut, "top": method._probe(data)}, saved.arrays)
+        return Learnt(saved.with_part("net", as_arrays(method.net.state_dict())), held_out)
 
     def _start(self, data: TrainingSet) -> None:
         """Set the weights that start from the data."""

@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-import Stemmer
-
-from keysift.options import fraction, one_of, positive, whole_number
+from keysift.options import checked, fraction, one_of, positive, whole_number
 
 
 def _count(value: Any) -> int:
@@ -33,6 +31,12 @@ def _selection(value: Any) -> int | str:
     return "adaptive" if value == "adaptive" else _count(value)
 
 
+def _language(value: Any) -> Any:
+    from Stemmer import algorithms  # a deep model predicts without the extra that brings it
+
+    return checked("language", value, one_of("none", *algorithms()))
+
+
 def _yes_or_no(value: Any) -> bool:
     """true or false"""
     return one_of("true", "false")(str(value).lower()) == "true"
@@ -51,7 +55,29 @@ SETTING_TYPES: dict[str, Callable[[Any], Any]] = {
     "widths": _counts,
     "channels": one_of(1, 2),
     "select": _selection,
-    "language": one_of("none", *Stemmer.algorithms()),
+    "language": _language,
     "encoder": str,
     "pooling": one_of("first", "mean"),
+}
+TRAINING = {
+    "epochs": 30.0,
+    "patience": 2,
+    "batch_size": 50,
+    "learning_rate": 1e-3,
+    "weight_decay": 0.0,
+    "schedule": "constant",
+    "average": 0.25,
+    "device": "auto",
+}
+FINE_TUNING = TRAINING | {
+    "epochs": 3.0,
+    "batch_size": 32,
+    "learning_rate": 2e-5,
+    "weight_decay": 0.01,
+    "schedule": "linear",
+    "average": 0.0,
+    "encoder": "google-bert/bert-base-uncased",
+    "pooling": "first",
+    "dropout": 0.1,
+    "max_words": 0,
 }

@@ -6,12 +6,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from keysift.arrays import Array, offsets_of
-from keysift.files.model_file import Section, pack_strings, require
-from keysift.method import Evidence, HeldOut, Kind, TrainingSet
+from keysift.arrays import Array
+from keysift.files.model_file import Section, require
+from keysift.method import Evidence, Kind, Learnt, TrainingSet
 from keysift.options import fraction, one_of, positive
 from keysift.sift.evidence import LONGEST, share_out
-from keysift.sift.phrases import FREE, LOW_HALF, PER_WORD, RECIPES, Passage, lay_out, look_up
+from keysift.sift.phrases import PER_WORD, RECIPES, Passage, look_up
 from keysift.sift.scoring import HIDDEN, NETWORK_ROWS
 from keysift.sift.weights import Attention, Columns, Scored, Scorer, arrange
 from keysift.text.scanner import Scan
@@ -25,6 +25,7 @@ class SiftReading(NamedTuple):
     places: Array
     scored: Scored
     cut: int = 0
+    closely_read: None = None
 
     def evidence(self, labels: Array, scales: Array, with_words: bool) -> Evidence:
         scorer, count = self.method.scorer, self.logits.shape[1]
@@ -109,43 +110,12 @@ class Sift:
         return cls(saved, labels, multilabel)
 
     @classmethod
-    def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Section, HeldOut]:
-        from keysift.sift.top_phrases import top_phrases  # prediction needs none of training
+    def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> Learnt:
+        from keysift.sift.packing import pack  # prediction needs none of training
         from keysift.sift.training import train
 
         trained = train(data, settings)
-        corpus, columns = trained.corpus, trained.columns
-        salient = np.flatnonzero(trained.saliences)
-        kept = np.flatnonzero(np.bincount(np.append(columns.phrases, salient), minlength=len(corpus.keys)))
-        keys, among_keys = np.unique(corpus.keys[kept], return_inverse=True)
-        layout = lay_out(keys)
-        new_ids = np.zeros(len(corpus.keys), np.uint32)
-        new_ids[kept] = layout.ids[among_keys]
-        checks, masses = np.full(layout.size, FREE, np.uint32), np.zeros(layout.size, np.float16)
-        checks[layout.ids], masses[new_ids[kept]] = keys & LOW_HALF, trained.masses[kept]
-        saliences = np.zeros(layout.size * bool(len(salient)), np.float16)
-        saliences[new_ids[salient]] = trained.saliences[salient]
-        top = top_phrases(data, trained)
-        arrays = {
-            "pilots": layout.pilots,
-            "checks": checks,
-            "masses": masses,
-            "saliences": saliences,
-            "offsets": columns.offsets,
-            "phrases": new_ids[columns.phrases],
-            "weights": columns.weights.astype(np.float16),
-            **trained.attention._asdict(),
-            "top_offsets": offsets_of([len(of_label) for of_label in top]),
-            "top_phrases": pack_strings([phrase for of_label in top for phrase, _ in of_label]),
-            "top_weights": np.array([weight for of_label in top for _, weight in of_label], np.float32),
-        }
-        values = {
-            "recipe": corpus.recipe,
-            "cost": trained.cost,
-            "rounds": trained.rounds,
-            "phrases": len(keys),
-        } | ({} if data.guesses is None else {"guess_weight": trained.guess_weight})
-        return Section(values, arrays), trained.held_out
+        return Learnt(pack(data, trained), trained.held_out)
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Attention learns from evidence that the weights have not seen, or else it would trust them blindly."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -89,23 +89,21 @@ class Round:
             rows.held_out_weights[start:stop],
         )
 
-    def hold_out(self) -> tuple[HeldOut, Array]:
-        """The logits and every sentence's gate, by the weights that did not see the text."""
+    def hold_out(self) -> tuple[HeldOut, Array, Array]:
+        """The logits, and every sentence's gate and pull, by the weights that did not see the text."""
         rows = self._rows
 
-        def score_fold(fold: int) -> tuple[Array, Array]:
-            scorer, kept = self._scorer(fold), rows.scored(fold)
-            logits, gates = [np.empty((0, rows.targets.count), np.float32)], [np.empty(0, np.float32)]
+        def score_fold(fold: int) -> list[tuple[Array, Array, Array]]:
+            scorer, kept, parts = self._scorer(fold), rows.scored(fold), []
             room = kept.stop - kept.start
             entries = PART_ENTRIES // (1 + rows.columns // 64)  # a part's logits take room too
             for part in self._candidate.corpus.parts(kept.start, rows.starts[fold + 1], entries):
                 scored = scorer(part)
-                logits.append(scored.logits[:room].astype(np.float32))
-                gates.append(np.minimum(scored.gates[: len(part.sentence_words) - 1], 2).astype(np.float32))
-                room -= len(logits[-1])
-            return np.concatenate(logits), np.concatenate(gates)
+                gates = np.minimum(scored.gates[: len(scored.pulls)], 2).astype(np.float32)
+                parts.append((scored.logits[:room].astype(np.float32), gates, scored.pulls))
+                room -= len(parts[-1][0])
+            return parts
 
-        logits, gates = map(
-            np.concatenate, zip(*run_all(score_fold, range(FOLDS), rows.threads), strict=True)
-        )
-        return HeldOut(rows.order[np.r_[*map(rows.scored, range(FOLDS))]], logits), gates
+        parts = chain.from_iterable(run_all(score_fold, range(FOLDS), rows.threads))
+        logits, gates, pulls = map(np.concatenate, zip(*parts, strict=True))
+        return HeldOut(rows.order[np.r_[*map(rows.scored, range(FOLDS))]], logits), gates, pulls

@@ -133,6 +133,7 @@ def score(
     evidence: Array,  # (kept, width + 1) the mass comes last
     shares: Array,  # out (entries,)
     gates: Array,  # out (sentences + texts,) then each text's factor
+    pulls: Array,  # out (sentences,) how strongly each speaks for any label, its gate included
     logits: Array,  # out (texts, labels)
 ) -> None:
     columns, mass_column, sentences = len(base), evidence.shape[1] - 1, len(sentence_words) - 1
@@ -162,7 +163,7 @@ def score(
                     else:
                         _add_pairs(phrases, own_shares, pair_starts, pair_labels, pair_weights, own)
                     strength, lead = _margins(own, columns)
-                own[mass_column] = mass
+                own[mass_column], pulls[sentence] = mass, strength
                 strength /= math.sqrt(mass + 1)
                 own_cues[STRENGTH], own_cues[LEAD] = strength, lead / math.sqrt(mass + 1)
                 own_cues[LENGTH], own_cues[DENSITY] = math.sqrt(math.sqrt(F(length))), mass / length
@@ -178,6 +179,7 @@ def score(
                 else:
                     gate = _gate(own_cues, network, own_cues[CUES:])
                 gates[sentence - 1] = gate
+                pulls[sentence - 1] *= gate
                 pooled_mass += gate * gate * own[mass_column]
                 for label in range(columns):
                     pooled[label] += gate * own[label]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from keysift.arrays import Array
+from keysift.arrays import Array, take_rows
 from keysift.folds import FOLDS
 from keysift.method import HeldOut, TrainingSet
 from keysift.sift.corpus import Bags, Corpus, build_corpora
@@ -38,6 +38,7 @@ class Trained(NamedTuple):
     rounds: int
     guess_weight: float
     held_out: HeldOut
+    pulls: Array  # (sentences,) out of fold too, and in the order of the training set
 
 
 def _vectors(prior: Prior | None, bags: Bags) -> Array:
@@ -83,7 +84,7 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> Trained:
     linear.solve(chosen, range(FOLDS), {})
     data.progress("Learning attention", 2, STEPS)
     last_round = Round(rows, chosen)
-    held_out, gates = last_round.hold_out()
+    held_out, gates, pulls = last_round.hold_out()
     spread = gates.std() / max(gates.mean(), 1e-9)
     rounds = settings.get("rounds", 2 if spread > EVEN_GATES else 1)
     data.progress("Weighing phrases", 3, STEPS)
@@ -100,13 +101,13 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> Trained:
         last_round = Round(
             rows, chosen, saliences_of(chosen.corpus, rows, gates) if spread > NOISY_GATES else None
         )
-        held_out, _ = last_round.hold_out()
+        held_out, _, pulls = last_round.hold_out()
     else:
         linear.solve(chosen, [WHOLE], chosen.solutions)
     data.progress("Packing the model", 5, STEPS)
     columns, biases = chosen.of_fold(WHOLE, rows.columns)
     masses, saliences = chosen.scales.squares[WHOLE], last_round.saliences[WHOLE]
     attention = last_round.attention(biases)
-    return Trained(
-        chosen.corpus, columns, masses, saliences, attention, chosen.cost, rounds, rows.guess_weight, held_out
-    )
+    pulls[take_rows(data.texts.text_sentences, rows.order)[0]] = pulls.copy()
+    settled = chosen.cost, rounds, rows.guess_weight
+    return Trained(chosen.corpus, columns, masses, saliences, attention, *settled, held_out, pulls)

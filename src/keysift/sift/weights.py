@@ -44,6 +44,7 @@ class Scored(NamedTuple):
     logits: Array  # (texts, labels)
     shares: Array  # (entries,)
     gates: Array  # (sentences + texts,) each sentence's gate, then each text's factor
+    pulls: Array  # (sentences,) see `score`
     cues: Array  # these two have a row for each sentence only if asked
     evidence: Array
 
@@ -119,7 +120,7 @@ class Scorer:
         sentences, count = len(texts.sentence_words) - 1, len(texts.text_sentences) - 1
         if keep_sentences:
             cues, evidence = self._room(sentences)
-        shares = np.empty(len(texts.ids), np.float32)
+        shares, pulls = np.empty(len(texts.ids), np.float32), np.empty(sentences, np.float32)
         gates, logits = np.empty(sentences + count), np.empty((count, self._labels))
-        score(*texts, *self._learnt, counts, cues, evidence, shares, gates, logits)
-        return Scored(logits, shares, gates, cues, evidence)
+        score(*texts, *self._learnt, counts, cues, evidence, shares, gates, pulls, logits)
+        return Scored(logits, shares, gates, pulls, cues, evidence)

@@ -54,8 +54,16 @@ class _Graph:
         return self.apply("SkipLayerNormalization", value, other, *learnt, epsilon=self._epsilon)
 
 
-def _session(weights: dict[str, Array], config: dict[str, Any]) -> Any:
+def one_thread_session(graph: bytes) -> Any:
+    """Threads do better with a text each than with a share of every text."""
     import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 4  # errors are raised, so need no printing
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+def _session(weights: dict[str, Array], config: dict[str, Any]) -> Any:
     from onnx import TensorProto, helper
 
     graph = _Graph(weights, config["layer_norm_eps"])
@@ -76,9 +84,7 @@ def _session(weights: dict[str, Array], config: dict[str, Any]) -> Any:
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)],
         ir_version=8,
     )
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    return one_thread_session(model.SerializeToString())
 
 
 class SentenceEncoder:

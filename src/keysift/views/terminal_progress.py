@@ -5,6 +5,9 @@ from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from keysift.errors import Notice
 
 
 @contextmanager
@@ -18,7 +21,12 @@ def progress_bar() -> Iterator[Callable[[str, float, float], None]]:
     )
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("Starting", total=None)
-        # A task that reaches its total stops its clock for good, and the next stage is still to come.
-        yield lambda stage, done, total: bar.update(
-            task, description=stage, total=1, completed=min(done / (total or 1), 0.999)
-        )
+
+        def show(stage: str, done: float, total: float) -> None:
+            if isinstance(stage, Notice):
+                bar.console.print(Text(stage))
+            else:
+                # A task that reaches its total stops its clock for good, and more stages are to come.
+                bar.update(task, description=stage, total=1, completed=min(done / (total or 1), 0.999))
+
+        yield show

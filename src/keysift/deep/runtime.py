@@ -1,0 +1,58 @@
+"""The fine-tuned encoder on ONNX Runtime."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import onnx
+from google.protobuf.message import DecodeError, Message
+
+from keysift.arrays import Array
+from keysift.files.model_file import DamagedError, require
+from keysift.nets.pieces import Pieces
+from keysift.teaching.encoder import one_thread_session
+
+INPUT = "ids"
+
+
+def parts_of(message: Any) -> Iterator[Any]:
+    """A graph's messages at every depth."""
+    yield message
+    for field in message.DESCRIPTOR.fields:  # ListFields would copy the weights
+        if field.message_type is not None:
+            value = getattr(message, field.name)
+            for part in [value] * message.HasField(field.name) if isinstance(value, Message) else value:
+                yield from parts_of(part)
+
+
+def _check(graph: bytes) -> None:
+    """ONNX can name other files and loop for ever. A model from a stranger must do neither."""
+    try:
+        model = onnx.ModelProto.FromString(graph)
+    except DecodeError:
+        raise DamagedError("its encoder is garbled") from None
+    require(not model.functions, "its encoder is not a plain graph")
+    for part in parts_of(model):
+        if isinstance(part, onnx.TensorProto):
+            require(not part.external_data and not part.data_location, "its encoder names other files")
+        elif isinstance(part, onnx.NodeProto):
+            require(not part.domain and part.op_type != "Loop", "its encoder is not a plain graph")
+
+
+class Runtime:
+    """One text a call: that needs no padding, is the fastest, and int8 then rounds no text by another."""
+
+    def __init__(self, graph: bytes, pieces: Pieces, labels: int, room: int) -> None:
+        _check(graph)
+        self._opening, self._closing = pieces.opening, pieces.closing
+        try:
+            self._session = one_thread_session(graph)
+            probe = self([pieces.size - 1] * room)
+        except Exception:  # ONNX Runtime's errors share no other base
+            raise DamagedError("its encoder does not run") from None
+        require(probe.shape == (labels,) and np.isfinite(probe).all(), "its encoder does not fit its labels")
+
+    def __call__(self, ids: list[int]) -> Array:
+        """(labels,) logits."""
+        framed = np.array([self._opening + ids + self._closing], np.int64)
+        return np.asarray(self._session.run(None, {INPUT: framed})[0][0], np.float64)

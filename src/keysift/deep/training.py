@@ -1,0 +1,134 @@
+"""Train both tiers, then settle on held-out rows how they work together."""
+
+import time
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from keysift.arrays import Array
+from keysift.deep.cascade import Blend, confidences_of, expected_gains, threshold_for
+from keysift.deep.export import in_int8
+from keysift.deep.runtime import Runtime
+from keysift.deep.tuning import Tuned, chosen_settings, tune
+from keysift.errors import KeysiftWarning
+from keysift.files.model_file import Section
+from keysift.labels import Targets
+from keysift.losses import fit_temperature
+from keysift.method import Effort, HeldOut, Learnt, TrainingSet
+from keysift.metrics import Tally
+from keysift.nets.pieces import Pieces
+from keysift.sift import training as sift_training
+from keysift.sift.method import Sift
+from keysift.sift.packing import pack
+from keysift.text.scanner import scan
+from keysift.threads import run_all
+
+EFFORTS = (0.0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
+ENOUGH_GAIN = 0.9  # by default, the least effort that brings this share of what reading every text brings
+MOST_INT8_COST = 0.002  # of accuracy
+TIMED_TEXTS, AT_ONCE = 20, 256
+
+
+def _encoded(data: TrainingSet, tuned: Tuned, graph: bytes, passages: list[list[int]]) -> tuple[Array, float]:
+    """The graph's logits for these passages, and the seconds that one takes."""
+    pieces, room = Pieces(tuned.saved.part("reader")), tuned.saved.values["max_words"]
+    encoder, logits = Runtime(graph, pieces, data.targets.count, room), []
+    passages = [ids or [0] for ids in passages]  # an empty one will not be used
+    for first in range(0, len(passages), AT_ONCE):
+        data.progress("Checking the exported encoder", first, len(passages))
+        logits += run_all(encoder, passages[first : first + AT_ONCE], data.threads)
+    timed, start = passages[:: len(passages) // TIMED_TEXTS + 1] or [[0] * room], time.perf_counter()
+    run_all(encoder, timed, 1)
+    return np.reshape(logits, (-1, data.targets.count)), (time.perf_counter() - start) / len(timed)
+
+
+def _sift_seconds(data: TrainingSet, saved: Section) -> float:
+    """For one text."""
+    sift, chunk = Sift(saved, data.targets.count, data.targets.multilabel), data.texts.chunks[0]
+    sift.read(scan(chunk))  # loads the kernels
+    start = time.perf_counter()
+    texts = len(sift.read(scan(chunk)).logits)
+    return (time.perf_counter() - start) / texts
+
+
+def _helps(data: TrainingSet, rows: Array, sift: Array, blended: Array) -> bool:
+    """Whether the blend is right more often than sift, and has the lower loss too."""
+    truth, weights, multilabel = data.targets.take(rows), data.held_out_weights[rows], data.targets.multilabel
+
+    def scores(logits: Array) -> tuple[float, float]:
+        chosen = (
+            Targets.of_table(logits > 0, True)
+            if multilabel
+            else Targets.of_numbers(logits.argmax(1), truth.count)
+        )
+        loss = fit_temperature(logits, truth.table(), weights, multilabel)[1]
+        return Tally.of(truth, chosen, weights).micro_f1, -loss
+
+    return all(new > old for new, old in zip(scores(blended), scores(sift), strict=True))
+
+
+def _default_effort(data: TrainingSet, sift: Array, blended: Array, doubted: dict[float, Array]) -> float:
+    gains = expected_gains(blended, sift, data.targets.multilabel)
+    return next(effort for effort in EFFORTS if gains[doubted[effort]].sum() >= ENOUGH_GAIN * gains.sum())
+
+
+def train(data: TrainingSet, settings: Mapping[str, Any]) -> Learnt:
+    for_encoder, multilabel = chosen_settings(data, settings), data.targets.multilabel
+    trained = sift_training.train(data, settings)
+    of_sift, out_of_fold, pulls = pack(data, trained), trained.held_out, trained.pulls
+    del trained
+    tuned = tune(data, for_encoder, pulls)
+    rows, in_sift, in_tuned = np.intersect1d(out_of_fold.rows, tuned.held_out.rows, return_indices=True)
+    sift, passages = out_of_fold.logits[in_sift].astype(np.float64), [tuned.passages[at] for at in in_tuned]
+    truth, weights = data.targets.take(rows).table(), data.held_out_weights[rows]
+
+    # The blend is fitted to the weights as they were trained, so that int8 answers for its own rounding.
+    exact = tuned.held_out.logits[in_tuned]
+    blend, int8 = Blend.fit(sift, exact, truth, weights, multilabel), settings.get("int8", "auto")
+    cost, is_int8 = None, int8 == "always" or (int8 == "auto" and bool(len(rows)))
+    if is_int8:
+        encoded, seconds = _encoded(data, tuned, graph := in_int8(tuned.graph), passages)
+        gains = expected_gains(blend(sift, exact), blend(sift, encoded), multilabel)
+        cost = float(gains.sum() / max(len(rows), 1))
+        is_int8 = int8 == "always" or cost < MOST_INT8_COST
+    if not is_int8:
+        encoded, (_, seconds) = exact, _encoded(data, tuned, graph := tuned.graph, passages[:TIMED_TEXTS])
+
+    blended, confidences = (
+        blend(sift, encoded),
+        confidences_of(out_of_fold.logits.astype(np.float64), multilabel),
+    )
+    thresholds = {
+        effort: threshold_for(effort, confidences)
+        for effort in sorted({*EFFORTS, settings.get("effort", 0.0)})
+    }
+    has_passage = np.array(list(map(bool, passages)), np.bool_)
+    doubted = {effort: (confidences[in_sift] < least) & has_passage for effort, least in thresholds.items()}
+    helps = _helps(data, rows, sift, blended) if len(rows) else None
+    effort = settings.get("effort", _default_effort(data, sift, blended, doubted) if helps else 0.0)
+    if not helps:
+        finding = (
+            "There are too few rows to tell whether the encoder helps."
+            if helps is None
+            else "The encoder did not help on the held-out rows."
+        )
+        outcome = "The method sift is faster." if effort else "The effort is 0, so sift decides every text."
+        warnings.warn(f"{finding} {outcome}", KeysiftWarning, stacklevel=5)
+
+    sift_seconds = _sift_seconds(data, of_sift)
+    curve = {
+        share: Effort(share, np.where(own[:, None], blended, sift), 1 / (sift_seconds + share * seconds))
+        for share, own in doubted.items()
+    }
+    values = {"effort": effort, "encoder_helps": helps, "is_int8": is_int8, "int8_cost": cost}
+    arrays = {
+        "graph": np.frombuffer(graph, np.uint8),
+        "blend": np.array(blend),
+        "curve": np.array([list(thresholds), list(thresholds.values())]),
+    }
+    saved = Section(values | tuned.saved.values | of_sift.values, arrays | tuned.saved.arrays)
+    return Learnt(
+        saved.with_part("sift", of_sift.arrays), HeldOut(rows, curve[effort].logits), list(curve.values())
+    )
