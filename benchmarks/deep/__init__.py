@@ -1,0 +1,1 @@
+"""The deep tier beside sift, the peers and the plain encoder."""
