@@ -43,6 +43,17 @@ def sample_reviews():
     return [row["text"] for row in rows], [row["label"] for row in rows]
 
 
+FROZEN_DEEP = Path(__file__).parent / "models" / "format-2-deep.keysift"
+
+
+@cache
+def deep_model(effort):
+    """With the labels of BASE_TEXTS, and no training."""
+    import keysift
+
+    return keysift.load(FROZEN_DEEP).with_effort(effort)
+
+
 def shared_rows(name, part):
     with gzip.open(SHARED_DATA / name / f"{part}.jsonl.gz") as lines:
         return [json.loads(line) for line in lines]

@@ -15,6 +15,7 @@ from keysift.cli.compare import compare
 from keysift.cli.demo import demo
 from keysift.cli.digest import digest
 from keysift.cli.drift import drift
+from keysift.cli.effort import effort
 from keysift.cli.evaluate import evaluate
 from keysift.cli.explain import explain
 from keysift.cli.info import info
@@ -44,7 +45,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for _command in (
-    *(demo, train, predict, explain, evaluate, info, compare),
+    *(demo, train, predict, explain, evaluate, info, effort, compare),
     *(keywords, suggest, digest, audit, drift, serve),
 ):
     app.command()(_command)

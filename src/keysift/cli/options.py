@@ -128,6 +128,17 @@ def label_source(
     )
 
 
+def check_not_a_table(output: Path) -> None:
+    """`-o *.csv` or a slip of the hand must not put a model in place of data."""
+    from keysift.files.readers import is_table_name
+
+    if is_table_name(output):
+        raise typer.BadParameter(
+            f"{str(output)!r} is the name of a table. Give the model one like reviews.keysift.",
+            param_hint="-o",
+        )
+
+
 def parts_to_strip(values: list[str]) -> list[str]:
     parts = [part.strip().lower() for value in values for part in value.split(",") if part.strip()]
     for part in parts:

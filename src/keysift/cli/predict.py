@@ -86,7 +86,7 @@ def predict(
             say("These are the first rows. To get them all, write a file with -o, or add --json.")
         return
     with progress_bar(not files.is_live and (to_file or not sys.stdout.isatty())) as show, compile_notice():
-        tally = files.label(labeller, write, can_restart=to_file, progress=show)
+        tally = files.label(labeller, write, can_restart=to_file, progress=show, slow=model.method == "deep")
     if to_file:
         say_caveats(files.tables)
         say(f"Wrote {counted(tally.rows, 'row')} to {output}; {tally.unsure:,} unsure.")

@@ -115,7 +115,7 @@ def train(
     word_files = [ignore_words, keywords, corrections, Path(vectors) if vectors else None]
     for written in (output, checkpoint):
         check_not_an_input(written, filter(None, [*data, *(test or []), label_map, like, *word_files]))
-    _check_not_a_table(output)
+    options.check_not_a_table(output)
     check_writable(output)
     choices["ignore_words"] = ignore_words and read_words(ignore_words, encoding)
     choices["keywords"] = keywords and read_keywords(keywords, encoding)
@@ -179,17 +179,6 @@ def _resume_notice(checkpoint: Path) -> Iterator[None]:
         if os.path.isfile(checkpoint):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
             say(f"Stopped. The training so far is in {checkpoint}; repeat the command to go on from there.")
         raise
-
-
-def _check_not_a_table(output: Path) -> None:
-    """`-o *.csv` or a slip of the hand must not put a model in place of data."""
-    from keysift.files.readers import is_table_name
-
-    if is_table_name(output):
-        raise typer.BadParameter(
-            f"{str(output)!r} is the name of a table. Give the model one like reviews.keysift.",
-            param_hint="-o",
-        )
 
 
 def _class_weight(values: list[str]) -> str | dict[str, float]:

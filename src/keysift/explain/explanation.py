@@ -169,7 +169,10 @@ class Explanations(Sequence[Explanation]):
         return replace(built[0], _by_label=chosen)
 
     def to_polars(self, text: bool = True) -> "polars.DataFrame":
-        """A row a text: text, predicted, confidence, unsure, key_sentences, keywords, and top if asked."""
+        """A row a text: text, predicted, confidence, unsure, key_sentences, keywords, and top if asked.
+
+        A deep model adds tier and read_sentences.
+        """
         from keysift.explain.frame import to_frame  # Polars is slow to import
 
         return to_frame(self._texts if text else None, self._findings, self._labels, self._multilabel)

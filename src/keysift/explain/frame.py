@@ -9,6 +9,7 @@ import polars as pl
 from keysift.arrays import Array, offsets_of, owners
 from keysift.explain.findings import Findings, Spans
 from keysift.labels import Label, of_one_type
+from keysift.method import TIERS
 from keysift.text.offsets import BYTES, END, START
 from keysift.text.texts import Texts
 
@@ -30,6 +31,15 @@ def _strings(content: Array, lengths: Array) -> pl.Series:
     )
 
 
+def _fields(spans: Spans) -> dict[str, Array | pl.Series]:
+    return {
+        "start": spans.places[:, START].astype(np.int64),
+        "end": spans.places[:, END].astype(np.int64),
+        "text": _strings(spans.content, spans.places[:, BYTES]),
+        "weight": spans.weights,
+    }
+
+
 def to_frame(
     texts: Texts | None, findings: Findings, labels: Sequence[Label], multilabel: bool
 ) -> pl.DataFrame:
@@ -42,12 +52,7 @@ def to_frame(
     def span_lists(spans: Spans) -> pl.Series:
         if len(shown) < text_entries[-1]:
             spans = spans.take(shown)
-        fields = {
-            "start": spans.places[:, START].astype(np.int64),
-            "end": spans.places[:, END].astype(np.int64),
-            "text": _strings(spans.content, spans.places[:, BYTES]),
-            "weight": spans.weights,
-        }
+        fields = _fields(spans)
         if multilabel:
             fields["label"] = predicted.gather(owners(offsets_of(spans.counts)))
         return _lists(
@@ -62,6 +67,9 @@ def to_frame(
         "key_sentences": span_lists(findings.sentences),
         "keywords": span_lists(findings.keywords),
     }
+    if (read := findings.closely_read) is not None:
+        columns["tier"] = pl.Series(TIERS).gather(read.counts.clip(max=1))
+        columns["read_sentences"] = _lists(pl.DataFrame(_fields(read)).to_struct(), read.counts)
     if top := verdicts.top_labels.shape[1]:
         pairs = {
             "label": names.gather(verdicts.top_labels.ravel()),

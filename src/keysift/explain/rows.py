@@ -1,13 +1,25 @@
 """Explanations as plain rows. A frame takes a millisecond to set up, which one text should not wait for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from keysift.explain.findings import Findings, Spans
 from keysift.labels import Label, of_one_type
+from keysift.method import TIERS
 from keysift.text.offsets import END
 from keysift.text.texts import Texts
+
+
+def _flat(spans: Spans) -> Iterator[Any]:
+    return zip(*spans.places[:, : END + 1].T.tolist(), spans.weights.tolist(), strict=True)
+
+
+def _next_spans(flat: Iterator[Any], count: int, text: str) -> list[dict[str, Any]]:
+    return [
+        {"start": start, "end": end, "text": text[start:end], "weight": weight}
+        for start, end, weight in islice(flat, count)
+    ]
 
 
 def to_rows(
@@ -15,11 +27,7 @@ def to_rows(
 ) -> list[dict[str, Any]]:
     """With the fields of `frame.to_frame`."""
     verdicts, entries, labels = findings.verdicts, findings.entries, of_one_type(labels)
-
-    def flat(spans: Spans) -> Any:
-        return zip(*spans.places[:, : END + 1].T.tolist(), spans.weights.tolist(), strict=True)
-
-    sentences, keywords = flat(findings.sentences), flat(findings.keywords)
+    sentences, keywords = _flat(findings.sentences), _flat(findings.keywords)
     columns = (
         entries.labels,
         entries.confidences,
@@ -39,18 +47,19 @@ def to_rows(
             "keywords": [],
         }
         for number, _, is_predicted, sentence_count, keyword_count in own:
-            for name, spans in (
-                ("key_sentences", islice(sentences, sentence_count)),
-                ("keywords", islice(keywords, keyword_count)),
+            for name, found in (
+                ("key_sentences", _next_spans(sentences, sentence_count, text)),
+                ("keywords", _next_spans(keywords, keyword_count, text)),
             ):
-                found = [
-                    {"start": start, "end": end, "text": text[start:end], "weight": weight}
-                    for start, end, weight in spans
-                ]
                 if is_predicted:
                     row[name] += [span | {"label": labels[number]} for span in found] if multilabel else found
         predicted = [labels[entry[0]] for entry in own if entry[2]]
         rows.append(row | {"predicted": predicted if multilabel else predicted[0]})
+    if findings.closely_read is not None:
+        read = _flat(findings.closely_read)
+        for place, count in enumerate(findings.closely_read.counts.tolist()):
+            rows[place]["tier"] = TIERS[count > 0]
+            rows[place]["read_sentences"] = _next_spans(read, count, texts[place]) if count else []
     if verdicts.top_labels.shape[1]:
         for row, *top in zip(
             rows, verdicts.top_labels.tolist(), verdicts.top_probabilities.tolist(), strict=True

@@ -17,6 +17,8 @@ from keysift.files.writers import Writer
 from keysift.files.writers.layout import Layout, Outgrown, Part
 
 Labeller = Callable[[pl.Series], pl.DataFrame]  # texts -> the columns to add
+_Started = tuple[Batch, list[Future[pl.DataFrame]]]
+_SLOW_ROWS = 500  # at once: a whole batch could take minutes, with no progress and no answer to Ctrl-C
 
 
 @dataclass(slots=True)
@@ -25,6 +27,7 @@ class Tally:
 
     rows: int = 0
     unsure: int = 0
+    share: float = 0
 
 
 class Unlabelled:
@@ -46,12 +49,14 @@ class Unlabelled:
             label_separator=self._source.label_separator,
         )
 
-    def label(self, labeller: Labeller, write: Writer, *, can_restart: bool, progress: Progress) -> Tally:
+    def label(
+        self, labeller: Labeller, write: Writer, *, can_restart: bool, progress: Progress, slow: bool = False
+    ) -> Tally:
         """Write one row for each input row, in order."""
 
         def attempt(layout: Layout) -> Tally:
             tally = Tally()
-            with closing(self._parts(labeller, layout, tally, progress)) as parts:
+            with closing(self._parts(labeller, layout, tally, progress, slow)) as parts:
                 write(layout, parts)
             return tally
 
@@ -82,27 +87,38 @@ class Unlabelled:
         return replace(layout, headings=layout.headings | headings_of(new), types=types)
 
     def _parts(
-        self, labeller: Labeller, layout: Layout, tally: Tally, progress: Progress
+        self, labeller: Labeller, layout: Layout, tally: Tally, progress: Progress, slow: bool
     ) -> Generator[Part, None, None]:
-        def finished(batch: Batch, result: Future[pl.DataFrame]) -> Part:
-            added = result.result()
-            tally.rows += len(batch)
-            tally.unsure += int(added["unsure"].sum())
-            progress(f"Labelling, {tally.rows:,} rows done", batch.share_read, 1)
-            return Part(batch, added.rename(layout.added_name))
+        def started(batch: Batch, texts: pl.Series) -> _Started:
+            count = max(len(texts), 1)
+            step = _SLOW_ROWS if slow else count
+            return batch, [pool.submit(labeller, texts[at : at + step]) for at in range(0, count, step)]
+
+        def finished(batch: Batch, results: list[Future[pl.DataFrame]]) -> Part:
+            added, share_a_step = [], (batch.share_read - tally.share) / len(results)
+            for result in results:
+                added.append(result.result())
+                tally.rows += len(added[-1])
+                tally.unsure += int(added[-1]["unsure"].sum())
+                tally.share += share_a_step
+                progress(f"Labelling, {tally.rows:,} rows done", tally.share, 1)
+            return Part(batch, pl.concat(added, rechunk=slow).rename(layout.added_name))
 
         # The kernels release the GIL: one batch is labelled while the next is read and the last is written.
         ahead = 0 if self.is_live else 1
-        pending: list[tuple[Batch, Future[pl.DataFrame]]] = []
-        with ThreadPoolExecutor(1) as pool:
+        pending: list[_Started] = []
+        pool = ThreadPoolExecutor(1)
+        try:
             for batch, texts in self.texts():
-                pending.append((batch, pool.submit(labeller, texts)))
+                pending.append(started(batch, texts))
                 if len(pending) > ahead:
                     yield finished(*pending.pop(0))
             if not pending and not tally.rows:  # a file of no rows still gets its header
-                pending.append((Batch({}, "", [], 1.0), pool.submit(labeller, pl.Series(dtype=pl.String))))
+                pending.append(started(Batch({}, "", [], 1.0), pl.Series(dtype=pl.String)))
             for last in pending:
                 yield finished(*last)
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _merged_columns(tables: Sequence[Table]) -> tuple[dict[str, str], list[dict[str, str]]]:

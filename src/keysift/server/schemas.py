@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from keysift.labels import Label
+from keysift.method import Tier
 
 MOST_TEXTS, MOST_TOP, MOST_SPANS = 100_000, 100, 1_000_000
 Count = Annotated[int, Field(ge=0, le=MOST_SPANS)] | Literal["all"]
@@ -45,6 +46,10 @@ class Result(BaseModel):
     unsure: bool
     key_sentences: list[Span]
     keywords: list[Span]
+    tier: Tier | None = Field(None, description="Only from a deep model: 'sift' if that decided alone.")
+    read_sentences: list[Span] | None = Field(
+        None, description="Only from a deep model: what the encoder read, in reading order."
+    )
     top: list[Likelihood] | None = Field(None, description="Only if asked for.")
 
 

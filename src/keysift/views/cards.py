@@ -35,5 +35,6 @@ class Cards:
         result = render_result(result_of(explanation))
         groups = " ".join([*groups, "unsure" if explanation.unsure else "sure"])
         self.html.append(macro("cards.html", "card")(row + 1, explanation.confidence, groups, result, facts))
-        self.kind = explanation.kind
+        if self.kind != "blend":  # one text that went to the encoder is enough to need its legend
+            self.kind = explanation.kind
         self._characters += len(self.html[-1])

@@ -22,7 +22,14 @@ class Piece(NamedTuple):
     text: str
     sentence: Span | None = None
     keyword: Span | None = None
+    is_read: bool = False  # by a deep model's encoder
     left_out: int = 0  # characters, in place of a text
+
+
+class Passage(NamedTuple):
+    sentence: Span | None
+    is_read: bool
+    pieces: list[Piece]
 
 
 class Side(NamedTuple):
@@ -30,7 +37,7 @@ class Side(NamedTuple):
 
     label: Any  # None if a multi-label model gave none
     confidence: float | None
-    passages: list[tuple[Span | None, list[Piece]]]  # the pieces, by sentence
+    passages: list[Passage]
 
 
 def _covering(spans: Sequence[Span], starts: Sequence[int]) -> Iterator[Span | None]:
@@ -42,13 +49,13 @@ def _covering(spans: Sequence[Span], starts: Sequence[int]) -> Iterator[Span | N
         yield waiting[-1] if waiting and waiting[-1]["start"] <= start else None
 
 
-def _gaps(length: int, sentences: Sequence[Span], keywords: Sequence[Span]) -> list[tuple[int, int]]:
+def _gaps(length: int, *kinds: Sequence[Span]) -> list[tuple[int, int]]:
     """The ranges to leave out of a long text."""
     if length <= LONGEST_TEXT:
         return []
     kept = [
         (span["start"] - _CONTEXT, min(span["end"], span["start"] + _LONGEST_PASSAGE) + _CONTEXT)
-        for spans in (sentences, keywords)
+        for spans in kinds
         for span in sorted(spans, key=lambda span: -abs(span["weight"]))[:_MOST_PASSAGES]
     ]
     gaps, reached = [], _LONGEST_PASSAGE
@@ -60,21 +67,25 @@ def _gaps(length: int, sentences: Sequence[Span], keywords: Sequence[Span]) -> l
 
 
 def _passages(
-    text: str, sentences: Sequence[Span], keywords: Sequence[Span]
-) -> list[tuple[Span | None, list[Piece]]]:
+    text: str, sentences: Sequence[Span], keywords: Sequence[Span], read: Sequence[Span]
+) -> list[Passage]:
     """The text, cut at the edges of its spans and grouped by key sentence."""
-    gaps = _gaps(len(text), sentences, keywords)
-    cuts = {0, len(text), *(span[edge] for span in (*sentences, *keywords) for edge in ("start", "end"))}
+    kinds = sentences, keywords, [{**span, "weight": 1} for span in read]  # marked whatever they weigh
+    gaps = _gaps(len(text), *kinds)
+    cuts = {0, len(text), *(span[edge] for spans in kinds for span in spans for edge in ("start", "end"))}
     for gap in gaps:
         cuts = {cut for cut in cuts if not gap[0] < cut < gap[1]}.union(gap)
     edges = sorted(cuts)
     pieces = (
-        Piece("", left_out=end - start) if (start, end) in gaps else Piece(text[start:end], sentence, keyword)
-        for (start, end), sentence, keyword in zip(
-            pairwise(edges), _covering(sentences, edges), _covering(keywords, edges), strict=False
+        Piece("", left_out=end - start)
+        if (start, end) in gaps
+        else Piece(text[start:end], sentence, keyword, bool(read_span))
+        for (start, end), sentence, keyword, read_span in zip(
+            pairwise(edges), *(_covering(spans, edges) for spans in kinds), strict=False
         )
     )
-    return [(sentence, list(inside)) for sentence, inside in groupby(pieces, lambda piece: piece.sentence)]
+    runs = groupby(pieces, lambda piece: (piece.sentence, piece.is_read))
+    return [Passage(sentence, is_read, list(inside)) for (sentence, is_read), inside in runs]
 
 
 def labels_of(predicted: Any) -> list[Any]:
@@ -89,16 +100,18 @@ def render_result(result: Result) -> Markup:
     """The labels, and the text with its evidence marked; a span of negative weight is against the label."""
     labels = labels_of(result["predicted"])
     confidences = result.get("confidences") or [result["confidence"] if labels else None]
-    sides = []
+    sides, read = [], result.get("read_sentences", [])
     for place, label in enumerate(labels or [None]):
         sentences, keywords = (
             [span for span in result[name] if span.get("label", label) == label]
             for name in ("key_sentences", "keywords")
         )
         confidence = confidences[place] if place < len(confidences) else None
-        sides.append(Side(label, confidence, _passages(result["text"] or "", sentences, keywords)))
+        sides.append(Side(label, confidence, _passages(result["text"] or "", sentences, keywords, read)))
     others = [entry for entry in result.get("top") or [] if entry["label"] not in labels]
-    return Markup(writable(macro("evidence.html", "result")(sides, result["unsure"], others)))
+    return Markup(
+        writable(macro("evidence.html", "result")(sides, result["unsure"], others, result.get("tier")))
+    )
 
 
 def result_of(explanation: "Explanation") -> Result:
@@ -119,6 +132,8 @@ def result_of(explanation: "Explanation") -> Result:
             ]
             for name, spans in (("key_sentences", "sentences"), ("keywords", "keywords"))
         },
+        "tier": explanation.tier,
+        "read_sentences": [{"start": span.start, "end": span.end} for span in explanation.read_sentences],
         "top": [
             {"label": label, "probability": probability}
             for label, probability in explanation.top or [(explanation.label, explanation.confidence)]
@@ -129,4 +144,5 @@ def result_of(explanation: "Explanation") -> Result:
 def render_notebook(explanations: Sequence["Explanation"], total: int) -> str:
     """With no script, which a notebook may not run. These are the first of `total`."""
     results = [render_result(result_of(explanation)) for explanation in explanations]
-    return render_page("explanations.html", results=results, total=total)
+    has_blend = any(explanation.kind == "blend" for explanation in explanations)
+    return render_page("explanations.html", results=results, total=total, has_blend=has_blend)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
-from keysift.views.terminal import console, one_line, percent, print_table, printable, table
+from keysift.views.terminal import console, one_line, percent, print_table, printable, shortened, table
 
 if TYPE_CHECKING:
     from keysift.explain.explanation import Explanation, Span
@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 _MEANING_OF_WEIGHTS = {
     "attention": "The weights are attention: shares from 0 to 1 of where the model looked.",
     "occlusion": "The weights say how far the score falls when the sentence or word is dropped.",
+    "blend": "What the encoder read is in italics. Its score is shared out among those sentences; "
+    "word weights are sift's part alone, and do not add up to the score.",
 }
+_READ_WIDTH = 70  # enough to find a sentence in the text above
 
 
 def print_explanations(explanations: Sequence["Explanation"]) -> None:
@@ -31,8 +34,18 @@ def print_explanations(explanations: Sequence["Explanation"]) -> None:
         if explanation.top:
             ranking = ", ".join(f"{one_line(label)} {percent(share)}" for label, share in explanation.top)
             out.print(f"  Likeliest labels: {ranking}")
-    if explanations and (meaning := _MEANING_OF_WEIGHTS.get(explanations[0].kind)):
-        out.print(f"\n{meaning}", style="dim")
+        if explanation.tier:
+            _print_tier(out, explanation)
+    for kind in {explanation.kind for explanation in explanations} & _MEANING_OF_WEIGHTS.keys():
+        out.print(f"\n{_MEANING_OF_WEIGHTS[kind]}", style="dim")
+
+
+def _print_tier(out: Console, explanation: "Explanation") -> None:
+    """The sentences are listed too, since a pipe and some terminals show no italics."""
+    by = "sift and the encoder, which read:" if explanation.read_sentences else "sift alone."
+    out.print(f"  Decided by {by}", style="dim")
+    for span in explanation.read_sentences:
+        out.print(f"    {shortened(one_line(span.text), _READ_WIDTH)}", style="dim italic")
 
 
 def _print_one(out: Console, explanation: "Explanation") -> None:
@@ -58,9 +71,10 @@ def _print_one(out: Console, explanation: "Explanation") -> None:
 
 
 def _highlighted(explanation: "Explanation") -> Text:
-    """Key sentences bold, keywords underlined: green for the label, red against it."""
+    """Key sentences bold, keywords underlined: green for the label, red against it. Read ones italic."""
     marks: list[tuple[Span, str]] = [(span, "bold") for span in explanation.sentences if span.weight > 0]
     marks += [(span, f"underline {'green' if span.weight >= 0 else 'red'}") for span in explanation.keywords]
+    marks += [(span, "italic") for span in explanation.read_sentences]
     source = explanation.text
     # Cleaning moves offsets, so it is done between the marks' edges.
     edges = sorted({0, len(source), *(edge for span, _ in marks for edge in (span.start, span.end))})

@@ -26,7 +26,10 @@ def print_rows(
             rows.expand, rows.show_header = True, not shown
             rows.columns[0].width, rows.columns[2].width = 4, 13
             rows.columns[1].ratio, rows.columns[3].ratio, rows.columns[4].ratio = 2, 5, 3
-            for number, row in enumerate(labeller(some).iter_rows(named=True), shown + 1):
+            labelled = labeller(some)
+            if "tier" in labelled.columns:
+                rows.add_column("tier", width=7)
+            for number, row in enumerate(labelled.iter_rows(named=True), shown + 1):
                 rows.add_row(str(number), *map(one_line, _cells(row)))
             print_table(out, rows)
             shown += len(some)
@@ -35,7 +38,7 @@ def print_rows(
     return True
 
 
-def _cells(row: dict[str, Any]) -> tuple[str, str, str, str]:
+def _cells(row: dict[str, Any]) -> tuple[str, ...]:
     labels = row["predicted"] if isinstance(row["predicted"], list) else [row["predicted"]]
     others = [
         f"{entry['label']} ({percent(entry['probability'])})"
@@ -48,4 +51,5 @@ def _cells(row: dict[str, Any]) -> tuple[str, str, str, str]:
         ("unsure " if row["unsure"] else "") + percent(row["confidence"]),
         shortened(sentence),
         ", ".join(span["text"] for span in row["keywords"]),
+        *([row["tier"]] if "tier" in row else []),
     )

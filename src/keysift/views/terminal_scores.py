@@ -6,6 +6,7 @@ from rich.console import Console
 
 from keysift.files.phrasing import counted, listed
 from keysift.views.terminal import console, one_line, percent, print_table, shortened, table
+from keysift.views.terminal_efforts import print_efforts
 
 if TYPE_CHECKING:
     from keysift.metrics import Report
@@ -59,6 +60,9 @@ def print_model(model: "Model", keywords: int) -> None:
     if model.test is not None:
         out.print()
         _print_scores(out, "Score on the test file", model.test, model.multilabel)
+    if "efforts" in info:
+        out.print()
+        print_efforts(model)
     top = model.keywords(keywords)
     numbers = {
         "rows": [f"{count:,}" for count in info["label_counts"]] * bool(info["rows"]),
@@ -169,7 +173,9 @@ def _is_set(value: object) -> bool:
 
 def _setting(value: object) -> str:
     if isinstance(value, dict):
-        value = [f"{key}: {item}" for key, item in value.items()]
+        value = [
+            f"{key}: {_setting(item) if isinstance(item, float) else item}" for key, item in value.items()
+        ]
     if isinstance(value, list | tuple):
         return listed(value, 8)
     return f"{value:.4g}" if isinstance(value, float) else str(value)

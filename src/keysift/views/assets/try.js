@@ -29,8 +29,8 @@ async function start() {
     ({ labels, most_request_bytes: mostBytes } = info);
     byId("about").textContent = `${info.method}, ${labels.length.toLocaleString("en")} labels, model ${info.model}`;
     byId("label").replaceChildren(new Option("…", ""), ...labels.map((label, at) => new Option(label, at)));
-    byId("legend-exact").hidden = info.kind === "attention";
-    byId("legend-attention").hidden = info.kind !== "attention";
+    const legend = info.efforts ? "blend" : info.kind === "attention" ? "attention" : "exact";
+    for (const kind of ["exact", "attention", "blend"]) byId(`legend-${kind}`).hidden = kind !== legend;
     byId("unlock").hidden = true;
     byId("text").focus();
     await update();
