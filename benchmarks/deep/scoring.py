@@ -13,7 +13,7 @@ from benchmarks.measuring import timed
 from keysift.deep.runtime import Runtime
 
 PLAIN_TOKENS = 512
-MOST_LARGE_EFFORT = 0.3  # a large encoder is scored no further, since that would take longer than its training
+MOST_LARGE_EFFORT = 0.3  # a large encoder is scored no further: that would outlast its training
 
 
 class Run(NamedTuple):
@@ -52,7 +52,9 @@ class Run(NamedTuple):
     def plain(self, settings: dict[str, Any]) -> float:
         """The test accuracy of the same encoder, trained alike, but on the start of every text."""
         if not self.path("-plain.json").exists():
-            shared = {name: settings[name] for name in ("encoder", "epochs", "learning_rate", "pooling", "patience")}
+            shared = {
+                name: settings[name] for name in ("encoder", "epochs", "learning_rate", "pooling", "patience")
+            }
             with warnings.catch_warnings(action="ignore", category=keysift.KeysiftWarning):
                 model, _ = self._train("bert", shared | {"max_words": PLAIN_TOKENS})
                 accuracy = model.evaluate(*self.data.split(self.name, "test")).accuracy

@@ -27,7 +27,11 @@ def plain_rate(encoder: str, texts: list[str]) -> float:
     def read(texts: list[str], size: int) -> None:
         for start in range(0, len(texts), size):
             batch = texts[start : start + size]
-            net(**tokenizer(batch, padding=True, truncation=True, max_length=PLAIN_TOKENS, return_tensors="pt"))
+            net(
+                **tokenizer(
+                    batch, padding=True, truncation=True, max_length=PLAIN_TOKENS, return_tensors="pt"
+                )
+            )
 
     read(texts[:2], 1)
     return max(len(texts) / timed(lambda size=size: read(texts, size))[1] for size in BATCHES)
