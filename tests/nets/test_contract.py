@@ -13,7 +13,7 @@ from support import BASE_LABELS, BASE_TEXTS, PROBE_LABELS, PROBES, any_text, spa
 import keysift
 from keysift.api import METHODS, method_named
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*reads only the start")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(reads only the start|encoder helps|encoder did not help)")
 SMALL = {"dim": 24, "units": 16, "maps": 16, "learning_rate": 0.01, "epochs": 5}
 BATCH = [*PROBES, "", "refund", "?!", "Très bon. Would buy twice."]
 
@@ -21,7 +21,7 @@ BATCH = [*PROBES, "", "refund", "?!", "Très bon. Would buy twice."]
 @pytest.fixture(scope="module", params=METHODS)
 def fit(request, tiny_encoder):
     known = method_named(request.param).setting_types
-    small = SMALL | {"encoder": tiny_encoder, "pooling": "mean"}
+    small = SMALL | {"encoder": tiny_encoder, "pooling": "mean", "effort": 1}
     if request.param in ("cnn", "deep-cnn"):  # four narrow layers of ReLUs would die at that learning rate
         small |= {"maps": 32, "learning_rate": 0.003}
 
@@ -75,7 +75,7 @@ def test_it_survives_empty_and_one_word_texts(fit):
     empty, word = model.explain(["", "refund"])
     assert (empty.unsure, empty.sentences, empty.keywords) == (True, [], [])
     assert (word.label, spans_of(word.sentences), spans_of(word.keywords)) == ("billing", [(0, 6)], [(0, 6)])
-    assert word.kind == method_named(model.method).kind
+    assert word.kind == ("blend" if model.method == "deep" else method_named(model.method).kind)
 
 
 def test_it_reloads_to_the_same_numbers(fit, tmp_path):

@@ -1,24 +1,30 @@
 """From the encoder in PyTorch to an ONNX graph, whole or in int8."""
 
 import copy
+import io
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import quantize_dynamic
+from onnxscript.optimizer import optimize
 from torch import Tensor, nn
 
-from keysift.deep.runtime import INPUT, parts_of
+from keysift.deep.runtime import INPUT, LONGEST_PROBE, Runtime, parts_of
 from keysift.errors import KeysiftError
 from keysift.nets.encoder import Encoder
+from keysift.nets.pieces import Pieces
 
 MOST_WEIGHTS = 500_000_000  # an ONNX graph holds 2 GB
+SHORT_PROBE = 11  # pieces
+TOLERANCE = 2e-3  # of a logit; rounding alone stays far below it
 
 
 class _Unpadded(nn.Module):
@@ -44,16 +50,17 @@ def _quiet() -> Iterator[None]:
 
 
 class Export:
-    """Traced before training, so that an encoder which cannot be exported is refused at once."""
+    """Traced and tried before training, so that an encoder which cannot be exported is refused at once."""
 
-    def __init__(self, net: Encoder, name: str, room: int) -> None:
+    def __init__(self, net: Encoder, pieces: Pieces, name: str, room: int) -> None:
         if sum(weight.numel() for weight in net.parameters()) > MOST_WEIGHTS:
             raise KeysiftError(
                 f"The encoder {name!r} has over {MOST_WEIGHTS:,} weights. Choose a smaller one."
             )
-        self._net, plain = net, copy.deepcopy(net)
+        self._net, self._pieces, self._name, self._room = net, pieces, name, room
+        plain = copy.deepcopy(net)
         example = torch.tensor([net.opening + [net.padding + 1] * max(room, 2) + net.closing])
-        with _quiet():
+        with _quiet(), redirect_stderr(io.StringIO()):  # a trace that fails prints what it had so far
             plain.encoder.set_attn_implementation("eager")  # ONNX Runtime fuses this one best
             try:
                 self._program: Any = torch.onnx.export(
@@ -66,22 +73,40 @@ class Export:
                     verbose=False,
                 )
             except torch.onnx.OnnxExporterError:
-                raise KeysiftError(
-                    f"The encoder {name!r} cannot be exported to ONNX. Choose another, or the method bert."
-                ) from None
+                raise self._refusal("cannot be exported to ONNX") from None
+        self.graph()
+
+    def _refusal(self, finding: str) -> KeysiftError:
+        return KeysiftError(f"The encoder {self._name!r} {finding}. Choose another, or the method bert.")
 
     def graph(self) -> bytes:
-        """With the weights as they are now. Call it once."""
-        weights = {name: weight.detach().cpu() for name, weight in _Unpadded(self._net).state_dict().items()}
+        """With the weights as they are now. This leaves the network on the CPU, in evaluation mode."""
         with _quiet():
-            self._program.apply_weights(weights)
-            self._program.optimize()
-            model = self._program.model_proto
+            self._program.apply_weights(_Unpadded(self._net).cpu().eval().state_dict())
+            model = optimize(self._program.model_proto)
         del model.graph.value_info[:]  # the quantiser finds the shapes anew, and trips over these
         for part in parts_of(model):
             if hasattr(part, "metadata_props"):  # stack traces, with the paths of the user's machine
                 del part.metadata_props[:]
-        return bytes(model.SerializeToString())
+        graph = bytes(model.SerializeToString())
+        self._compare(graph)
+        return graph
+
+    @torch.no_grad()
+    def _compare(self, graph: bytes) -> None:
+        """A trace can fix a length or miss a weight, and say nothing."""
+        net, chance = self._net, np.random.default_rng(0)
+        lengths = np.minimum([1, SHORT_PROBE, LONGEST_PROBE], self._room)
+        probes = [chance.integers(self._pieces.size, size=length).tolist() for length in lengths]
+        try:
+            found = list(map(Runtime(graph, self._pieces, net.output.out_features, self._room), probes))
+        except Exception:  # ONNX Runtime's errors share no other base
+            raise self._refusal("does not run on ONNX Runtime") from None
+        for ids, logits in zip(probes, found, strict=True):
+            framed = torch.tensor([net.opening + ids + net.closing])
+            expected = net.classify(framed, torch.ones_like(framed))[0].numpy()
+            if not np.allclose(logits, expected, TOLERANCE, TOLERANCE):
+                raise self._refusal("gives other results in ONNX than in PyTorch")
 
 
 def in_int8(graph: bytes) -> bytes:

@@ -10,7 +10,7 @@ import numpy as np
 
 from keysift.arrays import Array, offsets_of
 from keysift.deep.cascade import Blend, confidences_of
-from keysift.deep.passages import Part, ids_of, passage_of
+from keysift.deep.passages import LONGEST_PASSAGE, Part, ids_of, passage_of
 from keysift.deep.runtime import Runtime
 from keysift.files.model_file import Section, require
 from keysift.losses import scores_of
@@ -23,7 +23,6 @@ from keysift.sift.method import Sift, SiftReading
 from keysift.text.scanner import Scan
 from keysift.threads import run_all
 
-LONGEST_PASSAGE = 1 << 14  # pieces
 _THREADS: ContextVar[int | None] = ContextVar("threads", default=1)  # of the call that is under way
 
 

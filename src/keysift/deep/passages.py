@@ -8,6 +8,7 @@ from keysift.arrays import Array
 from keysift.nets.pieces import Pieces
 from keysift.text.scanner import Scan
 
+LONGEST_PASSAGE = 1 << 14  # pieces
 LENGTH_SMOOTHING = 5  # words; without them a sentence of one strong word would always win
 
 

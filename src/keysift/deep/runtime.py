@@ -13,6 +13,7 @@ from keysift.nets.pieces import Pieces
 from keysift.teaching.encoder import one_thread_session
 
 INPUT = "ids"
+LONGEST_PROBE = 512  # pieces; thousands would take gigabytes, at every load
 
 
 def parts_of(message: Any) -> Iterator[Any]:
@@ -47,7 +48,7 @@ class Runtime:
         self._opening, self._closing = pieces.opening, pieces.closing
         try:
             self._session = one_thread_session(graph)
-            probe = self([pieces.size - 1] * room)
+            probe = self([pieces.size - 1] * min(room, LONGEST_PROBE))
         except Exception:  # ONNX Runtime's errors share no other base
             raise DamagedError("its encoder does not run") from None
         require(probe.shape == (labels,) and np.isfinite(probe).all(), "its encoder does not fit its labels")

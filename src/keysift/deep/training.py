@@ -3,7 +3,7 @@
 import time
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -53,8 +53,61 @@ def _sift_seconds(data: TrainingSet, saved: Section) -> float:
     return (time.perf_counter() - start) / texts
 
 
-def _helps(data: TrainingSet, rows: Array, sift: Array, blended: Array) -> bool:
-    """Whether the blend is right more often than sift, and has the lower loss too."""
+class _Trial(NamedTuple):
+    """The rows that neither tier has seen."""
+
+    rows: Array
+    sift: Array  # (rows, labels) logits
+    encoder: Array  # the same, by the weights as they were trained
+    passages: list[list[int]]
+    is_read: Array  # (rows,) a text without pieces never goes to the encoder
+
+    @classmethod
+    def of(cls, out_of_fold: HeldOut, tuned: Tuned) -> Self:
+        rows, in_sift, in_tuned = np.intersect1d(out_of_fold.rows, tuned.held_out.rows, return_indices=True)
+        passages = [tuned.passages[at] for at in in_tuned]
+        sift, is_read = (
+            out_of_fold.logits[in_sift].astype(np.float64),
+            np.array(list(map(bool, passages)), bool),
+        )
+        return cls(rows, sift, tuned.held_out.logits[in_tuned], passages, is_read)
+
+    def blended(self, blend: Blend, encoder: Array) -> Array:
+        return np.where(self.is_read[:, None], blend(self.sift, encoder), self.sift)
+
+
+class _Shipped(NamedTuple):
+    graph: bytes
+    blended: Array  # the trial's logits with this graph
+    seconds: float  # for one passage
+    is_int8: bool
+    int8_cost: float | None
+
+
+def _fit_blend(data: TrainingSet, trial: _Trial) -> Blend:
+    """To the weights as they were trained, so that int8 answers for its own rounding."""
+    truth, weights = data.targets.take(trial.rows).table(), data.held_out_weights[trial.rows] * trial.is_read
+    return Blend.fit(trial.sift, trial.encoder, truth, weights, data.targets.multilabel)
+
+
+def _ship(data: TrainingSet, tuned: Tuned, trial: _Trial, blend: Blend, int8: str) -> _Shipped:
+    """The graph in int8 if that is asked for, or is seen to cost little."""
+    whole, cost = trial.blended(blend, trial.encoder), None
+    if int8 == "always" or (int8 == "auto" and len(trial.rows)):
+        graph = in_int8(tuned.graph)
+        encoded, seconds = _encoded(data, tuned, graph, trial.passages)
+        rounded = trial.blended(blend, encoded)
+        cost = float(expected_gains(whole, rounded, data.targets.multilabel).mean()) if len(whole) else None
+        if int8 == "always" or (cost or 0) < MOST_INT8_COST:
+            return _Shipped(graph, rounded, seconds, True, cost)
+    _, seconds = _encoded(data, tuned, tuned.graph, trial.passages[:TIMED_TEXTS])
+    return _Shipped(tuned.graph, whole, seconds, False, cost)
+
+
+def _helps(data: TrainingSet, trial: _Trial, blended: Array) -> bool | None:
+    """Whether the blend is right more often than sift, and has the lower loss too. None: too few rows."""
+    if not len(rows := trial.rows):
+        return None
     truth, weights, multilabel = data.targets.take(rows), data.held_out_weights[rows], data.targets.multilabel
 
     def scores(logits: Array) -> tuple[float, float]:
@@ -66,12 +119,22 @@ def _helps(data: TrainingSet, rows: Array, sift: Array, blended: Array) -> bool:
         loss = fit_temperature(logits, truth.table(), weights, multilabel)[1]
         return Tally.of(truth, chosen, weights).micro_f1, -loss
 
-    return all(new > old for new, old in zip(scores(blended), scores(sift), strict=True))
+    return all(new > old for new, old in zip(scores(blended), scores(trial.sift), strict=True))
 
 
 def _default_effort(data: TrainingSet, sift: Array, blended: Array, doubted: dict[float, Array]) -> float:
     gains = expected_gains(blended, sift, data.targets.multilabel)
     return next(effort for effort in EFFORTS if gains[doubted[effort]].sum() >= ENOUGH_GAIN * gains.sum())
+
+
+def _no_help(helps: bool | None, effort: float) -> str:
+    finding = (
+        "There are too few rows to tell whether the encoder helps."
+        if helps is None
+        else "The encoder did not help on the held-out rows."
+    )
+    outcome = "The method sift is faster." if effort else "The effort is 0, so sift decides every text."
+    return f"{finding} {outcome}"
 
 
 def train(data: TrainingSet, settings: Mapping[str, Any]) -> Learnt:
@@ -80,46 +143,24 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> Learnt:
     of_sift, out_of_fold, pulls = pack(data, trained), trained.held_out, trained.pulls
     del trained
     tuned = tune(data, for_encoder, pulls)
-    rows, in_sift, in_tuned = np.intersect1d(out_of_fold.rows, tuned.held_out.rows, return_indices=True)
-    sift, passages = out_of_fold.logits[in_sift].astype(np.float64), [tuned.passages[at] for at in in_tuned]
-    truth, weights = data.targets.take(rows).table(), data.held_out_weights[rows]
+    trial = _Trial.of(out_of_fold, tuned)
+    blend = _fit_blend(data, trial)
+    graph, blended, seconds, is_int8, cost = _ship(data, tuned, trial, blend, settings.get("int8", "auto"))
 
-    # The blend is fitted to the weights as they were trained, so that int8 answers for its own rounding.
-    exact = tuned.held_out.logits[in_tuned]
-    blend, int8 = Blend.fit(sift, exact, truth, weights, multilabel), settings.get("int8", "auto")
-    cost, is_int8 = None, int8 == "always" or (int8 == "auto" and bool(len(rows)))
-    if is_int8:
-        encoded, seconds = _encoded(data, tuned, graph := in_int8(tuned.graph), passages)
-        gains = expected_gains(blend(sift, exact), blend(sift, encoded), multilabel)
-        cost = float(gains.sum() / max(len(rows), 1))
-        is_int8 = int8 == "always" or cost < MOST_INT8_COST
-    if not is_int8:
-        encoded, (_, seconds) = exact, _encoded(data, tuned, graph := tuned.graph, passages[:TIMED_TEXTS])
-
-    blended, confidences = (
-        blend(sift, encoded),
-        confidences_of(out_of_fold.logits.astype(np.float64), multilabel),
-    )
-    thresholds = {
-        effort: threshold_for(effort, confidences)
-        for effort in sorted({*EFFORTS, settings.get("effort", 0.0)})
-    }
-    has_passage = np.array(list(map(bool, passages)), np.bool_)
-    doubted = {effort: (confidences[in_sift] < least) & has_passage for effort, least in thresholds.items()}
-    helps = _helps(data, rows, sift, blended) if len(rows) else None
-    effort = settings.get("effort", _default_effort(data, sift, blended, doubted) if helps else 0.0)
+    confidences = confidences_of(out_of_fold.logits.astype(np.float64), multilabel)
+    efforts = sorted({*EFFORTS, settings.get("effort", 0.0)})
+    thresholds = {effort: threshold_for(effort, confidences) for effort in efforts}
+    doubted = {effort: confidences_of(trial.sift, multilabel) < least for effort, least in thresholds.items()}
+    helps = _helps(data, trial, blended)
+    effort = settings.get("effort", _default_effort(data, trial.sift, blended, doubted) if helps else 0.0)
     if not helps:
-        finding = (
-            "There are too few rows to tell whether the encoder helps."
-            if helps is None
-            else "The encoder did not help on the held-out rows."
-        )
-        outcome = "The method sift is faster." if effort else "The effort is 0, so sift decides every text."
-        warnings.warn(f"{finding} {outcome}", KeysiftWarning, stacklevel=5)
+        warnings.warn(_no_help(helps, effort), KeysiftWarning, stacklevel=5)
 
     sift_seconds = _sift_seconds(data, of_sift)
     curve = {
-        share: Effort(share, np.where(own[:, None], blended, sift), 1 / (sift_seconds + share * seconds))
+        share: Effort(
+            share, np.where(own[:, None], blended, trial.sift), 1 / (sift_seconds + share * seconds)
+        )
         for share, own in doubted.items()
     }
     values = {"effort": effort, "encoder_helps": helps, "is_int8": is_int8, "int8_cost": cost}
@@ -129,6 +170,5 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> Learnt:
         "curve": np.array([list(thresholds), list(thresholds.values())]),
     }
     saved = Section(values | tuned.saved.values | of_sift.values, arrays | tuned.saved.arrays)
-    return Learnt(
-        saved.with_part("sift", of_sift.arrays), HeldOut(rows, curve[effort].logits), list(curve.values())
-    )
+    held_out = HeldOut(trial.rows, curve[effort].logits)
+    return Learnt(saved.with_part("sift", of_sift.arrays), held_out, list(curve.values()))

@@ -8,7 +8,7 @@ import numpy as np
 
 from keysift.arrays import Array
 from keysift.deep.export import Export
-from keysift.deep.passages import ids_of, passage_of
+from keysift.deep.passages import LONGEST_PASSAGE, ids_of, passage_of
 from keysift.files.model_file import Section
 from keysift.method import HeldOut, TrainingSet
 from keysift.nets.bert import Bert
@@ -57,15 +57,17 @@ def _passages(data: TrainingSet, pulls: Array, reader: PieceReader, room: int) -
 
 
 def tune(data: TrainingSet, settings: Mapping[str, Any], pulls: Array) -> Tuned:
-    with Bert.untrained(data, settings) as bert:
+    most_words = min(settings["max_words"] or LONGEST_PASSAGE, LONGEST_PASSAGE)
+    with Bert.untrained(data, {**settings, "max_words": most_words}) as bert:
         assert isinstance(bert.net, Encoder)
         assert isinstance(bert.reader, PieceReader)
         room = bert.options["max_words"]
-        export = Export(bert.net, bert.options["encoder"], room)
+        export = Export(bert.net, bert.reader, bert.options["encoder"], room)
         texts = join(list(_passages(data, pulls, bert.reader, room)))
         saved, held_out = bert.learn(data, texts, hashlib.sha256(texts.ids.data).hexdigest())
-    data.progress("Exporting the encoder", 0, 1)
+        data.progress("Exporting the encoder", 0, 1)
+        graph = export.graph()
     held = texts.take(held_out.rows)
     passages = [ids.tolist() for ids in np.split(held.ids, held.text_items[1:])[:-1]]
     saved = Section(saved.values, {"reader.tokenizer": saved.arrays["reader.tokenizer"]})
-    return Tuned(saved, export.graph(), held_out, passages)
+    return Tuned(saved, graph, held_out, passages)
