@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
+import Stemmer
 import torch
 from torch import nn
 
@@ -23,6 +24,7 @@ from keysift.nets.occlusion import occlude
 from keysift.nets.readers import Reader, WordReader, commonest, spellings
 from keysift.nets.sequences import Limits, Sequences, join
 from keysift.nets.settings import SETTING_TYPES, TRAINING
+from keysift.options import one_of
 from keysift.text.kinds import EMOJI, KIND
 from keysift.text.scanner import Scan, scan
 from keysift.text.texts import encode
@@ -34,6 +36,8 @@ Result = TypeVar("Result")
 
 RANDOM_SPREAD, VECTOR_SPREAD = 0.1, 0.25
 PROBED_WORDS, KEPT_KEYWORDS = 2000, 100
+# Not with the others: a deep model reads those, and predicts without Stemmer.
+_TYPES = SETTING_TYPES | {"language": one_of("none", *Stemmer.algorithms())}
 
 
 def _device(wanted: str) -> torch.device:
@@ -110,7 +114,7 @@ class Neural:
 
     def __init_subclass__(cls) -> None:
         cls.defaults = {**TRAINING, **cls.defaults}
-        cls.setting_types = {name: SETTING_TYPES[name] for name in cls.defaults}
+        cls.setting_types = {name: _TYPES[name] for name in cls.defaults}
 
     def __init__(
         self, saved: Section, labels: int, multilabel: bool, data: TrainingSet | None = None

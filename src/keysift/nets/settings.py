@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from keysift.options import checked, fraction, one_of, positive, whole_number
+from keysift.options import fraction, one_of, positive, whole_number
 
 
 def _count(value: Any) -> int:
@@ -31,12 +31,6 @@ def _selection(value: Any) -> int | str:
     return "adaptive" if value == "adaptive" else _count(value)
 
 
-def _language(value: Any) -> Any:
-    from Stemmer import algorithms  # a deep model predicts without the extra that brings it
-
-    return checked("language", value, one_of("none", *algorithms()))
-
-
 def _yes_or_no(value: Any) -> bool:
     """true or false"""
     return one_of("true", "false")(str(value).lower()) == "true"
@@ -55,7 +49,6 @@ SETTING_TYPES: dict[str, Callable[[Any], Any]] = {
     "widths": _counts,
     "channels": one_of(1, 2),
     "select": _selection,
-    "language": _language,
     "encoder": str,
     "pooling": one_of("first", "mean"),
 }
