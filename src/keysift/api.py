@@ -147,6 +147,8 @@ def train(
         progress: True for a bar on stderr, or a function of (stage, done, total).
     """
     from keysift.examples import read_examples  # prediction needs none of training
+    from keysift.scale.training import fit_shards, is_large, on_disk
+    from keysift.text.spool import streamed
     from keysift.training import fit
 
     given = {
@@ -173,12 +175,17 @@ def train(
     checkpoint_path = Path(checkpoint) if checkpoint is not None and method_type.takes_checkpoint else None
     with reporting(progress) as report, one_blas_thread():
         report("Scanning texts", 0, 1)
-        examples = read_examples(texts, labels, sample_weight, options, threads, is_guided)
-        of_groups = None if groups is None else examples.column(groups, "groups")
-        of_times = None if times is None else examples.column(times, "times")
-        sections, *_ = fit(
-            method_type, examples, options, of_groups, of_times, threads, report, checkpoint_path
-        )
+        texts = streamed(texts)
+        if options.method == "sift" and not is_guided and is_large(texts):
+            batches = on_disk(texts, labels, sample_weight, groups, times, options, threads)
+            sections = fit_shards(method_type, *batches, options, threads, report)
+        else:
+            examples = read_examples(texts, labels, sample_weight, options, threads, is_guided)
+            of_groups = None if groups is None else examples.column(groups, "groups")
+            of_times = None if times is None else examples.column(times, "times")
+            sections, *_ = fit(
+                method_type, examples, options, of_groups, of_times, threads, report, checkpoint_path
+            )
         facts = _as_json(sections["model"].values | {"source": remembered})
         model = Model(sections | {"model": Section(facts)}, method_named)
         if test is not None:

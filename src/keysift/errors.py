@@ -1,5 +1,8 @@
 """The one error type, the one warning type, and the limits that raise them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 MAX_TEXT_BYTES = 50_000_000
 MAX_LABELS = 10_000
 MAX_REQUEST_BYTES = 16_000_000
@@ -15,3 +18,15 @@ class KeysiftWarning(UserWarning):
 
 class Notice(str):
     """A stage of progress that is worth keeping on the screen, and worth printing where there is no bar."""
+
+
+@contextmanager
+def scratch_space() -> Iterator[None]:
+    """Write temporary files inside this."""
+    try:
+        yield
+    except OSError as error:
+        raise KeysiftError(
+            f"Cannot write a temporary file: {error.strerror}. Set TMPDIR to a folder with room for about "
+            "six times the texts."
+        ) from None

@@ -43,6 +43,7 @@ class Examples:
     given: int
     without_text: int
     without_label: int
+    is_typical: Array | None = None  # of a sample with extra rows of rare labels: which are not those
 
     def column(self, values: Any, name: str) -> list[Any]:
         """The caller's values for the rows that were kept."""
@@ -67,7 +68,7 @@ class Examples:
         return digest.hexdigest()
 
 
-def _sample_weights(sample_weight: Any, rows: int) -> Array:
+def read_weights(sample_weight: Any, rows: int) -> Array:
     if sample_weight is None:
         return np.ones(rows)
     column = as_column(sample_weight, "sample weights", rows)
@@ -86,15 +87,31 @@ def _sample_weights(sample_weight: Any, rows: int) -> Array:
     return weights
 
 
-def _class_weights(options: Options, labels: list[Label], targets: Targets, row_weights: Array) -> Array:
-    """For each row, the mean weight of its labels."""
+def read_rows(
+    labels: Any, sample_weight: Any, count: int, needs_labels: bool = True
+) -> tuple[list[tuple[Label, ...] | None], bool, Array]:
+    """Each row's labels, whether the task is multi-label, and each row's weight."""
+    if not count:
+        raise KeysiftError("There are no rows to train on. Give texts and their labels.")
+    if labels is None and needs_labels:
+        raise KeysiftError(f"There are no labels. Give one for each text. {_WITHOUT_LABELS}")
+    return *read_labels([None] * count if labels is None else labels, count), read_weights(
+        sample_weight, count
+    )
+
+
+def label_weights(options: Options, labels: list[Label], sizes: Array) -> Array:
     by_label = np.ones(len(labels))
     if options.class_weight == "balanced":
-        sizes = targets.sizes(row_weights)
         by_label = sizes.mean() / np.where(sizes, sizes, 1)
     elif isinstance(options.class_weight, list):
         for label, weight in options.class_weight:
             by_label[find_label(label, labels, "class_weight")] = weight
+    return by_label
+
+
+def weights_by_label(by_label: Array, targets: Targets) -> Array:
+    """For each row, the mean weight of its labels."""
     counts = np.diff(targets.offsets)
     sums = np.bincount(owners(targets.offsets), by_label[targets.numbers], len(targets))
     return np.where(counts > 0, sums / np.maximum(counts, 1), 1)
@@ -154,12 +171,9 @@ def read_examples(
 ) -> Examples:
     """If `is_guided`, keywords can add labels, and rows without a label are kept."""
     given = as_texts(texts)
-    if not len(given):
-        raise KeysiftError("There are no rows to train on. Give texts and their labels.")
-    if labels is None and not (is_guided and options.keywords):
-        raise KeysiftError(f"There are no labels. Give one for each text. {_WITHOUT_LABELS}")
-    rows, multilabel = read_labels([None] * len(given) if labels is None else labels, len(given))
-    weights = _sample_weights(sample_weight, len(given))
+    rows, multilabel, weights = read_rows(
+        labels, sample_weight, len(given), not (is_guided and options.keywords)
+    )
     hider = Hider(options.ignore_words, options.ignore_patterns, options.strip)
     collection = Collection(given, hider, threads)
     has_text = np.diff(collection.text_words) > 0
@@ -200,7 +214,7 @@ def read_examples(
         del collection
         collection = Collection(given.take(kept), hider, threads)
     weights = weights[kept] / weights.max()
-    weights *= _class_weights(options, names, targets, weights)
+    weights *= weights_by_label(label_weights(options, names, targets.sizes(weights)), targets)
     weights /= weights[is_labelled if is_labelled.any() else ...].mean()
     without_label = int((has_text & ~has_label).sum() - (~is_labelled).sum())
     return Examples(

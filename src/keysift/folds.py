@@ -13,13 +13,16 @@ from keysift.text.texts import is_missing
 FOLDS = 4
 
 
+def is_group(value: Any) -> bool:
+    return not (is_missing(value) or value == "")
+
+
 def with_groups(copies: Array, groups: list[Any]) -> Array:
     """Copies stay together, and so do the caller's groups. A row without a group is one by itself."""
     first_rows: dict[Any, int] = {}
     try:
         firsts = [
-            row if is_missing(group) or group == "" else first_rows.setdefault(group, row)
-            for row, group in enumerate(groups)
+            first_rows.setdefault(group, row) if is_group(group) else row for row, group in enumerate(groups)
         ]
     except TypeError:
         raise KeysiftError("groups holds lists or the like. Give one name or number for each text.") from None
@@ -54,11 +57,15 @@ def _parsed(time: str) -> Any:
     return parsed
 
 
-def by_time(groups: Array, times: list[Any], count: int = FOLDS) -> Array:
-    """Each row's fold, the latest rows in the last. A group counts from its earliest row."""
+def read_times(times: list[Any]) -> list[Any]:
     if missing := [row for row, time in enumerate(times) if is_missing(time)]:
         raise KeysiftError(f"{len(missing):,} rows have no time. Fill them in, or leave those rows out.")
-    times = [_parsed(time) if isinstance(time, str) else time for time in times]
+    return [_parsed(time) if isinstance(time, str) else time for time in times]
+
+
+def by_time(groups: Array, times: list[Any], count: int = FOLDS) -> Array:
+    """Each row's fold, the latest rows in the last. A group counts from its earliest row."""
+    times = read_times(times)
     try:
         ranks = {time: rank for rank, time in enumerate(sorted(set(times)))}
     except TypeError:

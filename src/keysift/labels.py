@@ -120,17 +120,21 @@ def read_labels(labels: Any, rows: int) -> tuple[list[tuple[Label, ...] | None],
     return read, multilabel
 
 
+def refuse_many_labels(count: int) -> None:
+    if count > MAX_LABELS:
+        raise KeysiftError(
+            f"There are {count:,} different labels, and the limit is {MAX_LABELS:,}. "
+            "Check that this is the label column, or merge some."
+        )
+
+
 def distinct_labels(rows: Sequence[tuple[Label, ...]]) -> list[Label]:
     """In sorted order, each in its commonest spelling."""
     spellings: dict[str, list[Label]] = {}
     counts = Counter((type(label), label) for label in chain.from_iterable(rows))
     for (_, label), _ in sorted(counts.items(), key=lambda item: (-item[1], len(str(item[0][1])))):
         spellings.setdefault(label_key(label), []).append(label)
-    if len(spellings) > MAX_LABELS:
-        raise KeysiftError(
-            f"There are {len(spellings):,} different labels, and the limit is {MAX_LABELS:,}. "
-            "Check that this is the label column, or merge some."
-        )
+    refuse_many_labels(len(spellings))
     labels = sorted(
         (found[0] for found in spellings.values()), key=lambda label: (isinstance(label, str), label)
     )

@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, 
 from keysift.arrays import Array
 from keysift.files.model_file import Section
 from keysift.labels import Label, Targets
+from keysift.shards import Shards
 from keysift.text.collection import Collection
 from keysift.text.counting import Numbered
 from keysift.text.scanner import Scan
+from keysift.text.texts import Chunk
 from keysift.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -27,6 +29,15 @@ Kind = Literal["exact", "attention", "occlusion", "blend"]
 Tier = Literal["sift", "encoder"]
 TIERS: tuple[Tier, Tier] = ("sift", "encoder")
 Progress = Callable[[str, int, int], None]  # stage, done, total
+
+
+class Shard(NamedTuple):
+    """Some of the training rows, in the order of their folds."""
+
+    texts: Chunk
+    targets: Targets
+    weights: Array
+    folds: Array
 
 
 @dataclass(frozen=True)
@@ -52,6 +63,7 @@ class TrainingSet:
     guesses: Array | None = (
         None  # (FOLDS + 1, rows) the label to learn, or -1, as each fold or none is held out
     )
+    shards: Shards[Shard] | None = None  # every row, if all of the above is only of a sample
 
     def identity(self) -> list[Any]:
         """Equal for two trainings only if they were given the same."""

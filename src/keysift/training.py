@@ -1,5 +1,6 @@
 """What training is for every method: folds before it, and calibration, `unsure` and the score after it."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from itertools import compress
 from pathlib import Path
@@ -75,7 +76,9 @@ def fit(
     threads: int | None,
     progress: Progress,
     checkpoint: Path | None,
+    widen: Callable[[TrainingSet], TrainingSet] | None = None,
 ) -> Fitted:
+    """If the examples are a sample, `widen` adds the shards."""
     texts, targets, is_labelled = examples.texts, examples.targets, examples.is_labelled
     words = number_words(texts)
     copies = group_copies(texts, words, threads)
@@ -114,17 +117,18 @@ def fit(
         from keysift.teaching.lesson import guided  # slow to import
 
         data = guided(data, options)
-    saved, (held, logits), efforts = method.train(data, options.settings)
+    saved, (held, logits), efforts = method.train(widen(data) if widen else data, options.settings)
     # With times, only the latest rows were judged by weights that had seen nothing later.
     fair = slice(None) if times is None else ((folds == FOLDS - 1) | ~is_labelled)[held]
     held, learnt = held[fair], _learnt_logits(method, saved, data)
     is_given = is_labelled[held]
+    is_scored = is_given if examples.is_typical is None else examples.is_typical[held]
 
     def judged(logits: Array) -> tuple[Judge, Verdict, dict[str, Any]]:
         judge, verdict = Judge.fit(data, HeldOut(held, logits[fair]), copy_shares, options, learnt)
         report = None
-        if _can_tell(examples, copy_shares, folds, held[is_given]):
-            truth, scored = targets.take(held[is_given]), verdict.take(np.flatnonzero(is_given))
+        if _can_tell(examples, copy_shares, folds, held[is_scored]):
+            truth, scored = targets.take(held[is_scored]), verdict.take(np.flatnonzero(is_scored))
             report = Report.of(truth, scored.predicted, scored.confidences, scored.unsure, examples.labels)
         unsure_share = float(verdict.unsure.mean()) if report or not is_labelled.all() else None
         return judge, verdict, {"validation": report and report.saved(), "unsure_share": unsure_share}

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 from keysift.files.phrasing import listed
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from keysift.model import Model
+    from keysift.text.texts import Texts
 
 _SAMPLE_TEXTS = 1_500
 _EDGE = 1_500  # senders are named near the start and the end of a text
@@ -30,13 +29,13 @@ _ADDRESS_OR_FIELD = re.compile(
 _WORD = re.compile(r"\w+")
 
 
-def mail_share(texts: "pl.Series") -> float:
+def mail_share(texts: "Texts") -> float:
     """The share of texts that have the header lines of a mail."""
     sample = _sample(texts)
     return round(sum(bool(_MAIL_HEADER.search(text)) for text in sample) / max(len(sample), 1), 2)
 
 
-def hints(model: "Model", texts: "pl.Series | None" = None) -> Iterator[str]:
+def hints(model: "Model", texts: "Texts | None" = None) -> Iterator[str]:
     """Advice on shortcuts. With the training texts at hand it can tell senders' names too."""
     share = model.source.get("mail_share")
     if isinstance(share, float) and share >= _NOTABLE_SHARE and "headers" not in model.options["strip"]:
@@ -58,8 +57,8 @@ def hints(model: "Model", texts: "pl.Series | None" = None) -> Iterator[str]:
         )
 
 
-def _sample(texts: "pl.Series") -> list[str]:
-    some = texts.gather_every(len(texts) // _SAMPLE_TEXTS + 1).drop_nulls()
+def _sample(texts: "Texts") -> list[str]:
+    some = (texts[row] for row in range(0, len(texts), len(texts) // _SAMPLE_TEXTS + 1))
     return [text if len(text) < 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}" for text in some]
 
 

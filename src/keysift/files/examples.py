@@ -1,12 +1,13 @@
 """Gather labelled rows from files, to train on or to score."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from keysift.errors import KeysiftError
@@ -17,6 +18,8 @@ from keysift.files.measures import as_time, as_weight
 from keysift.files.phrasing import counted, quoted
 from keysift.files.source import Source, is_suggested, open_tables
 from keysift.files.table import Batch, Progress, ReadOptions, Table, note
+from keysift.text.spool import Spool
+from keysift.text.texts import Texts, as_texts
 
 _NEEDED, _OPTIONAL, _UNREAD = "needed", "optional", "unread"  # a file's labels
 _COLUMNS = ("labels", "groups", "times", "weights")
@@ -33,7 +36,7 @@ _PARSERS: dict[str, tuple[Callable[[object], Any], str]] = {
 class Examples:
     """Rows with no text or no label are still here: training and scoring count them."""
 
-    texts: pl.Series
+    texts: Spool
     labels: list[RowLabel]
     groups: list[int] | None
     times: list[float] | list[datetime] | None
@@ -52,13 +55,14 @@ class Examples:
             for name in _COLUMNS
             if (own := getattr(self, name))
         }
-        texts = pl.repeat("", count, eager=True).scatter(self.rows, self.texts)
-        return replace(self, texts=texts, rows=list(range(count)), **columns)
+        places = np.full(count, -1)
+        places[self.rows] = np.arange(len(self.rows))
+        return replace(self, texts=self.texts.take(places), rows=list(range(count)), **columns)
 
     def where(self, is_kept: list[bool]) -> "Examples":
         columns = {name: getattr(self, name) for name in (*_COLUMNS, "rows")}
         kept: dict[str, Any] = {name: own and list(compress(own, is_kept)) for name, own in columns.items()}
-        return replace(self, texts=self.texts.filter(is_kept), **kept)
+        return replace(self, texts=self.texts.take(np.flatnonzero(is_kept)), **kept)
 
 
 def read_examples(
@@ -95,19 +99,23 @@ def read_examples(
             )
         if own.label and is_suggested(table):
             note(f"{table.name} holds the hard rows from `keysift suggest`, so a score on them is too low.")
-    chunks: list[pl.Series] = []
     labels: list[RowLabel] = []
     extras: dict[str, list[Any]] = {role: [] for role in ("group", *_PARSERS) if getattr(source, role)}
-    for index, (table, chosen) in enumerate(zip(tables, sources, strict=True)):
-        for batch in table.batches():
-            chunks.append(texts_of(batch, chosen.text))
-            found: list[RowLabel] = [None] * len(batch)
-            if chosen.label:
-                found = labels_of(batch, chosen.label, source.label_separator)
-            labels += found
-            for role, values in extras.items():
-                values += _extra_cells(batch, role, getattr(chosen, role), chunks[-1], found, values)
-            progress("Reading", index + batch.share_read, len(tables))
+
+    def parts() -> Iterator[Texts]:
+        for index, (table, chosen) in enumerate(zip(tables, sources, strict=True)):
+            for batch in table.batches():
+                texts = texts_of(batch, chosen.text)
+                found: list[RowLabel] = [None] * len(batch)
+                if chosen.label:
+                    found = labels_of(batch, chosen.label, source.label_separator)
+                labels.extend(found)
+                for role, values in extras.items():
+                    values += _extra_cells(batch, role, getattr(chosen, role), texts, found, values)
+                progress("Reading", index + batch.share_read, len(tables))
+                yield as_texts(texts)
+
+    spool = Spool(parts())
     if not labels:
         raise KeysiftError(f"{tables[0].name} has no rows. Give a file with a text in each row.")
     is_kept = [True] * len(labels)
@@ -117,7 +125,7 @@ def read_examples(
         labels = [label if keep else None for label, keep in zip(renamed, is_kept, strict=True)]
     note_lookalikes(labels)
     examples = Examples(
-        pl.concat(chunks),
+        spool,
         uniform(labels, as_lists=source.label_separator is not None),
         groups=_numbered(extras["group"]) if "group" in extras else None,
         times=_filled(extras["time"]) if "time" in extras else None,

@@ -58,15 +58,17 @@ class Corpus:
         return [whole.between(*run) for run in cut(whole.text_entries, entries)]
 
     def bags(self, gates: Array | None = None) -> Bags:
-        texts = self.texts
-        if gates is None:
-            gates = np.ones(len(texts.sentence_words) - 1, np.float32)
-        entries = int(self.text_counts.sum())
-        offsets = np.zeros(len(texts.text_sentences), np.int64)
-        bags = Bags(offsets, np.empty(entries + 1, np.uint32), np.empty(entries + 1, np.uint8))
-        tallies = np.zeros((len(self.keys), 2), np.float32)
-        _fill_bags(texts.ids, texts.sentence_entries, texts.text_sentences, gates, tallies, *bags)
-        return bags
+        return bags_of(self.texts, len(self.keys), gates)
+
+
+def bags_of(texts: Passage, phrases: int, gates: Array | None = None) -> Bags:
+    if gates is None:
+        gates = np.ones(len(texts.sentence_words) - 1, np.float32)
+    offsets, room = np.zeros(len(texts.text_sentences), np.int64), len(texts.ids) + 1
+    bags = Bags(offsets, np.empty(room, np.uint32), np.empty(room, np.uint8))
+    tallies = np.zeros((phrases, 2), np.float32)
+    _fill_bags(texts.ids, texts.sentence_entries, texts.text_sentences, gates, tallies, *bags)
+    return Bags(offsets, bags.phrases[: offsets[-1]], bags.values[: offsets[-1]])
 
 
 @kernel

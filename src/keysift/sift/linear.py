@@ -1,6 +1,6 @@
 """The phrases' weights, for every fold: solve, prune, and choose the recipe and the cost."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,14 +11,16 @@ from keysift.arrays import Array, offsets_of
 from keysift.folds import FOLDS
 from keysift.kernels.lanes import LANES
 from keysift.losses import fit_temperature
+from keysift.sift.cocoa import solve_shards
 from keysift.sift.corpus import Bags, Corpus
 from keysift.sift.phrases import RECIPES
 from keysift.sift.prior import Prior
 from keysift.sift.relevance import Scales
-from keysift.sift.rows import WHOLE, Rows
-from keysift.sift.solver import Problem, solve
+from keysift.sift.rows import WHOLE, Key, Rows
+from keysift.sift.sharded import AT_ONCE, Sharded
+from keysift.sift.solver import STATE, Problem, Solved, solve
 from keysift.sift.weights import Columns
-from keysift.threads import run_all
+from keysift.threads import run_all, thread_count
 
 # A later recipe or cost must win by this share of the loss. Attention favours a higher cost, and tone loses
 # more where it is wrong than it gains where it is right.
@@ -26,13 +28,8 @@ CLEAR_GAIN = 0.005
 ALL_FOLDS_UP_TO = 60_000_000  # words times labels; past that, one fold chooses the recipe and the cost
 LEAST_PRUNED, MOST_PRUNED, PRUNING_SAMPLE = 0.001, 0.05, 20_000
 UNMET = 0.05  # what a phrase that no text holds counts for, in texts
+SWEEPS_AT_ONCE = 2
 WEIGHTS_FOR_A_LABEL, WEIGHTS_IN_ALL = 140_000, 1_200_000
-
-
-class Key(NamedTuple):
-    cost: float
-    fold: int
-    column: int
 
 
 class Solution(NamedTuple):
@@ -57,6 +54,7 @@ class Candidate:
     scales: Scales
     solutions: dict[Key, Solution]
     cost: float
+    sharded: Sharded | None = None  # every row, if the corpus is of a sample
 
     def of_fold(self, fold: int, columns: int) -> tuple[Columns, Array]:
         """A fold's weights and biases."""
@@ -128,10 +126,7 @@ class Linear:
         return [Key(cost, fold, column) for fold in folds for cost in costs for column in columns]
 
     def _problem(self, candidate: Candidate, key: Key, earlier: Mapping[Key, Solution]) -> Problem:
-        rows = self.rows
-        signs = np.full(len(rows.folds), -1, np.float32)
-        signs[rows.members[key.fold][key.column]] = 1
-        signs[rows.sit_out[key.fold]] = 0
+        signs = self.rows.sides.signs(key)
         # A fold starts only from its own duals: the others' have seen the rows that it holds out.
         sources = [key._replace(fold=fold) for fold in range(FOLDS)] if key.fold == WHOLE else [key]
         duals = None
@@ -139,22 +134,37 @@ class Linear:
             duals = np.zeros(len(signs), np.float32)
             for source in sources:
                 duals[earlier[source].supports] += earlier[source].duals / max(len(sources) - 1, 1)
-        costs = key.cost * np.where(rows.weights, rows.weights, 1)
         prior = candidate.prior.of_column(key.column) if candidate.prior else ()
-        return Problem(signs, costs, candidate.scales.squares[key.fold], duals, *prior)
+        return Problem(signs, self.rows.sides.costs(key), candidate.scales.squares[key.fold], duals, *prior)
+
+    def _solved(
+        self, candidate: Candidate, keys: list[Key], earlier: Mapping[Key, Solution]
+    ) -> Iterator[Solved]:
+        if candidate.sharded:
+            blocks = [keys[start : start + LANES] for start in range(0, len(keys), LANES)]
+            yield from solve_shards(
+                candidate.sharded.bags, blocks, candidate.scales.squares, candidate.bags, self.rows.seed
+            )
+            return
+        problems = [self._problem(candidate, key, earlier) for key in keys]
+        solved = solve(candidate.bags, candidate.vectors, problems, self.rows.seed)
+        if candidate.prior:
+            candidate.prior.fold(solved.directions, solved.weights)
+        yield solved
 
     def _solve(
         self, candidates: Sequence[Candidate], keys: list[Key], earlier: Mapping[Key, Solution]
     ) -> None:
         budget = min(WEIGHTS_FOR_A_LABEL, WEIGHTS_IN_ALL // self.rows.columns)
 
-        def solve_block(job: tuple[Candidate, list[Key]]) -> None:
-            candidate, block = job
-            problems = [self._problem(candidate, key, earlier) for key in block]
-            solved = solve(candidate.bags, candidate.vectors, problems, self.rows.seed)
-            if candidate.prior:
-                candidate.prior.fold(solved.directions, solved.weights)
-            for key, lane, bias, duals, decisions, _ in zip(block, *solved, strict=True):
+        def solve_some(job: tuple[Candidate, list[Key]]) -> None:
+            candidate, some = job
+            lanes = (
+                lane
+                for solved in self._solved(candidate, some, earlier)
+                for lane in zip(*solved, strict=True)
+            )
+            for key, (lane, bias, duals, decisions, _) in zip(some, lanes, strict=True):
                 weights, supports = lane.copy(), np.flatnonzero(duals).astype(np.uint32)
                 kept = _prune(weights, candidate.scales.texts[key.fold], budget, self.prune)
                 held_out = decisions[self.rows.scored(key.fold)].copy()
@@ -162,8 +172,11 @@ class Linear:
                     kept, weights[kept], bias, supports, duals[supports], held_out
                 )
 
-        jobs = []
+        jobs, threads = [], self.rows.threads
         for candidate in candidates:
-            missing = [key for key in keys if key not in candidate.solutions]
-            jobs += [(candidate, missing[start : start + LANES]) for start in range(0, len(missing), LANES)]
-        run_all(solve_block, jobs, self.rows.threads)
+            missing, step = [key for key in keys if key not in candidate.solutions], LANES
+            if candidate.sharded:  # a sweep is costly, and so is the memory of each that runs at once
+                step *= max(AT_ONCE // (len(candidate.corpus.keys) * STATE * 4), 1)
+                threads = min(thread_count(threads), SWEEPS_AT_ONCE)
+            jobs += [(candidate, missing[start : start + step]) for start in range(0, len(missing), step)]
+        run_all(solve_some, jobs, threads)

@@ -4,6 +4,7 @@ Lane f of every array here leaves out fold f. Lane FOLDS leaves out nothing.
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -56,33 +57,44 @@ def _absorb(met: Array, counts: Array, shares: Array, seen: Array, surprise: Arr
 def presence_of(folds: Array, row_weights: Array) -> Array:
     """(rows, LANES) how much each row counts. A heavy row is still one text; a light one is less."""
     presence = np.zeros((len(folds), LANES), np.float32)
-    lightness = np.clip(row_weights / np.median(row_weights[row_weights > 0]), 1e-6, 1) * (row_weights > 0)
+    usual = np.median(row_weights[row_weights > 0]) if len(folds) else 1
+    lightness = np.clip(row_weights / usual, 1e-6, 1) * (row_weights > 0)
     presence[:, : FOLDS + 1] = (folds[:, None] != np.arange(FOLDS + 1)) * lightness[:, None]
     return presence
 
 
-def _count(bags: Bags, rows: Array, presence: Array, counts: Array) -> Array:
+def count_rows(bags: Bags, rows: Array, presence: Array, counts: Array) -> Array:
     """Add to `counts` (phrases, LANES) the rows that hold each phrase; gives the phrases newly met."""
     met, rows = np.empty(len(counts) + 1, np.uint32), rows[presence[rows, FOLDS] > 0]
     return met[: _tally(bags.offsets, bags.phrases, rows, presence, counts, met)]
 
 
+def row_sets(targets: Targets) -> list[Array]:
+    """The rows of each label. Multi-label: then those with none, which is an outcome too, and all."""
+    rest = (
+        [np.flatnonzero(np.diff(targets.offsets) == 0), np.arange(len(targets))] if targets.multilabel else []
+    )
+    return targets.rows_by_label() + rest
+
+
 def shared_scales(corpus: Corpus, bags: Bags, targets: Targets, presence: Array) -> Scales:
-    counts = aligned_zeros((len(corpus.keys), LANES))
+    sets, counts = row_sets(targets), aligned_zeros((len(corpus.keys), LANES))
+    tallies = ((np.sort(count_rows(bags, rows, presence, counts)), counts) for rows in sets)
+    return scales_of(corpus, np.array([presence[rows].sum(0) for rows in sets]), tallies, targets.multilabel)
+
+
+def scales_of(
+    corpus: Corpus, sizes: Array, tallies: Iterator[tuple[Array, Array]], multilabel: bool
+) -> Scales:
+    """From each of the `row_sets`: its size, the phrases that it holds, and their counts."""
     seen, surprise = (np.zeros((FOLDS + 1, len(corpus.keys)), np.float32) for _ in range(2))
-    rows_by_label = targets.rows_by_label()
-    if targets.multilabel:  # having no label at all is an outcome too
-        rows_by_label.append(np.flatnonzero(np.diff(targets.offsets) == 0))
-    sizes = np.array([presence[rows].sum(0) for rows in rows_by_label]) + np.float32(0.5)
-    for rows, shares in zip(rows_by_label, sizes / sizes.sum(0), strict=True):
-        _absorb(np.sort(_count(bags, rows, presence, counts)), counts, shares, seen, surprise)
-    texts = seen
-    if targets.multilabel:
-        _count(bags, np.arange(len(presence)), presence, counts)
-        texts = counts[:, : FOLDS + 1].T.copy()
-    del counts
+    totals = sizes[-1] if multilabel else sizes.sum(0)
+    sizes = sizes[: len(sizes) - multilabel] + np.float32(0.5)
+    for shares in sizes / sizes.sum(0):
+        _absorb(*next(tallies), shares, seen, surprise)
+    texts = next(tallies)[1][:, : FOLDS + 1].T.copy() if multilabel else seen
     squares, damping, least_texts = surprise, corpus.damping**2, corpus.least_texts
-    for lane, rows_in_all in enumerate(presence.sum(0)[: FOLDS + 1]):
+    for lane, rows_in_all in enumerate(totals[: FOLDS + 1]):
         divergence = surprise[lane] / (seen[lane] + SMOOTHING) - np.log1p(seen[lane] / SMOOTHING)
         idf = np.log((1 + rows_in_all) / (1 + texts[lane])) + 1
         squares[lane] = np.sqrt(np.maximum(divergence, LEAST_DIVERGENCE)) * damping

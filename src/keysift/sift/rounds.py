@@ -65,7 +65,7 @@ class Round:
         pooling = np.array([temperature, gamma, self._longest, self._typical_strength])
         return Attention(network, pooling, temperature * biases + shifts)
 
-    def _scorer(self, fold: int) -> Scorer:
+    def scorer(self, fold: int) -> Scorer:
         columns, biases = self._candidate.of_fold(fold, self._rows.columns)
         weights = arrange(columns, self._candidate.scales.squares[fold], self.saliences[fold])
         return Scorer(weights, self.attention(biases), self._rows.targets.count)
@@ -75,7 +75,7 @@ class Round:
         rows, text_sentences = self._rows, self._texts.text_sentences
         start, most = rows.starts[fold], min(SAMPLE_SENTENCES, SAMPLE_CELLS // rows.columns) // FOLDS
         stop = min(rows.starts[fold + 1], np.searchsorted(text_sentences, text_sentences[start] + most))
-        texts, scorer = self._texts.between(start, stop), self._scorer(fold)
+        texts, scorer = self._texts.between(start, stop), self.scorer(fold)
         scored = scorer(texts, keep_sentences=True)
         evidence = np.zeros((len(scored.cues), padded(rows.columns)), np.float32)
         evidence[:, : rows.columns] = scored.evidence[:, : rows.columns]
@@ -94,13 +94,12 @@ class Round:
         rows = self._rows
 
         def score_fold(fold: int) -> list[tuple[Array, Array, Array]]:
-            scorer, kept, parts = self._scorer(fold), rows.scored(fold), []
+            scorer, kept, parts = self.scorer(fold), rows.scored(fold), []
             room = kept.stop - kept.start
             entries = PART_ENTRIES // (1 + rows.columns // 64)  # a part's logits take room too
             for part in self._candidate.corpus.parts(kept.start, rows.starts[fold + 1], entries):
                 scored = scorer(part)
-                gates = np.minimum(scored.gates[: len(scored.pulls)], 2).astype(np.float32)
-                parts.append((scored.logits[:room].astype(np.float32), gates, scored.pulls))
+                parts.append((scored.logits[:room].astype(np.float32), scored.usual_gates, scored.pulls))
                 room -= len(parts[-1][0])
             return parts
 

@@ -1,13 +1,51 @@
 """The training rows in the order of their folds. Within each, the labelled ones come first, shuffled."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
+from keysift.arrays import Array
 from keysift.folds import FOLDS
 from keysift.labels import Targets
 from keysift.method import TrainingSet
 
 WHOLE = FOLDS  # the "fold" that holds out nothing
 HELD_OUT_CELLS = 30_000_000
+
+
+class Key(NamedTuple):
+    """Names one problem of the solver."""
+
+    cost: float
+    fold: int
+    column: int
+
+
+class Sides(NamedTuple):
+    """Which side of each problem the rows are on."""
+
+    members: list[list[Array]]  # for each fold, each column's rows
+    sit_out: Array  # (folds, rows)
+    weights: Array  # (rows,)
+
+    @classmethod
+    def of(cls, targets: Targets, folds: Array, weights: Array, guesses: Array | None = None) -> Self:
+        by_fold = [targets.rows_by_label()] * (WHOLE + 1)
+        sit_out = (folds == np.arange(WHOLE + 1)[:, None]) | (weights == 0)
+        if guesses is not None:
+            by_fold = [Targets.of_numbers(own.clip(0), targets.count).rows_by_label() for own in guesses]
+            sit_out |= guesses < 0
+        unused = int(targets.count == 2 and not targets.multilabel)  # one column serves two labels
+        return cls([by_label[unused:] for by_label in by_fold], sit_out, np.where(weights, weights, 1))
+
+    def signs(self, key: Key) -> Array:
+        signs = np.full(len(self.weights), -1, np.float32)
+        signs[self.members[key.fold][key.column]] = 1
+        signs[self.sit_out[key.fold]] = 0
+        return signs
+
+    def costs(self, key: Key) -> Array:
+        return key.cost * self.weights
 
 
 class Rows:
@@ -20,15 +58,9 @@ class Rows:
         self.weights = data.row_weights[self.order] * np.where(self.is_labelled, 1, guess_weight)
         self.held_out_weights = data.held_out_weights[self.order]
         self.starts = np.searchsorted(self.folds, np.arange(WHOLE + 2))
-        by_fold = [self.targets.rows_by_label()] * (WHOLE + 1)
-        self.sit_out = (self.folds == np.arange(WHOLE + 1)[:, None]) | (self.weights == 0)  # (folds, rows)
-        if data.guesses is not None:
-            guesses = data.guesses[:, self.order]
-            by_fold = [Targets.of_numbers(own.clip(0), self.targets.count).rows_by_label() for own in guesses]
-            self.sit_out |= guesses < 0
-        unused = int(self.targets.count == 2 and not self.targets.multilabel)  # one column serves two labels
-        self.members = [by_label[unused:] for by_label in by_fold]  # for each fold, each column's rows
-        self.columns = self.targets.count - unused
+        guesses = None if data.guesses is None else data.guesses[:, self.order]
+        self.sides = Sides.of(self.targets, self.folds, self.weights, guesses)
+        self.columns = len(self.sides.members[0])
 
     def scored(self, fold: int) -> slice:
         """The rows of a fold whose logits are kept: all of them, unless there are very many labels."""

@@ -99,29 +99,59 @@ def _pass(
     store(biases, 0, bias)
 
 
+class RowState:
+    """What the solver keeps for each row, of up to LANES problems."""
+
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        self.fields = fields = aligned_zeros((len(problems[0].signs), ROW_FIELDS))
+        for lane, problem in enumerate(problems):
+            fields[:, SIGN + lane], fields[:, SOFTNESS + lane] = problem.signs, 0.5 / problem.costs
+            if problem.duals is not None:
+                fields[:, DUAL + lane] = problem.duals * (problem.signs != 0)
+        self.duals, self.decisions = (
+            fields[:, first : first + len(problems)].T for first in (DUAL, DECISION)
+        )
+        self.safe = np.zeros(len(fields), np.bool_)
+
+    def due(self, passes_left: int) -> Array:
+        """Texts that are safely right sit out, but are looked at again every third pass and in the last."""
+        return np.flatnonzero(~self.safe) if passes_left % 3 else np.arange(len(self.safe))
+
+
+class Block:
+    """The weights of up to LANES problems."""
+
+    def __init__(self, squares: Sequence[Array], size: int = 0) -> None:
+        used, state = len(squares), aligned_zeros((len(squares[0]), STATE))
+        for start in range(0, len(state), TILE):
+            tile = [own[start : start + TILE] for own in squares]
+            state[start : start + TILE, LANES : LANES + used] = np.array(tile).T
+        self._state, self._directions, self._biases = state, aligned_zeros((size, LANES)), np.zeros(LANES, F)
+        self.weights, self.directions = state[:, :used].T, self._directions[:, :used].T
+        self.biases = self._biases[:used]
+
+    def go_through(
+        self, bags: Bags, vectors: Array | None, rows: RowState, order: Array, replay: bool = False
+    ) -> None:
+        vectors = np.zeros((len(rows.safe), 0), F) if vectors is None else vectors
+        _pass(
+            *bags, vectors, order, self._directions, self._state, rows.fields, self._biases, rows.safe, replay
+        )
+
+    def solved(self, rows: RowState) -> Solved:
+        return Solved(self.weights, self.biases, rows.duals, rows.decisions, self.directions)
+
+
 def solve(bags: Bags, vectors: Array, problems: Sequence[Problem], seed: int) -> Solved:
     """Solve up to LANES problems, on texts scaled to unit length."""
-    count, used = len(bags.offsets) - 1, len(problems)
-    state, rows = aligned_zeros((len(problems[0].squares), STATE)), aligned_zeros((count, ROW_FIELDS))
-    for start in range(0, len(state), TILE):
-        tile = [problem.squares[start : start + TILE] for problem in problems]
-        state[start : start + TILE, LANES : LANES + used] = np.array(tile).T
-    directions = aligned_zeros((vectors.shape[1], LANES))
+    block, rows = Block([problem.squares for problem in problems], vectors.shape[1]), RowState(problems)
     for lane, problem in enumerate(problems):
-        rows[:, SIGN + lane], rows[:, SOFTNESS + lane] = problem.signs, 0.5 / problem.costs
-        if problem.duals is not None:
-            rows[:, DUAL + lane] = problem.duals * (problem.signs != 0)
         if problem.prior is not None:
-            state[:, lane], directions[:, lane] = problem.prior, problem.direction
-    biases, safe = np.zeros(LANES, F), np.zeros(count, np.bool_)
+            block.weights[lane], block.directions[lane] = problem.prior, problem.direction
     is_warm = all(problem.duals is not None for problem in problems)
     if is_warm:
-        supports = np.flatnonzero(rows[:, DUAL : DUAL + LANES].any(1))
-        _pass(*bags, vectors, supports, directions, state, rows, biases, safe, True)
+        block.go_through(bags, vectors, rows, np.flatnonzero(rows.duals.any(0)), replay=True)
     shuffler = np.random.default_rng(seed)
     for passes_left in reversed(range(WARM_PASSES if is_warm else COLD_PASSES)):
-        # Texts that are safely right sit out, but are looked at again every third pass and in the last.
-        order = np.flatnonzero(~safe) if passes_left % 3 else np.arange(count)
-        _pass(*bags, vectors, shuffler.permutation(order), directions, state, rows, biases, safe, False)
-    duals, decisions = (rows[:, first : first + used].T for first in (DUAL, DECISION))
-    return Solved(state[:, :used].T, biases[:used], duals, decisions, directions[:, :used].T)
+        block.go_through(bags, vectors, rows, shuffler.permutation(rows.due(passes_left)))
+    return block.solved(rows)

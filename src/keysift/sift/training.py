@@ -16,6 +16,7 @@ from keysift.sift.prior import Prior, with_guides_phrases
 from keysift.sift.relevance import presence_of, shared_scales
 from keysift.sift.rounds import Round, saliences_of
 from keysift.sift.rows import WHOLE, Rows
+from keysift.sift.sharded import Sharded, build_sharded
 from keysift.sift.weights import Attention, Columns
 from keysift.threads import run_all
 
@@ -56,7 +57,11 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Linear, Can
         costs, recipes, guess_weights = costs[:1], recipes[:1], guess_weights[:1]
     data.progress("Counting phrases", 0, STEPS)
     choices = [Rows(data, weight) for weight in guess_weights]
-    corpora = build_corpora(data, recipes, choices[0].order)
+    sharded: dict[str, Sharded] = {}
+    if data.shards is None:
+        corpora = build_corpora(data, recipes, choices[0].order)
+    else:
+        corpora, sharded = build_sharded(data, recipes, choices[0].order)
     if data.guide:
         corpora = [with_guides_phrases(corpus, data.guide) for corpus in corpora]
     data.progress("Choosing a recipe", 1, STEPS)
@@ -65,10 +70,14 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Linear, Can
         linear, presence = Linear(rows, costs, settings.get("prune")), presence_of(rows.folds, rows.weights)
 
         def start(corpus: Corpus) -> Candidate:
-            bags = corpus.bags()
-            scales = shared_scales(corpus, bags, rows.targets, presence)
+            bags, own = corpus.bags(), sharded.get(corpus.recipe)
+            scales = (
+                own.scales(corpus, rows.targets)
+                if own
+                else shared_scales(corpus, bags, rows.targets, presence)
+            )
             prior = Prior(data.guide, rows, corpus, bags, scales) if data.guide else None
-            return Candidate(corpus, bags, _vectors(prior, bags), prior, scales, {}, costs[0])
+            return Candidate(corpus, bags, _vectors(prior, bags), prior, scales, {}, costs[0], own)
 
         chosen, loss = linear.choose(run_all(start, corpora, data.threads))
         return loss * (1 + CLEAR_HARM * (rows.guess_weight != GUESS_WEIGHTS[0])), linear, chosen
@@ -90,6 +99,10 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> Trained:
     data.progress("Weighing phrases", 3, STEPS)
     if rounds == 2:
         earlier = chosen.solutions
+        if chosen.sharded:
+            chosen = replace(
+                chosen, sharded=chosen.sharded.with_gates(list(map(last_round.scorer, range(FOLDS))))
+            )
         del last_round
         bags = chosen.corpus.bags(gates)
         chosen = replace(chosen, bags=bags, vectors=_vectors(chosen.prior, bags), solutions={})

@@ -1,7 +1,7 @@
 """The learnt weights of every phrase, laid out for the scoring kernel."""
 
 import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,6 +47,11 @@ class Scored(NamedTuple):
     pulls: Array  # (sentences,) see `score`
     cues: Array  # these two have a row for each sentence only if asked
     evidence: Array
+
+    @property
+    def usual_gates(self) -> Array:
+        """Each sentence's, held to the range of the network's."""
+        return np.asarray(np.minimum(self.gates[: len(self.pulls)], 2), np.float32)
 
 
 @kernel
@@ -107,6 +112,9 @@ class Scorer:
         self._labels, self._learnt = labels, (*weights[:-1], *attention)
         self._width = 1 if len(attention.base) == 1 else padded(len(attention.base))
         self._scratch = threading.local()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scorer, (self.weights, self.attention, self._labels)
 
     def _room(self, sentences: int) -> tuple[Array, Array]:
         return np.zeros((sentences, CUES + HIDDEN), np.float32), np.zeros((sentences, self._width + 1))

@@ -7,7 +7,7 @@ import numpy as np
 from keysift.arrays import Array, offsets_of
 from keysift.text.hiding import Hider
 from keysift.text.scanner import Scan, scan
-from keysift.text.texts import Chunk, Texts, as_texts
+from keysift.text.texts import Chunk, Texts, as_texts, from_chunk
 from keysift.threads import run_all
 
 CHUNK_BYTES = 1 << 19
@@ -39,10 +39,9 @@ class Collection:
 
     def take(self, rows: Array, threads: int | None) -> "Collection":
         """Some of the texts, with the same parts hidden."""
-        homes, kept = np.searchsorted(self.chunk_texts, rows, side="right") - 1, []
-        for home, row in zip(homes.tolist(), (rows - self.chunk_texts[homes]).tolist(), strict=True):
-            data, text_bytes = self.chunks[home]
-            kept.append(data[text_bytes[row] : text_bytes[row + 1]].tobytes().decode(errors="surrogatepass"))
+        homes = np.searchsorted(self.chunk_texts, rows, side="right") - 1
+        texts = list(map(from_chunk, self.chunks))
+        kept = [texts[home][row] for home, row in zip(homes, rows - self.chunk_texts[homes], strict=True)]
         return Collection(as_texts(kept), Hider([], [], []), threads)
 
     def scans(self) -> Iterator[Scan]:

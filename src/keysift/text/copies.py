@@ -13,7 +13,7 @@ from keysift.kernels import kernel
 from keysift.kernels.hashing import MIX, extend
 from keysift.kernels.lanes import LANES, load, smaller, store
 from keysift.text.collection import Collection
-from keysift.text.counting import Numbered
+from keysift.text.counting import Numbered, number_words
 from keysift.threads import run_all
 
 HASHES, BAND = 32, 4
@@ -51,28 +51,68 @@ def join_groups(rows: int, left: Array, right: Array) -> Array:
     return np.asarray(csgraph.connected_components(links, directed=False)[1], np.int64)
 
 
-def group_copies(texts: Collection, words: Numbered, threads: int | None) -> Array:
-    """A group number for each text."""
-    rows = len(texts.text_words) - 1
-    is_uncommon = words.text_counts <= max(COMMON_TEXTS, COMMON_SHARE * rows)
-    signatures = np.full((rows, 2, HASHES), UNSET)
+def _common_words(texts: Collection, words: Numbered) -> Array:
+    return np.asarray(
+        words.keys[words.text_counts > max(COMMON_TEXTS, COMMON_SHARE * (len(texts.text_words) - 1))]
+    )
+
+
+def _signatures(texts: Collection, words: Numbered, common_words: Array, threads: int | None) -> Array:
+    signatures = np.full((len(texts.text_words) - 1, 2, HASHES), UNSET)
+    is_uncommon = ~np.isin(words.keys, common_words)
 
     def sign(run: tuple[int, int]) -> None:
         text_words = texts.text_words[run[0] : run[1] + 1]
         _sign(words.numbers, text_words, words.keys, is_uncommon, _MULTIPLIERS, signatures[run[0] : run[1]])
 
     run_all(sign, list(pairwise(texts.chunk_texts)), threads)
-    left, right = [], []
+    return signatures
+
+
+def _keys(signatures: Array) -> list[Array]:
+    """A key of each whole text, and then one of each band. Texts with one in common may be alike."""
+    whole, bands = (signatures[:, 0] * MIX ** np.arange(HASHES, dtype=np.uint64)).sum(1), []
     # Texts of common words only have nothing else to tell them apart, so they must be the same throughout.
     is_plain = signatures[:, 1, 0] == UNSET
-    whole = (signatures[:, 0] * MIX ** np.arange(HASHES, dtype=np.uint64)).sum(1)
     for first in range(0, HASHES, BAND):
         band = (signatures[:, 1, first : first + BAND] * MIX ** np.arange(BAND, dtype=np.uint64)).sum(1)
-        band[is_plain] = whole[is_plain]
+        bands.append(np.where(is_plain, whole, band))
+    return [whole, *bands]
+
+
+def _are_alike(one: Array, other: Array) -> Array:
+    return np.asarray((one == other).mean(2).min(1) >= LEAST_AGREEMENT)
+
+
+def group_copies(texts: Collection, words: Numbered, threads: int | None) -> Array:
+    """A group number for each text."""
+    signatures = _signatures(texts, words, _common_words(texts, words), threads)
+    (whole, *bands), left, right = _keys(signatures), [], []
+    for band in bands:
         order = np.lexsort((whole, band))
         same = np.flatnonzero(band[order[1:]] == band[order[:-1]])
         one, other = order[same], order[same + 1]
-        alike = (signatures[one] == signatures[other]).mean(2).min(1) >= LEAST_AGREEMENT
+        alike = _are_alike(signatures[one], signatures[other])
         left.append(one[alike])
         right.append(other[alike])
-    return join_groups(rows, np.concatenate(left), np.concatenate(right))
+    return join_groups(len(signatures), np.concatenate(left), np.concatenate(right))
+
+
+class CopyFinder:
+    """Finds the copies of some known texts among others."""
+
+    def __init__(self, texts: Collection, words: Numbered, threads: int | None) -> None:
+        self._common_words = _common_words(texts, words)
+        self._signatures = _signatures(texts, words, self._common_words, threads)
+        self._known = [np.unique(keys, return_index=True) for keys in _keys(self._signatures)]
+
+    def find(self, texts: Collection) -> tuple[Array, Array]:
+        """For each text a known one that is like it, or -1; and a key that exact copies share."""
+        signatures = _signatures(texts, number_words(texts), self._common_words, 1)
+        found, keys = np.full(len(signatures), -1), _keys(signatures)
+        for own, (known, rows) in zip(keys, self._known, strict=True):
+            places = np.searchsorted(known, own).clip(max=len(known) - 1)
+            met = np.flatnonzero((known[places] == own) & (found < 0))
+            alike = met[_are_alike(signatures[met], self._signatures[rows[places[met]]])]
+            found[alike] = rows[places[alike]]
+        return found, keys[0]

@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -25,15 +25,22 @@ class Chunk(NamedTuple):
     data: Array  # (bytes + PADDING,) read-only
     text_bytes: Array  # (texts + 1,)
 
+    def take(self, rows: Array) -> "Chunk":
+        starts, stops, content = self.text_bytes[rows], self.text_bytes[rows + 1], self.data.data
+        parts = [content[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]
+        return chunk_of(parts, offsets_of(stops - starts))
+
+
+def chunk_of(parts: Sequence[bytes | memoryview], text_bytes: Array) -> Chunk:
+    return Chunk(np.frombuffer(b"".join([*parts, _PAD]), np.uint8), text_bytes)
+
 
 def encode(strings: Sequence[str]) -> Chunk:
     try:
         parts = list(map(str.encode, strings))
     except UnicodeEncodeError:  # half a surrogate pair still counts as one code point
         parts = [string.encode(errors="surrogatepass") for string in strings]
-    text_bytes = np.array([0, *accumulate(map(len, parts))], np.int64)
-    parts.append(_PAD)
-    return Chunk(np.frombuffer(b"".join(parts), np.uint8), text_bytes)
+    return chunk_of(parts, np.array([0, *accumulate(map(len, parts))], np.int64))
 
 
 def is_missing(value: object) -> bool:
@@ -47,7 +54,7 @@ def is_one_text(texts: object) -> bool:
     return isinstance(texts, str) or (type(texts) is not list and is_missing(texts))
 
 
-def _refuse_long(row: int, size: int) -> None:
+def refuse_long(row: int, size: int) -> None:
     if size > MAX_TEXT_BYTES:
         raise KeysiftError(
             f"Text {row + 1:,} has {size / 1e6:,.1f} MB, and the limit is {MAX_TEXT_BYTES // 10**6} MB "
@@ -71,6 +78,14 @@ class Texts(ABC):
     @abstractmethod
     def chunk(self, start: int, stop: int) -> Chunk: ...
 
+    def __iter__(self) -> Iterator[str]:
+        return map(self.__getitem__, range(len(self)))
+
+    def sizes(self) -> Array:
+        """Of each text, in bytes."""
+        sizes = (len(text if text.isascii() else text.encode(errors="surrogatepass")) for text in self._all())
+        return np.fromiter(sizes, np.int64, len(self))
+
     def to_polars(self) -> "polars.Series":
         import polars
 
@@ -81,14 +96,14 @@ class Texts(ABC):
             return polars.Series(list(map(whole_characters, strings)), dtype=polars.String)
 
     def _all(self) -> list[str]:
-        return [self[row] for row in range(len(self))]
+        return list(self)
 
     def take(self, rows: Array) -> "Texts":
         """Some of the texts; `rows` rise."""
         return self if len(rows) == len(self) else _Strings([self[row] for row in rows.tolist()])
 
 
-def _runs(sizes: Array, labels: int, size: int) -> list[tuple[int, int]]:
+def runs_of(sizes: Array, labels: int, size: int) -> list[tuple[int, int]]:
     return cut(offsets_of(sizes + (_BYTES_PER_ROW + labels)), size)
 
 
@@ -97,13 +112,13 @@ class _Strings(Texts):
         try:
             self._lengths = list(map(str.__len__, values))
         except TypeError:
-            values = [_as_string(value, row) for row, value in enumerate(values)]
+            values = [as_string(value, row) for row, value in enumerate(values)]
             self._lengths = list(map(len, values))
         self._strings: list[str] = values
         self._total = sum(self._lengths)
         if self._total > MAX_TEXT_BYTES // 4:
             for row in np.flatnonzero(np.array(self._lengths) > MAX_TEXT_BYTES // 4).tolist():
-                _refuse_long(row, len(values[row].encode(errors="surrogatepass")))
+                refuse_long(row, len(values[row].encode(errors="surrogatepass")))
 
     def __len__(self) -> int:
         return len(self._strings)
@@ -114,7 +129,7 @@ class _Strings(Texts):
     def runs(self, labels: int = 0, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
         if self._strings and self._total + len(self._strings) * (_BYTES_PER_ROW + labels) <= size:
             return [(0, len(self._strings))]
-        return _runs(np.array(self._lengths, np.int64), labels, size)
+        return runs_of(np.array(self._lengths, np.int64), labels, size)
 
     def chunk(self, start: int, stop: int) -> Chunk:
         return encode(self._strings[start:stop])
@@ -140,7 +155,7 @@ class _One(Texts):
 
     def chunk(self, start: int, stop: int) -> Chunk:
         content = self._string.encode("utf-8", "surrogatepass")
-        _refuse_long(0, len(content))
+        refuse_long(0, len(content))
         return Chunk(np.frombuffer(content + _PAD, np.uint8), np.array((0, len(content)), np.int64))
 
 
@@ -151,35 +166,43 @@ class _Buffer(Texts):
         self._data, self._offsets, self._column = data, offsets, column
         sizes = np.diff(offsets)
         if len(sizes):
-            _refuse_long(int(sizes.argmax()), int(sizes.max()))
+            refuse_long(int(sizes.argmax()), int(sizes.max()))
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
     def __getitem__(self, row: int) -> str:
-        return self._data[self._offsets[row] : self._offsets[row + 1]].tobytes().decode()
+        return (
+            self._data[self._offsets[row] : self._offsets[row + 1]].tobytes().decode(errors="surrogatepass")
+        )
 
     def runs(self, labels: int = 0, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
-        return _runs(np.diff(self._offsets), labels, size)
+        return runs_of(np.diff(self._offsets), labels, size)
 
     def chunk(self, start: int, stop: int) -> Chunk:
         first, last = self._offsets[start], self._offsets[stop]
-        data = np.frombuffer(b"".join((self._data[first:last].data, _PAD)), np.uint8)
-        return Chunk(data, self._offsets[start : stop + 1] - first)
+        return chunk_of([self._data[first:last].data], self._offsets[start : stop + 1] - first)
+
+    def sizes(self) -> Array:
+        return np.diff(self._offsets)
 
     def to_polars(self) -> "polars.Series":
         import polars
 
-        return polars.Series(self._column)
+        return super().to_polars() if self._column is None else polars.Series(self._column)
 
 
-def _as_string(value: object, row: int) -> str:
+def as_string(value: object, row: int) -> str:
     if isinstance(value, str):
         return value
     if is_missing(value):
         return ""
     cure = "Decode it first." if isinstance(value, bytes) else "Pass one column of strings."
     raise KeysiftError(f"Text {row + 1:,} is of type {type(value).__name__}, not str. {cure}")
+
+
+def from_chunk(chunk: Chunk) -> Texts:
+    return _Buffer(chunk.data, chunk.text_bytes, None)
 
 
 def _from_polars(column: Any) -> Texts:

@@ -45,7 +45,7 @@ def _labelled(
     """The targets, the labels that they number, and how many rows' labels were predicted."""
     rows, multilabel = read_labels([None] * len(texts) if labels is None else labels, len(texts))
     lacking = np.flatnonzero(has_text & np.array([row is None for row in rows]))
-    predicted = model.predict(texts.take(lacking), threads=threads)  # type: ignore[call-overload]
+    predicted: list[Any] = model.predict(texts.take(lacking), threads=threads)
     for row, own in zip(lacking.tolist(), predicted, strict=True):
         rows[row] = tuple(own) if model.multilabel else (own,)
     multilabel |= model.multilabel

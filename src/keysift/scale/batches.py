@@ -1,0 +1,117 @@
+"""The caller's rows, a shard at a time: checked, counted, and sampled."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from keysift.arrays import Array
+from keysift.files.names import label_key
+from keysift.labels import Label, refuse_many_labels
+from keysift.text.hiding import Hider
+from keysift.text.scanner import scan
+from keysift.text.texts import Chunk
+
+SHARD_BYTES = 4 << 20
+ROW_BYTES = 32  # what a row counts for, besides its text
+LEAST_SAMPLED = 20  # rows of each label, as far as it has them
+
+
+class Batch(NamedTuple):
+    """Rows that have text, a label and weight. A batch must be a random draw from all the rows."""
+
+    texts: Chunk  # with the ignored parts hidden
+    labels: list[tuple[Label, ...]]
+    weights: Array
+    groups: list[Any] | None
+    times: list[Any] | None
+    without_text: int = 0  # rows that were left out
+    without_label: int = 0
+
+    def take(self, rows: Array) -> "Batch":
+        labels, groups, times = (
+            None if own is None else [own[row] for row in rows.tolist()]
+            for own in (self.labels, self.groups, self.times)
+        )
+        return Batch(self.texts.take(rows), labels or [], self.weights[rows], groups, times)
+
+    def digest(self) -> int:
+        content = hashlib.sha256(self.texts.data.data)
+        content.update(self.texts.text_bytes.astype("<i8").tobytes() + repr(self.labels).encode())
+        return int.from_bytes(content.digest())
+
+
+def batch_of(
+    texts: Chunk,
+    labels: Sequence[tuple[Label, ...] | None],
+    weights: Array,
+    groups: list[Any] | None,
+    times: list[Any] | None,
+    hider: Hider,
+) -> Batch:
+    """`labels` are as `read_labels` gives them."""
+    texts = hider.hidden(texts)
+    has_text = np.diff(scan(texts).text_words) > 0
+    has_label = np.array([row is not None for row in labels], np.bool_)
+    every = Batch(texts, [row or () for row in labels], weights, groups, times)
+    return every.take(np.flatnonzero(has_text & has_label & (weights > 0)))._replace(
+        without_text=int((~has_text).sum()), without_label=int((has_text & ~has_label).sum())
+    )
+
+
+@dataclass
+class Totals:
+    amounts: Counter[str] = field(default_factory=Counter)  # rows, bytes, without_text, and so on
+    rows: Counter[str] = field(default_factory=Counter)  # these two go by `label_key`
+    weights: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def of(cls, batches: Iterator[Batch]) -> "Totals":
+        totals = cls()
+        for batch in batches:
+            own = cls()
+            own.amounts.update(
+                rows=len(batch.labels),
+                bytes=int(batch.texts.text_bytes[-1]) + ROW_BYTES * len(batch.labels),
+                without_text=batch.without_text,
+                without_label=batch.without_label,
+                digest=batch.digest(),
+            )
+            for keys, weight in zip(_keys(batch), batch.weights.tolist(), strict=True):
+                for key in keys:
+                    own.rows[key] += 1
+                    own.weights[key] += weight
+            totals.add(own)
+        return totals
+
+    def add(self, other: "Totals") -> "Totals":
+        for name, counter in vars(self).items():
+            counter.update(getattr(other, name))
+        refuse_many_labels(len(self.rows))
+        return self
+
+
+def _keys(batch: Batch) -> list[set[str]]:
+    return [set(map(label_key, row)) for row in batch.labels]
+
+
+class Drawn(NamedTuple):
+    """Rows of the sample. Those of a rare label are drawn more often than the others."""
+
+    rows: Batch
+    stands_for: Array  # (rows,) 1, or less for those of a rare label
+    is_typical: Array  # (rows,) whether the row would have been drawn whatever its label
+
+
+def draw(totals: Totals, sample_bytes: int, seed: int, batches: Iterator[Batch]) -> list[Drawn]:
+    usual, drawn = min(sample_bytes / max(totals.amounts["bytes"], 1), 1), []
+    by_label = {key: min(max(LEAST_SAMPLED / rows, usual), 1) for key, rows in totals.rows.items()}
+    for batch in batches:
+        chances = np.array([max(map(by_label.__getitem__, keys), default=usual) for keys in _keys(batch)])
+        throws = np.random.default_rng([seed, batch.digest()]).random(len(chances))
+        rows = np.flatnonzero(throws < chances)
+        drawn.append(Drawn(batch.take(rows), usual / chances[rows], throws[rows] < usual))
+    return drawn

@@ -1,0 +1,60 @@
+"""Deal every row into the folds of the sample, so that no weights are scored on a text that they saw."""
+
+import zlib
+from bisect import bisect_right
+from typing import Any
+
+import numpy as np
+
+from keysift.arrays import Array
+from keysift.examples import weights_by_label
+from keysift.folds import FOLDS, is_group, read_times
+from keysift.labels import number_labels
+from keysift.method import Shard, TrainingSet
+from keysift.scale.batches import Batch
+from keysift.text.collection import Collection
+from keysift.text.copies import CopyFinder
+from keysift.text.hiding import Hider
+from keysift.text.texts import from_chunk
+
+
+class Dealer:
+    """A row goes where its copy in the sample is, or else with its group, by its time, or by chance."""
+
+    def __init__(
+        self,
+        sample: TrainingSet,
+        groups: list[Any] | None,
+        times: list[Any] | None,
+        label_weights: Array,
+        usual_weight: float,
+    ) -> None:
+        self._copies, self._folds = CopyFinder(sample.texts, sample.words, sample.threads), sample.folds
+        self._labels, self._multilabel = sample.labels, sample.targets.multilabel
+        self._label_weights, self._usual_weight = label_weights, usual_weight
+        self._group_folds = dict(zip(groups or [], sample.folds.tolist(), strict=False))
+        dated = list(zip(read_times(times or []), sample.folds.tolist(), strict=False))
+        self._earliest: list[Any] = [
+            min((t for t, own in dated if own >= fold), default=None) for fold in range(1, FOLDS)
+        ]
+
+    def _folds_of(self, batch: Batch) -> Array:
+        copies, fingerprints = self._copies.find(Collection(from_chunk(batch.texts), Hider([], [], []), 1))
+        folds = (fingerprints >> np.uint64(32)).astype(np.int64) % FOLDS
+        if batch.times is not None:
+            folds[:] = [bisect_right(self._earliest, time) for time in read_times(batch.times)]
+        for row, group in enumerate(batch.groups or []):
+            if is_group(group):
+                otherwise = (
+                    folds[row] if batch.times is not None else zlib.crc32(ascii(group).encode()) % FOLDS
+                )
+                folds[row] = self._group_folds.get(group, otherwise)
+        return np.where(copies < 0, folds, self._folds[copies])
+
+    def __call__(self, batch: Batch) -> Shard:
+        folds = self._folds_of(batch) if batch.labels else np.empty(0, np.int64)
+        order = np.argsort(folds, kind="stable")
+        batch = batch.take(order)
+        targets, _ = number_labels(batch.labels, self._labels, self._multilabel)
+        weights = batch.weights * weights_by_label(self._label_weights, targets) / self._usual_weight
+        return Shard(batch.texts, targets, weights, folds[order])
