@@ -7,7 +7,7 @@ from functools import reduce
 from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 from keysift.errors import scratch_space
 from keysift.threads import run_all
@@ -97,5 +97,4 @@ class OnDisk(Generic[S_co]):
             except StopIteration as end:
                 return end.value  # type: ignore[no-any-return]
 
-        stored: Shards[T] = new_states
-        return stored, reduce(merge, map(go_through, self._runs()))
+        return cast(Shards[T], new_states), reduce(merge, map(go_through, self._runs()))
