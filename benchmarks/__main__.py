@@ -13,6 +13,7 @@ from benchmarks import (
     evidence,
     few_labels,
     files,
+    million,
     serve,
     speed,
     suggest,
@@ -34,6 +35,7 @@ PARTS = {
     "digest": digest,
     "commands": commands,
     "serve": serve,
+    "million": million,
 }
 
 
