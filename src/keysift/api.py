@@ -177,8 +177,8 @@ def train(
         report("Scanning texts", 0, 1)
         texts = streamed(texts)
         if options.method == "sift" and not is_guided and is_large(texts):
-            batches = on_disk(texts, labels, sample_weight, groups, times, options, threads)
-            sections = fit_shards(method_type, *batches, options, threads, report)
+            with on_disk(texts, labels, sample_weight, groups, times, options, threads) as batches:
+                sections = fit_shards(method_type, *batches, options, threads, report)
         else:
             examples = read_examples(texts, labels, sample_weight, options, threads, is_guided)
             of_groups = None if groups is None else examples.column(groups, "groups")

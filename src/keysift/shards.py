@@ -1,12 +1,12 @@
 """Data in parts that each fit in memory. The same training runs on those on disk and on Spark's."""
 
 import pickle
+import shutil
 import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
-from functools import reduce
 from itertools import repeat
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import Any, Generic, Protocol, TypeVar, cast
 
 from keysift.errors import scratch_space
@@ -43,21 +43,20 @@ class Shards(Protocol[S_co]):
 
 
 class OnDisk(Generic[S_co]):
-    """In a temporary folder that only this user can read."""
+    """In a folder of their own inside `home`. They make one partition."""
 
-    def __init__(self, count: int, threads: int | None, partitions: int = 1) -> None:
-        self.partitions, self._count, self._threads = partitions, count, threads
+    partitions = 1
+
+    def __init__(self, home: Path, count: int, threads: int | None) -> None:
+        self._home, self._numbers, self._threads = home, range(count), threads
         with scratch_space():
-            folder = TemporaryDirectory(prefix="keysift-")
-        self._folder = Path(folder.name)
-        weakref.finalize(self, folder.cleanup)
+            self._folder = Path(mkdtemp(dir=home))
+        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
 
     @staticmethod
-    def of(
-        work: Callable[[T], R], pieces: Sequence[T], threads: int | None, partitions: int = 1
-    ) -> Shards[R]:
-        shards: OnDisk[R] = OnDisk(len(pieces), threads, partitions)
-        run_all(lambda number: shards._write(number, work(pieces[number])), range(len(pieces)), threads)
+    def of(work: Callable[[T], R], pieces: Sequence[T], home: Path, threads: int | None) -> Shards[R]:
+        shards: OnDisk[R] = OnDisk(home, len(pieces), threads)
+        run_all(lambda number: shards._write(number, work(pieces[number])), shards._numbers, threads)
         return shards
 
     def _write(self, number: int, shard: object) -> None:
@@ -68,15 +67,11 @@ class OnDisk(Generic[S_co]):
         with (self._folder / str(number)).open("rb") as file:
             return pickle.load(file)
 
-    def _runs(self) -> list[range]:
-        return [range(first, self._count, self.partitions) for first in range(self.partitions)]
-
     def map(self, work: Callable[[S_co], T]) -> Shards[T]:
-        numbers = range(self._count)
-        return OnDisk.of(lambda number: work(self._read(number)), numbers, self._threads, self.partitions)
+        return OnDisk.of(lambda number: work(self._read(number)), self._numbers, self._home, self._threads)
 
     def fold(self, work: Callable[[Iterator[S_co]], R], merge: Callable[[R, R], R]) -> R:
-        return reduce(merge, (work(map(self._read, run)) for run in self._runs()))
+        return work(map(self._read, self._numbers))
 
     def sweep(
         self,
@@ -85,16 +80,15 @@ class OnDisk(Generic[S_co]):
         states: Shards[T] | None,
     ) -> tuple[Shards[T], R]:
         assert states is None or isinstance(states, OnDisk)
-        new_states: OnDisk[T] = OnDisk(self._count, self._threads, self.partitions)
-
-        def go_through(run: range) -> R:
-            own_states = repeat(None) if states is None else map(states._read, run)
-            steps, numbers = work(zip(map(self._read, run), own_states, strict=False)), iter(run)
-            try:
-                while True:
-                    state = next(steps)
-                    new_states._write(next(numbers), state)
-            except StopIteration as end:
-                return end.value  # type: ignore[no-any-return]
-
-        return cast(Shards[T], new_states), reduce(merge, map(go_through, self._runs()))
+        new_states: OnDisk[T] = OnDisk(self._home, len(self._numbers), self._threads)
+        own_states = repeat(None) if states is None else map(states._read, self._numbers)
+        steps, numbers = (
+            work(zip(map(self._read, self._numbers), own_states, strict=False)),
+            iter(self._numbers),
+        )
+        try:
+            while True:
+                state = next(steps)
+                new_states._write(next(numbers), state)
+        except StopIteration as end:
+            return cast(Shards[T], new_states), end.value

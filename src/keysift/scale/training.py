@@ -1,15 +1,19 @@
 """Train on shards. The phrases' weights learn from every row, and all that is small from a sample."""
 
 import operator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from keysift.arrays import Array, cut, offsets_of
-from keysift.errors import KeysiftError
+from keysift.errors import KeysiftError, scratch_space
 from keysift.examples import label_weights, read_examples, read_rows, weights_by_label
 from keysift.files.model_file import Section
 from keysift.files.names import label_key
@@ -31,9 +35,10 @@ def is_large(texts: Texts) -> bool:
     return bool(texts.sizes().sum() + ROW_BYTES * len(texts) > MOST_IN_MEMORY)
 
 
+@contextmanager
 def on_disk(
     texts: Texts, labels: Any, sample_weight: Any, groups: Any, times: Any, options: Options, threads: int
-) -> tuple[Shards[Batch], bool]:
+) -> Iterator[tuple[Shards[Batch], bool]]:
     """The rows in a random order, and whether the task is multi-label."""
     rows, multilabel, weights = read_rows(labels, sample_weight, len(texts))
     groups, times = (
@@ -51,7 +56,10 @@ def on_disk(
         return batch_of(texts.take(own).chunk(0, len(own)), of_rows, weights[own], of_groups, of_times, hider)
 
     runs = cut(offsets_of(texts.sizes()[order] + ROW_BYTES), SHARD_BYTES)
-    return OnDisk.of(batch, runs, threads), multilabel
+    with scratch_space():
+        home = TemporaryDirectory(prefix="keysift-", ignore_cleanup_errors=True)  # only this user can read it
+    with home:
+        yield OnDisk.of(batch, runs, Path(home.name), threads), multilabel
 
 
 def _joined(columns: list[list[Any] | None]) -> list[Any] | None:
