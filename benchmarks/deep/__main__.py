@@ -30,7 +30,7 @@ def accuracy_row(run: Run) -> Row:
         "deep": percent(accuracies[settings["effort"]]),
         "gain": points(accuracies[settings["effort"]] - accuracies[0]),
         "at the effort": f"{settings['effort']:g}",
-        "at effort 1": percent(accuracies.get(1)),
+        "at effort 0.5": percent(accuracies[0.5]),
         "epochs": f"{settings['epochs']:g}",
         "int8": "yes" if settings["is_int8"] else "no",
     }

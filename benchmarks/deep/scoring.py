@@ -13,7 +13,7 @@ from benchmarks.measuring import timed
 from keysift.deep.runtime import Runtime
 
 PLAIN_TOKENS = 512
-MOST_LARGE_EFFORT = 0.3  # a large encoder is scored no further: that would outlast its training
+MOST_EFFORT = 0.5  # higher ones take long to score, and gain next to nothing
 
 
 class Run(NamedTuple):
@@ -37,7 +37,7 @@ class Run(NamedTuple):
             info, test, encode = model.info(0), self.data.split(self.name, "test"), Runtime.__call__
             encoder = model._method.encoder
             once = cache(lambda ids: encode(encoder, list(ids)))  # the efforts share their passages
-            most = max(MOST_LARGE_EFFORT, info["settings"]["effort"]) if self.encoder else 1
+            most = max(MOST_EFFORT, info["settings"]["effort"])
             models = {
                 point["effort"]: model.with_effort(point["effort"])
                 for point in info["efforts"]

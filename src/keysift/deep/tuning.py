@@ -18,10 +18,11 @@ from keysift.nets.sequences import Sequences, join
 from keysift.nets.settings import FINE_TUNING
 from keysift.vectors import DEFAULT_VECTORS
 
-DEFAULTS: dict[str, Any] = {"encoder": DEFAULT_VECTORS, "pooling": "mean", "max_words": 126, "patience": 99}
+DEFAULTS: dict[str, Any] = {"encoder": DEFAULT_VECTORS, "pooling": "mean", "max_words": 126, "patience": 0}
 # The learning rate falls with an encoder's size, which is its layers times the square of their width.
-RATE_TIMES_SIZE, RATES = 180, (1e-5, 1e-4)
-LEAST_EPOCHS, MOST_EPOCHS, ROWS_A_LABEL = 2, 10, 1500
+RATE_TIMES_SIZE, RATES = 180, (1e-5, 2e-4)
+# So many epochs that the encoder sees about this many rows, or this many for each label if that is more.
+LEAST_ROWS, ROWS_A_LABEL, EPOCHS = 8000, 1500, (1, 10)
 
 
 class Tuned(NamedTuple):
@@ -33,16 +34,19 @@ class Tuned(NamedTuple):
 
 def chosen_settings(data: TrainingSet, settings: Mapping[str, Any]) -> dict[str, Any]:
     """The encoder's settings. This fetches its description, so a wrong name is refused before any work."""
-    chosen = FINE_TUNING | DEFAULTS | {name: value for name, value in settings.items() if name in FINE_TUNING}
+    chosen: dict[str, Any] = (
+        FINE_TUNING | DEFAULTS | {name: value for name, value in settings.items() if name in FINE_TUNING}
+    )
     config = config_of(str(chosen["encoder"]))
     if "learning_rate" not in settings:
         size = config.num_hidden_layers * config.hidden_size**2
         chosen["learning_rate"] = float(f"{np.clip(RATE_TIMES_SIZE / size, *RATES):.1g}")
     if "epochs" not in settings:
-        rows = max(len(data.targets), SHORTEST_ROUND * settings.get("batch_size", 32))
-        chosen["epochs"] = float(
-            round(np.clip(ROWS_A_LABEL * data.targets.count / rows, LEAST_EPOCHS, MOST_EPOCHS))
-        )
+        wanted = max(LEAST_ROWS, ROWS_A_LABEL * data.targets.count)
+        rows = max(
+            len(data.targets), SHORTEST_ROUND * int(chosen["batch_size"])
+        )  # the loop draws tiny data out
+        chosen["epochs"] = float(np.clip(round(wanted / rows), *EPOCHS))
     return chosen
 
 
@@ -61,6 +65,7 @@ def tune(data: TrainingSet, settings: Mapping[str, Any], pulls: Array) -> Tuned:
     with Bert.untrained(data, {**settings, "max_words": most_words}) as bert:
         assert isinstance(bert.net, Encoder)
         assert isinstance(bert.reader, PieceReader)
+        bert.net.keep_all_attention()
         room = bert.options["max_words"]
         export = Export(bert.net, bert.reader, bert.options["encoder"], room)
         texts = join(list(_passages(data, pulls, bert.reader, room)))

@@ -117,6 +117,14 @@ class Encoder(Net):
         self.padding = getattr(reader.config, "pad_token_id", None) or 0
         self.dropout, self.output = nn.Dropout(dropout), nn.Linear(reader.config.hidden_size, labels)
 
+    def keep_all_attention(self) -> None:
+        """Dropping attention weights at random takes a fifth of a CPU's time, and rules out the fused kernel."""
+        for module in self.encoder.modules():
+            if type(module).__name__.endswith("SelfAttention") and isinstance(
+                dropout := getattr(module, "dropout", None), nn.Dropout
+            ):
+                dropout.p = 0.0
+
     def _framed(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """(texts, places) ids between the encoder's own marks, and which of them are no padding."""
         opening, closing = (batch.ids.new_tensor(marks) for marks in (self.opening, self.closing))

@@ -1,6 +1,6 @@
 """The one training loop.
 
-It runs in rounds of about an epoch. After each it scores the validation rows, keeps the best weights so far,
+It runs in rounds of up to an epoch. After each it scores the validation rows, keeps the best weights so far,
 and saves a checkpoint. A round's batches and dropout depend only on the seed and its number, so a resumed
 training ends where an unbroken one would.
 """
@@ -63,7 +63,9 @@ class Loop:
         # An epoch of tiny data is too few steps to learn from, so it is drawn out to a round.
         self.epoch_steps = max(self.batches, SHORTEST_ROUND)
         self.steps = math.ceil(settings["epochs"] * self.epoch_steps)
-        self.round_steps = math.ceil(self.epoch_steps / math.ceil(self.epoch_steps / LONGEST_ROUND))
+        self.is_watched = settings["patience"] > 0  # if not, a round ends only in a checkpoint
+        longest = LONGEST_ROUND if self.is_watched else SHORTEST_ROUND
+        self.round_steps = math.ceil(self.epoch_steps / math.ceil(self.epoch_steps / longest))
         self.tuned = [parameter for parameter in net.parameters() if parameter.requires_grad]
         self.optimiser = torch.optim.AdamW(
             self.tuned, settings["learning_rate"], weight_decay=settings["weight_decay"], fused=True
@@ -129,7 +131,8 @@ class Loop:
             self._timed.append((time.perf_counter() - start, self._work(rows)))
             if len(self._timed) == TIMED_STEPS and (seconds := self._seconds_left()) > LONG_RUN:
                 where = "the GPU" if device_of(self.net).type == "cuda" else "these cores"
-                estimate = f"Training will take about {_duration(seconds)} on {where}, unless it stops early."
+                unless = ", unless it stops early" * self.is_watched
+                estimate = f"Training will take about {_duration(seconds)} on {where}{unless}."
                 self.data.progress(Notice(estimate), 0, 1)
         return loss
 
@@ -139,8 +142,10 @@ class Loop:
     def _seconds_left(self) -> float:
         seconds, words = np.sum(self._timed[1:], 0)  # the first step sets things up
         # Scoring a text takes about a third of the time of learning from it.
-        step = self._work(self.rows) / self.batches + self._work(self.data.validation) / 3 / self.round_steps
-        return float((self.steps - self.counters.step) * step * seconds / words)
+        steps = self.steps - self.counters.step
+        scorings = 1 + self.is_watched * steps / self.round_steps
+        work = steps * self._work(self.rows) / self.batches + scorings * self._work(self.data.validation) / 3
+        return float(work * seconds / words)
 
     def _round(self) -> float:
         """Gives the mean training loss."""
@@ -185,19 +190,27 @@ class Loop:
             moments.setdefault(int(number), {})[name] = tensor.reshape(()) if name == "step" else tensor
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
 
+    def _keep_if_best(self, training_loss: float) -> None:
+        counters, is_validated = self.counters, bool(len(self.data.validation))
+        loss = self._validation_loss() if is_validated else max(training_loss, LEARNT)
+        is_gain = loss < counters.best_loss * (1 - CLEAR_GAIN) or (not is_validated and loss > LEARNT)
+        counters.rounds_without_gain = 0 if is_gain else counters.rounds_without_gain + 1
+        if loss < counters.best_loss or not is_validated:
+            counters.best_loss, counters.best_step = loss, counters.step
+            self.best = {name: tensor.clone() for name, tensor in self.mean.state_dict().items()}
+
     def run(self, checkpoint: Checkpoint) -> HeldOut:
-        """Leaves the best weights in the network."""
+        """Leaves the best weights in the network, or with a patience of 0 the last."""
         if saved := checkpoint.load():
             self._resume(*saved)
-        counters, is_validated = self.counters, bool(len(self.data.validation))
-        while counters.step < self.steps and counters.rounds_without_gain < self.settings["patience"]:
+        counters, patience = self.counters, self.settings["patience"] or math.inf
+        while counters.step < self.steps and counters.rounds_without_gain < patience:
             training_loss = self._round()
-            loss = self._validation_loss() if is_validated else max(training_loss, LEARNT)
-            is_gain = loss < counters.best_loss * (1 - CLEAR_GAIN) or (not is_validated and loss > LEARNT)
-            counters.rounds_without_gain = 0 if is_gain else counters.rounds_without_gain + 1
-            if loss < counters.best_loss or not is_validated:
-                counters.best_loss, counters.best_step = loss, counters.step
-                self.best = {name: tensor.clone() for name, tensor in self.mean.state_dict().items()}
+            if self.is_watched:
+                self._keep_if_best(training_loss)
+            else:
+                counters.best_step = counters.step
             checkpoint.save(asdict(counters), self._states())
-        self.net.load_state_dict(self.best)
+        self.net.load_state_dict(self.best or self.mean.state_dict())
+        self.data.progress("Scoring the held-out rows", 0, 1)
         return self._held_out(self.net.eval())

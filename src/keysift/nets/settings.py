@@ -37,8 +37,10 @@ def _yes_or_no(value: Any) -> bool:
 
 
 SETTING_TYPES: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("batch_size", "patience", "dim", "vocabulary", "units", "maps", "m1", "m2"), _count),
-    **dict.fromkeys(("max_words", "max_sentences", "max_sentence_words", "list_size", "r"), whole_number),
+    **dict.fromkeys(("batch_size", "dim", "vocabulary", "units", "maps", "m1", "m2"), _count),
+    **dict.fromkeys(
+        ("max_words", "max_sentences", "max_sentence_words", "list_size", "r", "patience"), whole_number
+    ),
     **dict.fromkeys(("epochs", "learning_rate", "max_norm"), positive),
     **dict.fromkeys(("weight_decay", "label_loss", "average"), _from_zero),
     **dict.fromkeys(("dropout", "h"), fraction),
