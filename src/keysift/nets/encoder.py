@@ -118,7 +118,7 @@ class Encoder(Net):
         self.dropout, self.output = nn.Dropout(dropout), nn.Linear(reader.config.hidden_size, labels)
 
     def keep_all_attention(self) -> None:
-        """Dropping attention weights at random takes a fifth of a CPU's time, and rules out the fused kernel."""
+        """Dropping attention weights at random would take a fifth of the time on a CPU."""
         for module in self.encoder.modules():
             if type(module).__name__.endswith("SelfAttention") and isinstance(
                 dropout := getattr(module, "dropout", None), nn.Dropout
