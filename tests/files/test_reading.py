@@ -10,6 +10,8 @@ from pathlib import Path
 
 import openpyxl
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,7 +19,8 @@ from hypothesis import strategies as st
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError, KeysiftWarning
 from keysift.files.cells import values_of
 from keysift.files.readers import open_table
-from keysift.files.table import ReadOptions
+from keysift.files.table import BATCH_CHARACTERS, ReadOptions
+from keysift.files.text_file import open_text
 
 ROWS = [
     {"id": "007", "text": "Refund, please", "label": "billing"},
@@ -115,6 +118,37 @@ SAME_ROWS = {
 @pytest.mark.parametrize("name", SAME_ROWS)
 def test_every_spelling_gives_the_same_rows(read, name):
     assert read(name, SAME_ROWS[name]) == ROWS
+
+
+def test_one_large_row_group_comes_in_small_batches(tmp_path):
+    texts = [f"{row} {'fee ' * 500}" for row in range(8000)]
+    pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet")
+    batches = [batch.columns["text"] for batch in open_table(tmp_path / "a.parquet", ReadOptions()).batches()]
+    assert pl.concat(batches).to_list() == texts
+    assert max(batch.str.len_bytes().sum() for batch in batches) < 1.5 * BATCH_CHARACTERS
+
+
+def test_parquet_types_of_spark_and_of_polars(tmp_path):
+    rows = [{"until": datetime(9999, 12, 31)}]
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet", flavor="spark", store_schema=False)
+    assert rows_of(tmp_path / "a.parquet") == rows
+    pl.DataFrame({"id": [2**100]}, {"id": pl.Int128}).write_parquet(tmp_path / "b.parquet")
+    assert rows_of(tmp_path / "b.parquet") == [{"id": 2**100}]
+
+
+def test_parquet_with_a_damaged_page_is_refused(read):
+    out = io.BytesIO()
+    pl.DataFrame(ROWS).write_parquet(out)
+    with pytest.raises(KeysiftError, match="not a whole Parquet file"):
+        read("a.parquet", b"PAR1" + b"\xff" * 30 + out.getvalue()[34:])
+
+
+@given(st.text("a好\r\n\x85", max_size=20), st.integers(1, 5), st.booleans())
+def test_lines_do_not_depend_on_where_a_block_ends(tmp_path, monkeypatch, text, block, keep):
+    monkeypatch.setattr("keysift.files.text_file._BLOCK_CHARACTERS", block)
+    (tmp_path / "a").write_bytes(text.encode("utf-8-sig"))
+    with open_text(tmp_path / "a", "utf-8", keep_line_ends=keep) as file:
+        assert list(file.lines()) == io.StringIO(text, newline="" if keep else None).readlines()
 
 
 def test_parquet_with_brackets_in_its_name(read):

@@ -1,12 +1,15 @@
 import json
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 
+import openpyxl
 import polars as pl
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from keysift.files.table import Batch
+from keysift.files.readers import open_table
+from keysift.files.table import Batch, ReadOptions
 from keysift.files.writers import writer_for
 from keysift.files.writers.layout import Layout, Part
 
@@ -24,10 +27,52 @@ JSON_VALUES = st.recursive(
 pytestmark = pytest.mark.filterwarnings("ignore::keysift.errors.KeysiftWarning")
 
 
-def through_parquet(path, values):
+def written(path, values):
     rows = Batch({"value": values}, "line", range(len(values)), 1)
     writer_for(path)(Layout({"value": "value"}), [Part(rows, pl.DataFrame({"unsure": [True] * len(values)}))])
-    return pl.read_parquet(path)["value"].to_list()
+    return path
+
+
+def through_parquet(path, values):
+    return pl.read_parquet(written(path, values))["value"].to_list()
+
+
+SHEET_PIECES = [
+    "a",
+    " ",
+    "\n",
+    "\r",
+    "\0",
+    "\x1b",
+    "_x0041",
+    "_",
+    "<r>",
+    "</r>",
+    "&amp;",
+    "=",
+    "好",
+    "👍",
+    "\uffff",
+]
+
+
+@settings(max_examples=40)
+@given(st.lists(st.lists(st.sampled_from(SHEET_PIECES), max_size=6).map("".join), min_size=1, max_size=9))
+def test_any_text_comes_back_from_a_sheet(tmp_path, texts):
+    (batch,) = open_table(written(tmp_path / "a.xlsx", texts), ReadOptions(expected=("value",))).batches()
+    assert batch.columns["value"] == [text or None for text in texts]
+
+
+def test_each_cell_of_a_sheet_has_its_own_type(tmp_path):
+    same = [True, 7, 1e-9, "007", None, datetime(2024, 1, 2, 3, 4, 5), time(6, 30), timedelta(hours=30)]
+    changed = [date(1900, 2, 28), date(1900, 3, 1), date(1899, 1, 1), Decimal("1.50"), 10**15, float("inf")]
+    sheet = openpyxl.load_workbook(written(tmp_path / "a.xlsx", same + changed), read_only=True).active
+    assert [row[0] for row in sheet.values] == [
+        *("value", *same, datetime(1900, 2, 28), datetime(1900, 3, 1)),
+        *("1899-01-01", 1.5, "1000000000000000", "inf"),
+    ]
+    assert sheet["A1"].font.b
+    sheet.parent.close()
 
 
 def without_null_fields(value):

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -25,6 +26,8 @@ from keysift.cli.serve import serve
 from keysift.cli.suggest import suggest
 from keysift.cli.train import train
 from keysift.version import __version__
+
+_M_ARENA_MAX = -8
 
 
 class _Commands(TyperGroup):
@@ -75,6 +78,10 @@ def tune_interpreter() -> None:
     gc.set_threshold(100_000)  # imports and rows make many objects and few cycles
     # Labelling needs the GIL between kernels. At the usual 5 ms it would stand still while a file is parsed.
     sys.setswitchinterval(1e-5)
+    if sys.platform == "linux" and (tune_malloc := getattr(ctypes.CDLL(None), "mallopt", None)):
+        # glibc hands short-lived threads up to 8 heaps a core in turn, and each keeps the 25 MB it once held.
+        tune_malloc(_M_ARENA_MAX, 2)
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own would be one more that holds on
 
 
 def main() -> None:

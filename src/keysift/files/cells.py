@@ -73,6 +73,10 @@ def as_text(column: Column) -> pl.Series:
         column = column.to_list()
     if not set(map(type, column)) <= {str, type(None)}:
         column = [None if value is None else cell_text(value) for value in column]
+    return text_series(column)
+
+
+def text_series(column: Sequence[str | None]) -> pl.Series:
     try:
         return pl.Series(values=column, dtype=pl.String)
     except UnicodeEncodeError:

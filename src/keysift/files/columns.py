@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError
-from keysift.files.cells import as_text, is_blank, values_of
+from keysift.files.cells import as_text, is_blank, text_series, values_of
 from keysift.files.names import name_key, numbered_name
 from keysift.files.phrasing import listed, quoted
 from keysift.files.table import Batch, Table, note
@@ -109,7 +109,7 @@ def _text_cells(batch: Batch, name: str) -> pl.Series:
         return column
     cells = values_of(column)
     if set(map(type, cells)) <= {str, type(None)}:
-        return as_text(cells)
+        return text_series(cells)
     for row, cell in enumerate(cells):
         if isinstance(cell, list | dict | bytes):
             raise KeysiftError(

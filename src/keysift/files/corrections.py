@@ -19,6 +19,7 @@ from keysift.files.phrasing import counted, listed, quoted
 from keysift.files.source import Source, open_tables
 from keysift.files.table import ReadOptions, note
 from keysift.files.writers import Writer
+from keysift.files.writers.delimited import unguarded
 from keysift.labels import typed_like
 
 COLUMN, DROP, NO_LABEL = "correction", "(drop)", "(none)"
@@ -35,7 +36,7 @@ def write_sheet(write: Writer, files: Unlabelled, suspects: pl.DataFrame, labels
 
 def _key(text: str | None) -> str:
     """A spreadsheet may have changed the spaces, or kept the ' that guards against a formula."""
-    return " ".join(re.sub(r"(^|\n\n)'(?=\s*[=+@-])", r"\1", text or "").split())
+    return " ".join(unguarded(text or "").split())
 
 
 def _label_keys(label: RowLabel) -> set[str]:

@@ -13,9 +13,9 @@ import polars as pl
 from keysift.errors import KeysiftError
 from keysift.files.cells import cell_text, is_blank, values_of
 from keysift.files.columns import LABEL, TEXT, choose_columns, find_column, label_column, label_like, texts_of
-from keysift.files.label_cells import RowLabel, labels_of, mapped, note_lookalikes, note_unused, uniform
+from keysift.files.label_cells import RowLabel, labels_of, note_lookalikes, note_unused, settled
 from keysift.files.measures import as_time, as_weight
-from keysift.files.phrasing import counted, quoted
+from keysift.files.phrasing import quoted
 from keysift.files.source import Source, is_suggested, open_tables
 from keysift.files.table import Batch, Progress, ReadOptions, Table, note
 from keysift.text.spool import Spool
@@ -101,6 +101,7 @@ def read_examples(
             note(f"{table.name} holds the hard rows from `keysift suggest`, so a score on them is too low.")
     labels: list[RowLabel] = []
     extras: dict[str, list[Any]] = {role: [] for role in ("group", *_PARSERS) if getattr(source, role)}
+    kinds: dict[str, type] = {}
 
     def parts() -> Iterator[Texts]:
         for index, (table, chosen) in enumerate(zip(tables, sources, strict=True)):
@@ -111,22 +112,20 @@ def read_examples(
                     found = labels_of(batch, chosen.label, source.label_separator)
                 labels.extend(found)
                 for role, values in extras.items():
-                    values += _extra_cells(batch, role, getattr(chosen, role), texts, found, values)
+                    values += _extra_cells(batch, role, getattr(chosen, role), texts, found, kinds)
                 progress("Reading", index + batch.share_read, len(tables))
                 yield as_texts(texts)
 
     spool = Spool(parts())
     if not labels:
         raise KeysiftError(f"{tables[0].name} has no rows. Give a file with a text in each row.")
-    is_kept = [True] * len(labels)
-    if source.label_map:
+    if given.label_map:
         note_unused(given.label_map, labels)
-        renamed, is_kept = mapped(labels, source.label_map)
-        labels = [label if keep else None for label, keep in zip(renamed, is_kept, strict=True)]
+    labels, is_kept = settled(labels, source)
     note_lookalikes(labels)
     examples = Examples(
         spool,
-        uniform(labels, as_lists=source.label_separator is not None),
+        labels,
         groups=_numbered(extras["group"]) if "group" in extras else None,
         times=_filled(extras["time"]) if "time" in extras else None,
         weights=_filled(extras["weight"]) if "weight" in extras else None,
@@ -134,10 +133,7 @@ def read_examples(
         source=source,
         text_columns=[own.text for own in sources],
     )
-    if all(is_kept):
-        return examples
-    note(f"The label map drops {counted(is_kept.count(False), 'row')} of {len(is_kept):,}.")
-    return examples.where(is_kept)
+    return examples if all(is_kept) else examples.where(is_kept)
 
 
 def _chosen(table: Table, given: Source, remembered: Source, need: str) -> Source:
@@ -174,19 +170,21 @@ def _chosen(table: Table, given: Source, remembered: Source, need: str) -> Sourc
 
 
 def _extra_cells(
-    batch: Batch, role: str, column: str, texts: pl.Series, labels: list[RowLabel], earlier: list[Any]
+    batch: Batch, role: str, column: str, texts: pl.Series, labels: list[RowLabel], kinds: dict[str, type]
 ) -> list[Any]:
-    """A group, time or weight for each row; None where the row will be left out anyway."""
+    """A group, time or weight for each row; None where the row will be left out anyway.
+
+    `kinds` keeps the type of each role's first value, which the later ones must share.
+    """
     cells = values_of(batch.column(column))
     if role == "group":
         return [None if is_blank(cell) else cell_text(cell).strip().casefold() for cell in cells]
     parse, advice = _PARSERS[role]
-    kind = next((type(value) for value in earlier if value is not None), None)
     values = []
     for row, (cell, has_text, label) in enumerate(zip(cells, texts.str.contains(r"\S"), labels, strict=True)):
         is_used = has_text and label is not None
         value = parse(cell) if is_used or (role == "weight" and has_text) else None
-        if is_used and (value is None or type(value) is not (kind := kind or type(value))):
+        if is_used and (value is None or type(value) is not kinds.setdefault(role, type(value))):
             found = "is empty" if is_blank(cell) else f"holds {quoted(cell)}, which is not a clear {role}"
             raise KeysiftError(f"{batch.where(row)}: {quoted(column)} {found}. {advice}.")
         values.append(value)

@@ -17,7 +17,8 @@ from keysift.files.phrasing import listed, quoted
 from keysift.files.readers import Reader, is_table_name, open_table, reader_by_extension
 from keysift.files.readers.delimited import find_shape, read_delimited
 from keysift.files.table import ReadOptions, Table
-from keysift.files.text_file import known_encoding, open_text
+from keysift.files.text_file import encoding_beside, open_text
+from keysift.files.writers.delimited import unguarded
 
 Entry = tuple[str, list[str]]  # a label, and some of its keywords
 
@@ -25,13 +26,12 @@ _COLON = re.compile(r":(?:\s|$)|：")  # tried first, since a label may hold a c
 _SEPARATOR = re.compile(r"[,;|\t\r\n，；、]")
 _QUOTES = '"“”'
 _JSON_LABEL = re.compile(r'("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*")\s*:(.*)')
-_FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")  # see writers/delimited.py
 _FORMS = "Give a table with the columns label and keyword, or lines like 'billing: refund, late fee'."
 
 
 def read_keywords(path: Path, encoding: str) -> dict[str, list[str]]:
     """{label: [word or phrase, ...]}. A label may come more than once, and may have no words."""
-    options = ReadOptions(encoding=known_encoding(encoding), expected=tuple(KEYWORD.usual_names))
+    options = ReadOptions(encoding=encoding_beside(path, encoding), expected=tuple(KEYWORD.usual_names))
     if reader_by_extension(path) not in (None, read_delimited):
         entries = _table_entries(path, open_table, options)
     elif _is_table(path, options):
@@ -104,7 +104,7 @@ def _table_entries(path: Path, reader: Reader, options: ReadOptions) -> Iterator
         for row, (label, *cells) in enumerate(zip(*columns, strict=True)):
             words = [word for cell in cells for word in _words(cell)]
             if _tidy(label):
-                label, *words = (_FORMULA_GUARD.sub("", text) for text in (_tidy(label), *words))
+                label, *words = map(unguarded, (_tidy(label), *words))
                 yield label, words
             elif words:
                 raise KeysiftError(

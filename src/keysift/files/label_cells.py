@@ -10,9 +10,11 @@ from typing import Any, TypeAlias
 from keysift.errors import KeysiftError
 from keysift.files.cells import as_text, cell_text, is_blank, values_of
 from keysift.files.names import label_key, name_key, whole_characters
-from keysift.files.phrasing import listed, quoted
+from keysift.files.phrasing import counted, listed, quoted
 from keysift.files.readers import open_table
+from keysift.files.source import Source
 from keysift.files.table import Batch, ReadOptions, note
+from keysift.files.text_file import encoding_beside
 
 Label: TypeAlias = str | int | bool
 RowLabel: TypeAlias = Label | list[Label] | None
@@ -41,7 +43,7 @@ def labels_of(batch: Batch, column: str, separator: str | None) -> list[RowLabel
         labels = [label for label in map(_label, items) if label is not None]
         return labels if isinstance(cell, list) else next(iter(labels), None)
 
-    return [parse(row, cell) for row, cell in enumerate(cells)]
+    return [(type(cell) is str and known.get(cell)) or parse(row, cell) for row, cell in enumerate(cells)]
 
 
 def _label(cell: object) -> Label | None:
@@ -84,7 +86,17 @@ def uniform(labels: list[RowLabel], as_lists: bool) -> list[RowLabel]:
     return labels
 
 
-def mapped(labels: list[RowLabel], label_map: dict[str, str]) -> tuple[list[RowLabel], list[bool]]:
+def settled(labels: list[RowLabel], source: Source) -> tuple[list[RowLabel], list[bool]]:
+    """The labels of all rows, mapped and of one type, and for each row whether the map keeps it."""
+    is_kept = [True] * len(labels)
+    if source.label_map:
+        labels, is_kept = _mapped(labels, source.label_map)
+    if not all(is_kept):
+        note(f"The label map drops {counted(is_kept.count(False), 'row')} of {len(is_kept):,}.")
+    return uniform(labels, as_lists=source.label_separator is not None), is_kept
+
+
+def _mapped(labels: list[RowLabel], label_map: dict[str, str]) -> tuple[list[RowLabel], list[bool]]:
     """The labels under their new names, and for each row whether it still has any that it had."""
     by_key = {label_key(old): new for old, new in label_map.items()}
     present = dict.fromkeys(each_label(labels))
@@ -98,8 +110,8 @@ def mapped(labels: list[RowLabel], label_map: dict[str, str]) -> tuple[list[RowL
     kept = []
     for row in labels:
         renamed = list(dict.fromkeys(new_names[one] for one in each_label([row]) if new_names[one] != ""))
-        rows.append(renamed if isinstance(row, list) else next(iter(renamed), None))
         kept.append(bool(renamed) or row is None or row == [])
+        rows.append(renamed if kept[-1] and isinstance(row, list) else next(iter(renamed), None))
     return rows, kept
 
 
@@ -130,7 +142,7 @@ def note_lookalikes(labels: list[RowLabel]) -> None:
 
 def read_label_map(path: Path, encoding: str) -> dict[str, str]:
     """A table of two columns, from and to, with or without that header. An empty `to` drops the label."""
-    options = ReadOptions(header=False, encoding=encoding, expected=("from", "to"))
+    options = ReadOptions(header=False, encoding=encoding_beside(path, encoding), expected=("from", "to"))
     table = open_table(path, options)
     label_map: dict[str, str] = {}
     targets: dict[str, str] = {}

@@ -11,7 +11,8 @@ from keysift.errors import KeysiftWarning
 
 # Large enough to hide the cost of a call, small enough for reading and labelling to overlap.
 BATCH_CHARACTERS = 4_000_000
-BATCH_ROWS = 50_000
+FIRST_BATCH_CHARACTERS = BATCH_CHARACTERS // 8  # gets the labelling started sooner
+BATCH_ROWS = 20_000
 
 # Python values where a file may mix types in a column; a Series where it cannot.
 Column: TypeAlias = Sequence[Any] | pl.Series
@@ -73,7 +74,7 @@ def headings_of(names: Iterable[str]) -> dict[str, str]:
 def in_batches(items: Iterable[Item], characters: Callable[[Item], int]) -> Iterator[list[Item]]:
     """Group rows by size, so that memory stays flat whether texts are short or long."""
     batch: list[Item] = []
-    room = BATCH_CHARACTERS // 8  # a small first batch gets the labelling started sooner
+    room = FIRST_BATCH_CHARACTERS
     for item in items:
         batch.append(item)
         room -= characters(item)

@@ -1,26 +1,28 @@
 """Open a text file, gzipped or not, and say what is wrong when it cannot be read."""
 
 import codecs
-import gzip
 import io
 import os
 import sys
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
+from isal import igzip, isal_zlib
+
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError
+from keysift.files.table import BATCH_CHARACTERS, BATCH_ROWS, FIRST_BATCH_CHARACTERS, Item, note
 
 BYTE_ORDER_MARK = "\ufeff"
 STANDARD_INPUT = "standard input"
 MAX_ROW_CHARACTERS = 4 * MAX_TEXT_BYTES  # room for a text at the limit that is written in JSON escapes
+_BLOCK_CHARACTERS = 1 << 15
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class TextFile:
     """An open text file."""
 
@@ -28,16 +30,43 @@ class TextFile:
     stream: TextIO
     stored: BinaryIO
     size: int
+    characters_read: int = 0
+
+    def read(self, characters: int) -> str:
+        text = self.stream.read(characters)
+        self.characters_read += len(text)
+        return text
 
     def lines(self) -> Iterator[str]:
         """Each line with its ending, without the byte order mark."""
-        read_line = partial(self.stream.readline, MAX_ROW_CHARACTERS + 1)
-        line, number = read_line().removeprefix(BYTE_ORDER_MARK), 1
-        while line:
-            if len(line) > MAX_ROW_CHARACTERS:
-                raise too_long(f"{self.path}, line {number}")
-            yield line
-            line, number = read_line(), number + 1
+        return chain.from_iterable(self._blocks())
+
+    def _blocks(self) -> Iterator[list[str]]:
+        done = 0
+        while block := self.read(_BLOCK_CHARACTERS):
+            rest = self.stream.readline(MAX_ROW_CHARACTERS + 1)
+            self.characters_read += len(rest)
+            # The rest of the last line may be huge. Its first character shows if it is a line of its own.
+            block = (block if done else block.removeprefix(BYTE_ORDER_MARK)) + rest[:1]
+            lines = io.StringIO(block, newline="" if "\r" in block else "\n").readlines()
+            if len(rest) > MAX_ROW_CHARACTERS:
+                raise too_long(f"{self.path}, line {done + len(lines)}")
+            if rest:
+                lines[-1] += rest[1:]
+            done += len(lines)
+            yield lines
+
+    def in_batches(self, rows: Iterable[Item]) -> Iterator[list[Item]]:
+        """As `table.in_batches`, for rows that come from this file: none has to be measured."""
+        batch: list[Item] = []
+        end = FIRST_BATCH_CHARACTERS
+        for row in rows:
+            batch.append(row)
+            if self.characters_read >= end or len(batch) == BATCH_ROWS:
+                yield batch
+                batch, end = [], self.characters_read + BATCH_CHARACTERS
+        if batch:
+            yield batch
 
     def share_read(self) -> float:
         return self.stored.tell() / max(self.size, 1)
@@ -47,7 +76,7 @@ class TextFile:
 def open_text(path: Path, encoding: str, *, keep_line_ends: bool = False) -> Iterator[TextFile]:
     """Lines end at LF, CRLF or CR, and at nothing else; all read as LF unless they are kept."""
     with reading(str(path), encoding), path.open("rb") as stored:
-        unpacked = gzip.GzipFile(fileobj=stored) if path.suffix.lower() == ".gz" else stored
+        unpacked = igzip.IGzipFile(fileobj=stored) if path.suffix.lower() == ".gz" else stored
         with io.TextIOWrapper(unpacked, encoding, newline="" if keep_line_ends else None) as stream:
             # Each read lets go of the GIL for an instant, which restarts the wait of the threads that label.
             # At the usual 8 kB they never get a turn.
@@ -65,7 +94,7 @@ def reading(name: str, encoding: str = "utf-8") -> Iterator[None]:
             f"{name} is not {encoding} text. Save it as UTF-8, or name its encoding with --encoding "
             "(from Excel on Windows often cp1252, or utf-16 for 'Unicode Text')."
         ) from error
-    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+    except (igzip.BadGzipFile, isal_zlib.error, EOFError) as error:
         raise KeysiftError(f"{name} is not a whole gzip file ({error}). Copy or pack it again.") from error
     except OSError as error:
         raise KeysiftError(f"Cannot read {name}: {error.strerror or error}. Check the path.") from error
@@ -82,9 +111,26 @@ def known_encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
+def encoding_beside(path: Path, of_data: str) -> str:
+    """For a label map or a list of words, which may have been typed elsewhere: UTF-8 if it is that."""
+    encoding = known_encoding(of_data)
+    if encoding in ("utf-8", "utf-8-sig") or not os.path.isfile(path):  # noqa: PTH113 (a pipe is read once)
+        return encoding
+    try:
+        with open_text(path, "utf-8") as file:
+            text = file.read(MAX_TEXT_BYTES)
+    except KeysiftError:
+        return encoding
+    if "\0" in text or "\x1b" in text:  # UTF-16 and ISO 2022 can pass for UTF-8
+        return encoding
+    if not text.isascii():
+        note(f"{path} is UTF-8, and is read as that and not as {encoding}.")
+    return "utf-8"
+
+
 def read_words(path: Path, encoding: str) -> list[str]:
     """A list of words or phrases, one a line or parted by commas."""
-    with open_text(path, known_encoding(encoding)) as file:
+    with open_text(path, encoding_beside(path, encoding)) as file:
         return [word for line in file.lines() for part in line.split(",") if (word := part.strip())]
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from keysift.errors import KeysiftError
-from keysift.files.cells import cell_text
+from keysift.files.cells import cell_text, values_of
 from keysift.files.chosen import chosen_rows, write_chosen
-from keysift.files.columns import LABEL, label_column, label_like
+from keysift.files.columns import LABEL, find_column, label_column, label_like
 from keysift.files.label_cells import Label, RowLabel, labels_of
 from keysift.files.labelling import Unlabelled
 from keysift.files.phrasing import quoted
@@ -18,14 +19,32 @@ from keysift.files.table import Batch, Progress, ReadOptions, note
 from keysift.files.writers import Writer
 
 
+def _present(names: Sequence[str], batch: Batch) -> str | None:
+    return next((name for name in names if name in batch.columns), None)
+
+
 class PartlyLabelled:
     """All rows of some files, any of which may lack a column of labels."""
 
     def __init__(
-        self, paths: Sequence[Path], options: ReadOptions, given: Source, remembered: Source, show: Progress
+        self,
+        paths: Sequence[Path],
+        options: ReadOptions,
+        given: Source,
+        remembered: Source,
+        show: Progress,
+        *,
+        by: str | None = None,
+        separator: str | None = None,
+        labels_unread: bool = False,
+        needs_column: bool = False,
     ) -> None:
+        """With `needs_column`, a column of labels that was named is refused if absent, and not added."""
         self.files = Unlabelled(paths, options, given, remembered)
         columns = self._label_columns(given, remembered)
+        by_columns = self._named_columns(by, "--by") if by else []
+        if given.label and not columns and needs_column:
+            self._named_columns(given.label, "--label")  # refuses, and lists the columns
         self.label_column = next(iter(columns), given.label or remembered.label or LABEL.noun)
         if any(self.label_column in text for text in self.files.text_columns):
             raise KeysiftError(
@@ -35,10 +54,15 @@ class PartlyLabelled:
             note(f"There is no column {quoted(given.label)}, so it is added, and no row counts as labelled.")
         self._batches: list[Batch] = []
         self.labels: list[RowLabel] = []
+        self.by: list[Any] | None = [] if by else None
         texts = [pl.Series(dtype=pl.String)]
         for batch, own_texts in self.files.texts():
-            column = next((name for name in columns if name in batch.columns), self.label_column)
-            self.labels += labels_of(batch, column, None)
+            column = _present(columns, batch)
+            self.labels += (
+                labels_of(batch, column, separator) if column and not labels_unread else [None] * len(batch)
+            )
+            if self.by is not None:
+                self.by += values_of(batch.column(_present(by_columns, batch) or by_columns[0]))
             self._batches.append(batch)
             texts.append(own_texts)
             show("Reading", batch.share_read, 1)
@@ -50,6 +74,11 @@ class PartlyLabelled:
             if column := label_column(table, given.label, remembered.label, [*text, *remembered.not_labels]):
                 found.append(renamed.get(column, column))
         return found
+
+    def _named_columns(self, name: str, option: str) -> list[str]:
+        """In each file, under the output's names."""
+        found = (find_column(table, name, option) for table in self.files.tables)
+        return [renamed.get(own, own) for own, renamed in zip(found, self.files.renamed, strict=True)]
 
     @property
     def is_plain(self) -> bool:

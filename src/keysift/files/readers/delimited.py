@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError
-from keysift.files.cells import as_text, is_blank
+from keysift.files.cells import is_blank, text_series
 from keysift.files.names import name_key
 from keysift.files.phrasing import counted
 from keysift.files.readers.header import (
@@ -99,14 +99,12 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
 
     def batches() -> Iterator[Batch]:
         with open_text(path, options.encoding, keep_line_ends=True) as file:
-            for rows in in_batches(_rows(path, file.lines(), shape), lambda row: sum(map(len, row[1]))):
-                numbers, cells = zip(*rows, strict=True)
-                by_position = list(zip(*cells, strict=True))
+            for rows in file.in_batches(_rows(path, file.lines(), shape)):
                 columns = {
-                    name: as_text(by_position[position])
+                    name: text_series([cells[position] for _, cells in rows])
                     for name, position in zip(headings, kept, strict=True)
                 }
-                yield Batch(columns, f"{path}, line", numbers, file.share_read())
+                yield Batch(columns, f"{path}, line", [line for line, _ in rows], file.share_read())
 
     with open_text(path, options.encoding) as file:
         from_spreadsheet = options.encoding != "utf-8" or file.stream.read(1) == BYTE_ORDER_MARK
@@ -160,7 +158,9 @@ def _rows(
     width = len(shape.header)
     try:
         for row in reader:
-            if any(map(str.strip, row)) or (width == 1 and row == [""]):  # "" is a lone column's empty cell
+            if len(row) == width and row[0].strip():
+                yield line, row
+            elif any(map(str.strip, row)) or (width == 1 and row == [""]):  # "" is a lone column's empty cell
                 yield line, row if len(row) == width else _fitted(row, shape, f"{path}, line {line}")
             line = first_line + reader.line_num
     except csv.Error as error:

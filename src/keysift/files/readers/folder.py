@@ -1,5 +1,6 @@
 """A folder of text files, with one sub-folder for each label."""
 
+import io
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,7 +41,7 @@ def read_folder(folder: Path, files: list[str], options: ReadOptions) -> Table:
 
     def batches() -> Iterator[Batch]:
         done = 0
-        for texts in in_batches((_read_whole(folder / file, options) for file in files), len):
+        for texts in in_batches((_read_whole(f"{folder}/{file}", options) for file in files), len):
             read, done = names[done : done + len(texts)], done + len(texts)
             labels = [name.partition("/")[0] if "/" in name else None for name in read]
             columns: dict[str, Column] = {"file": read, "label": labels, "text": texts}
@@ -51,7 +52,11 @@ def read_folder(folder: Path, files: list[str], options: ReadOptions) -> Table:
     return Table(str(folder), headings, batches)
 
 
-def _read_whole(path: Path, options: ReadOptions) -> str:
-    with open_text(path, options.encoding, keep_line_ends=True) as file:
+def _read_whole(path: str, options: ReadOptions) -> str:
+    # A text stream takes many times longer to set up than a small file takes to read.
+    with reading(path, options.encoding), io.FileIO(path) as stored:
+        if path[-3:].lower() != ".gz" and os.fstat(stored.fileno()).st_size <= MAX_TEXT_BYTES:
+            return stored.readall().decode(options.encoding).removeprefix(BYTE_ORDER_MARK)
+    with open_text(Path(path), options.encoding, keep_line_ends=True) as file:
         # Enough to tell that a text is over the limit, which whoever takes the texts then says.
-        return file.stream.read(MAX_TEXT_BYTES + 2).removeprefix(BYTE_ORDER_MARK)
+        return file.read(MAX_TEXT_BYTES + 2).removeprefix(BYTE_ORDER_MARK)

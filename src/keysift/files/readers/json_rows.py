@@ -4,13 +4,14 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from keysift.errors import KeysiftError
 from keysift.files.names import whole_characters
 from keysift.files.phrasing import quoted
-from keysift.files.table import BATCH_CHARACTERS, Batch, ReadOptions, Table, headings_of, in_batches
+from keysift.files.table import BATCH_CHARACTERS, Batch, ReadOptions, Table, headings_of
 from keysift.files.text_file import BYTE_ORDER_MARK, MAX_ROW_CHARACTERS, TextFile, open_text, too_long
 
 Record = tuple[int, Any, str]  # the line, the value, and its spelling on one line
@@ -25,10 +26,10 @@ def read_json(path: Path, options: ReadOptions) -> Table:
 
     def batches() -> Iterator[Batch]:
         with open_text(path, options.encoding) as file:
-            for group in in_batches(records(file), lambda record: len(record[2])):
-                if not all(type(record[1]) is dict for record in group):
+            for group in file.in_batches(records(file)):
+                if {type(record[1]) for record in group} != {dict}:
                     group = [_as_object(path, *record) for record in group]
-                lines, rows, spellings = zip(*group, strict=True)
+                lines, rows, spellings = (list(map(itemgetter(part), group)) for part in range(3))
                 keys = dict.fromkeys(chain.from_iterable(rows))
                 columns = {whole_characters(key): [row.get(key) for row in rows] for key in keys}
                 yield Batch(columns, f"{path}, line", lines, file.share_read(), spellings)
@@ -117,7 +118,7 @@ class _Cursor:
         held = len(self.text) - self.at
         if held > MAX_ROW_CHARACTERS:
             raise too_long(f"{self.file.path}, line {self.line}")
-        more = self.file.stream.read(max(held, BATCH_CHARACTERS // 16))  # doubling keeps a long row linear
+        more = self.file.read(max(held, BATCH_CHARACTERS // 16))  # doubling keeps a long row linear
         if more:
             self.text, self.at = self.text[self.at :] + more, 0
         return bool(more)

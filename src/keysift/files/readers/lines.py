@@ -12,7 +12,7 @@ from typing import Any
 
 from keysift.errors import KeysiftError
 from keysift.files.phrasing import quoted
-from keysift.files.table import BATCH_CHARACTERS, Batch, ReadOptions, Table, headings_of, in_batches
+from keysift.files.table import BATCH_CHARACTERS, Batch, ReadOptions, Table, headings_of
 from keysift.files.text_file import (
     BYTE_ORDER_MARK,
     MAX_ROW_CHARACTERS,
@@ -25,14 +25,16 @@ from keysift.files.text_file import (
 LABEL_PREFIX = "__label__"
 _LABEL = re.compile(rf"(?<!\S){LABEL_PREFIX}(\S*)")
 _RUNS_ON = re.compile(rf"^$|[,;|\"]|{LABEL_PREFIX}")
+_LEADING_LABEL = re.compile(rf"{LABEL_PREFIX}([^\s,;|\"]+)(?:\s+|$)")
 _PIPE_WAIT_SECONDS = 0.02
 
 
 def read_lines(path: Path, options: ReadOptions) -> Table:
     def batches() -> Iterator[Batch]:
         with open_text(path, options.encoding) as file:
-            lines = ((number, line) for number, line in enumerate(file.lines(), 1) if not line.isspace())
-            for group in in_batches(lines, lambda line: len(line[1])):
+            for group in file.in_batches(
+                pair for pair in enumerate(file.lines(), 1) if not pair[1].isspace()
+            ):
                 texts = [line.removesuffix("\n") for _, line in group]
                 yield Batch(
                     {"text": texts}, f"{path}, line", [number for number, _ in group], file.share_read()
@@ -48,20 +50,21 @@ def read_fasttext(path: Path, options: ReadOptions) -> Table:
     def batches() -> Iterator[Batch]:
         for batch in read_lines(path, options).batches():
             labels: list[Any] = []
+            texts = []
             for row, line in enumerate(batch.columns["text"]):
-                found = _labels_in(line, batch, row)
+                if line.count(LABEL_PREFIX) == 1 and (usual := _LEADING_LABEL.match(line)):
+                    found, text = [usual[1]], line[usual.end() :]
+                else:
+                    found, text = _labels_in(line, batch, row), _LABEL.sub("", line)
                 labels.append(None if not found else found if multilabel else found[0])
-            texts = [_without_labels(line) for line in batch.columns["text"]]
+                texts.append(text.strip())
             yield Batch({"label": labels, "text": texts}, batch.place, batch.positions, batch.share_read)
 
     return Table(str(path), headings_of(["label", "text"]), batches)
 
 
 def _labels_in(line: str, batch: Batch, row: int) -> list[str]:
-    if line.count(LABEL_PREFIX) == 1 and line.startswith(LABEL_PREFIX):  # the usual line, without a search
-        labels = [line.split(maxsplit=1)[0].removeprefix(LABEL_PREFIX)]
-    else:
-        labels = _LABEL.findall(line)
+    labels = _LABEL.findall(line)
     if len(labels) != line.count(LABEL_PREFIX) or any(map(_RUNS_ON.search, labels)):
         found = quoted(line[line.find(LABEL_PREFIX) :])
         raise KeysiftError(
@@ -69,12 +72,6 @@ def _labels_in(line: str, batch: Batch, row: int) -> list[str]:
             f"Put a space around each label, as in '{LABEL_PREFIX}billing refund my fee'."
         )
     return labels
-
-
-def _without_labels(line: str) -> str:
-    if line.rfind(LABEL_PREFIX) == 0:
-        return "".join(line.split(maxsplit=1)[1:]).rstrip()
-    return _LABEL.sub("", line).strip()
 
 
 def read_standard_input(options: ReadOptions) -> Table:

@@ -1,11 +1,12 @@
 """Write rows in the format that a file's name asks for."""
 
-import gzip
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import IO, cast
+
+from isal import igzip
 
 from keysift.errors import KeysiftError
 from keysift.files.atomic import written_whole
@@ -49,7 +50,7 @@ def writer_for(path: Path) -> Writer:
                 return _TO_PATH[extension](temporary, layout, parts)
             with (
                 temporary.open("wb") as file,
-                gzip.GzipFile("", "wb", 1, file, mtime=0) if gzipped else nullcontext(file) as stream,
+                igzip.IGzipFile("", "wb", 1, file, mtime=0) if gzipped else nullcontext(file) as stream,
             ):
                 _TO_STREAM[extension](cast(IO[bytes], stream), layout, parts)
 

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterable, Sequence
 from typing import IO
 
@@ -12,7 +13,8 @@ from keysift.files.phrasing import counted
 from keysift.files.table import note
 from keysift.files.writers.layout import Layout, Part, readable
 
-_STARTS_A_FORMULA = r"^\s*[=+@-]"
+_FORMULA = r"\s*[=+@-]"
+_GUARD = re.compile(rf"'(?:(?<=^')|(?<=\n\n'))(?={_FORMULA})")
 _HARMLESS = r"^\s*([=+@-]|[+-][.,]?[0-9][0-9.,]*([eE][+-]?[0-9]+)?%?)\s*$"  # a lone sign, or a plain number
 
 
@@ -34,11 +36,16 @@ def write_delimited(stream: IO[bytes], layout: Layout, parts: Iterable[Part], se
         )
 
 
+def unguarded(text: str) -> str:
+    """A cell that we wrote, or several joined by blank lines, without the ' put before a formula."""
+    return _GUARD.sub("", text)
+
+
 def _write_rows(stream: IO[bytes], columns: Sequence[pl.Series], separator: str) -> int:
     """Write the rows, and count the cells that had to be guarded."""
     frame = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
     cells, guarded = {}, 0
-    for column, is_suspect in zip(frame, frame.select(pl.all().str.contains(_STARTS_A_FORMULA)), strict=True):
+    for column, is_suspect in zip(frame, frame.select(pl.all().str.contains(f"^{_FORMULA}")), strict=True):
         if is_suspect.any():
             suspects = is_suspect.arg_true()
             formulas = suspects.filter(~column[suspects].str.contains(_HARMLESS))
