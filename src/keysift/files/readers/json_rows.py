@@ -17,6 +17,7 @@ from keysift.files.text_file import BYTE_ORDER_MARK, MAX_ROW_CHARACTERS, TextFil
 Record = tuple[int, Any, str]  # the line, the value, and its spelling on one line
 
 _decode = json.JSONDecoder().raw_decode
+_PLAIN_COMMA = re.compile(r",\s*(?=\{)")
 _NOT_SPACE = re.compile(rf"[^\s{BYTE_ORDER_MARK}]")
 
 
@@ -67,6 +68,8 @@ def _array_records(file: TextFile) -> Iterator[Record]:
     cursor.take_mark("[")
     while cursor.next_mark() != "]":
         yield cursor.take_value()
+        while cursor.take_plain_comma():
+            yield cursor.take_value()
         if cursor.next_mark() != "]":
             cursor.take_mark(",")
     cursor.take_mark("]")
@@ -94,6 +97,13 @@ class _Cursor:
             raise _invalid(self.file.path, self.line, f"expecting '{mark}' or the end of the array")
         self.at += 1
 
+    def take_plain_comma(self) -> bool:
+        """In one step, the usual way from an object to the next."""
+        if found := _PLAIN_COMMA.match(self.text, self.at):
+            self.line += found[0].count("\n")
+            self.at = found.end()
+        return found is not None
+
     def take_value(self) -> Record:
         while True:
             try:
@@ -106,9 +116,11 @@ class _Cursor:
             except (ValueError, RecursionError) as error:
                 raise _invalid(self.file.path, self.line, error) from error
             else:
-                record = self.line, value, self.text[self.at : end].replace("\n", " ")
-                self._move_to(end)
-                return record
+                line, spelling, self.at = self.line, self.text[self.at : end], end
+                if "\n" in spelling:
+                    self.line += spelling.count("\n")
+                    spelling = spelling.replace("\n", " ")
+                return line, value, spelling
 
     def _move_to(self, position: int) -> None:
         self.line += self.text.count("\n", self.at, position)

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time
 from functools import cache
+from operator import length_hint
 from pathlib import Path
 
 import fastexcel
 import polars as pl
 
 from keysift.errors import KeysiftError
+from keysift.files.cells import is_blank
 from keysift.files.names import name_key
 from keysift.files.phrasing import listed, quoted
 from keysift.files.readers.header import (
@@ -23,6 +25,7 @@ from keysift.files.readers.header import (
 from keysift.files.table import Batch, ReadOptions, Table, in_batches, note
 from keysift.files.text_file import reading
 
+_Row = tuple[int, tuple[object, ...]]  # its number in the sheet, and its cells
 _DAY_ZERO = datetime(1899, 12, 31)  # a time of day, or a duration, is stored as a date counted from here
 
 
@@ -33,11 +36,8 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
         sheet = _choose_sheet(path, book, options)
         by_position = _cells(book, sheet)
     name = str(path) if len(book.sheet_names) == 1 else f"{path} (sheet {quoted(sheet)})"
-    rows = [
-        (number, row)
-        for number, row in enumerate(zip(*by_position.values(), strict=True), 1)
-        if number <= SAMPLE_ROWS or filled_cells(row)
-    ]
+    rows = list(enumerate(zip(*by_position.values(), strict=True), 1))
+    rows[SAMPLE_ROWS:] = _filled(rows[SAMPLE_ROWS:])
     if not any(filled_cells(row) for _, row in rows):
         raise KeysiftError(f"{name} is empty. Give a sheet with rows in it.")
     header: tuple[object, ...] = (None,) * len(by_position)
@@ -46,7 +46,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
         index = find_header(sample, options)
         note_titles(f"{name}, row {rows[index][0]}", sample[:index])
         header, rows = sample[index], rows[index + 1 :]
-    rows = [(number, row) for number, row in rows if filled_cells(row)]
+    rows[:SAMPLE_ROWS] = _filled(rows[:SAMPLE_ROWS])
     kept = {
         index: position
         for index, position in enumerate(by_position)
@@ -55,7 +55,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
     headings = name_columns({position: header[index] for index, position in kept.items()}, options)
 
     def batches() -> Iterator[Batch]:
-        for group in in_batches(rows, lambda row: sum(len(cell) for cell in row[1] if isinstance(cell, str))):
+        for group in in_batches(rows, lambda row: sum(map(length_hint, row[1]))):
             numbers, cells = zip(*group, strict=True)
             columns = {
                 column: [row[index] for row in cells] for column, index in zip(headings, kept, strict=True)
@@ -69,6 +69,10 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
     return Table(
         name, headings, batches, may_lack_header=options.header, from_spreadsheet=True, caveat=caveat
     )
+
+
+def _filled(rows: list[_Row]) -> list[_Row]:
+    return [row for row in rows if not all(map(is_blank, row[1]))]
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import polars as pl
@@ -11,6 +12,7 @@ from keysift.errors import KeysiftError
 from keysift.files.names import name_key
 from keysift.files.table import Batch
 
+_Span = tuple[Any, int, int, str]  # label, start, end, text
 _PREFIX = "keysift_"
 _BETWEEN_SENTENCES, _LABELLED, _LINE_BREAK = " | ", "{}: {}", r"[\r\n]\s*"
 
@@ -83,22 +85,36 @@ def around_keywords(added: pl.DataFrame) -> dict[str, Iterator[list[str]]]:
     if not spans.keys() >= {"key_sentences", "keywords"}:
         return {}
     sentences, keywords = spans["key_sentences"], spans["keywords"]
-    return {sentences.name: map(_pieces, sentences.to_list(), keywords.to_list())}
+    in_order = _spans(keywords, pl.col("weight") > 0, "start")
+    return {sentences.name: map(_pieces, _spans(sentences, pl.lit(True)), in_order)}
 
 
-def _pieces(sentences: list[dict[str, Any]] | None, keywords: list[dict[str, Any]] | None) -> list[str]:
+def _spans(column: pl.Series, is_wanted: pl.Expr, *order: str) -> Iterator[list[_Span]]:
+    """For each row. Tuples from flat columns are many times quicker to make than `to_list`'s dicts."""
+    flat = (
+        column.to_frame("spans").with_row_index("row").explode("spans", empty_as_null=False, keep_nulls=False)
+    )
+    flat = flat.unnest("spans").filter(is_wanted).sort("row", *order, maintain_order=True)
+    labels = flat["label"].to_list() if "label" in flat else [None] * len(flat)
+    spans = list(zip(labels, *(flat[name].to_list() for name in ("start", "end", "text")), strict=True))
+    starts = flat["row"].search_sorted(
+        pl.int_range(len(column) + 1, dtype=flat["row"].dtype, eager=True), "left"
+    )
+    return (spans[start:end] for start, end in pairwise(starts.to_list()))
+
+
+def _pieces(sentences: list[_Span], keywords: list[_Span]) -> list[str]:
     pieces = [""]
-    in_order = sorted((span for span in keywords or [] if span["weight"] > 0), key=lambda span: span["start"])
-    for place, sentence in enumerate(sentences or []):
-        label, text, done = sentence.get("label"), sentence["text"], 0
-        pieces[-1] += _BETWEEN_SENTENCES * bool(place) + (
+    for place, (label, first, last, text) in enumerate(sentences):
+        pieces[-1] += (_BETWEEN_SENTENCES if place else "") + (
             "" if label is None else _LABELLED.format(label, "")
         )
-        for keyword in in_order:
-            start, end = (max(keyword[edge] - sentence["start"], done) for edge in ("start", "end"))
-            if keyword.get("label") == label and text[start:end]:
-                pieces[-1] += text[done:start]
-                pieces += [text[start:end], ""]
+        done = first
+        for own_label, start, end, _ in keywords:
+            start = start if start > done else done
+            if start < end and start < last and own_label == label:
+                pieces[-1] += text[done - first : start - first]
+                pieces += (text[start - first : end - first], "")
                 done = end
-        pieces[-1] += text[done:]
+        pieces[-1] += text[done - first :]
     return [re.sub(_LINE_BREAK, " ", piece) if "\n" in piece or "\r" in piece else piece for piece in pieces]
