@@ -1,19 +1,21 @@
-"""Each reader and writer at two sizes, and `keysift predict` beside the bare Python call."""
+"""Each reader and writer, and `keysift predict` beside the bare Python call and beside a fastText script."""
 
 import gzip
 import io
 from collections.abc import Iterator
-from contextlib import redirect_stderr
+from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from pathlib import Path
 
 import polars as pl
+from typer.main import get_command
 
 import keysift
+from benchmarks import file_peer
 from benchmarks.bench import Bench
-from benchmarks.markdown import Row, print_table
-from benchmarks.measuring import best_seconds, in_own_process
-from benchmarks.systems import Keysift
+from benchmarks.markdown import Row, print_table, times
+from benchmarks.measuring import best_interleaved, best_seconds, in_own_process
+from benchmarks.systems import FastText, Keysift
 from keysift.cli import app, tune_interpreter
 from keysift.files.columns import texts_of
 from keysift.files.readers import open_table
@@ -21,8 +23,16 @@ from keysift.files.table import ReadOptions
 from keysift.files.writers import writer_for
 from keysift.files.writers.layout import Layout, Part
 
+PROGRAM = get_command(app)  # building it belongs to start-up
 WRITTEN = ["csv", "tsv", "jsonl", "jsonl.gz", "parquet", "xlsx"]
-SMALLER_BY = 5
+LINE_WORDS, LONG_CHARACTERS = 10, 30_000  # a sheet's cell holds little more
+# A title -> the set, and the number of texts.
+SHAPES = {
+    "one line": ("ag_news", 20_000),
+    "usual": ("imdb", 3000),
+    "very long": ("imdb", 130),
+    "Chinese": ("zh_hotel", 6000),
+}
 
 
 def save_in_every_format(rows: pl.DataFrame, folder: Path) -> dict[str, Path]:
@@ -49,10 +59,10 @@ def read(path: Path) -> None:
         texts_of(batch, ["text"])
 
 
-def predict(*arguments: object) -> None:
+def run_command(*arguments: object) -> None:
     """The command itself, in this process, so that start-up is left out."""
-    with redirect_stderr(io.StringIO()) as messages:
-        if app(["predict", *map(str, arguments)], standalone_mode=False):
+    with redirect_stderr(io.StringIO()) as messages, redirect_stdout(io.StringIO()):
+        if PROGRAM(list(map(str, arguments)), standalone_mode=False):
             raise SystemExit(messages.getvalue())
 
 
@@ -68,12 +78,13 @@ def format_rows(
                 Part(batch, model.explain(texts_of(batch, ["text"])).to_polars(text=False))
                 for batch in table.batches()
             ]
-            runs = 1 if kind == "xlsx" else repeats
-            writing = best_seconds(partial(writer_for(output), Layout(table.headings), parts), runs)
+            writing = best_seconds(partial(writer_for(output), Layout(table.headings), parts), repeats)
             row["write s"] = f"{writing:.3f}"
-            for threads, call in calls.items() if kind != "xlsx" else [(1, calls[1])]:
-                command = partial(predict, model_path, path, "-o", output, "--threads", threads)
-                whole = best_seconds(command, runs) - loading
+            for threads, call in calls.items():
+                command = partial(
+                    run_command, "predict", model_path, path, "-o", output, "--threads", threads
+                )
+                whole = best_seconds(command, repeats) - loading
                 row[f"`predict --threads {threads}`"] = f"{whole:.3f} s, {call / whole:.2f}×"
         yield row
 
@@ -93,9 +104,60 @@ def measure(model_path: Path, records: list[Row], folder: Path, repeats: int) ->
     )
 
 
+def shaped(title: str, records: list[Row]) -> pl.DataFrame:
+    rows, count = pl.DataFrame(records), SHAPES[title][1]
+    text = pl.col("text").str.replace_all(r"\s+", " ")
+    if title == "one line":
+        text = text.str.split(" ").list.head(LINE_WORDS).list.join(" ")
+    rows = rows.select(text, "label").sample(count, with_replacement=count > len(rows), seed=0)
+    if title == "very long":
+        whole = pl.DataFrame(records)["text"].str.replace_all(r"\s+", " ").str.join(" ").item()
+        starts = range(0, count * LONG_CHARACTERS, LONG_CHARACTERS)
+        rows = rows.with_columns(text=pl.Series([whole[at : at + LONG_CHARACTERS] for at in starts]))
+    return rows
+
+
+def against_script(
+    title: str, records: list[Row], ours: Path, theirs: Path, folder: Path, repeats: int
+) -> dict[str, str]:
+    import fasttext
+
+    tune_interpreter()
+    rows = shaped(title, records)
+    paths = save_in_every_format(rows, folder)
+    peer = fasttext.load_model(str(theirs)), FastText(SHAPES[title][0]).prepare(rows["text"].to_list())
+    jobs = {}
+    for kind, path in paths.items():
+        output = folder / f"out.{kind if kind in WRITTEN else 'csv'}"
+        jobs[f"predict, {kind}"] = (
+            ("predict", ours, path, "-o", output),
+            partial(file_peer.predict, *peer, path, output),
+        )
+    jobs["evaluate, csv"] = ("evaluate", ours, paths["csv"]), partial(file_peer.evaluate, *peer, paths["csv"])
+    loading, cells = best_seconds(partial(keysift.load, ours), repeats + 1), {}
+    for job, (arguments, script) in jobs.items():
+        works = {"ours": partial(run_command, *arguments, "--threads", 1), "theirs": script}
+        seconds = best_interleaved(works, repeats)
+        whole = seconds["ours"] - loading
+        cells[job] = f"{whole:.2f} s, {times(seconds['theirs'] / whole)}"
+    return cells
+
+
 def run(bench: Bench) -> None:
     for name in bench.among(["imdb"]):
         model_path, test = bench.trial(Keysift, name).model_path, bench.data.rows(name, "test")
-        for records in (test[: len(test) // SMALLER_BY], test):
-            folder = bench.scratch / f"files-{len(records)}"
-            in_own_process(partial(measure, model_path, records, folder, bench.repeats), threads=2)
+        in_own_process(partial(measure, model_path, test, bench.scratch / "files", bench.repeats), threads=2)
+    columns = {}
+    for title, (name, count) in SHAPES.items():
+        if name in bench.sets:
+            models = [bench.trial(system, name).model_path for system in (Keysift, FastText)]
+            records, folder = bench.data.rows(name, "test"), bench.scratch / f"files, {title}"
+            work = partial(against_script, title, records, *models, folder, bench.repeats)
+            columns[f"{title}, {count:,} texts"] = in_own_process(work, threads=2)
+    print_table(
+        "The command's time, and its speed against the script's; above 1× keysift is the faster:",
+        (
+            {"job": job} | {title: own[job] for title, own in columns.items()}
+            for job in next(iter(columns.values()), [])
+        ),
+    )
