@@ -64,7 +64,17 @@ def test_any_text_comes_back_from_a_sheet(tmp_path, texts):
 
 
 def test_each_cell_of_a_sheet_has_its_own_type(tmp_path):
-    same = [True, 7, 1e-9, "007", None, datetime(2024, 1, 2, 3, 4, 5), time(6, 30), timedelta(hours=30)]
+    same = [
+        True,
+        7,
+        1e-9,
+        "007",
+        "a_x2000.png",
+        None,
+        datetime(2024, 1, 2, 3, 4, 5),
+        time(6, 30),
+        timedelta(hours=30),
+    ]
     changed = [date(1900, 2, 28), date(1900, 3, 1), date(1899, 1, 1), Decimal("1.50"), 10**15, float("inf")]
     sheet = openpyxl.load_workbook(written(tmp_path / "a.xlsx", same + changed), read_only=True).active
     assert [row[0] for row in sheet.values] == [

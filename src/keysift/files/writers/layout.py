@@ -97,10 +97,8 @@ def _spans(column: pl.Series, is_wanted: pl.Expr, *order: str) -> Iterator[list[
     flat = flat.unnest("spans").filter(is_wanted).sort("row", *order, maintain_order=True)
     labels = flat["label"].to_list() if "label" in flat else [None] * len(flat)
     spans = list(zip(labels, *(flat[name].to_list() for name in ("start", "end", "text")), strict=True))
-    starts = flat["row"].search_sorted(
-        pl.int_range(len(column) + 1, dtype=flat["row"].dtype, eager=True), "left"
-    )
-    return (spans[start:end] for start, end in pairwise(starts.to_list()))
+    starts = flat["row"].to_numpy().searchsorted(range(len(column) + 1))
+    return (spans[start:end] for start, end in pairwise(starts.tolist()))
 
 
 def _pieces(sentences: list[_Span], keywords: list[_Span]) -> list[str]:

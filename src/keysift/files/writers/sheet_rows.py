@@ -17,6 +17,7 @@ _DAY, _DAY_ZERO = timedelta(days=1), datetime(1899, 12, 31)
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"} | {
     chr(code): f"_x{code:04X}_" for code in (*range(9), *range(11, 32), 0xFFFE, 0xFFFF)
 }
+_LIKE_AN_ESCAPE = "_x[0-9a-fA-F]{4}"
 _RUN = '<r><rPr>{}<sz val="11"/><color theme="1"/><rFont val="Calibri"/></rPr>'
 
 
@@ -65,7 +66,9 @@ def rows_xml(columns: Sequence[pl.Series], first_row: int) -> pl.DataFrame:
 
 def _element(text: pl.Expr) -> pl.Expr:
     # A sheet spells control characters as _x001B_, so a text that looks like that needs an escape too.
-    escaped = text.str.replace_all("_x[0-9a-fA-F]{4}", "_x005F${0}").str.replace_many(_ESCAPES)
+    is_like = text.str.contains(rf"{_LIKE_AN_ESCAPE}[_\x00-\x08\x0b-\x1f\x{{fffe}}\x{{ffff}}]")
+    guarded = pl.when(is_like).then(text.str.replace_all(_LIKE_AN_ESCAPE, "_x005F${0}")).otherwise(text)
+    escaped = guarded.str.replace_many(_ESCAPES)
     return pl.format('<t xml:space="preserve">{}</t>', escaped)
 
 
