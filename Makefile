@@ -11,6 +11,8 @@ demo: .venv-demo/installed
 test: .venv-test/installed
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
 		echo "The tests of the pages will be skipped. To run them: sudo apt-get install chromium"
+	@command -v java >/dev/null || \
+		echo "The tests of Spark will be skipped. To run them: sudo apt-get install default-jre-headless"
 	.venv-test/bin/ruff check
 	.venv-test/bin/ruff format --check
 	.venv-test/bin/mypy
@@ -27,9 +29,9 @@ papers: $(if $(DATA),.venv-papers/installed)
 	.venv-papers/bin/python -m benchmarks.papers "$(DATA)" .papers $(ARGS)
 
 .venv-test/installed .venv-papers/installed: PINS = $(TORCH)
-.venv-test/installed: EXTRA = [test,nets,serve]
+.venv-test/installed: EXTRA = [test,nets,serve,spark]
 .venv-papers/installed: EXTRA = [bench,nets]
-.venv-bench/installed: EXTRA = [bench,serve]
+.venv-bench/installed: EXTRA = [bench,serve,spark]
 
 .venv-%/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

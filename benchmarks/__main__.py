@@ -16,6 +16,7 @@ from benchmarks import (
     large_files,
     million,
     serve,
+    spark,
     speed,
     suggest,
     traps,
@@ -37,6 +38,7 @@ PARTS = {
     "digest": digest,
     "commands": commands,
     "serve": serve,
+    "spark": spark,
     "million": million,
 }
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +16,7 @@ from keysift.files.model_file import DamagedError, Section, read_sections, requi
 from keysift.labels import Label
 from keysift.losses import one_blas_thread
 from keysift.method import Method, Progress
+from keysift.metrics import Report
 from keysift.model import Model, checked_model
 from keysift.nets import require_nets
 from keysift.options import Options, checked
@@ -51,7 +52,9 @@ def method_named(name: str) -> type[Method]:
     return method
 
 
-def _with_checked_settings(options: Options, method: type[Method]) -> Options:
+def checked_options(given: Mapping[str, Any], like: Model | None) -> Options:
+    options = Options.of({} if like is None else checked_model(like, "like").options, given)
+    method = method_named(options.method)
     if options.keywords and not method.takes_keywords:
         raise KeysiftError(f"{method.name} takes no keywords. Leave them out, or use the method sift.")
     if options.other is not None and not method.takes_guide:
@@ -87,6 +90,22 @@ def reporting(progress: bool | Progress) -> Iterator[Progress]:
 def _as_json(value: Any) -> dict[str, Any]:
     """a dict of values that JSON can hold"""
     return dict(json.loads(json.dumps(value, allow_nan=False)))
+
+
+def finished(
+    sections: dict[str, Section],
+    source: Mapping[str, Any],
+    score: Callable[[Model], Report] | None,
+    progress: Progress,
+) -> Model:
+    """The model of what training gave, with its `score` on test data."""
+    facts = _as_json(sections["model"].values | {"source": source})
+    model = Model(sections | {"model": Section(facts)}, method_named)
+    if score is not None:
+        progress("Scoring the test data", 0, 1)
+        facts["test"] = _as_json(score(model).saved())
+    progress("Done", 1, 1)
+    return model
 
 
 def train(
@@ -165,9 +184,8 @@ def train(
         "strip": strip,
         "settings": settings,
     }
-    options = Options.of({} if like is None else checked_model(like, "like").options, given)
+    options = checked_options(given, like)
     method_type = method_named(options.method)
-    options = _with_checked_settings(options, method_type)
     threads, remembered = thread_count(threads), checked("source", source or {}, _as_json)
     if test is not None and not (isinstance(test, tuple | list) and len(test) == 2):
         raise KeysiftError("test is not a pair. Give (texts, labels).")
@@ -186,12 +204,8 @@ def train(
             sections, *_ = fit(
                 method_type, examples, options, of_groups, of_times, threads, report, checkpoint_path
             )
-        facts = _as_json(sections["model"].values | {"source": remembered})
-        model = Model(sections | {"model": Section(facts)}, method_named)
-        if test is not None:
-            report("Scoring the test data", 0, 1)
-            facts["test"] = _as_json(model.evaluate(*test, threads=threads).saved())
-        report("Done", 1, 1)
+        score = None if test is None else lambda model: model.evaluate(*test, threads=threads)
+        model = finished(sections, remembered, score, report)
     if checkpoint_path is not None:
         checkpoint_path.unlink(missing_ok=True)
     return model

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
+PREFIX = "keysift_"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -14,6 +16,14 @@ def whole_characters(text: str) -> str:
 def name_key(name: str) -> str:
     """Names match whatever their case, outer spaces and spelling of accents."""
     return unicodedata.normalize("NFC", name.strip().casefold())
+
+
+def free_name(name: str, columns: Iterable[str]) -> str:
+    """The name for a column of ours, which gives way to the user's `columns`."""
+    taken = set(map(name_key, columns))
+    while name in taken:
+        name = PREFIX + name
+    return name
 
 
 def label_key(label: object) -> str:

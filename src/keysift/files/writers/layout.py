@@ -9,11 +9,10 @@ from typing import Any
 import polars as pl
 
 from keysift.errors import KeysiftError
-from keysift.files.names import name_key
+from keysift.files.names import PREFIX, free_name
 from keysift.files.table import Batch
 
 _Span = tuple[Any, int, int, str]  # label, start, end, text
-_PREFIX = "keysift_"
 _BETWEEN_SENTENCES, _LABELLED, _LINE_BREAK = " | ", "{}: {}", r"[\r\n]\s*"
 
 
@@ -47,10 +46,7 @@ class Layout:
 
     def added_name(self, name: str) -> str:
         """Our column gives way to an input column of the same name."""
-        taken = {name_key(column) for column in self.headings}
-        while name in taken:
-            name = _PREFIX + name
-        return name
+        return free_name(name, self.headings)
 
     def checked(self, parts: Iterable[Part]) -> Iterator[Part]:
         """The parts, for a format whose columns are fixed by its first row."""
@@ -81,7 +77,7 @@ def readable(added: pl.DataFrame, label_separator: str | None) -> pl.DataFrame:
 
 def around_keywords(added: pl.DataFrame) -> dict[str, Iterator[list[str]]]:
     """For the column of key sentences, each readable cell in pieces: plain, keyword, plain, and so on."""
-    spans = {name.replace(_PREFIX, ""): added[name] for name in added.columns if added[name].dtype == pl.List}
+    spans = {name.replace(PREFIX, ""): added[name] for name in added.columns if added[name].dtype == pl.List}
     if not spans.keys() >= {"key_sentences", "keywords"}:
         return {}
     sentences, keywords = spans["key_sentences"], spans["keywords"]

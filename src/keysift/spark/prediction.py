@@ -1,0 +1,133 @@
+"""Add a model's columns to a DataFrame. Only the text goes to Python, in Arrow batches."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pyarrow
+from pyspark import Broadcast, SparkContext, TaskContext
+from pyspark.sql import Column, DataFrame, functions
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from keysift.api import load
+from keysift.arrays import offsets_of
+from keysift.errors import KeysiftError
+from keysift.explain.selection import Count
+from keysift.files.names import free_name
+from keysift.files.phrasing import listed, quoted
+from keysift.files.source import Source
+from keysift.labels import Targets, of_one_type, read_truth
+from keysift.metrics import Report
+from keysift.model import Model, checked_model
+from keysift.options import checked, strings
+from keysift.spark.columns import check_frame, text_of, texts_in
+from keysift.text.texts import Texts, as_texts
+
+_VERDICT = pyarrow.schema(
+    {
+        "numbers": pyarrow.large_list(pyarrow.int64()),
+        "confidences": pyarrow.large_list(pyarrow.float64()),
+        "unsure": pyarrow.bool_(),
+    }
+)
+_SENT: WeakKeyDictionary[Model, tuple[SparkContext, "Broadcast[Model]"]] = WeakKeyDictionary()
+
+
+def _broadcast(model: Model, context: SparkContext) -> "Broadcast[Model]":
+    """Once for a model, so that a worker process keeps it from one call to the next."""
+    if model not in _SENT or _SENT[model][0] is not context:
+        _SENT[model] = context, context.broadcast(model)
+    return _SENT[model][1]
+
+
+def _on_workers(
+    frame: DataFrame, text: Column, model: Model, work: Callable[[Model, Texts, int], list[Any]], schema: Any
+) -> Column:
+    """A struct of the arrays that `work` makes of each batch of texts, with so many threads."""
+    sent = _broadcast(model, frame.sparkSession.sparkContext)
+
+    def keysift(batch: pyarrow.Array) -> pyarrow.Array:  # Spark reads these types, and shows this name
+        task = TaskContext.get()
+        arrays = work(sent.value, texts_in(batch), task.cpus() if task else 1)
+        return pyarrow.StructArray.from_arrays(arrays, schema.names)
+
+    added: Column = functions.arrow_udf(keysift, from_arrow_schema(schema))(text)  # type: ignore[attr-defined]
+    return added
+
+
+def _explained(counts: Mapping[str, Any], model: Model, texts: Texts, threads: int) -> Any:
+    return model.explain(texts, threads=threads, **counts).to_polars(text=False).to_arrow()
+
+
+def _added(schema: Any, counts: Mapping[str, Any], model: Model, texts: Texts, threads: int) -> list[Any]:
+    labels = model.labels
+    if schema.names == ["predicted"] and of_one_type(labels) is labels:
+        return [pyarrow.array(model.predict(texts, threads=threads), schema.types[0])]
+    table = _explained(counts, model, texts, threads)
+    return [table[name].combine_chunks() for name in schema.names]
+
+
+def predict(
+    df: DataFrame,
+    model: Model | str | os.PathLike[str],
+    text: str | Sequence[str] | None = None,
+    *,
+    columns: str | Sequence[str] | None = None,
+    sentences: Count | None = None,
+    keywords: Count | None = None,
+    top: int | None = None,
+) -> DataFrame:
+    """`df` with the columns of `model.explain(...).to_polars()` added. Like any transformation, it is lazy.
+
+    A column of ours whose name is taken gets the prefix "keysift_".
+
+    Args:
+        df: A Spark DataFrame, which may be a stream.
+        model: A model, or the path of one on the driver.
+        text: A column, or several to join. By default those that the model was trained on, or "text".
+        columns: Which columns to add; all by default. "predicted" alone is the fastest.
+        sentences: How many key sentences, as in `Model.explain`.
+        keywords: How many keywords.
+        top: Adds the column `top`, with so many of the likeliest labels.
+    """
+    check_frame(df)
+    model = load(model) if isinstance(model, str | os.PathLike) else checked_model(model)
+    if text is None:
+        remembered = Source.stored(model.source).text
+        text = remembered if set(remembered) & set(df.columns) else "text"
+    given, counts = text_of(df, text), {"sentences": sentences, "keywords": keywords, "top": top}
+    every = _explained(counts, model, as_texts([""]), 1).schema
+    names = every.names if columns is None else list(dict.fromkeys(checked("columns", columns, strings)))
+    if not names or not set(names) <= set(every.names):
+        raise KeysiftError(f"columns is {quoted(columns)}. Choose from {listed(every.names)}.")
+    for count, name in (("sentences", "key_sentences"), ("keywords", "keywords")):
+        counts[count] = counts[count] if name in names else 0
+    schema = pyarrow.schema(map(every.field, names))
+    added = _on_workers(df, given, model, partial(_added, schema, counts), schema)
+    return df.select("*", *(added[name].alias(free_name(name, df.columns)) for name in names))
+
+
+def _verdicts(model: Model, texts: Texts, threads: int) -> list[Any]:
+    predicted, confidences, unsure = model.verdicts(texts, threads)
+    lists = partial(pyarrow.LargeListArray.from_arrays, predicted.offsets)
+    return [lists(predicted.numbers.astype(np.int64)), lists(confidences), pyarrow.array(unsure)]
+
+
+def score_frame(rows: DataFrame, model: Model) -> Report:
+    """`rows` has the columns text and label. Labels and verdicts come to the driver, and the texts do not."""
+    verdicts = _on_workers(rows, rows["text"], model, _verdicts, _VERDICT)
+    table = rows.select("label", *(verdicts[name].alias(name) for name in _VERDICT.names)).toArrow()
+    kept, truth, unknown = read_truth(table["label"], len(table), model.labels, model.multilabel)
+    numbers, confidences, unsure = (table[name].take(kept).combine_chunks() for name in _VERDICT.names)
+    predicted = Targets(
+        offsets_of(np.array(numbers.value_lengths())),
+        np.array(numbers.flatten()),
+        len(model.labels),
+        model.multilabel,
+    )
+    return Report.of(
+        truth, predicted, np.array(confidences.flatten()), np.array(unsure), [*model.labels, *unknown]
+    )
