@@ -12,6 +12,7 @@ from keysift.labels import Targets
 from keysift.losses import fit_temperature, probabilities_of, scores_of
 from keysift.metrics import Tally
 
+TEMPERATURE_CELLS = 6_000_000  # rows times labels; more would not move that one number
 BALANCES = (0.0, 0.5)
 THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.6, 0.7, 0.8)  # a tie goes to the earlier
 
@@ -70,7 +71,8 @@ class Calibration:
     ) -> Self:
         """From held-out logits. `shares` are the labels' shares of the training rows."""
         multilabel = truth.multilabel
-        temperature, _ = fit_temperature(raw, truth.table(), weights, multilabel)
+        some = np.arange(0, len(raw), raw.size // TEMPERATURE_CELLS + 1)
+        temperature, _ = fit_temperature(raw[some], truth.take(some).table(), weights[some], multilabel)
         # Centred, so that a multi-label model trades common labels for rare ones and does not just give more.
         lean = np.average(np.log(shares), weights=shares) - np.log(shares)
         best, best_score = None, -1.0

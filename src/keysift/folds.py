@@ -6,6 +6,7 @@ import numpy as np
 
 from keysift.arrays import Array, owners
 from keysift.errors import KeysiftError
+from keysift.kernels import kernel
 from keysift.labels import Targets
 from keysift.text.copies import join_groups
 from keysift.text.texts import is_missing
@@ -30,6 +31,19 @@ def with_groups(copies: Array, groups: list[Any]) -> Array:
     return join_groups(len(rows), np.tile(rows, 2), np.concatenate([firsts, first_copies]))
 
 
+@kernel
+def _deal(order: Array, strata: Array, sizes: Array, filled: Array, totals: Array, folds: Array) -> None:
+    """Each group goes to the fold with the least of its stratum, and among those to the smallest."""
+    for group in order:
+        own, best = filled[strata[group]], 0
+        for fold in range(1, len(totals)):
+            if own[fold] < own[best] or (own[fold] == own[best] and totals[fold] < totals[best]):
+                best = fold
+        folds[group] = best
+        own[best] += sizes[group]
+        totals[best] += sizes[group]
+
+
 def stratified(groups: Array, targets: Targets, seed: int, count: int = FOLDS) -> Array:
     """Each row's fold. Groups stay whole, and each label is spread as evenly as they allow."""
     strata, sizes = targets.rarest(), np.bincount(groups)
@@ -38,14 +52,8 @@ def stratified(groups: Array, targets: Targets, seed: int, count: int = FOLDS) -
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
     order = shuffled[np.lexsort((stratum_of[shuffled], -sizes[shuffled]))]  # largest first
     fold_of = np.empty(len(sizes), np.int64)
-    filled, totals = [[0] * count for _ in range(targets.count + 1)], [0] * count
-    for group, stratum, size in zip(
-        order.tolist(), stratum_of[order].tolist(), sizes[order].tolist(), strict=True
-    ):
-        _, _, fold = min(zip(filled[stratum], totals, range(count), strict=True))
-        fold_of[group] = fold
-        filled[stratum][fold] += size
-        totals[fold] += size
+    filled, totals = np.zeros((targets.count + 1, count), np.int64), np.zeros(count, np.int64)
+    _deal(order, stratum_of, sizes, filled, totals, fold_of)
     return count - 1 - fold_of[groups]  # the last fold fills first, as methods rely on it most
 
 

@@ -109,7 +109,11 @@ def _plain(value: Any, row: int) -> Label | None:
 def read_labels(labels: Any, rows: int) -> tuple[list[tuple[Label, ...] | None], bool]:
     """Each row's labels (None for an unlabelled row), and whether any came as a list."""
     column = as_column(labels, "labels", rows)
-    multilabel = any(issubclass(kind, _COLLECTIONS) for kind in set(map(type, column)))
+    kinds = set(map(type, column))
+    if kinds <= {str, int, type(None)}:  # none is refused, and equal values are the same label
+        plain = {value: None if _plain(value, 0) is None else (value,) for value in set(column)}
+        return list(map(plain.__getitem__, column)), False
+    multilabel = any(issubclass(kind, _COLLECTIONS) for kind in kinds)
     read: list[tuple[Label, ...] | None] = []
     for row, value in enumerate(column):
         if isinstance(value, _COLLECTIONS):
@@ -131,7 +135,8 @@ def refuse_many_labels(count: int) -> None:
 def distinct_labels(rows: Sequence[tuple[Label, ...]]) -> list[Label]:
     """In sorted order, each in its commonest spelling."""
     spellings: dict[str, list[Label]] = {}
-    counts = Counter((type(label), label) for label in chain.from_iterable(rows))
+    every = list(chain.from_iterable(rows))
+    counts = Counter(zip(map(type, every), every, strict=True))
     for (_, label), _ in sorted(counts.items(), key=lambda item: (-item[1], len(str(item[0][1])))):
         spellings.setdefault(label_key(label), []).append(label)
     refuse_many_labels(len(spellings))

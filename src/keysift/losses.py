@@ -8,6 +8,7 @@ import numpy as np
 from keysift.arrays import Array
 
 FACTOR_PENALTY = 2.0
+SUREST = 50  # log-odds; far beyond, a float32 overflows or turns slow
 
 
 def probabilities_of(logits: Array, multilabel: bool) -> Array:
@@ -26,22 +27,32 @@ def scores_of(logits: Array, multilabel: bool) -> Array:
     return np.asarray(logits - (logits.sum(1, keepdims=True) - logits) / (logits.shape[1] - 1))
 
 
+def _odds(against: Array) -> Array:
+    """From the log-odds against the truth, in place."""
+    return np.asarray(np.exp(np.clip(against, -SUREST, SUREST, out=against), out=against))
+
+
 def log_loss(logits: Array, truth: Array, row_weights: Array, multilabel: bool) -> tuple[float, Array]:
     """The weighted sum of log losses and its gradient. One column for two labels stands for (-z, z)."""
     if logits.shape[1] < truth.shape[1]:
         loss, slopes = log_loss(2 * logits, truth[:, 1:], row_weights, multilabel=True)
         return loss, 2 * slopes
+    weights = row_weights.astype(logits.dtype)
     if multilabel:
-        losses = (np.maximum(logits, 0) - logits * truth + np.log1p(np.exp(-np.abs(logits)))).sum(1)
-        slopes = probabilities_of(logits, True)
+        signs = 1 - 2 * truth.view(np.int8)
+        slopes = _odds(logits * signs)
+        totals = slopes + 1
+        slopes /= totals
+        slopes *= signs
+        slopes *= weights[:, None]
+        losses = np.einsum("tc->t", np.log(totals, out=totals))
     else:
-        below_top = logits - logits.max(1, keepdims=True)
-        slopes = np.exp(below_top)
-        sums = slopes.sum(1, keepdims=True)
-        losses = np.log(sums[:, 0]) - below_top[truth]
-        slopes /= sums
-    slopes -= truth
-    slopes *= row_weights[:, None].astype(slopes.dtype)
+        right = np.arange(len(truth)), truth.argmax(1)
+        slopes = _odds(logits - logits[right][:, None])
+        totals = np.einsum("tc->t", slopes)
+        slopes *= (weights / totals)[:, None]
+        slopes[right] -= weights
+        losses = np.log(totals)
     return float((losses * row_weights).sum(dtype=np.float64)), slopes
 
 

@@ -58,6 +58,17 @@ def _learnt_logits(method: type[Method], saved: Section, data: TrainingSet) -> A
     )
 
 
+def _folds(examples: Examples, together: Array, times: list[Any] | None, seed: int) -> Array:
+    """By time, if there are times. Rows whose labels are to be guessed are dealt evenly even then."""
+    is_labelled = examples.is_labelled
+    if times is not None and is_labelled.all():
+        return by_time(together, times)
+    folds = stratified(together, examples.targets, seed)
+    if times is not None and is_labelled.any():
+        folds[is_labelled] = by_time(together[is_labelled], list(compress(times, is_labelled)))
+    return folds
+
+
 def _can_tell(examples: Examples, copy_shares: Array, folds: Array, held: Array) -> bool:
     targets = examples.targets
     return bool(
@@ -83,9 +94,7 @@ def fit(
     words = number_words(texts)
     copies = group_copies(texts, words, threads)
     together = copies if groups is None else with_groups(copies, groups)
-    folds = stratified(together, targets, options.seed)
-    if times is not None and is_labelled.any():
-        folds[is_labelled] = by_time(together[is_labelled], list(compress(times, is_labelled)))
+    folds = _folds(examples, together, times, options.seed)
     copy_shares = is_labelled / np.bincount(copies, is_labelled)[copies].clip(1)
     telling = copy_shares * can_be_learnt(folds, targets)
     validation = np.flatnonzero((folds == FOLDS - 1) & (telling > 0))

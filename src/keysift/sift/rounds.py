@@ -66,7 +66,7 @@ class Round:
         return Attention(network, pooling, temperature * biases + shifts)
 
     def scorer(self, fold: int) -> Scorer:
-        columns, biases = self._candidate.of_fold(fold, self._rows.columns)
+        columns, biases = self._candidate.of_fold(fold, range(self._rows.columns))
         weights = arrange(columns, self._candidate.scales.squares[fold], self.saliences[fold])
         return Scorer(weights, self.attention(biases), self._rows.targets.count)
 

@@ -10,6 +10,7 @@ from keysift.labels import Targets
 from keysift.method import TrainingSet
 
 WHOLE = FOLDS  # the "fold" that holds out nothing
+OWN_WEIGHT = 3  # of a label's own rows on its shortlist, where many others outweigh them
 HELD_OUT_CELLS = 30_000_000
 
 
@@ -37,6 +38,12 @@ class Sides(NamedTuple):
             sit_out |= guesses < 0
         unused = int(targets.count == 2 and not targets.multilabel)  # one column serves two labels
         return cls([by_label[unused:] for by_label in by_fold], sit_out, np.where(weights, weights, 1))
+
+    def of_column(self, column: int, rows: Array) -> "Sides":
+        """Only this column, as column 0, on its shortlist: rising rows that include its own."""
+        own, weights = np.searchsorted(rows, self.members[WHOLE][column]), self.weights[rows]
+        weights[own] *= OWN_WEIGHT
+        return Sides([[own]] * (WHOLE + 1), self.sit_out.take(rows, 1), weights)
 
     def signs(self, key: Key) -> Array:
         signs = np.full(len(self.weights), -1, np.float32)

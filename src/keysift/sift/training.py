@@ -79,7 +79,7 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Linear, Can
             prior = Prior(data.guide, rows, corpus, bags, scales) if data.guide else None
             return Candidate(corpus, bags, _vectors(prior, bags), prior, scales, {}, costs[0], own)
 
-        chosen, loss = linear.choose(run_all(start, corpora, data.threads))
+        chosen, loss = linear.choose(linear.shortlisted(run_all(start, corpora, data.threads)))
         return loss * (1 + CLEAR_HARM * (rows.guess_weight != GUESS_WEIGHTS[0])), linear, chosen
 
     if not data.targets.take(np.flatnonzero(data.is_labelled)).sizes().all():
@@ -118,7 +118,7 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> Trained:
     else:
         linear.solve(chosen, [WHOLE], chosen.solutions)
     data.progress("Packing the model", 5, STEPS)
-    columns, biases = chosen.of_fold(WHOLE, rows.columns)
+    columns, biases = chosen.of_fold(WHOLE, range(rows.columns))
     masses, saliences = chosen.scales.squares[WHOLE], last_round.saliences[WHOLE]
     attention = last_round.attention(biases)
     pulls[take_rows(data.texts.text_sentences, rows.order)[0]] = pulls.copy()
