@@ -14,6 +14,7 @@ from benchmarks import (
     few_labels,
     files,
     large_files,
+    many_labels,
     million,
     serve,
     spark,
@@ -40,6 +41,7 @@ PARTS = {
     "serve": serve,
     "spark": spark,
     "million": million,
+    "many-labels": many_labels,
 }
 
 

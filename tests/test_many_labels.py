@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import log_expit, log_softmax
+from support import file_bytes, needs_shared, shared_set, topic_texts
 
 import keysift
 from keysift.losses import log_loss
 from keysift.scale import training as scale_training
 from keysift.sift import linear
 from keysift.sift.pruning import prune
-from support import file_bytes, needs_shared, shared_set, topic_texts
 
 LABELS = 70
 
@@ -35,6 +35,12 @@ def test_labels_of_one_row_or_of_no_known_phrase_are_no_trouble():
     with pytest.warns(keysift.KeysiftWarning, match="Too few rows"):
         model = keysift.train([*texts, "zebra", "!"], [*labels, LABELS, LABELS + 1])
     assert model.predict(["zebra", texts[5]]) == [LABELS, labels[5]]
+
+
+def test_a_text_whose_gates_are_all_shut_still_teaches():
+    """Five rows a label show 87% of the cues. One that only its own row has is unknown out of fold."""
+    model = keysift.train(*topic_texts(500, 5))
+    assert model.evaluate(*topic_texts(500, 2, seed=2)).accuracy > 0.83
 
 
 @pytest.mark.parametrize("on_disk", [False, True])

@@ -5,7 +5,6 @@ counting for more. Confidence cannot do this job: a text about something else st
 """
 
 from dataclasses import dataclass
-from itertools import pairwise, starmap
 from typing import Self
 
 import numpy as np
@@ -21,6 +20,7 @@ from keysift.method import TrainingSet
 from keysift.text.kinds import EMOJI, KIND
 from keysift.text.scanner import Scan
 from keysift.text.vocabulary import Table, Vocabulary, far_beyond
+from keysift.threads import run_all
 
 LEAST_FAMILIAR_PERCENT = 3  # of held-out texts are let go, to catch most of those about something else
 NEAR_USUAL = 0.7  # of the median: a text as familiar as this is never let go
@@ -96,13 +96,15 @@ class Novelty:
         elsewhere = [np.bitwise_or.reduce(np.delete(seen, fold, 0)) for fold in range(FOLDS)]
         bits, shares = np.zeros_like(bits), np.zeros(len(targets))
         bits[rows] = _bits(likeliest)
-        for scan, chunk in zip(
-            data.texts.scans(), starmap(slice, pairwise(data.texts.chunk_texts)), strict=True
-        ):
+
+        def measure(number: int) -> None:
+            scan, chunk = data.texts.scan(number), slice(*data.texts.chunk_texts[number : number + 2])
             words = (scan.hashes, scan.kinds, scan.text_words, data.vocabulary.numbers)
             for fold in range(FOLDS):
                 in_fold = bits[chunk] * (data.folds[chunk] == fold)
                 _familiarity(*words, in_fold, elsewhere[fold], rarity, shares[chunk])
+
+        run_all(measure, range(len(data.texts.chunks)), data.threads)
         shares = shares[rows]
         least = np.full(targets.count, _least_familiarity(shares))
         for label, own in enumerate(Targets.of_numbers(likeliest, targets.count).rows_by_label()):

@@ -94,7 +94,8 @@ def _fill_bags(
                 put(tallies, 2 * phrase + 1, get(tallies, 2 * phrase + 1) + gates[sentence])
         for entry in range(offsets[text], count):
             phrase = get(phrases, entry)
-            put(values, entry, np.int32(tallies[phrase, 1] / tallies[phrase, 0] * FULL_VALUE + 0.5))
+            value = np.int32(tallies[phrase, 1] / tallies[phrase, 0] * FULL_VALUE + 0.5)
+            put(values, entry, max(value, 1))  # a text whose gates are all shut must still teach
             tallies[phrase, 0] = tallies[phrase, 1] = 0
         offsets[text + 1] = count
 

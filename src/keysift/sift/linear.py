@@ -142,7 +142,9 @@ class Linear:
         def decisions_of(option: Candidate, fold: int) -> Array:
             if option.shortlists:
                 return option.decider(fold, columns)(option.bags, rows.scored(fold))
-            return np.array([option.solutions[key].held_out for key in _keys([option.cost], [fold], columns)]).T
+            return np.array(
+                [option.solutions[key].held_out for key in _keys([option.cost], [fold], columns)]
+            ).T
 
         def loss(option: Candidate) -> float:
             decisions = np.ascontiguousarray(np.concatenate([decisions_of(option, fold) for fold in folds]))

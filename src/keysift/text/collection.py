@@ -11,24 +11,24 @@ from keysift.text.texts import Chunk, Texts, as_texts, from_chunk
 from keysift.threads import run_all
 
 CHUNK_BYTES = 1 << 19
+SCANS_KEPT_UP_TO = 16  # chunks
 
 
 class Collection:
-    """Keeps the bytes and the layout, and scans anew when asked: the words take five times the room."""
+    """Keeps the bytes and the layout. Large data is scanned anew, as words take five times the room."""
 
     def __init__(self, texts: Texts, hider: Hider, threads: int | None) -> None:
-        def survey(run: tuple[int, int]) -> tuple[Chunk, Array, Array, Array]:
-            chunk = hider.hidden(texts.chunk(*run))
-            scanned = scan(chunk)
-            return (
-                chunk,
-                scanned.kinds.copy(),
-                np.diff(scanned.sentence_words),
-                np.diff(scanned.text_sentences),
-            )
-
         runs = texts.runs(size=CHUNK_BYTES)
-        chunks, kinds, words, sentences = zip(*run_all(survey, runs, threads), strict=True)
+
+        def survey(run: tuple[int, int]) -> tuple[Chunk, Scan | None, Array, Array, Array]:
+            chunk = hider.hidden(texts.chunk(*run))
+            scanned, kept = scan(chunk), None
+            if len(runs) <= SCANS_KEPT_UP_TO:  # copied out of work arrays that are far larger
+                kept = Scan(*chunk, *(array.copy() for array in scanned[len(chunk) :]))
+            sizes = np.diff(scanned.sentence_words), np.diff(scanned.text_sentences)
+            return chunk, kept, scanned.kinds.copy(), *sizes
+
+        chunks, self._kept, kinds, words, sentences = zip(*run_all(survey, runs, threads), strict=True)
         self.chunks: tuple[Chunk, ...] = chunks  # with ignored text already hidden
         self.kinds = np.concatenate(kinds)  # (words,)
         self.sentence_words = offsets_of(np.concatenate(words))  # (sentences + 1,)
@@ -44,8 +44,11 @@ class Collection:
         kept = [texts[home][row] for home, row in zip(homes, rows - self.chunk_texts[homes], strict=True)]
         return Collection(as_texts(kept), Hider([], [], []), threads)
 
+    def scan(self, chunk: int) -> Scan:
+        return self._kept[chunk] or scan(self.chunks[chunk])
+
     def scans(self) -> Iterator[Scan]:
-        return map(scan, self.chunks)
+        return map(self.scan, range(len(self.chunks)))
 
     def phrases(self, last_words: Array, lengths: Array) -> list[str]:
         """The text of phrases, given by their last word and their length in words."""
@@ -53,7 +56,7 @@ class Collection:
         found = [""] * len(homes)
         for chunk in np.unique(homes).tolist():
             own = np.flatnonzero(homes == chunk)
-            spelt = scan(self.chunks[chunk]).phrases(last_words[own] - self.chunk_words[chunk], lengths[own])
+            spelt = self.scan(chunk).phrases(last_words[own] - self.chunk_words[chunk], lengths[own])
             for index, phrase in zip(own.tolist(), spelt, strict=True):
                 found[index] = phrase
         return found
