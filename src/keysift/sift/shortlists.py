@@ -17,9 +17,9 @@ from keysift.sift.corpus import Bags
 from keysift.sift.weights import Columns
 from keysift.threads import run_all
 
-RANDOM_ROWS = 500  # that every label starts against
+RANDOM_ROWS = 250  # that every label starts against
 RIVALS = 12  # the labels that one search adds a row to
-LEAST_FOUND = 500  # rows for each label; on small data that takes more rivals
+LEAST_FOUND = 250  # rows for each label; on small data that takes more rivals
 DENSE_CELLS = 1 << 20  # for the commonest phrases, which have a weight for most labels
 CELLS_AT_ONCE = 1 << 19
 LOOK_AHEAD = 4
