@@ -3,6 +3,7 @@
 import pickle
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ import keysift
 from benchmarks.data import MULTI_LABEL_SETS, SPACELESS_SETS, Split
 
 TRAINING_THREADS = 2
-WARM_UP_TEXTS = 1000
+WARM_UP_TEXTS, WARM_UP_LABELS = 1000, 100
 
 
 class System(ABC):
@@ -57,7 +58,9 @@ class Keysift(System):
 
 def warm_up(train: Split) -> None:
     """Compile or load keysift's kernels: like an import, that belongs to start-up."""
-    few = train.sample(WARM_UP_TEXTS, seed=0)
+    # A sample of very many labels would have most of them once, which keysift refuses.
+    some = {label for label, _ in Counter(map(str, train.labels)).most_common(WARM_UP_LABELS)}
+    few = train.where_label(lambda label: str(label) in some).sample(WARM_UP_TEXTS, seed=0)
     keysift.train(*few).predict(few.texts)
 
 
