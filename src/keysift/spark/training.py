@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,8 @@ from keysift.spark.shards import cluster_of
 from keysift.threads import thread_count
 
 # Each partition sends all the weights in every round, and the more there are, the smaller the step of each.
-MOST_PARTITIONS, LEAST_PARTITION_ROWS = 256, 3000
+# So with more partitions, each needs more rows: this many for every partition that there is.
+MOST_PARTITIONS, ROWS_A_PARTITION = 256, 375
 SAMPLED_SHARE, LEAST_SAMPLED_ROWS = 0.25, 2000
 
 
@@ -49,7 +51,7 @@ def _rows(frame: DataFrame, name: str, source: Source) -> DataFrame:
 
 
 def _usual_partitions(rows: DataFrame) -> int:
-    return max(min(rows.rdd.getNumPartitions(), MOST_PARTITIONS, rows.count() // LEAST_PARTITION_ROWS), 1)
+    return max(min(rows.rdd.getNumPartitions(), MOST_PARTITIONS, isqrt(rows.count() // ROWS_A_PARTITION)), 1)
 
 
 def _rows_and_bytes(batches: Iterator[Batch]) -> Array:
@@ -95,7 +97,7 @@ def train(
         group: A column with a product, thread or customer. Validation keeps each group whole.
         time: A column of numbers or dates. Validation then scores the latest quarter.
         test: A frame with the same text and label columns; its Report is kept as `model.test`.
-        partitions: By default those of `df`, but at most 256, and at most one for every 3,000 rows.
+        partitions: By default those of `df`, but at most 8 for 25,000 rows, 51 for a million, and 256.
         threads: For the driver's part of the work.
     """
     given = {
