@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar, runtime_checkable
 
 from keysift.arrays import Array
 from keysift.files.model_file import Section
@@ -165,3 +165,11 @@ class Method(Protocol):
 
     def keywords(self, count: int) -> list[list[tuple[str, float]]]:
         """For each label, the phrases that speak most for it."""
+
+
+@runtime_checkable
+class Skimming(Protocol):
+    """A method that reads every text whole, and has a shorter way when only the logits are wanted."""
+
+    def skim(self, chunk: Chunk) -> Array:
+        """The same as `read(scan(chunk)).logits`."""

@@ -20,7 +20,7 @@ from keysift.files.atomic import written_whole
 from keysift.files.model_file import Section, require, to_bytes
 from keysift.judge import Judge
 from keysift.labels import Label, Targets, find_label, read_truth
-from keysift.method import Method, Reading, cut_notice
+from keysift.method import Method, Reading, Skimming, cut_notice
 from keysift.metrics import Report
 from keysift.options import Options, checked, fraction, whole_number
 from keysift.text.hiding import Hider
@@ -78,6 +78,7 @@ class Model:
         options = Options(**self._facts["options"])
         self.hider = Hider(options.ignore_words, options.ignore_patterns, options.strip)
         self._method = methods(options.method).restore(sections["method"], count, multilabel)
+        self._skim = self._method.skim if isinstance(self._method, Skimming) else None
         self._judge = Judge.restore(sections, count, multilabel)
         self._calibration, self.vocabulary = self._judge.calibration, self._judge.vocabulary
 
@@ -168,11 +169,18 @@ class Model:
             warnings.warn(cut_notice(self.method, sum(cut), len(texts)), KeysiftWarning, stacklevel=3)
         return results
 
-    def _names(self, _: Scan, reading: Reading) -> list[Any]:
+    def _from_logits(self, texts: Texts, finish: Callable[[Array], T], threads: int | None) -> list[T]:
+        skim, hidden = self._skim, self.hider.hidden
+        if skim is None:
+            return self._read(texts, lambda _, reading: finish(reading.logits), threads)
+        runs = texts.runs(len(self._labels)) or [(0, 0)]
+        return self._method.run_all(lambda run: finish(skim(hidden(texts.chunk(*run)))), runs, threads)
+
+    def _names(self, logits: Array) -> list[Any]:
         labels = self._labels
         if not self._calibration.multilabel:
-            return [labels[number] for number in self._calibration.likeliest(reading.logits)]
-        probabilities = self._calibration.probabilities(reading.logits)
+            return [labels[number] for number in self._calibration.likeliest(logits)]
+        probabilities = self._calibration.probabilities(logits)
         predicted = self._calibration.decide(probabilities).likeliest_first(probabilities)
         names, offsets = [labels[number] for number in predicted.numbers.tolist()], predicted.offsets.tolist()
         return [names[offsets[row] : offsets[row + 1]] for row in range(len(predicted))]
@@ -185,16 +193,14 @@ class Model:
 
     def predict(self, texts: Any, *, threads: int | None = None) -> Any:
         """The likeliest label of each text; for a multi-label model a list, the likeliest first."""
-        first, *others = self._read(as_texts(texts), self._names, threads)
+        first, *others = self._from_logits(as_texts(texts), self._names, threads)
         for names in others:
             first += names
         return first[0] if is_one_text(texts) else first
 
     def predict_proba(self, texts: str | Iterable[str | None], *, threads: int | None = None) -> Array:
         """float64 (texts, labels) in the order of `labels`; (labels,) for one bare string."""
-        parts = self._read(
-            as_texts(texts), lambda _, reading: self._calibration.probabilities(reading.logits), threads
-        )
+        parts = self._from_logits(as_texts(texts), self._calibration.probabilities, threads)
         return parts[0][0] if is_one_text(texts) else np.concatenate(parts)
 
     @cached_property

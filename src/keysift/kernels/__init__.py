@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numba import njit
 from numba.core import event
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -27,27 +28,53 @@ _uncached: set[str] = set()
 
 
 @cache
+def _source(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else b""
+
+
+@cache
+def _compiled_into(path: Path) -> frozenset[Path]:
+    """The modules that a module with kernels imports, and so on down."""
+    names = _IMPORT.findall(_source(path).decode())
+    if not any(name.startswith("kernels") for name in names):
+        return frozenset()
+    imported = frozenset(_PACKAGE / f"{name.replace('.', '/')}.py" for name in names)
+    return imported.union(*map(_compiled_into, imported))
+
+
+@cache
 def _stamp(file: str) -> str:
-    """A checksum of the modules that `file` imports, and of the primitives.
+    """A checksum of the modules that `file` draws on, and of the primitives.
 
     numba's cache watches only a kernel's own file, yet constants and steps from other files are compiled
     into it. With this in the cache's file names, an edit or an upgrade never runs stale code.
     """
-    imported = _IMPORT.findall(Path(file).read_text(encoding="utf-8"))
-    paths = {_PACKAGE / f"{name.replace('.', '/')}.py" for name in imported} | {
-        *_PACKAGE.glob("kernels/*.py")
-    }
-    return f"{zlib.crc32(b''.join(path.read_bytes() for path in sorted(paths) if path.is_file())):08x}"
+    paths = _compiled_into(Path(file)).union(_PACKAGE.glob("kernels/*.py"))
+    return f"{zlib.crc32(b''.join(map(_source, sorted(paths)))):08x}"
+
+
+def _cached(function: F, options: dict[str, Any]) -> F:
+    function.__qualname__ += f"_{_stamp(function.__code__.co_filename)}"
+    try:
+        return cast(F, njit(cache=True, **options)(function))
+    except RuntimeError:  # no writable cache folder: a slow start beats a crash
+        _uncached.add(function.__name__)
+        return cast(F, njit(**options)(function))
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    function.__qualname__ += f"_{_stamp(function.__code__.co_filename)}"
-    try:
-        return cast(F, njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # no writable cache folder: a slow start beats a crash
-        _uncached.add(function.__name__)
-        return cast(F, njit(**_OPTIONS)(function))
+    return _cached(function, _OPTIONS)
+
+
+def routine(function: F) -> F:
+    """A kernel that may allocate, and so can run `glue` and several kernels for the price of one call."""
+    return _cached(function, _OPTIONS | {"_nrt": True})
+
+
+def glue(function: F) -> F:
+    """Plain Python when Python calls it, and compiled into the kernel or routine that does."""
+    return cast(F, register_jitable(inline="always")(function))
 
 
 def step(function: F) -> F:

@@ -23,6 +23,16 @@ def _stored_weight(phrase: int, label: int, starts: Array, labels: Array, weight
     return np.float32(0)
 
 
+@step
+def _parts(label: int, scale: float, columns: int, multilabel: bool) -> tuple[float, float]:
+    """A phrase counts the first times its weight for the label, plus the second times all its weights."""
+    if multilabel:
+        return scale, 0.0
+    if columns == 1:  # the logits are (-z, z)
+        return scale * (4 * label - 2), 0.0
+    return scale * columns / (columns - 1), -scale / (columns - 1)  # its own less the mean of the others'
+
+
 @kernel
 def share_out(
     ids: Array,  # the first four are a Passage
@@ -39,22 +49,25 @@ def share_out(
     shares: Array,
     gates: Array,  # as `score` left them
     labels: Array,  # (texts,) -1 to skip one
-    own_parts: Array,  # (texts,) a phrase counts own_part * its weight for the label
-    sum_parts: Array,  # (texts,) plus sum_part * the sum of its weights
+    scales: Array,  # (texts,)
     columns: int,
+    multilabel: bool,
     stems: bool,
     room: Array,  # for the phrases of the longest text
     words: Array,  # out
     sentences: Array,  # out
 ) -> None:
     for text in range(len(labels)):
-        label, own_part, sum_part = labels[text], own_parts[text], sum_parts[text]
+        label = labels[text]
         first, last = text_sentences[text], text_sentences[text + 1]
         start, stop = sentence_words[first], sentence_words[last]
         if label < 0:
             for word in range(start, stop):
                 words[word] = 0
+            for sentence in range(first, last):
+                sentences[sentence] = 0
             continue
+        own_part, sum_part = _parts(label, scales[text], columns, multilabel)
         for place in range((stop - start + LONGEST - 1) * PER_WORD):
             put(room, place, 0)
         for sentence in range(first, last):

@@ -8,13 +8,15 @@ import numpy as np
 
 from keysift.arrays import Array
 from keysift.files.model_file import Section, require
+from keysift.kernels import routine
 from keysift.method import Evidence, Kind, Learnt, TrainingSet
 from keysift.options import fraction, one_of, positive
 from keysift.sift.evidence import LONGEST, share_out
 from keysift.sift.phrases import PER_WORD, RECIPES, Passage, look_up
 from keysift.sift.scoring import HIDDEN, NETWORK_ROWS
-from keysift.sift.weights import Attention, Columns, Scored, Scorer, arrange
-from keysift.text.scanner import Scan
+from keysift.sift.weights import Attention, Columns, Scored, Scorer, arrange, scored_with
+from keysift.text.scanner import Scan, Tables, scan_with, scanner_tables
+from keysift.text.texts import Chunk
 from keysift.threads import run_all
 
 
@@ -28,25 +30,29 @@ class SiftReading(NamedTuple):
     closely_read: None = None
 
     def evidence(self, labels: Array, scales: Array, with_words: bool) -> Evidence:
-        scorer, count = self.method.scorer, self.logits.shape[1]
-        columns = len(scorer.attention.base)
-        if self.method.multilabel:
-            own_parts, sum_parts = scales, 0 * scales
-        elif columns == 1:  # the logits are (-z, z)
-            own_parts, sum_parts = scales * (4 * labels - 2), 0 * scales
-        else:  # its own weight less the mean of the others'
-            own_parts, sum_parts = scales * count / (count - 1), -scales / (count - 1)
-        sentence_words = self.texts.sentence_words
-        evidence = Evidence(np.empty(sentence_words[-1]), np.zeros(len(sentence_words) - 1))
-        parts = (self.places, self.scored.shares, self.scored.gates, labels, own_parts, sum_parts)
-        stems, room = (
-            self.method.recipe == "topic",
-            np.empty((sentence_words[-1] + LONGEST, PER_WORD), np.float32),
-        )
-        share_out(
-            *self.texts, *scorer.weights, *parts, columns, stems, room, evidence.words, evidence.sentences
-        )
+        method, words = self.method, self.texts.sentence_words.item(-1)
+        evidence = Evidence(np.empty(words), np.empty(len(self.scored.pulls)))
+        parts = (self.places, self.scored.shares, self.scored.gates, labels, scales)
+        task = (len(method.scorer.attention.base), method.multilabel, method.stems)
+        room = np.empty((words + LONGEST, PER_WORD), np.float32)
+        share_out(*self.texts, *method.scorer.weights, *parts, *task, room, evidence.words, evidence.sentences)
         return evidence
+
+
+@routine
+def _skim(
+    data: Array,
+    text_bytes: Array,
+    counts: Array,
+    tables: Tables,
+    stems: bool,
+    pilots: Array,
+    checks: Array,
+    learnt: Any,
+    labels: int,
+) -> Array:
+    texts, _ = look_up(scan_with(tables, data, text_bytes), stems, pilots, checks)
+    return scored_with(learnt, labels, counts, texts, 2).logits
 
 
 def _offsets(saved: Section, name: str, rows: int, items: int) -> Array:
@@ -73,7 +79,7 @@ class Sift:
 
     def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:
         self.multilabel, self.recipe = multilabel, saved.values["recipe"]
-        self._saved = saved
+        self._saved, self.stems = saved, self.recipe == "topic"
         columns = 1 if labels == 2 and not multilabel else labels
         self._pilots, checks = saved.array("pilots", np.uint16, None), saved.array("checks", np.uint32, None)
         require(self.recipe in RECIPES and len(self._pilots) and len(checks), "its table is empty")
@@ -99,6 +105,7 @@ class Sift:
             "its pooling is unsound",
         )
         self.scorer = Scorer(weights, attention, labels)
+        self._known = (scanner_tables(), self.stems, self._pilots, self._checks, self.scorer.learnt, labels)
         top_weights = saved.array("top_weights", np.float32, None).tolist()
         top = list(zip(saved.strings("top_phrases", len(top_weights)), top_weights, strict=True))
         self._top = [
@@ -122,9 +129,12 @@ class Sift:
         return dict(self._saved.values)
 
     def read(self, scan: Scan) -> SiftReading:
-        texts, places = look_up(scan, self.recipe, self._pilots, self._checks)
+        texts, places = look_up(scan, self.stems, self._pilots, self._checks)
         scored = self.scorer(texts)
         return SiftReading(scored.logits, self, texts, places, scored)
+
+    def skim(self, chunk: Chunk) -> Array:
+        return _skim(*chunk, self.scorer.scratch.counts, *self._known)
 
     def keywords(self, count: int) -> list[list[tuple[str, float]]]:
         return [of_label[:count] for of_label in self._top]

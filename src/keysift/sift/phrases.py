@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keysift.arrays import Array, offsets_of
-from keysift.kernels import kernel, step
+from keysift.kernels import glue, kernel, step
 from keysift.kernels.hashing import extend
 from keysift.kernels.lanes import LANES, load, load_halves, scaled, splat, store
 from keysift.kernels.machine import WINDOW, folded_product, get, lowest_bit, put, set_flags
@@ -165,28 +165,18 @@ def _look_up(
     return count
 
 
-def look_up(scan: Scan, recipe: str, pilots: Array, records: Array) -> tuple[Passage, Array]:
+@glue
+def look_up(scan: Scan, stems: bool, pilots: Array, records: Array) -> tuple[Passage, Array]:
     """The known phrases, and for each its word * PER_WORD + which of that word's phrases it is.
 
     `records` is (ids, RECORD) uint32, and a record starts with the phrase's check.
     """
     found = np.empty((2, len(scan.kinds) * PER_WORD), np.uint32)
-    scratch = np.empty((3, BATCH * PER_WORD), np.uint32)
-    room, sentence_entries = np.empty((BATCH, PER_WORD), np.uint64), np.empty_like(scan.sentence_words)
-    count = _look_up(
-        scan.hashes,
-        scan.sentence_words,
-        recipe == "topic",
-        pilots,
-        records,
-        room,
-        scratch,
-        found,
-        sentence_entries,
-    )
-    return Passage(found[0, :count], sentence_entries, scan.sentence_words, scan.text_sentences), found[
-        1, :count
-    ]
+    scratch, room = np.empty((3, BATCH * PER_WORD), np.uint32), np.empty((BATCH, PER_WORD), np.uint64)
+    sentence_words = scan.sentence_words
+    entries = np.empty(len(sentence_words), np.int64)
+    count = _look_up(scan.hashes, sentence_words, stems, pilots, records, room, scratch, found, entries)
+    return Passage(found[0, :count], entries, sentence_words, scan.text_sentences), found[1, :count]
 
 
 @kernel

@@ -44,7 +44,7 @@ class Phrasebook:
         self._records[layout.ids, 0], self._records[layout.ids, ID] = keys[rising] & LOW_HALF, rising
 
     def read(self, scanned: Scan) -> tuple[Passage, Array]:
-        texts, places = look_up(scanned, self.recipe, self._pilots, self._records)
+        texts, places = look_up(scanned, self.recipe == "topic", self._pilots, self._records)
         return texts._replace(ids=self._records[:, ID][texts.ids]), places
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keysift.arrays import Array, offsets_of
-from keysift.kernels import kernel
+from keysift.kernels import glue, kernel
 from keysift.kernels.lanes import aligned_zeros, padded
 from keysift.sift.phrases import RECORD, Passage
 from keysift.sift.scoring import CUES, HIDDEN, MASS, SALIENCE, VALUE, score
@@ -104,31 +104,38 @@ def arrange(columns: Columns, masses: Array, saliences: Array) -> Weights:
     return weights
 
 
+@glue
+def scored_with(learnt: Any, labels: int, counts: Array, texts: Passage, kept: int) -> Scored:
+    """The first three are a Scorer's. The cues and evidence of `kept` sentences are kept: 2, or all."""
+    records, dense, starts, pair_labels, pair_weights, network, pooling, base = learnt
+    ids, sentence_entries, sentence_words, text_sentences = texts
+    sentences, count = len(sentence_words) - 1, len(text_sentences) - 1
+    cues, evidence = np.empty((kept, CUES + HIDDEN), np.float32), np.empty((kept, dense.shape[1] + 1), np.float64)
+    shares, pulls = np.empty(len(ids), np.float32), np.empty(sentences, np.float32)
+    gates, logits = np.empty(sentences + count, np.float64), np.empty((count, labels), np.float64)
+    score(
+        ids, sentence_entries, sentence_words, text_sentences,
+        records, dense, starts, pair_labels, pair_weights, network, pooling, base,
+        counts, cues, evidence, shares, gates, pulls, logits,
+    )  # fmt: skip
+    return Scored(logits, shares, gates, pulls, cues, evidence)
+
+
+class _Scratch(threading.local):
+    def __init__(self, phrases: int) -> None:
+        self.counts = np.zeros(phrases, np.uint32)
+
+
 class Scorer:
-    """Runs the scoring kernel. Safe across threads: each has scratch arrays of its own."""
+    """Runs the scoring kernel. Safe across threads: each has scratch of its own."""
 
     def __init__(self, weights: Weights, attention: Attention, labels: int) -> None:
-        self.weights, self.attention = weights, attention
-        self._labels, self._learnt = labels, (*weights[:-1], *attention)
-        self._width = 1 if len(attention.base) == 1 else padded(len(attention.base))
-        self._scratch = threading.local()
+        self.weights, self.attention, self.labels = weights, attention, labels
+        self.learnt, self.scratch = (*weights[:-1], *attention), _Scratch(len(weights.records))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Scorer, (self.weights, self.attention, self._labels)
-
-    def _room(self, sentences: int) -> tuple[Array, Array]:
-        return np.zeros((sentences, CUES + HIDDEN), np.float32), np.zeros((sentences, self._width + 1))
+        return Scorer, (self.weights, self.attention, self.labels)
 
     def __call__(self, texts: Passage, keep_sentences: bool = False) -> Scored:
-        try:
-            counts, cues, evidence = self._scratch.arrays
-        except AttributeError:
-            counts, (cues, evidence) = np.zeros(len(self.weights.records), np.uint32), self._room(2)
-            self._scratch.arrays = counts, cues, evidence
-        sentences, count = len(texts.sentence_words) - 1, len(texts.text_sentences) - 1
-        if keep_sentences:
-            cues, evidence = self._room(sentences)
-        shares, pulls = np.empty(len(texts.ids), np.float32), np.empty(sentences, np.float32)
-        gates, logits = np.empty(sentences + count), np.empty((count, self._labels))
-        score(*texts, *self._learnt, counts, cues, evidence, shares, gates, pulls, logits)
-        return Scored(logits, shares, gates, pulls, cues, evidence)
+        kept = len(texts.sentence_words) - 1 if keep_sentences else 2
+        return scored_with(self.learnt, self.labels, self.scratch.counts, texts, kept)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keysift.arrays import Array, offsets_of
+from keysift.kernels import glue
 from keysift.kernels.hashing import build_table
 from keysift.text.boundaries import find_sentences
 from keysift.text.lexicon import ROLES
@@ -16,6 +17,8 @@ from keysift.text.words import ENTRIES, FOLDS, find_words
 
 SCANNER_VERSION = 1
 _NOTHING = 0xFF  # no byte of UTF-8
+
+Tables = tuple[Array, Array, Array, Array]  # what each character is, its folded form, and the lexicon
 
 
 class Scan(NamedTuple):
@@ -46,17 +49,18 @@ class Scan(NamedTuple):
         return self.phrases(words, np.ones_like(words))
 
 
-def _words(chunk: Chunk) -> tuple[Array, Array, Array, Array]:
-    room = len(chunk.data)
+@glue
+def _words(data: Array, text_bytes: Array, entries: Array, folds: Array) -> tuple[Array, Array, Array, Array]:
+    room = len(data)
     hashes, spans = np.empty((room, 2), np.uint64), np.empty((room, 2), np.uint32)
-    kinds, text_words = np.empty(room, np.uint8), np.empty(len(chunk.text_bytes), np.int64)
-    count = find_words(chunk.data, chunk.text_bytes, ENTRIES, FOLDS, hashes, spans, kinds, text_words)
+    kinds, text_words = np.empty(room, np.uint8), np.empty(len(text_bytes), np.int64)
+    count = find_words(data, text_bytes, entries, folds, hashes, spans, kinds, text_words)
     return hashes[:count], spans[:count], kinds[:count], text_words
 
 
 def word_hashes(phrases: Sequence[str]) -> tuple[Array, Array]:
     """The hashes of all the phrases' words, and each phrase's offsets among them."""
-    hashes, _, _, offsets = _words(encode(phrases))
+    hashes, _, _, offsets = _words(*encode(phrases), ENTRIES, FOLDS)
     return hashes[:, 0].copy(), offsets
 
 
@@ -68,18 +72,27 @@ def first_word_hashes(word_list: str) -> Array:
 
 
 @cache
-def _lexicon() -> tuple[Array, Array]:
+def scanner_tables() -> Tables:
     roles: dict[int, int] = {}
     for role, words in ROLES.items():
         for key in first_word_hashes(words).tolist():
             roles[key] = roles.get(key, 0) | role
-    return build_table(np.array(list(roles), np.uint64), np.array(list(roles.values()), np.uint16), 1 << 13)
+    keys, values = np.array(list(roles), np.uint64), np.array(list(roles.values()), np.uint16)
+    return ENTRIES, FOLDS, *build_table(keys, values, 1 << 13)
+
+
+@glue
+def scan_with(tables: Tables, data: Array, text_bytes: Array) -> Scan:
+    entries, folds, lexicon, roles = tables
+    hashes, spans, kinds, text_words = _words(data, text_bytes, entries, folds)
+    sentence_words, text_sentences = np.empty(len(kinds) + 1, np.int64), np.empty(len(text_words), np.int64)
+    count = find_sentences(
+        data, hashes, spans, kinds, text_words, lexicon, roles, sentence_words, text_sentences
+    )
+    return Scan(
+        data, text_bytes, hashes, spans, kinds, text_words, sentence_words[: count + 1], text_sentences
+    )
 
 
 def scan(chunk: Chunk) -> Scan:
-    hashes, spans, kinds, text_words = _words(chunk)
-    sentence_words, text_sentences = np.empty(len(kinds) + 1, np.int64), np.empty(len(text_words), np.int64)
-    count = find_sentences(
-        chunk.data, hashes, spans, kinds, text_words, *_lexicon(), sentence_words, text_sentences
-    )
-    return Scan(*chunk, hashes, spans, kinds, text_words, sentence_words[: count + 1], text_sentences)
+    return scan_with(scanner_tables(), *chunk)
