@@ -11,7 +11,7 @@ Array = NDArray[Any]
 def offsets_of(lengths: ArrayLike) -> Array:
     counts = np.asarray(lengths)
     offsets = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(counts, out=offsets[1:])
+    np.add.accumulate(counts, dtype=np.int64, out=offsets[1:])  # cumsum, without its wrappers
     return offsets
 
 

@@ -5,14 +5,14 @@ counting for more. Confidence cannot do this job: a text about something else st
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from keysift.arrays import Array, owners
 from keysift.files.model_file import Section
 from keysift.folds import FOLDS
-from keysift.kernels import kernel
+from keysift.kernels import glue, kernel, step
 from keysift.kernels.hashing import find, home
 from keysift.kernels.machine import get, prefetch
 from keysift.labels import Targets
@@ -29,9 +29,10 @@ SAMPLED_WORDS = 64  # of a long text, evenly spaced
 BITS = 64
 
 
-def _bits(labels: Array) -> Array:
+@glue
+def _bits(labels: Any) -> Any:
     """Past 64 labels, several share a bit; that only makes the test a little milder."""
-    return np.uint64(1) << (labels % BITS).astype(np.uint64)
+    return np.uint64(1) << np.uint64(labels % BITS)
 
 
 @kernel
@@ -40,6 +41,23 @@ def _mark(numbers: Array, text_words: Array, bits: Array, folds: Array, seen: Ar
         in_fold = seen[folds[text]]
         for number in numbers[text_words[text] : text_words[text + 1]]:
             in_fold[number] |= bits[text]
+
+
+@step
+def _familiar_share(
+    hashes: Array, kinds: Array, start: int, stop: int, table: Table, bits: Any, seen: Array, rarity: Array
+) -> float:
+    sample = range(start, stop, (stop - start) // SAMPLED_WORDS + 1)
+    for word in sample:
+        prefetch(table.keys, home(table.keys, get(hashes, 2 * word)))
+        prefetch(table.values, home(table.keys, get(hashes, 2 * word)))
+    familiar, whole = np.float32(0), np.float32(1e-9)
+    for word in sample:
+        number = table.values[find(table.keys, get(hashes, 2 * word))]
+        weight = rarity[number] * np.float32(get(kinds, word) & KIND <= EMOJI)
+        whole += weight
+        familiar += weight * np.float32(seen[number] & bits != 0)
+    return float(familiar / whole)
 
 
 @kernel
@@ -57,17 +75,35 @@ def _familiarity(
     for text in range(len(bits)):
         if bits[text]:
             start, stop = text_words[text], text_words[text + 1]
-            sample = range(start, stop, (stop - start) // SAMPLED_WORDS + 1)
-            for word in sample:
-                prefetch(table.keys, home(table.keys, get(hashes, 2 * word)))
-                prefetch(table.values, home(table.keys, get(hashes, 2 * word)))
-            familiar, whole = np.float32(0), np.float32(1e-9)
-            for word in sample:
-                number = table.values[find(table.keys, get(hashes, 2 * word))]
-                weight = rarity[number] * np.float32(get(kinds, word) & KIND <= EMOJI)
-                whole += weight
-                familiar += weight * np.float32(seen[number] & bits[text] != 0)
-            shares[text] = familiar / whole
+            shares[text] = _familiar_share(hashes, kinds, start, stop, table, bits[text], seen, rarity)
+
+
+@glue
+def _is_beyond(limits: tuple[Array, float, float], share: Any, label: Any, words: Any, sentences: Any) -> Any:
+    """Of one text, or of arrays."""
+    least, most_words, most_sentences = limits
+    return (share < least[label]) | (share == 0) | (words > most_words) | (sentences > most_sentences)
+
+
+@kernel
+def _unfamiliar(
+    hashes: Array,
+    kinds: Array,
+    text_words: Array,
+    text_sentences: Array,
+    likeliest: Array,
+    keys: Array,  # these two are a Table
+    numbers: Array,
+    seen: Array,
+    rarity: Array,
+    limits: tuple[Array, float, float],
+    out: Array,
+) -> None:
+    for text in range(len(likeliest)):
+        start, stop, label = text_words[text], text_words[text + 1], likeliest[text]
+        share = _familiar_share(hashes, kinds, start, stop, Table(keys, numbers), _bits(label), seen, rarity)
+        sentences = text_sentences[text + 1] - text_sentences[text]
+        out[text] = _is_beyond(limits, share, label, stop - start, sentences)
 
 
 def _least_familiarity(shares: Array) -> float:
@@ -112,7 +148,7 @@ class Novelty:
                 least[label] = _least_familiarity(shares[own])
         lengths = np.diff(text_words)
         novelty = cls(np.bitwise_or.reduce(seen), rarity, least, far_beyond(lengths), far_beyond(sentences))
-        return novelty, novelty._is_beyond(shares, likeliest, lengths[rows], sentences[rows])
+        return novelty, _is_beyond(novelty._limits, shares, likeliest, lengths[rows], sentences[rows])
 
     @classmethod
     def restore(cls, saved: Section, text_counts: Array, labels: int) -> Self:
@@ -132,16 +168,15 @@ class Novelty:
         values = {"most_words": self.most_words, "most_sentences": self.most_sentences}
         return Section(values, {"seen": self.seen, "least": self.least_familiarity})
 
-    def _is_beyond(self, shares: Array, likeliest: Array, words: Array, sentences: Array) -> Array:
-        is_strange = (shares < self.least_familiarity[likeliest]) | (shares == 0)
-        return np.asarray(is_strange | (words > self.most_words) | (sentences > self.most_sentences))
+    @property
+    def _limits(self) -> tuple[Array, float, float]:
+        return self.least_familiarity, self.most_words, self.most_sentences
 
     def unfamiliar(self, scan: Scan, vocabulary: Vocabulary, likeliest: Array) -> Array:
-        shares = np.empty(len(likeliest))
-        known = (vocabulary.numbers, _bits(likeliest), self.seen, self.rarity)
-        _familiarity(scan.hashes, scan.kinds, scan.text_words, *known, shares)
-        words, sentences = (offsets[1:] - offsets[:-1] for offsets in (scan.text_words, scan.text_sentences))
-        return self._is_beyond(shares, likeliest, words, sentences)
+        out = np.empty(len(likeliest), np.bool_)
+        texts = (scan.hashes, scan.kinds, scan.text_words, scan.text_sentences, likeliest)
+        _unfamiliar(*texts, *vocabulary.numbers, self.seen, self.rarity, self._limits, out)
+        return out
 
 
 def _rarity(text_counts: Array) -> Array:

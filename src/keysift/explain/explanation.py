@@ -131,7 +131,7 @@ class Explanations(Sequence[Explanation]):
         text, (verdicts, entries, sentences, keywords, closely_read) = self._texts[row], self._findings
 
         def spans_of(spans: Spans, offsets: Array, entry: int) -> list[Span]:
-            own = slice(offsets[entry], offsets[entry + 1])
+            own = slice(offsets.item(entry), offsets.item(entry + 1))
             ranges = zip(spans.places[own, : END + 1].tolist(), spans.weights[own].tolist(), strict=True)
             return [Span(start, end, text[start:end], weight) for (start, end), weight in ranges]
 

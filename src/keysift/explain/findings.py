@@ -106,33 +106,34 @@ def _find_spans(
     entry_counts: Array,
     labels: Array,
     request: Request,
-) -> tuple[Spans, Spans]:
+) -> list[Spans]:
     """The key sentences and keywords of each entry. Round r explains every text's r-th label."""
-    first_entries, scales = offsets_of(entry_counts)[:-1], np.full(len(entry_counts), temperature)
-    rounds = []
-    for rank in range(entry_counts.max(initial=1)):
-        wanted = entry_counts > rank
-        wanted &= request.sentences != 0 or request.keywords != 0  # occlusion is costly
-        of_text = np.where(wanted, labels.take(first_entries + rank, mode="clip"), -1)
+    scales = np.array([temperature]).repeat(len(entry_counts))
+
+    def spans_for(of_text: Array) -> list[Spans]:
+        if request.sentences == request.keywords == 0:  # occlusion is costly
+            of_text = np.full(len(of_text), -1)
         evidence = reading.evidence(of_text, scales, with_words=request.keywords != 0)
-        rounds.append([Spans.of(scan, picks) for picks in _pick(scan, vocabulary, evidence, request)])
-    if len(rounds) == 1:
-        return rounds[0][0], rounds[0][1]
+        return [Spans.of(scan, picks) for picks in _pick(scan, vocabulary, evidence, request)]
+
+    if len(labels) == len(entry_counts):
+        return spans_for(labels)
+    first_entries = offsets_of(entry_counts)[:-1]
+    rounds = [
+        spans_for(np.where(entry_counts > rank, labels.take(first_entries + rank, mode="clip"), -1))
+        for rank in range(entry_counts.max())
+    ]
     rows = owners(offsets_of(entry_counts))
     order = (np.arange(len(rows)) - first_entries[rows]) * len(entry_counts) + rows
-    key_sentences, key_words = (Spans(*_joined(parts)).take(order) for parts in zip(*rounds, strict=True))
-    return key_sentences, key_words
+    return [Spans(*_joined(parts)).take(order) for parts in zip(*rounds, strict=True)]
 
 
 def find(request: Request, judge: Judge, bases: Array, scan: Scan, reading: Reading) -> Findings:
     """Explain one chunk of texts."""
     probabilities, predicted, unsure = judge(scan, reading.logits)
     texts = rows = np.arange(len(probabilities))
-    counts, labels, is_predicted = (
-        np.ones(len(rows), np.int64),
-        predicted.numbers,
-        np.ones(len(rows), np.bool_),
-    )
+    is_predicted, labels = rows >= 0, predicted.numbers
+    counts = is_predicted.astype(np.int64)
     if request.label is not None:
         labels, unsure = np.full(len(rows), request.label), unsure | ~predicted.table()[:, request.label]
     elif predicted.multilabel:
@@ -142,13 +143,17 @@ def find(request: Request, judge: Judge, bases: Array, scan: Scan, reading: Read
         ranked = Targets.of_table(explained, True).likeliest_first(probabilities)
         counts, labels, rows = np.diff(ranked.offsets), ranked.numbers, owners(ranked.offsets)
         is_predicted = chosen[rows, labels]
-    top = np.empty((len(texts), 0), np.int64)
+    top, top_probabilities = np.empty((len(texts), 0), np.int64), np.empty((len(texts), 0))
     if request.top:
         top = np.argsort(-probabilities, 1, "stable")[:, : request.top].copy()
+        top_probabilities = probabilities[texts[:, None], top]
     scores = judge.calibration.scores(reading.logits)[rows, labels]
+    temperature = judge.calibration.temperature
+    sentences, keywords = _find_spans(scan, judge.vocabulary, reading, temperature, counts, labels, request)
     return Findings(
-        Verdicts(counts, unsure, top, probabilities[texts[:, None], top]),
+        Verdicts(counts, unsure, top, top_probabilities),
         Entries(labels, probabilities[rows, labels], scores, bases[labels], is_predicted),
-        *_find_spans(scan, judge.vocabulary, reading, judge.calibration.temperature, counts, labels, request),
+        sentences,
+        keywords,
         reading.closely_read and Spans.of(scan, reading.closely_read),
     )

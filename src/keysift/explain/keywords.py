@@ -182,14 +182,14 @@ def _group(
     spans: Array,
     kinds: Array,
     text_words: Array,
-    flagged: Table,
-    bonds: Table,
+    tables: tuple[Array, Array, Array, Array],  # plain tuples, as numba is slow to take named ones
     weights: Array,
     faint: float,
     is_seed: Array,
     seeds: Array,
-    out: Candidates,
+    candidates: tuple[Array, Array, Array, Array],
 ) -> int:
+    flagged, bonds, out = Table(tables[0], tables[1]), Table(tables[2], tables[3]), Candidates(*candidates)
     count = out.offsets[0] = 0
     for number in range(len(text_words) - 1):
         text = Text(text_words[number], text_words[number + 1], hashes, spans, kinds, weights, flagged, bonds)
@@ -230,23 +230,18 @@ def _group(
 def group_words(scan: Scan, vocabulary: Vocabulary, weights: Array, faint: float) -> Candidates:
     """Every keyword. None starts on a word with under the share `faint` of the text's strongest."""
     room = len(weights) + 1
-    out = Candidates(
-        np.empty_like(scan.text_words),
-        np.empty((room, 2), np.int64),
-        np.empty(room),
-        np.empty(room, np.uint64),
-    )
+    offsets, words = np.empty(len(scan.text_words), np.int64), np.empty((room, 2), np.int64)
+    sums, keys = np.empty(room), np.empty(room, np.uint64)
     count = _group(
         scan.hashes,
         scan.spans,
         scan.kinds,
         scan.text_words,
-        vocabulary.flagged,
-        vocabulary.bonds,
+        vocabulary.flagged + vocabulary.bonds,
         weights,
         faint,
         np.empty(room + WINDOW, np.uint8),
         np.empty(room, np.int64),
-        out,
+        (offsets, words, sums, keys),
     )
-    return Candidates(out.offsets, out.words[:count], out.weights[:count], out.keys[:count])
+    return Candidates(offsets, words[:count], sums[:count], keys[:count])

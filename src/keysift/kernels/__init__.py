@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
+from numba import njit, typeof
 from numba.core import event
 from numba.extending import register_jitable
 
@@ -75,6 +75,11 @@ def routine(function: F) -> F:
 def glue(function: F) -> F:
     """Plain Python when Python calls it, and compiled into the kernel or routine that does."""
     return cast(F, register_jitable(inline="always")(function))
+
+
+def unchecked(compiled: F, *arguments: Any) -> F:
+    """A kernel's code for such arguments. It looks at no types, so give it only the very same ones."""
+    return cast(F, cast(Any, compiled).compile(tuple(map(typeof, arguments))))
 
 
 def step(function: F) -> F:

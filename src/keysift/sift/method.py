@@ -1,6 +1,7 @@
 """sift's four duties: train, give logits, give evidence, name what to save."""
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from keysift.arrays import Array
 from keysift.files.model_file import Section, require
-from keysift.kernels import routine
+from keysift.kernels import routine, unchecked
 from keysift.method import Evidence, Kind, Learnt, TrainingSet
 from keysift.options import fraction, one_of, positive
 from keysift.sift.evidence import LONGEST, share_out
@@ -16,7 +17,7 @@ from keysift.sift.phrases import PER_WORD, RECIPES, Passage, look_up
 from keysift.sift.scoring import HIDDEN, NETWORK_ROWS
 from keysift.sift.weights import Attention, Columns, Scored, Scorer, arrange, scored_with
 from keysift.text.scanner import Scan, Tables, scan_with, scanner_tables
-from keysift.text.texts import Chunk
+from keysift.text.texts import Chunk, encode
 from keysift.threads import run_all
 
 
@@ -35,7 +36,9 @@ class SiftReading(NamedTuple):
         parts = (self.places, self.scored.shares, self.scored.gates, labels, scales)
         task = (len(method.scorer.attention.base), method.multilabel, method.stems)
         room = np.empty((words + LONGEST, PER_WORD), np.float32)
-        share_out(*self.texts, *method.scorer.weights, *parts, *task, room, evidence.words, evidence.sentences)
+        share_out(
+            *self.texts, *method.scorer.weights, *parts, *task, room, evidence.words, evidence.sentences
+        )
         return evidence
 
 
@@ -133,8 +136,12 @@ class Sift:
         scored = self.scorer(texts)
         return SiftReading(scored.logits, self, texts, places, scored)
 
+    @cached_property
+    def _skim(self) -> Callable[..., Array]:
+        return unchecked(_skim, *encode([]), self.scorer.scratch.counts, *self._known)
+
     def skim(self, chunk: Chunk) -> Array:
-        return _skim(*chunk, self.scorer.scratch.counts, *self._known)
+        return self._skim(*chunk, self.scorer.scratch.counts, *self._known)
 
     def keywords(self, count: int) -> list[list[tuple[str, float]]]:
         return [of_label[:count] for of_label in self._top]

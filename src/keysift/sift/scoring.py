@@ -12,7 +12,7 @@ import numpy as np
 from keysift.arrays import Array
 from keysift.kernels import kernel, step
 from keysift.kernels.lanes import LANES, larger, load, root, smaller, splat, store, total, widen
-from keysift.kernels.machine import get, put
+from keysift.kernels.machine import get, prefetch, put
 from keysift.sift.phrases import RECORD
 
 CUES = 13
@@ -24,6 +24,8 @@ LENGTH, DENSITY, PLACE, NEAR_START, NEAR_END, BEFORE, AFTER, MEAN_SALIENCE = ran
 # Fields of a phrase's record. VALUE is its weight if there is one column, else its largest less its mean.
 MASS, VALUE, SALIENCE = 1, 2, 3
 F = np.float32
+FLOATS_IN_LINE = 16
+AHEAD = 24  # phrases whose weights are on their way from memory
 
 
 @step
@@ -80,26 +82,34 @@ def _add_phrases(ids: Array, shares: Array, records: Array, cues: Array) -> tupl
 
 
 @step
-def _add_rows(ids: Array, shares: Array, dense: Array, evidence: Array) -> None:
+def _add_rows(ids: Array, start: int, stop: int, shares: Array, dense: Array, evidence: Array) -> None:
     width = dense.shape[1]
+    for place in range(start + AHEAD, min(stop + AHEAD, len(ids))):
+        for cell in range(0, width + LANES, FLOATS_IN_LINE):
+            prefetch(dense, get(ids, place) * width + min(cell, width - 1))
     for block in range(0, width, LANES):
         sums = splat(0.0)
-        for place in range(len(ids)):
+        for place in range(start, stop):
             sums += widen(load(dense, get(ids, place) * width + block) * get(shares, place))
         store(evidence, block, sums)
 
 
 @step
 def _add_pairs(
-    ids: Array, shares: Array, starts: Array, labels: Array, weights: Array, evidence: Array
+    ids: Array, shares: Array, starts: Array, labels: Array, weights: Array, columns: int, evidence: Array
 ) -> None:
-    for label in range(len(evidence)):
-        evidence[label] = 0
+    for label in range(columns):
+        put(evidence, label, 0)
     for place in range(len(ids)):
         phrase, share = get(ids, place), get(shares, place)
-        for pair in range(starts[phrase], starts[phrase + 1]):
-            label = get(labels, pair)
-            put(evidence, label, get(evidence, label) + share * get(weights, pair))
+        first, last = starts[phrase], starts[phrase + 1]
+        if last - first == columns:  # every label, in order: this loop is vectorised
+            for label in range(columns):
+                put(evidence, label, get(evidence, label) + share * get(weights, first + label))
+        else:
+            for pair in range(first, last):
+                label = get(labels, pair)
+                put(evidence, label, get(evidence, label) + share * get(weights, pair))
 
 
 @step
@@ -108,9 +118,10 @@ def _margins(evidence: Array, columns: int) -> tuple[float, float]:
     best = second = -np.inf
     whole = 0.0
     for label in range(columns):
-        whole += evidence[label]
-        second = larger(second, smaller(best, evidence[label]))
-        best = larger(best, evidence[label])
+        own = get(evidence, label)
+        whole += own
+        second = larger(second, smaller(best, own))
+        best = larger(best, own)
     return best - whole / columns, best - second
 
 
@@ -159,9 +170,9 @@ def score(
                     own[0], strength, lead = value, abs(value), abs(value)
                 else:
                     if len(dense):
-                        _add_rows(phrases, own_shares, dense, own)
+                        _add_rows(ids, start, stop, shares, dense, own)
                     else:
-                        _add_pairs(phrases, own_shares, pair_starts, pair_labels, pair_weights, own)
+                        _add_pairs(phrases, own_shares, pair_starts, pair_labels, pair_weights, columns, own)
                     strength, lead = _margins(own, columns)
                 own[mass_column], pulls[sentence] = mass, strength
                 strength /= math.sqrt(mass + 1)

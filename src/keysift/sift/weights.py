@@ -13,6 +13,7 @@ from keysift.sift.scoring import CUES, HIDDEN, MASS, SALIENCE, VALUE, score
 
 DENSE_UP_TO = 128  # labels; past that, a phrase keeps only its non-zero (label, weight) pairs
 DENSE_CELLS = 1 << 26
+FILLED_FROM = 1 / 4  # a phrase with pairs for this share of the labels gets the zeros too: that is faster
 
 
 class Columns(NamedTuple):
@@ -63,6 +64,7 @@ def _arrange(
     records: Array,
     dense: Array,
     pair_ends: Array,  # each phrase's start on the way in
+    is_filled: Array,
     pair_labels: Array,
     pair_weights: Array,
     sums: Array,
@@ -77,12 +79,17 @@ def _arrange(
             records[phrase, MASS] = masses[phrase]
             if len(dense):
                 dense[phrase, label] = weight
+            elif columns > 1 and is_filled[phrase]:
+                pair_weights[pair_ends[phrase] + label] = weight
             elif columns > 1:
                 pair_labels[pair_ends[phrase]], pair_weights[pair_ends[phrase]] = label, weight
                 pair_ends[phrase] += 1
     if columns > 1:
         for phrase in range(len(records)):
             records[phrase, VALUE] -= sums[phrase] / columns
+    for phrase in range(len(is_filled)):
+        for label in range(columns * is_filled[phrase]):
+            pair_labels[pair_ends[phrase] + label] = label
 
 
 def arrange(columns: Columns, masses: Array, saliences: Array) -> Weights:
@@ -90,17 +97,19 @@ def arrange(columns: Columns, masses: Array, saliences: Array) -> Weights:
     phrases, count = len(masses), len(columns.offsets) - 1
     is_dense = 1 < count <= DENSE_UP_TO and phrases * padded(count) <= DENSE_CELLS
     in_pairs = count > 1 and not is_dense
-    starts = offsets_of(np.bincount(columns.phrases, minlength=phrases) if in_pairs else [0])
+    pairs = np.bincount(columns.phrases, minlength=phrases) if in_pairs else np.zeros(1, np.int64)
+    is_filled = pairs > FILLED_FROM * count
+    starts = offsets_of(np.where(is_filled, count, pairs))
     weights = Weights(
         aligned_zeros((phrases, RECORD)),
         aligned_zeros((phrases * is_dense, padded(count))),
         starts,
         np.empty(starts[-1], np.uint16),
-        np.empty(starts[-1], np.float32),
+        np.zeros(starts[-1], np.float32),
         np.zeros(phrases, np.float32),
     )
     weights.records[: len(saliences), SALIENCE] = saliences
-    _arrange(*columns, masses, weights.records, weights.dense, starts.copy(), *weights[3:])
+    _arrange(*columns, masses, weights.records, weights.dense, starts.copy(), is_filled, *weights[3:])
     return weights
 
 
@@ -110,7 +119,10 @@ def scored_with(learnt: Any, labels: int, counts: Array, texts: Passage, kept: i
     records, dense, starts, pair_labels, pair_weights, network, pooling, base = learnt
     ids, sentence_entries, sentence_words, text_sentences = texts
     sentences, count = len(sentence_words) - 1, len(text_sentences) - 1
-    cues, evidence = np.empty((kept, CUES + HIDDEN), np.float32), np.empty((kept, dense.shape[1] + 1), np.float64)
+    cues, evidence = (
+        np.empty((kept, CUES + HIDDEN), np.float32),
+        np.empty((kept, dense.shape[1] + 1), np.float64),
+    )
     shares, pulls = np.empty(len(ids), np.float32), np.empty(sentences, np.float32)
     gates, logits = np.empty(sentences + count, np.float64), np.empty((count, labels), np.float64)
     score(

@@ -37,9 +37,17 @@ def _locate(
 def locate(scan: Scan, offsets: Array, words: Array) -> Array:
     """(ranges, 4) places, for ranges of words (first, last) that `offsets` deals to them."""
     places = np.empty((len(words), 4), np.int32)
-    skipped = np.empty(scan.text_bytes[-1] // WINDOW + 1, np.int64)
+    skipped = np.empty(scan.text_bytes.item(-1) // WINDOW + 1, np.int64)
     _locate(scan.data, scan.text_bytes, scan.spans, offsets, words, skipped, places)
     return places
+
+
+@kernel
+def _size(places: Array) -> int:
+    size = 0
+    for span in range(len(places)):
+        size += places[span, BYTES]
+    return size
 
 
 @kernel
@@ -58,7 +66,7 @@ def _copy(data: Array, places: Array, content: Array) -> None:
 
 def content_of(scan: Scan, places: Array) -> Array:
     """The bytes at some places, end to end, as valid UTF-8: half a surrogate pair becomes U+FFFD."""
-    size = int(places[:, BYTES].sum())
+    size = _size(places)
     content = np.empty(size + WINDOW, np.uint8)
     _copy(scan.data, places, content)
     return content[:size]

@@ -35,12 +35,16 @@ def chunk_of(parts: Sequence[bytes | memoryview], text_bytes: Array) -> Chunk:
     return Chunk(np.frombuffer(b"".join([*parts, _PAD]), np.uint8), text_bytes)
 
 
+def _utf8(string: str) -> bytes:
+    return string.encode("utf-8", "surrogatepass")  # half a surrogate pair still counts as one code point
+
+
 def encode(strings: Sequence[str]) -> Chunk:
     try:
         parts = list(map(str.encode, strings))
-    except UnicodeEncodeError:  # half a surrogate pair still counts as one code point
-        parts = [string.encode(errors="surrogatepass") for string in strings]
-    return chunk_of(parts, np.array([0, *accumulate(map(len, parts))], np.int64))
+    except UnicodeEncodeError:
+        parts = list(map(_utf8, strings))
+    return chunk_of(parts, np.fromiter(accumulate(map(len, parts), initial=0), np.int64, len(parts) + 1))
 
 
 def is_missing(value: object) -> bool:
@@ -83,7 +87,7 @@ class Texts(ABC):
 
     def sizes(self) -> Array:
         """Of each text, in bytes."""
-        sizes = (len(text if text.isascii() else text.encode(errors="surrogatepass")) for text in self._all())
+        sizes = (len(text if text.isascii() else _utf8(text)) for text in self._all())
         return np.fromiter(sizes, np.int64, len(self))
 
     def to_polars(self) -> "polars.Series":
@@ -118,7 +122,7 @@ class _Strings(Texts):
         self._total = sum(self._lengths)
         if self._total > MAX_TEXT_BYTES // 4:
             for row in np.flatnonzero(np.array(self._lengths) > MAX_TEXT_BYTES // 4).tolist():
-                refuse_long(row, len(values[row].encode(errors="surrogatepass")))
+                refuse_long(row, len(_utf8(values[row])))
 
     def __len__(self) -> int:
         return len(self._strings)
@@ -154,7 +158,7 @@ class _One(Texts):
         return [(0, 1)]
 
     def chunk(self, start: int, stop: int) -> Chunk:
-        content = self._string.encode("utf-8", "surrogatepass")
+        content = _utf8(self._string)
         refuse_long(0, len(content))
         return Chunk(np.frombuffer(content + _PAD, np.uint8), np.array((0, len(content)), np.int64))
 
@@ -172,16 +176,16 @@ class _Buffer(Texts):
         return len(self._offsets) - 1
 
     def __getitem__(self, row: int) -> str:
-        return (
-            self._data[self._offsets[row] : self._offsets[row + 1]].tobytes().decode(errors="surrogatepass")
-        )
+        return str(self._bytes(row, row + 1), errors="surrogatepass")
+
+    def _bytes(self, start: int, stop: int) -> memoryview:
+        return self._data[self._offsets[start] : self._offsets[stop]].data
 
     def runs(self, labels: int = 0, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
         return runs_of(np.diff(self._offsets), labels, size)
 
     def chunk(self, start: int, stop: int) -> Chunk:
-        first, last = self._offsets[start], self._offsets[stop]
-        return chunk_of([self._data[first:last].data], self._offsets[start : stop + 1] - first)
+        return chunk_of([self._bytes(start, stop)], self._offsets[start : stop + 1] - self._offsets[start])
 
     def sizes(self) -> Array:
         return np.diff(self._offsets)
@@ -190,6 +194,24 @@ class _Buffer(Texts):
         import polars
 
         return super().to_polars() if self._column is None else polars.Series(self._column)
+
+
+class _Polars(_Buffer):
+    """Polars keeps its strings apart, so their bytes are joined for one chunk at a time."""
+
+    def __init__(self, column: Any) -> None:
+        super().__init__(np.empty(0, np.uint8), offsets_of(column.str.len_bytes().to_numpy()), column)
+
+    def __getitem__(self, row: int) -> str:
+        return str(self._column[row])
+
+    def _bytes(self, start: int, stop: int) -> memoryview:
+        import polars
+
+        return memoryview(self._column[start:stop].str.join().cast(polars.Binary).item())
+
+    def _all(self) -> list[str]:
+        return list(self._column.to_list())
 
 
 def as_string(value: object, row: int) -> str:
@@ -209,9 +231,7 @@ def _from_polars(column: Any) -> Texts:
     polars = sys.modules["polars"]
     if column.dtype != polars.String:
         return _Strings(column.to_list())
-    column = column.fill_null("")
-    joined = column.cast(polars.Binary).cast(polars.List(polars.UInt8)).explode(empty_as_null=False)
-    return _Buffer(joined.to_numpy(), offsets_of(column.str.len_bytes().to_numpy()), column)
+    return _Polars(column.fill_null(""))
 
 
 def _from_arrow(column: Any) -> Texts:

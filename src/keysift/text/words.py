@@ -194,6 +194,20 @@ def _tag(data: Array, at: int, end: int, searched_in_vain: bool) -> tuple[int, b
 
 
 @step
+def _wide(letter: int, place: int) -> U:
+    """The term of a character that is not ASCII. Places count from 1."""
+    return U(folded_product(U(letter | place << 21) * MIX, WIDE))
+
+
+@step
+def _plain_ideograph(data: Array, at: int, end: int, entries: Array) -> int:
+    """The code point at `at` if it is Chinese or Japanese and needs no folding; else 0."""
+    lead = get(data, at)
+    point = (lead & 0x0F) << 12 | (get(data, at + 1) & 0x3F) << 6 | get(data, at + 2) & 0x3F
+    return int(point * ((at + 3 <= end) & (THAI_LEAD < lead < 0xF0) & (get(entries, point) == IDEOGRAPH)))
+
+
+@step
 def _word(
     data: Array, start: int, end: int, kind: int, entries: Array, folds: Array
 ) -> tuple[U, U, int, int]:
@@ -204,6 +218,18 @@ def _word(
     at = start
     joined = False
     while at < end:
+        # A short cut through small letters of two bytes, as in Russian and Greek.
+        while kind <= DIGIT and block == 0 and at + 1 < end and get(data, at) & 0xE0 == 0xC0:
+            letter = (get(data, at) & 0x1F) << 6 | get(data, at + 1) & 0x3F
+            if get(entries, letter) > DIGIT:
+                break
+            stem = total if length == STEM_LETTERS else stem
+            multiplier += NEXT_BLOCK * U((length & 7 == 0) & (length > 0))
+            length += 1
+            total += _wide(letter, length)
+            at, last = at + 2, letter
+        if at >= end or (at > start and get(data, at) == BLANK):
+            break
         point, after = _character(data, at, end)
         entry = entries[point]
         here = entry & KIND
@@ -239,7 +265,7 @@ def _word(
             if letter < 0x80:
                 block |= U(letter) << U((length - 1 & 7) * 8)
             elif letter != DOT_ABOVE or last != 105:  # "İ" folds to "i" and a dot that it already has
-                total += folded_product(U(letter | length << 21) * MIX, WIDE)
+                total += _wide(letter, length)
             last = letter
         at = after
         joined = False
@@ -312,6 +338,19 @@ def find_words(
                 at += covered
                 if at >= end or (covered and not tricky_next):
                     continue
+            if get(data, at) > THAI_LEAD:  # an ideograph that another follows is a whole word
+                point = _plain_ideograph(data, at, end, entries)
+                while point:
+                    following = _plain_ideograph(data, at + 3, end, entries)
+                    if not following:
+                        break
+                    put(hashes, 2 * count, _wide(point, 1))
+                    put(hashes, 2 * count + 1, ZERO)
+                    put(spans, 2 * count, at)
+                    put(spans, 2 * count + 1, at + 3)
+                    put(kinds, count, IDEOGRAPH | gap | SINGLE)
+                    count += 1
+                    at, point, gap = at + 3, following, 0
             if data[at] == LESS:
                 tag_end, ends_sentence, searched_in_vain = _tag(data, at, end, searched_in_vain)
                 if tag_end:
