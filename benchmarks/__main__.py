@@ -21,6 +21,7 @@ from benchmarks import (
     speed,
     suggest,
     traps,
+    wide,
 )
 from benchmarks.bench import Bench
 from benchmarks.data import ALL_SETS, DataFolder
@@ -29,6 +30,7 @@ from benchmarks.machine import describe_machine
 PARTS = {
     "accuracy": accuracy,
     "speed": speed,
+    "wide": wide,
     "evidence": evidence,
     "traps": traps,
     "files": files,
