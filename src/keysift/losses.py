@@ -6,18 +6,32 @@ from contextlib import AbstractContextManager
 import numpy as np
 
 from keysift.arrays import Array
+from keysift.kernels import kernel
 
 FACTOR_PENALTY = 2.0
 SUREST = 50  # log-odds; far beyond, a float32 overflows or turns slow
+
+
+@kernel
+def _softmax(logits: Array, out: Array) -> None:
+    for row in range(len(logits)):
+        top, whole = logits[row, 0], 0.0
+        for logit in logits[row]:
+            top = logit if logit > top else top
+        for label in range(logits.shape[1]):
+            out[row, label] = np.exp(logits[row, label] - top)
+            whole += out[row, label]
+        for label in range(logits.shape[1]):
+            out[row, label] /= whole
 
 
 def probabilities_of(logits: Array, multilabel: bool) -> Array:
     """Softmax over each row, or for a multi-label task the sigmoid of each cell."""
     if multilabel:
         return np.asarray(1 / (1 + np.exp(-np.maximum(logits, -80))))
-    odds = np.exp(logits - logits.max(1, keepdims=True))
-    odds /= odds.sum(1, keepdims=True)
-    return np.asarray(odds)
+    probabilities = np.empty(logits.shape, logits.dtype)
+    _softmax(np.ascontiguousarray(logits), probabilities)
+    return probabilities
 
 
 def scores_of(logits: Array, multilabel: bool) -> Array:

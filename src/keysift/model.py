@@ -179,7 +179,7 @@ class Model:
     def _names(self, logits: Array) -> list[Any]:
         labels = self._labels
         if not self._calibration.multilabel:
-            return [labels[number] for number in self._calibration.likeliest(logits)]
+            return list(map(labels.__getitem__, self._calibration.likeliest(logits)))
         probabilities = self._calibration.probabilities(logits)
         predicted = self._calibration.decide(probabilities).likeliest_first(probabilities)
         names, offsets = [labels[number] for number in predicted.numbers.tolist()], predicted.offsets.tolist()

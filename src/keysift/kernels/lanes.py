@@ -91,6 +91,14 @@ def splat(_: Any, number: Any) -> Any:
 
 
 @intrinsic
+def lane(_: Any, lanes: Any, number: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_element(*args)
+
+    return lanes.dtype(lanes, types.int64), build
+
+
+@intrinsic
 def widen(_: Any, lanes: Any) -> Any:
     """float32 lanes as float64 ones."""
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from keysift.arrays import Array
 from keysift.kernels import kernel, step
-from keysift.kernels.lanes import LANES, larger, load, root, smaller, splat, store, total, widen
+from keysift.kernels.lanes import LANES, lane, larger, load, root, smaller, splat, store, total, widen
 from keysift.kernels.machine import get, prefetch, put
 from keysift.sift.phrases import RECORD
 
@@ -116,8 +116,19 @@ def _add_pairs(
 def _margins(evidence: Array, columns: int) -> tuple[float, float]:
     """How far the best label is above the mean, and above the runner-up."""
     best = second = -np.inf
-    whole = 0.0
-    for label in range(columns):
+    whole, in_lanes = 0.0, columns // LANES * LANES * (columns >= 4 * LANES)
+    if in_lanes:
+        bests, seconds, sums = splat(best), splat(second), splat(whole)
+        for block in range(0, in_lanes, LANES):
+            eight = load(evidence, block)
+            sums += eight
+            seconds = larger(seconds, smaller(bests, eight))
+            bests = larger(bests, eight)
+        whole = total(sums)
+        for number in range(LANES):
+            second = larger(larger(second, lane(seconds, number)), smaller(best, lane(bests, number)))
+            best = larger(best, lane(bests, number))
+    for label in range(in_lanes, columns):
         own = get(evidence, label)
         whole += own
         second = larger(second, smaller(best, own))
