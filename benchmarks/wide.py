@@ -24,7 +24,7 @@ from keysift.estimator import KeysiftClassifier
 USUAL_SET, CHINESE_SET = "amazon_fine_food_binary", "zh_hotel"
 TRAINING_ROWS, TIMED_ROWS, JOINED_IN_LONG = 5000, 2000, 100
 SINGLE_CALLS, SLOW_SINGLE_CALLS = 300, 10  # scikit-learn takes up to 0.1 s for one
-_LETTERS = "абцдефгхийклмнопщрстувшжыз"  # noqa: RUF001
+_LETTERS = "абцдефгхийклмнопщрстувшжыз"
 CYRILLIC = str.maketrans(string.ascii_letters, _LETTERS + _LETTERS.upper())
 CONTAINERS: dict[str, Callable[[list[str]], Any]] = {
     "NumPy, object": partial(np.array, dtype=object),

@@ -108,7 +108,6 @@ class Sift:
             "its pooling is unsound",
         )
         self.scorer = Scorer(weights, attention, labels)
-        self._known = (scanner_tables(), self.stems, self._pilots, self._checks, self.scorer.learnt, labels)
         top_weights = saved.array("top_weights", np.float32, None).tolist()
         top = list(zip(saved.strings("top_phrases", len(top_weights)), top_weights, strict=True))
         self._top = [
@@ -135,6 +134,12 @@ class Sift:
         texts, places = look_up(scan, self.stems, self._pilots, self._checks)
         scored = self.scorer(texts)
         return SiftReading(scored.logits, self, texts, places, scored)
+
+    @cached_property
+    def _known(self) -> tuple[Any, ...]:
+        """The arguments of `_skim` that never change."""
+        scorer = self.scorer
+        return scanner_tables(), self.stems, self._pilots, self._checks, scorer.learnt, scorer.labels
 
     @cached_property
     def _skim(self) -> Callable[..., Array]:

@@ -203,7 +203,7 @@ class _Polars(_Buffer):
         super().__init__(np.empty(0, np.uint8), offsets_of(column.str.len_bytes().to_numpy()), column)
 
     def __getitem__(self, row: int) -> str:
-        return str(self._column[row])
+        return str(self._column[int(row)])
 
     def _bytes(self, start: int, stop: int) -> memoryview:
         import polars
