@@ -27,7 +27,9 @@ class Calibration:
     at_least_one: bool = True  # multi-label: the likeliest label is predicted whatever its probability
 
     def logits(self, raw: Array) -> Array:
-        return np.asarray((raw + self._lean) * self.temperature)
+        logits: Array = raw + self._lean
+        logits *= self.temperature
+        return logits
 
     @cached_property
     def _lean(self) -> Array:
@@ -41,8 +43,8 @@ class Calibration:
     def probabilities(self, raw: Array) -> Array:
         return probabilities_of(self.logits(raw), self.multilabel)
 
-    def scores(self, raw: Array) -> Array:
-        return scores_of(self.logits(raw), self.multilabel)
+    def scores(self, raw: Array, cells: tuple[Array, Array] | None = None) -> Array:
+        return scores_of(self.logits(raw), self.multilabel, cells)
 
     def decide(self, probabilities: Array) -> Targets:
         rows, labels = probabilities.shape

@@ -34,11 +34,18 @@ def probabilities_of(logits: Array, multilabel: bool) -> Array:
     return probabilities
 
 
-def scores_of(logits: Array, multilabel: bool) -> Array:
-    """Each label's log-probability less the mean of the others'; multi-label: its log-odds."""
+def scores_of(logits: Array, multilabel: bool, cells: tuple[Array, Array] | None = None) -> Array:
+    """Each label's log-probability less the mean of the others'; multi-label: its log-odds.
+
+    With `cells`, only of those rows and labels.
+    """
+    own = logits if cells is None else logits[cells]
     if multilabel:
-        return logits
-    return np.asarray(logits - (logits.sum(1, keepdims=True) - logits) / (logits.shape[1] - 1))
+        return own
+    sums = np.add.reduce(logits, 1)
+    return np.asarray(
+        own - ((sums[:, None] if cells is None else sums[cells[0]]) - own) / (logits.shape[1] - 1)
+    )
 
 
 def _odds(against: Array) -> Array:

@@ -147,7 +147,7 @@ def find(request: Request, judge: Judge, bases: Array, scan: Scan, reading: Read
     if request.top:
         top = np.argsort(-probabilities, 1, "stable")[:, : request.top].copy()
         top_probabilities = probabilities[texts[:, None], top]
-    scores = judge.calibration.scores(reading.logits)[rows, labels]
+    scores = judge.calibration.scores(reading.logits, (rows, labels))
     temperature = judge.calibration.temperature
     sentences, keywords = _find_spans(scan, judge.vocabulary, reading, temperature, counts, labels, request)
     return Findings(
