@@ -61,7 +61,7 @@ def test_refusals(run):
 
 
 def _read_back(path, keywords):
-    keywords_writer(path)(keywords)
+    keywords_writer(path, "utf-8")(keywords)
     return read_keywords(path, "utf-8")
 
 

@@ -247,13 +247,12 @@ def test_real_exports(run):
     assert info["validation"]["accuracy"] > 0.85
 
 
-@pytest.mark.parametrize("of_lists", ["utf-8", "utf-8-sig", "the same"])
 @pytest.mark.parametrize("of_data", ["cp1252", "utf-16", "utf-16-le"])
-def test_lists_beside_the_data_may_be_utf8_or_have_its_encoding(run, of_data, of_lists):
+def test_lists_beside_the_data_have_its_encoding(run, of_data):
     Path("a.csv").write_text("text,label\n" + "Très cher café,coût\nColis cassé,envoi\n" * 6, of_data)
     lists = {"map.csv": "coût,dépense\n", "words.txt": "café\n", "k.txt": "dépense: très\nenvoi: cassé\n"}
     for name, content in lists.items():
-        Path(name).write_text(content, of_lists.replace("the same", of_data))
+        Path(name).write_text(content, of_data)
     beside = ("--label-map", "map.csv", "--ignore-words", "words.txt", "--keywords", "k.txt")
     run("train", "a.csv", "-o", "m.keysift", "--encoding", of_data, "--vectors", "none", *beside)
     model = keysift.load("m.keysift")

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from keysift.errors import KeysiftError
 from keysift.files.readers import open_table
 from keysift.files.table import Batch, ReadOptions
 from keysift.files.writers import writer_for
@@ -37,30 +38,21 @@ def through_parquet(path, values):
     return pl.read_parquet(written(path, values))["value"].to_list()
 
 
-SHEET_PIECES = [
-    "a",
-    " ",
-    "\n",
-    "\r",
-    "\0",
-    "\x1b",
-    "_x0041",
-    "_",
-    "<r>",
-    "</r>",
-    "&amp;",
-    "=",
-    "好",
-    "👍",
-    "\uffff",
-]
+SHEET_PIECES = [*"a \n\r\0\x1b_=好👍\uffff", "_x0041_ ", "_x0041 ", "&amp;"]
 
 
 @settings(max_examples=40)
 @given(st.lists(st.lists(st.sampled_from(SHEET_PIECES), max_size=6).map("".join), min_size=1, max_size=9))
+@example(["<r>a</r>"])
 def test_any_text_comes_back_from_a_sheet(tmp_path, texts):
     (batch,) = open_table(written(tmp_path / "a.xlsx", texts), ReadOptions(expected=("value",))).batches()
     assert batch.columns["value"] == [text or None for text in texts]
+
+
+@pytest.mark.parametrize("text", ["_x0041\r", "_x0041_x0042_", "<r>\r</r>"])
+def test_text_that_a_sheet_would_change_is_refused(tmp_path, text):
+    with pytest.raises(KeysiftError, match="a sheet would change it"):
+        written(tmp_path / "a.xlsx", [text])
 
 
 def test_each_cell_of_a_sheet_has_its_own_type(tmp_path):

@@ -56,7 +56,7 @@ def keywords(
     if output:
         word_files = [keywords_file, label_map, ignore_words, Path(vectors) if vectors else None]
         check_output(output, filter(None, [*data, *word_files]))
-    write = output and keywords_writer(output)
+    write = output and keywords_writer(output, encoding)
     parts = strip and options.parts_to_strip(strip)
     own = read_keywords(keywords_file, encoding)
     ignored = read_words(ignore_words, encoding) if ignore_words else None

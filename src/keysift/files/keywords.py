@@ -17,7 +17,7 @@ from keysift.files.phrasing import listed, quoted
 from keysift.files.readers import Reader, is_table_name, open_table, reader_by_extension
 from keysift.files.readers.delimited import find_shape, read_delimited
 from keysift.files.table import ReadOptions, Table
-from keysift.files.text_file import encoding_beside, open_text
+from keysift.files.text_file import known_encoding, open_text
 from keysift.files.writers.delimited import unguarded
 
 Entry = tuple[str, list[str]]  # a label, and some of its keywords
@@ -31,7 +31,7 @@ _FORMS = "Give a table with the columns label and keyword, or lines like 'billin
 
 def read_keywords(path: Path, encoding: str) -> dict[str, list[str]]:
     """{label: [word or phrase, ...]}. A label may come more than once, and may have no words."""
-    options = ReadOptions(encoding=encoding_beside(path, encoding), expected=tuple(KEYWORD.usual_names))
+    options = ReadOptions(encoding=known_encoding(encoding), expected=tuple(KEYWORD.usual_names))
     if reader_by_extension(path) not in (None, read_delimited):
         entries = _table_entries(path, open_table, options)
     elif _is_table(path, options):

@@ -14,7 +14,6 @@ from keysift.files.phrasing import counted, listed, quoted
 from keysift.files.readers import open_table
 from keysift.files.source import Source
 from keysift.files.table import Batch, ReadOptions, note
-from keysift.files.text_file import encoding_beside
 
 Label: TypeAlias = str | int | bool
 RowLabel: TypeAlias = Label | list[Label] | None
@@ -142,7 +141,7 @@ def note_lookalikes(labels: list[RowLabel]) -> None:
 
 def read_label_map(path: Path, encoding: str) -> dict[str, str]:
     """A table of two columns, from and to, with or without that header. An empty `to` drops the label."""
-    options = ReadOptions(header=False, encoding=encoding_beside(path, encoding), expected=("from", "to"))
+    options = ReadOptions(header=False, encoding=encoding, expected=("from", "to"))
     table = open_table(path, options)
     label_map: dict[str, str] = {}
     targets: dict[str, str] = {}

@@ -14,7 +14,7 @@ from typing import BinaryIO, TextIO
 from isal import igzip, isal_zlib
 
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError
-from keysift.files.table import BATCH_CHARACTERS, BATCH_ROWS, FIRST_BATCH_CHARACTERS, Item, note
+from keysift.files.table import BATCH_CHARACTERS, BATCH_ROWS, FIRST_BATCH_CHARACTERS, Item
 
 BYTE_ORDER_MARK = "\ufeff"
 STANDARD_INPUT = "standard input"
@@ -111,26 +111,9 @@ def known_encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
-def encoding_beside(path: Path, of_data: str) -> str:
-    """For a label map or a list of words, which may have been typed elsewhere: UTF-8 if it is that."""
-    encoding = known_encoding(of_data)
-    if encoding in ("utf-8", "utf-8-sig") or not os.path.isfile(path):  # noqa: PTH113 (a pipe is read once)
-        return encoding
-    try:
-        with open_text(path, "utf-8") as file:
-            text = file.read(MAX_TEXT_BYTES)
-    except KeysiftError:
-        return encoding
-    if "\0" in text or "\x1b" in text:  # UTF-16 and ISO 2022 can pass for UTF-8
-        return encoding
-    if not text.isascii():
-        note(f"{path} is UTF-8, and is read as that and not as {encoding}.")
-    return "utf-8"
-
-
 def read_words(path: Path, encoding: str) -> list[str]:
     """A list of words or phrases, one a line or parted by commas."""
-    with open_text(path, encoding_beside(path, encoding)) as file:
+    with open_text(path, known_encoding(encoding)) as file:
         return [word for line in file.lines() for part in line.split(",") if (word := part.strip())]
 
 

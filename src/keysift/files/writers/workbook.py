@@ -1,29 +1,28 @@
 """XLSX, in which text is always a string cell and nothing is cut."""
 
-import io
+import math
 import re
-import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, Any
-from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
-import polars as pl
 import xlsxwriter
-from xlsxwriter.utility import xl_rowcol_to_cell
+from xlsxwriter.exceptions import FileCreateError
 
 from keysift.errors import KeysiftError
 from keysift.files.cells import as_text, cell_text, values_of
+from keysift.files.names import whole_characters
 from keysift.files.phrasing import quoted
-from keysift.files.table import Batch, Column
+from keysift.files.table import Batch
 from keysift.files.writers.layout import Layout, Part, around_keywords, readable
-from keysift.files.writers.sheet_rows import emphasised_cells, plain_cells, rows_xml
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_CELL_CHARACTERS = 32_767
+_MOST_DIGITS = 15  # Excel keeps no more
 _MOST_DROP_DOWN_CHARACTERS = 255
 _TIME_FORMATS = {
     date: "yyyy-mm-dd",
@@ -31,33 +30,52 @@ _TIME_FORMATS = {
     time: "hh:mm:ss",
     timedelta: "[h]:mm:ss",
 }
+# XlsxWriter escapes these twice in a rich string, so a cell that has one gets no bold.
+_ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x[0-9a-fA-F]{4}_")
+# XlsxWriter's own escape would complete what looks like the start of one, and the text would change.
+_MISREAD = re.compile(r"_x[0-9a-fA-F]{4}(?:[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x[0-9a-fA-F]{4}_)")
 _OTHER_FORMATS = "Write .csv, .jsonl or .parquet instead"
-_SHEET_FILE = "xl/worksheets/sheet1.xml"
+
+
+class _Emphasised(NamedTuple):
+    pieces: list[str]  # plain, bold, plain, and so on
 
 
 def write_workbook(path: Path, layout: Layout, parts: Iterable[Part]) -> None:
-    with TemporaryFile(prefix="keysift-") as scratch:
-        sheet = _Sheet(scratch, layout.choices)
-        for part in layout.checked(parts):
-            added = readable(part.added, layout.label_separator)
-            columns = {name: part.rows.column(name) for name in layout.headings} | added.to_dict()
-            if not sheet.rows:
-                sheet.add_header([*layout.headings.values(), *added.columns], columns)
-            _check_rows(sheet.rows - 1 + len(added))
-            for name, column in columns.items():
-                _check_lengths(column, layout.headings.get(name, name), part.rows)
-            sheet.add_rows(columns, around_keywords(part.added))
-        sheet.save(path)
+    with TemporaryDirectory(prefix="keysift-") as scratch:
+        book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        sheet = _Sheet(book)
+        try:
+            for part in layout.checked(parts):
+                added = readable(part.added, layout.label_separator)
+                columns = [values_of(column) for column in (*map(part.rows.column, layout.headings), *added)]
+                if not sheet.rows:
+                    sheet.add_header([*layout.headings.values(), *added.columns], columns)
+                for name, cut in around_keywords(part.added).items():
+                    columns[len(layout.headings) + added.columns.index(name)] = list(map(_Emphasised, cut))
+                _check_rows(sheet.rows - 1 + len(added))
+                for row, cells in enumerate(zip(*columns, strict=True)):
+                    sheet.add_row(cells, part.rows.where(row))
+            sheet.add_filter()
+            for name, choices in layout.choices.items():
+                sheet.add_choices([*layout.headings, *added.columns].index(name), choices)
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError behind it
+        finally:
+            sheet.release()
 
 
 def check_fits_a_sheet(batches: Iterable[Batch]) -> None:
-    """Reading is far quicker than labelling and writing, so rows that cannot fit are refused first."""
+    """Reading is far quicker than writing a sheet, so rows that cannot fit are refused before it starts."""
     rows = 0
     for batch in batches:
         rows += len(batch)
         _check_rows(rows)
         for name, column in batch.columns.items():
-            _check_lengths(column, name, batch)
+            texts = as_text(column)
+            for row in (texts.str.len_bytes() > MAX_CELL_CHARACTERS).arg_true():
+                _check_length(texts[row], name, batch.where(row))
 
 
 def _check_rows(rows: int) -> None:
@@ -67,12 +85,6 @@ def _check_rows(rows: int) -> None:
 
 def _excel_length(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
-
-
-def _check_lengths(column: Column, heading: str, batch: Batch) -> None:
-    texts = as_text(column)
-    for row in (texts.str.len_bytes() > MAX_CELL_CHARACTERS).arg_true():
-        _check_length(texts[row], heading, batch.where(row))
 
 
 def _check_length(text: str, heading: str, where: str) -> None:
@@ -85,79 +97,97 @@ def _check_length(text: str, heading: str, where: str) -> None:
 
 
 class _Sheet:
-    """XlsxWriter makes the workbook around an empty sheet. The rows wait in `scratch` to be put in."""
-
-    def __init__(self, scratch: IO[bytes], choices: Mapping[str, Sequence[str]]) -> None:
-        self._scratch, self._choices, self._empty = scratch, choices, io.BytesIO()
-        self._book = xlsxwriter.Workbook(self._empty, {"in_memory": True})
-        self._sheet = self._book.add_worksheet()
-        self._bold = _style(self._book.add_format({"bold": True}))
-        self._as_typed = self._book.add_format({"num_format": "@"})  # or 007 would become 7, and 1-2 a date
-        self._time_styles = {
-            kind: _style(self._book.add_format({"num_format": code})) for kind, code in _TIME_FORMATS.items()
-        }
-        self._names: list[str] = []
+    def __init__(self, book: Any) -> None:
+        self._sheet = book.add_worksheet()
+        self._bold = book.add_format({"bold": True})
+        self._as_typed = book.add_format({"num_format": "@"})  # or 007 would become 7, and 1-2 a date
+        self._formats = {kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()}
+        self._header: Sequence[str] = ()
         self.rows = 0
 
-    def add_header(self, header: Sequence[str], first_rows: Mapping[str, Column]) -> None:
+    def add_header(self, header: Sequence[str], first_cells: Sequence[Sequence[object]]) -> None:
         if len(header) > MAX_COLUMNS:
             raise KeysiftError(f"A sheet holds at most {MAX_COLUMNS:,} columns. {_OTHER_FORMATS}.")
-        self._names = list(first_rows)
-        for place, (heading, (name, cells)) in enumerate(zip(header, first_rows.items(), strict=True)):
-            _check_length(heading, heading, "The header")
-            if name in self._choices:
-                widest = max(map(len, [heading, *self._choices[name]]))
-                self._sheet.set_column(place, place, min(widest + 5, 60), self._as_typed)
-            else:
-                widest = max(len(cell_text(cell)) for cell in (heading, *values_of(cells[:100])))
-                self._sheet.set_column(place, place, min(widest + 3, 60))
+        self._header = header
+        for column, (heading, cells) in enumerate(zip(header, first_cells, strict=True)):
+            widest = max(len(cell_text(cell)) for cell in (heading, *cells[:100]))
+            self._sheet.set_column(column, column, min(widest + 3, 60))
+        self._sheet.set_row(0, None, self._bold)
         self._sheet.freeze_panes(1, 0)
-        self._add(plain_cells([heading], self._bold, {}) for heading in header)
+        self.add_row(header, "The header")
 
-    def add_rows(self, columns: Mapping[str, Column], in_pieces: Mapping[str, Iterable[list[str]]]) -> None:
-        self._add(
-            emphasised_cells(list(in_pieces[name]))
-            if name in in_pieces
-            else plain_cells(
-                column, _style(self._as_typed) if name in self._choices else 0, self._time_styles
-            )
-            for name, column in columns.items()
-        )
+    def add_row(self, cells: Sequence[Any], where: str) -> None:
+        for column, cell in enumerate(cells):
+            if cell is None or cell == "":
+                continue
+            if isinstance(cell, _Emphasised):
+                self._add_emphasised(column, cell.pieces, where)
+            elif isinstance(cell, bool):
+                self._sheet.write_boolean(self.rows, column, cell)
+            elif _is_sheet_number(cell):
+                self._sheet.write_number(self.rows, column, cell)
+            elif type(cell) in self._formats and _is_sheet_time(cell):
+                self._sheet.write_datetime(self.rows, column, cell, self._formats[type(cell)])
+            else:
+                self._add_text(column, whole_characters(cell_text(cell)), where)
+        self.rows += 1
 
-    def _add(self, columns: Iterable[pl.Series]) -> None:
-        rows = rows_xml(list(columns), self.rows + 1)
-        buffer = io.BytesIO()  # the file's own errors, such as a full disk, then stay Python's
-        rows.write_csv(buffer, include_header=False, quote_style="never")
-        self._scratch.write(buffer.getbuffer())
-        self.rows += len(rows)
+    def add_filter(self) -> None:
+        self._sheet.autofilter(0, 0, self.rows - 1, len(self._header) - 1)
 
-    def _add_drop_down(self, column: int, choices: Sequence[str]) -> None:
-        """If one can hold these. Anything may still be typed."""
+    def add_choices(self, column: int, choices: Sequence[str]) -> None:
+        """Make a column ready to fill in, with a drop-down if one can hold them. Anything may be typed."""
+        width = min(max(map(len, [self._header[column], *choices])) + 5, 60)
+        self._sheet.set_column(column, column, width, self._as_typed)
         are_plain = not any(re.search(r'[,"\x00-\x1f]|^\s*[=+@-]', choice) for choice in choices)
         if are_plain and self.rows > 1 and _excel_length(",".join(choices)) <= _MOST_DROP_DOWN_CHARACTERS:
             rule = {"validate": "list", "source": list(choices), "show_error": False}
             self._sheet.data_validation(1, column, self.rows - 1, column, rule)
 
-    def save(self, path: Path) -> None:
-        last = self.rows - 1, len(self._names) - 1
-        self._sheet.autofilter(0, 0, *last)
-        for name, choices in self._choices.items():
-            self._add_drop_down(self._names.index(name), choices)
-        self._book.close()
-        with ZipFile(self._empty) as empty, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as whole:
-            for name in empty.namelist():
-                if name != _SHEET_FILE:
-                    whole.writestr(empty.getinfo(name), empty.read(name))
-            before, after = empty.read(_SHEET_FILE).split(b"<sheetData/>")
-            size = f'<dimension ref="A1:{xl_rowcol_to_cell(*last)}"/>'.encode()
-            is_huge = self._scratch.tell() > ZIP64_LIMIT // 2
-            with whole.open(_SHEET_FILE, "w", force_zip64=is_huge) as sheet:
-                sheet.write(re.sub(b"<dimension [^>]*>", size, before) + b"<sheetData>")
-                self._scratch.seek(0)
-                shutil.copyfileobj(self._scratch, sheet, 1 << 20)
-                sheet.write(b"</sheetData>" + after)
+    def release(self) -> None:
+        """XlsxWriter closes its scratch file only when all went well."""
+        try:
+            self._sheet.row_data_fh.close()
+        except OSError:
+            return  # the disk is full, which is being reported already
+
+    def _add_emphasised(self, column: int, pieces: list[str], where: str) -> None:
+        text = "".join(pieces)
+        _check_length(text, self._header[column], where)
+        tokens: list[Any] = []
+        for place, piece in enumerate(pieces):
+            if piece:
+                tokens += [self._bold, piece] if place % 2 else [piece]
+        if len(tokens) > 2 and not _ESCAPED.search(text):
+            self._sheet.write_rich_string(self.rows, column, *tokens)
+        elif text:  # a rich string cannot be of one piece
+            self._add_text(column, text, where, self._bold if tokens == [self._bold, text] else None)
+
+    def _add_text(self, column: int, text: str, where: str, style: Any = None) -> None:
+        _check_length(text, self._header[column], where)
+        is_like_xml = text.startswith("<r>") and text.endswith("</r>")
+        if found := (_ESCAPED if is_like_xml else _MISREAD).search(text):
+            raise KeysiftError(
+                f"{where}: {quoted(self._header[column])} holds {found[0]!a} where a sheet would change it. "
+                f"{_OTHER_FORMATS}."
+            )
+        if is_like_xml:
+            # XlsxWriter would take this for its own XML. In pieces, it is escaped like any text.
+            self._sheet.write_rich_string(self.rows, column, text[0], text[1], text[2:])
+        else:
+            self._sheet.write_string(self.rows, column, text, style)
 
 
-def _style(cell_format: Any) -> int:
-    """Its number in the workbook. XlsxWriter saves only the formats that were asked for theirs."""
-    return int(cell_format._get_xf_index())
+def _is_sheet_number(cell: object) -> bool:
+    if isinstance(cell, Decimal):
+        return cell.is_finite() and len(cell.as_tuple().digits) <= _MOST_DIGITS
+    return (
+        abs(cell) < 10**_MOST_DIGITS
+        if isinstance(cell, int)
+        else isinstance(cell, float) and math.isfinite(cell)
+    )
+
+
+def _is_sheet_time(cell: Any) -> bool:
+    """A sheet has no time zones, and no dates before 1900."""
+    return getattr(cell, "tzinfo", None) is None and getattr(cell, "year", 1900) >= 1900
