@@ -16,7 +16,7 @@ test: .venv-test/installed
 	.venv-test/bin/ruff check
 	.venv-test/bin/ruff format --check
 	.venv-test/bin/mypy
-	.venv-test/bin/pytest
+	.venv-test/bin/pytest --numprocesses 2 --dist loadfile
 
 # For example: make bench DATA=data ARGS="accuracy --sets imdb"
 bench: $(if $(DATA),.venv-bench/installed)
