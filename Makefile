@@ -3,7 +3,7 @@ PYTHON ?= python3
 # Pinned, since an unpinned torch may be a CUDA build of several gigabytes.
 TORCH = torch==2.13.0
 
-.PHONY: demo test bench papers
+.PHONY: demo test bench papers deep
 
 demo: .venv-demo/installed
 	.venv-demo/bin/keysift demo
@@ -27,6 +27,11 @@ bench: $(if $(DATA),.venv-bench/installed)
 papers: $(if $(DATA),.venv-papers/installed)
 	$(if $(DATA),,$(error Name the data folder, as in "make papers DATA=data". See docs/benchmarks.md))
 	.venv-papers/bin/python -m benchmarks.papers "$(DATA)" .papers $(ARGS)
+
+# Takes hours on a CPU, and goes on where it stopped. See docs/deep.md.
+deep: $(if $(DATA),.venv-papers/installed)
+	$(if $(DATA),,$(error Name the data folder, as in "make deep DATA=data". See docs/benchmarks.md))
+	.venv-papers/bin/python -m benchmarks.deep "$(DATA)" .deep $(ARGS)
 
 .venv-test/installed .venv-papers/installed: PINS = $(TORCH)
 .venv-test/installed: EXTRA = [test,nets,serve,spark]

@@ -36,12 +36,15 @@ def accuracy_row(run: Run) -> Row:
     }
 
 
-def speed_rows(run: Run, curves: dict[str, list[Point]], others: list[Point]) -> Iterator[Row]:
+def speed_rows(
+    run: Run, trains_plain: bool, curves: dict[str, list[Point]], others: list[Point]
+) -> Iterator[Row]:
     result, texts = run.deep(), run.data.split(run.name, "test").texts
     settings, accuracies = result["settings"], dict(result["accuracies"])
     model, name = keysift.load(run.path(".keysift")), Path(settings["encoder"]).name
     random.Random(0).shuffle(texts)
-    plain = Point(f"plain {name}", run.plain(settings), plain_rate(settings["encoder"], texts[:96]))
+    accuracy = run.plain(settings) if trains_plain else None
+    plain = Point(f"plain {name}", accuracy, plain_rate(settings["encoder"], texts[:96]))
     others.append(plain)
     curve = curves[f"deep, {name}"] = []
 
@@ -73,6 +76,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, metavar="DATA_FOLDER")
     parser.add_argument("folder", type=Path, metavar="MODEL_FOLDER", help="keeps the models and their scores")
     parser.add_argument("--encoder", help=f"a second encoder, for {TIMED_SET}")
+    parser.add_argument("--plain", action="store_true", help="also train the plain encoder; hours on a CPU")
     options = parser.parse_args()
     data = DataFolder(options.data)
     options.folder.mkdir(parents=True, exist_ok=True)
@@ -83,7 +87,7 @@ def main() -> None:
     print_table("Test accuracy, in percent:", map(accuracy_row, runs))
     curves, others = {}, []
     for run in (run for run in runs if run.name == TIMED_SET):
-        print_table(f"On {run.name}, with every core:", speed_rows(run, curves, others))
+        print_table(f"On {run.name}, with every core:", speed_rows(run, options.plain, curves, others))
     if curves:
         print_table("The peers, which predict on one thread:", peer_rows(data, others))
         draw(curves, others)

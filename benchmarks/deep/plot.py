@@ -8,7 +8,7 @@ PLOT = Path("deep.svg")
 
 class Point(NamedTuple):
     title: str
-    accuracy: float
+    accuracy: float | None
     texts_a_second: float
 
 
@@ -19,6 +19,12 @@ def draw(curves: dict[str, list[Point]], others: list[Point]) -> None:
 
     figure = Figure(figsize=(8, 4.6), layout="constrained")
     axes = figure.subplots()
+    for point in others:
+        if point.accuracy is None:
+            axes.axvline(
+                point.texts_a_second, color="#555", linestyle=":", label=f"{point.title}: speed only"
+            )
+    others = [point for point in others if point.accuracy is not None]
     for title, points in (*curves.items(), ("others", others)):
         style = {"color": "#555", "marker": "s", "linestyle": ""} if points is others else {"marker": "o"}
         axes.plot([p.texts_a_second for p in points], [p.accuracy for p in points], label=title, **style)
