@@ -117,6 +117,27 @@ def test_a_full_table_keeps_the_common_phrases(on_shards, monkeypatch):
     assert model.evaluate(*topic_texts(2, 50, seed=1)).accuracy == 1
 
 
+def test_rare_labels_skew_neither_the_checks_nor_the_share_of_unsure_texts(on_shards):
+    chance, (texts, labels) = random.Random(0), topic_texts(2, 1000)
+    rare = [label for label in range(2, 12) for _ in range(20)] + list(range(12, 90))
+    texts, labels = texts + [" ".join(chance.sample(FILLER, 12)) for _ in rare], labels + rare
+    with pytest.warns(keysift.KeysiftWarning, match="Too few rows"):
+        shares = [train(texts, labels).info()["unsure_share"] for train in (on_shards, keysift.train)]
+    assert shares[0] == pytest.approx(shares[1], abs=0.05)
+
+
+def test_one_label_that_nearly_every_row_has(on_shards):
+    model = on_shards(["Good."] * 990 + ["Spam."] * 4, [["a"]] * 990 + [[]] * 4)
+    assert model.predict(["Good.", "Spam."]) == [["a"], []]
+
+
+def test_the_hash_ignores_the_seed_and_huge_weights_do_no_harm(on_shards):
+    data = topic_texts(2, 100)
+    one, other = on_shards(*data), on_shards(*data, seed=1, sample_weight=[1e307] * 200)
+    assert one.info()["data_hash"] == other.info()["data_hash"]
+    assert other.predict(data[0]) == data[1]
+
+
 def test_nothing_is_left_on_disk(on_shards, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     texts, labels = topic_texts(2, 60)
@@ -142,6 +163,12 @@ def test_refusals(on_shards, tmp_path, monkeypatch):
         on_shards(texts, labels[1:])
     with pytest.raises(keysift.KeysiftError, match="Text 61 is of type int"):
         keysift.train(iter([*texts, 5]), [*labels, 0])
+    many = topic_texts(2, 150)
+    for row in range(4):  # whether or not it is in the sample
+        with pytest.raises(keysift.KeysiftError, match="groups holds lists"):
+            on_shards(*many, groups=[[1] if own == row else own for own in range(300)])
+        with pytest.raises(keysift.KeysiftError, match="cannot be put in order"):
+            on_shards(*many, times=["2024-01-01" if own == row else own for own in range(300)])
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
     with pytest.raises(keysift.KeysiftError, match="TMPDIR"):
         on_shards(texts, labels)

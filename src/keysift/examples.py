@@ -117,10 +117,11 @@ def weights_by_label(by_label: Array, targets: Targets) -> Array:
     return np.where(counts > 0, sums / np.maximum(counts, 1), 1)
 
 
-def _check_labels(labels: list[Label], targets: Targets, is_taught: bool, options: Options) -> None:
+def check_labels(
+    labels: list[Label], sizes: Array, rows: int, multilabel: bool, is_taught: bool, options: Options
+) -> None:
     """If `is_taught` by unlabelled rows too, a label needs no rows of its own."""
-    sizes = targets.sizes()
-    if len(labels) < 2 and not (targets.multilabel and 0 < sizes.sum() < len(targets)):
+    if len(labels) < 2 and not (multilabel and 0 < sizes.sum() < rows):
         found = f"only the label {labels[0]!r}" if labels else "no labels"
         if is_taught:
             raise KeysiftError(f"There is {found}. Name a second, or one for the rest with --other.")
@@ -209,7 +210,7 @@ def read_examples(
         [rows[row] or () for row in kept.tolist()], names, multilabel or not is_labelled.all()
     )
     targets = replace(targets, multilabel=multilabel)
-    _check_labels(names, targets, not is_labelled.all(), options)
+    check_labels(names, targets.sizes(), len(targets), multilabel, not is_labelled.all(), options)
     if len(kept) < len(given):
         del collection
         collection = Collection(given.take(kept), hider, threads)

@@ -1,5 +1,6 @@
 """Deal rows into folds, so that a held-out score holds on new data."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,18 +16,19 @@ FOLDS = 4
 
 
 def is_group(value: Any) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        raise KeysiftError("groups holds lists or the like. Give one name or number for each text.") from None
     return not (is_missing(value) or value == "")
 
 
 def with_groups(copies: Array, groups: list[Any]) -> Array:
     """Copies stay together, and so do the caller's groups. A row without a group is one by itself."""
     first_rows: dict[Any, int] = {}
-    try:
-        firsts = [
-            first_rows.setdefault(group, row) if is_group(group) else row for row, group in enumerate(groups)
-        ]
-    except TypeError:
-        raise KeysiftError("groups holds lists or the like. Give one name or number for each text.") from None
+    firsts = [
+        first_rows.setdefault(group, row) if is_group(group) else row for row, group in enumerate(groups)
+    ]
     rows, first_copies = np.arange(len(copies)), np.unique(copies, return_index=True)[1][copies]
     return join_groups(len(rows), np.tile(rows, 2), np.concatenate([firsts, first_copies]))
 
@@ -65,19 +67,24 @@ def _parsed(time: str) -> Any:
     return parsed
 
 
-def read_times(times: list[Any]) -> list[Any]:
+def read_times(times: list[Any], beside: Sequence[Any] = ()) -> list[Any]:
+    """As values that can be put in order, also with those `beside` them."""
     if missing := [row for row, time in enumerate(times) if is_missing(time)]:
-        raise KeysiftError(f"{len(missing):,} rows have no time. Fill them in, or leave those rows out.")
-    return [_parsed(time) if isinstance(time, str) else time for time in times]
+        raise KeysiftError(
+            f"At least {len(missing):,} rows have no time. Fill them in, or leave those rows out."
+        )
+    times = [_parsed(time) if isinstance(time, str) else time for time in times]
+    try:
+        max({*times, *beside}, default=None)
+    except TypeError:
+        raise KeysiftError("The times cannot be put in order. Give only numbers, or only dates.") from None
+    return times
 
 
 def by_time(groups: Array, times: list[Any], count: int = FOLDS) -> Array:
     """Each row's fold, the latest rows in the last. A group counts from its earliest row."""
     times = read_times(times)
-    try:
-        ranks = {time: rank for rank, time in enumerate(sorted(set(times)))}
-    except TypeError:
-        raise KeysiftError("The times cannot be put in order. Give only numbers, or only dates.") from None
+    ranks = {time: rank for rank, time in enumerate(sorted(set(times)))}
     earliest = np.full(groups.max() + 1, len(ranks))
     np.minimum.at(earliest, groups, np.array([ranks[time] for time in times]))
     of_row = earliest[groups]

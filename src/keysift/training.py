@@ -131,15 +131,19 @@ def fit(
     fair = slice(None) if times is None else ((folds == FOLDS - 1) | ~is_labelled)[held]
     held, learnt = held[fair], _learnt_logits(method, saved, data)
     is_given = is_labelled[held]
-    is_scored = is_given if examples.is_typical is None else examples.is_typical[held]
+    is_typical = np.ones(len(targets), np.bool_) if examples.is_typical is None else examples.is_typical
+    is_scored = is_given & is_typical[held]
 
     def judged(logits: Array) -> tuple[Judge, Verdict, dict[str, Any]]:
-        judge, verdict = Judge.fit(data, HeldOut(held, logits[fair]), copy_shares, options, learnt)
+        judge, verdict = Judge.fit(
+            data, HeldOut(held, logits[fair]), copy_shares * is_typical, options, learnt
+        )
         report = None
         if _can_tell(examples, copy_shares, folds, held[is_scored]):
             truth, scored = targets.take(held[is_scored]), verdict.take(np.flatnonzero(is_scored))
             report = Report.of(truth, scored.predicted, scored.confidences, scored.unsure, examples.labels)
-        unsure_share = float(verdict.unsure.mean()) if report or not is_labelled.all() else None
+        is_told = report or not is_labelled.all()
+        unsure_share = float(verdict.unsure[is_typical[held]].mean()) if is_told else None
         return judge, verdict, {"validation": report and report.saved(), "unsure_share": unsure_share}
 
     judge, verdict, scores = judged(logits)

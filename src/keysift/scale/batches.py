@@ -1,9 +1,11 @@
 """The caller's rows, a shard at a time: checked, counted, and sampled."""
 
 import hashlib
+import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ from keysift.text.texts import Chunk
 SHARD_BYTES = 4 << 20
 ROW_BYTES = 32  # what a row counts for, besides its text
 LEAST_SAMPLED = 20  # rows of each label, as far as it has them
+NO_LABEL = ""  # stands for the rows of a multi-label task that have none
 
 
 class Batch(NamedTuple):
@@ -39,9 +42,13 @@ class Batch(NamedTuple):
         return Batch(self.texts.take(rows), labels or [], self.weights[rows], groups, times)
 
     def digest(self) -> int:
-        content = hashlib.sha256(self.texts.data.data)
-        content.update(self.texts.text_bytes.astype("<i8").tobytes() + repr(self.labels).encode())
-        return int.from_bytes(content.digest())
+        """A sum over the rows, so that it does not depend on how they were dealt."""
+        content, total = self.texts.data.data, 0
+        for (start, stop), labels in zip(pairwise(self.texts.text_bytes.tolist()), self.labels, strict=True):
+            row = hashlib.sha256(repr(labels).encode(errors="surrogatepass"))
+            row.update(content[start:stop])
+            total += int.from_bytes(row.digest())
+        return total
 
 
 def batch_of(
@@ -90,12 +97,12 @@ class Totals:
     def add(self, other: "Totals") -> "Totals":
         for name, counter in vars(self).items():
             counter.update(getattr(other, name))
-        refuse_many_labels(len(self.rows))
+        refuse_many_labels(len(self.rows) - (NO_LABEL in self.rows))
         return self
 
 
 def _keys(batch: Batch) -> list[set[str]]:
-    return [set(map(label_key, row)) for row in batch.labels]
+    return [set(map(label_key, row)) or {NO_LABEL} for row in batch.labels]
 
 
 class Drawn(NamedTuple):
@@ -110,8 +117,8 @@ def draw(totals: Totals, sample_bytes: int, seed: int, batches: Iterator[Batch])
     usual, drawn = min(sample_bytes / max(totals.amounts["bytes"], 1), 1), []
     by_label = {key: min(max(LEAST_SAMPLED / rows, usual), 1) for key, rows in totals.rows.items()}
     for batch in batches:
-        chances = np.array([max(map(by_label.__getitem__, keys), default=usual) for keys in _keys(batch)])
-        throws = np.random.default_rng([seed, batch.digest()]).random(len(chances))
+        chances = np.array([max(map(by_label.__getitem__, keys)) for keys in _keys(batch)])
+        throws = np.random.default_rng([seed, zlib.crc32(batch.texts.data.data)]).random(len(chances))
         rows = np.flatnonzero(throws < chances)
         drawn.append(Drawn(batch.take(rows), usual / chances[rows], throws[rows] < usual))
     return drawn

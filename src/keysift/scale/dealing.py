@@ -42,7 +42,9 @@ class Dealer:
         copies, fingerprints = self._copies.find(Collection(from_chunk(batch.texts), Hider([], [], []), 1))
         folds = (fingerprints >> np.uint64(32)).astype(np.int64) % FOLDS
         if batch.times is not None:
-            folds[:] = [bisect_right(self._earliest, time) for time in read_times(batch.times)]
+            folds[:] = [
+                bisect_right(self._earliest, time) for time in read_times(batch.times, self._earliest)
+            ]
         for row, group in enumerate(batch.groups or []):
             if is_group(group):
                 otherwise = (

@@ -14,17 +14,18 @@ import numpy as np
 
 from keysift.arrays import Array, cut, offsets_of
 from keysift.errors import KeysiftError, scratch_space
-from keysift.examples import label_weights, read_examples, read_rows, weights_by_label
+from keysift.examples import Examples, check_labels, label_weights, read_rows, weights_by_label
 from keysift.files.model_file import Section
 from keysift.files.names import label_key
-from keysift.labels import as_column
+from keysift.labels import as_column, distinct_labels, number_labels
 from keysift.method import Method, Progress, TrainingSet
 from keysift.options import Options
-from keysift.scale.batches import ROW_BYTES, SHARD_BYTES, Batch, Totals, batch_of, draw
+from keysift.scale.batches import ROW_BYTES, SHARD_BYTES, Batch, Drawn, Totals, batch_of, draw
 from keysift.scale.dealing import Dealer
 from keysift.shards import OnDisk, Shards
+from keysift.text.collection import Collection
 from keysift.text.hiding import Hider
-from keysift.text.texts import Texts, from_chunk
+from keysift.text.texts import Texts, as_texts, from_chunk
 from keysift.training import fit
 
 MOST_IN_MEMORY = 64 << 20  # bytes of text; training takes about 25 times as much
@@ -41,6 +42,7 @@ def on_disk(
 ) -> Iterator[tuple[Shards[Batch], bool]]:
     """The rows in a random order, and whether the task is multi-label."""
     rows, multilabel, weights = read_rows(labels, sample_weight, len(texts))
+    weights /= weights.max()  # or their sums might overflow
     groups, times = (
         None if values is None else as_column(values, name, len(texts))
         for values, name in ((groups, "groups"), (times, "times"))
@@ -66,6 +68,38 @@ def _joined(columns: list[list[Any] | None]) -> list[Any] | None:
     return None if columns[0] is None else list(chain.from_iterable(column or [] for column in columns))
 
 
+def _sample(
+    drawn: list[Drawn], totals: Totals, multilabel: bool, options: Options, threads: int
+) -> tuple[Examples, Array, float]:
+    """The examples, each label's weight, and the mean weight of all rows."""
+    parts, stands_for, is_typical = zip(*drawn, strict=True)
+    rows = [row for part in parts for row in part.labels]
+    labels = distinct_labels(rows)
+    sizes, masses = (
+        np.array([own[label_key(label)] for label in labels]) for own in (totals.rows, totals.weights)
+    )
+    check_labels(labels, sizes, totals.amounts["rows"], multilabel, False, options)
+    targets, _ = number_labels(rows, labels, multilabel)
+    by_label, shares = label_weights(options, labels, masses), np.concatenate(stands_for)
+    weights = np.concatenate([part.weights for part in parts]) * weights_by_label(by_label, targets)
+    usual, count = float(np.average(weights, weights=shares)), len(rows)
+    examples = Examples(
+        Collection(
+            as_texts([text for part in parts for text in from_chunk(part.texts)]), Hider([], [], []), threads
+        ),
+        labels,
+        targets,
+        is_labelled=np.ones(count, np.bool_),
+        row_weights=weights * shares / usual,
+        rows=np.arange(count),
+        given=count,
+        without_text=totals.amounts["without_text"],
+        without_label=totals.amounts["without_label"],
+        is_typical=np.concatenate(is_typical),
+    )
+    return examples, by_label, usual
+
+
 def fit_shards(
     method: type[Method],
     batches: Shards[Batch],
@@ -80,20 +114,9 @@ def fit_shards(
     if not totals.amounts["rows"]:
         raise KeysiftError("None of the rows has both a label and text. Check the columns.")
     drawn = batches.fold(partial(draw, totals, sample_bytes or SAMPLE_BYTES, options.seed), operator.iadd)
-    parts, stands_for, is_typical = zip(*drawn, strict=True)
-    texts = [text for part in parts for text in from_chunk(part.texts)]
-    rows = [list(row) if multilabel else row[0] for part in parts for row in part.labels]
-    groups, times = (_joined([getattr(part, name) for part in parts]) for name in ("groups", "times"))
-    plain = replace(options, ignore_words=[], ignore_patterns=[], strip=[], class_weight=None)
-    examples = read_examples(texts, rows, None, plain, threads)
-
-    keys = list(map(label_key, examples.labels))
-    by_label = label_weights(options, examples.labels, np.array([totals.weights[key] for key in keys]))
-    shares: Array = np.concatenate(stands_for)
-    weights = np.concatenate([part.weights for part in parts]) * weights_by_label(by_label, examples.targets)
-    usual = float(np.average(weights, weights=shares))
-    examples = replace(examples, row_weights=weights * shares / usual, is_typical=np.concatenate(is_typical))
-    del drawn, parts, texts
+    groups, times = (_joined([getattr(part.rows, name) for part in drawn]) for name in ("groups", "times"))
+    examples, by_label, usual = _sample(drawn, totals, multilabel, options, threads)
+    del drawn
 
     def with_shards(sample: TrainingSet) -> TrainingSet:
         progress("Dealing the folds", 0, 1)
@@ -102,10 +125,8 @@ def fit_shards(
     sections = fit(method, examples, options, groups, times, threads, progress, None, with_shards).sections
     facts = {
         "rows": totals.amounts["rows"],
-        "rows_sampled": len(rows),
-        "rows_without_text": totals.amounts["without_text"],
-        "rows_without_label": totals.amounts["without_label"],
-        "label_counts": [totals.rows[key] for key in keys],
+        "rows_sampled": len(examples.rows),
+        "label_counts": [totals.rows[label_key(label)] for label in examples.labels],
         "data_hash": f"{totals.amounts['digest'] % (1 << 256):064x}",
     }
     return sections | {"model": Section(sections["model"].values | facts)}

@@ -34,7 +34,7 @@ ALL_FOLDS_UP_TO = 60_000_000  # words times labels; past that, one fold chooses 
 CHOOSING_COLUMNS, CHOOSING_ROWS = 128, 1000
 SHORTLISTS_FROM = 64  # labels
 SEARCHES = 2  # for the rows that a label could mistake
-SWEEPS_AT_ONCE = 2
+SWEEPS_AT_ONCE, BLOCKS_A_SWEEP = 2, 16  # each block stores its duals for every row
 
 
 class Solution(NamedTuple):
@@ -225,7 +225,7 @@ class Linear:
         for candidate in candidates:
             missing, step = [key for key in keys if key not in candidate.solutions], LANES
             if candidate.sharded:  # a sweep is costly, and so is the memory of each that runs at once
-                step *= max(AT_ONCE // (len(candidate.corpus.keys) * STATE * 4), 1)
+                step *= min(max(AT_ONCE // (len(candidate.corpus.keys) * STATE * 4), 1), BLOCKS_A_SWEEP)
                 threads = min(thread_count(threads), SWEEPS_AT_ONCE)
             runs, column = _runs(missing, step), attrgetter("column")
             if candidate.shortlists:  # a label's folds and costs share its rows

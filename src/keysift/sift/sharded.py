@@ -24,6 +24,7 @@ from keysift.text.scanner import Scan, scan
 
 MOST_PHRASES = 2_500_000
 AT_ONCE = 200 << 20  # bytes of counts or weights that a worker holds in one sweep
+LOGITS_AT_ONCE = 1 << 20
 ID = 1  # a record's field, after its check
 
 
@@ -52,10 +53,14 @@ def _bagged(book: Phrasebook, scorers: Sequence[Scorer], shard: Shard) -> Bagged
     """With `scorers`, each sentence has the gate that the weights of its fold give it."""
     texts, gates = book.read(scan(shard.texts))[0], None
     if scorers:
+        step = LOGITS_AT_ONCE // shard.targets.count
         folds = pairwise(np.searchsorted(shard.folds, np.arange(FOLDS + 1)))
-        gates = np.concatenate(
-            [scorer(texts.between(*run)).usual_gates for scorer, run in zip(scorers, folds, strict=True)]
+        parts = (
+            scorer(texts.between(first, min(first + step, stop))).usual_gates
+            for scorer, (start, stop) in zip(scorers, folds, strict=True)
+            for first in range(start, stop, step)
         )
+        gates = np.concatenate([np.empty(0, np.float32), *parts])
     return Bagged(bags_of(texts, book.size, gates), *shard[1:])
 
 

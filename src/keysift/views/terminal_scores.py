@@ -39,7 +39,8 @@ def print_model(model: "Model", keywords: int) -> None:
             why = ", as labelled elsewhere or not needed" * (lacking == "label" and bool(guessed))
             out.print(f"Skipped {counted(count, 'row')} with no {lacking}{why}.")
     if info["near_copies"]:
-        out.print(f"Copies and near-copies ({counted(info['near_copies'], 'row')}) were kept in one fold.")
+        copies = counted(info["near_copies"], "row") + " of the sample" * ("rows_sampled" in info)
+        out.print(f"Copies and near-copies ({copies}) were kept in one fold.")
     leaning = "leans toward rare labels" if info["balance"] else "follows the labels' shares in training"
     if info["rows"]:
         out.print(f"Balance is {info['balance']:g}: the model {leaning}.")
