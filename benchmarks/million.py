@@ -14,7 +14,7 @@ from benchmarks.data import Split
 from benchmarks.markdown import Row, percent, print_table
 from benchmarks.measuring import in_own_process
 
-SIZES = [100_000, 300_000, 1_000_000]
+SIZES = [100_000, 1_000_000]
 SWAPPED, MISSPELT = 0.05, 0.005  # of the words
 
 

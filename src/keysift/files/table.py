@@ -3,11 +3,12 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
-
-import polars as pl
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from keysift.errors import KeysiftWarning
+
+if TYPE_CHECKING:
+    import polars as pl
 
 # Large enough to hide the cost of a call, small enough for reading and labelling to overlap.
 BATCH_CHARACTERS = 4_000_000
@@ -15,7 +16,7 @@ FIRST_BATCH_CHARACTERS = BATCH_CHARACTERS // 8  # gets the labelling started soo
 BATCH_ROWS = 20_000
 
 # Python values where a file may mix types in a column; a Series where it cannot.
-Column: TypeAlias = Sequence[Any] | pl.Series
+Column: TypeAlias = "Sequence[Any] | pl.Series"
 Progress: TypeAlias = Callable[[str, float, float], None]  # stage, done, total
 Item = TypeVar("Item")
 

@@ -14,7 +14,7 @@ from typing import BinaryIO, TextIO
 from isal import igzip, isal_zlib
 
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError
-from keysift.files.table import BATCH_CHARACTERS, BATCH_ROWS, FIRST_BATCH_CHARACTERS, Item
+from keysift.files.table import Item, in_batches
 
 BYTE_ORDER_MARK = "\ufeff"
 STANDARD_INPUT = "standard input"
@@ -30,7 +30,7 @@ class TextFile:
     stream: TextIO
     stored: BinaryIO
     size: int
-    characters_read: int = 0
+    characters_read: int = 0  # and not yet counted toward a batch
 
     def read(self, characters: int) -> str:
         text = self.stream.read(characters)
@@ -57,16 +57,13 @@ class TextFile:
             yield lines
 
     def in_batches(self, rows: Iterable[Item]) -> Iterator[list[Item]]:
-        """As `table.in_batches`, for rows that come from this file: none has to be measured."""
-        batch: list[Item] = []
-        end = FIRST_BATCH_CHARACTERS
-        for row in rows:
-            batch.append(row)
-            if self.characters_read >= end or len(batch) == BATCH_ROWS:
-                yield batch
-                batch, end = [], self.characters_read + BATCH_CHARACTERS
-        if batch:
-            yield batch
+        """For rows that come from this file. Each counts for what was read to get it."""
+
+        def newly_read(_: Item) -> int:
+            characters, self.characters_read = self.characters_read, 0
+            return characters
+
+        return in_batches(rows, newly_read)
 
     def share_read(self) -> float:
         return self.stored.tell() / max(self.size, 1)
