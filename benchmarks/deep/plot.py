@@ -34,7 +34,7 @@ def draw(curves: dict[str, list[Point]], others: list[Point]) -> None:
     axes.set(xscale="log", xlabel="IMDB reviews a second", ylabel="test accuracy")
     axes.margins(0.1)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 1))
     axes.grid(color="#e8e8e8")
     axes.legend(loc="lower left")
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "keysift"}):
