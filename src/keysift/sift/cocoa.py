@@ -36,12 +36,12 @@ def _round(
     squares: Array,
     weights: Array,
     partitions: int,
-    seed: Sequence[int],
+    seed: int,
     rounds_left: int,
     shards: Iterator[tuple[Bagged, list[Duals] | None]],
 ) -> Generator[list[Duals], None, Array]:
     """`weights` is (problems, phrases + 1), with the bias last. Gives this partition's change to them."""
-    shuffler, solving = np.random.default_rng([*seed, rounds_left]), _blocks(blocks, squares, weights)
+    shuffler, solving = np.random.default_rng([seed, rounds_left]), _blocks(blocks, squares, weights)
     for shard, earlier in shards:
         sides, states = Sides.of(shard.targets, shard.folds, shard.weights), []
         for number, (keys, block) in enumerate(zip(blocks, solving, strict=True)):
@@ -81,7 +81,7 @@ def solve_shards(
     """Every block but the last is full. The decisions are those on the `sample`, and no duals are given."""
     weights, states = np.zeros((sum(map(len, blocks)), squares.shape[1] + 1), np.float32), None
     for rounds_left in reversed(range(COLD_PASSES + round(ROUNDS_A_DOUBLING * math.log2(shards.partitions)))):
-        work = partial(_round, blocks, squares, weights, shards.partitions, [seed], rounds_left)
+        work = partial(_round, blocks, squares, weights, shards.partitions, seed, rounds_left)
         states, changes = shards.sweep(work, operator.iadd, states)
         weights = np.add(weights, changes, out=changes)
     held_out = np.zeros(len(sample.offsets) - 1, np.float32)

@@ -71,9 +71,9 @@ def _sample_corpus(data: TrainingSet, book: Phrasebook, counted: Counted, order:
     for scanned, first_word in zip(data.texts.scans(), data.texts.chunk_words, strict=False):
         texts, places = book.read(scanned)
         first_place[texts.ids] = first_word + places // PER_WORD
-        by_word = np.full((len(scanned.kinds), PER_WORD), size, np.uint32)
-        by_word.flat[places] = texts.ids
         if book.recipe == "topic":
+            by_word = np.full((len(scanned.kinds), PER_WORD), size, np.uint32)
+            by_word.flat[places] = texts.ids
             words, _, of_words = by_word[by_word[:, 0] < size].T
             stems[words] = of_words
         ids.append(texts.ids)
