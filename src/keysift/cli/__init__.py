@@ -77,7 +77,8 @@ def tune_interpreter() -> None:
     """Settings for the whole process, which a library could not make."""
     gc.set_threshold(100_000)  # imports and rows make many objects and few cycles
     # Labelling needs the GIL between kernels. At the usual 5 ms it would stand still while a file is parsed.
-    sys.setswitchinterval(1e-5)
+    # Windows waits in whole milliseconds: less would round to none, and waiting threads would spin.
+    sys.setswitchinterval(1e-3 if sys.platform == "win32" else 1e-5)
     if sys.platform == "linux" and (tune_malloc := getattr(ctypes.CDLL(None), "mallopt", None)):
         # glibc hands short-lived threads up to 8 heaps a core in turn, and each keeps the 25 MB it once held.
         tune_malloc(_M_ARENA_MAX, 2)
