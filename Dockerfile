@@ -7,11 +7,12 @@ COPY pyproject.toml README.md LICENSE /source/
 COPY src /source/src
 RUN pip install --no-cache-dir "/source[$EXTRAS]" && rm -r /source && useradd --create-home keysift
 
+# Compiles the kernels now, as root, so that any user can load them, on a read-only file system too.
+# On another kind of processor they are compiled again, at the start.
+RUN keysift demo >/dev/null && rm keysift-demo.html
+
 USER keysift
 WORKDIR /home/keysift
-ENV NUMBA_CACHE_DIR=/home/keysift/kernels
-# Compiles the kernels now. On another kind of processor they are compiled again, at the start.
-RUN keysift demo >/dev/null && rm keysift-demo.html
 
 EXPOSE 8000
 HEALTHCHECK --start-period=60s \

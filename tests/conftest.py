@@ -5,7 +5,7 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck, settings
 
-# Kernels check no bounds unless asked, and one that was cached without checks would be reused without them.
+# Kernels check no bounds unless asked.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 OWN_CACHE = None if "NUMBA_CACHE_DIR" in os.environ else tempfile.mkdtemp(prefix="keysift-tests-")
 if OWN_CACHE:

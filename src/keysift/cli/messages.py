@@ -72,7 +72,7 @@ def compile_notice() -> AbstractContextManager[None]:
     from keysift.kernels import on_compile
 
     once = "keysift does this once; later runs start quickly."
-    every_time = "To do this only once, set NUMBA_CACHE_DIR to a folder that you can write to."
+    every_time = "To do this only once, set NUMBA_CACHE_DIR to a folder of your own with free space."
     return on_compile(lambda is_kept: say(f"Compiling for this machine. {once if is_kept else every_time}"))
 
 

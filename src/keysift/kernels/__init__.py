@@ -1,11 +1,7 @@
 """How kernels are compiled, and the primitives that they share. Importing this imports numba."""
 
-import re
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -13,10 +9,9 @@ from numba import njit, typeof
 from numba.core import event
 from numba.extending import register_jitable
 
-F = TypeVar("F", bound=Callable[..., Any])
+from keysift.kernels.cache import KernelCache, can_save
 
-_PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(r"^from keysift\.([\w.]+) import", re.MULTILINE)
+F = TypeVar("F", bound=Callable[..., Any])
 
 # Freeing one large block raises the size up to which glibc keeps freed memory. Otherwise it may hand every
 # chunk's work arrays back to the system, and the page faults on the next chunk double the time.
@@ -24,42 +19,12 @@ np.empty(30 << 20, np.uint8)
 
 # Callers allocate every array. Without numba's runtime there is no reference counting in hot loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_uncached: set[str] = set()
-
-
-@cache
-def _source(path: Path) -> bytes:
-    return path.read_bytes() if path.is_file() else b""
-
-
-@cache
-def _compiled_into(path: Path) -> frozenset[Path]:
-    """The modules that a module with kernels imports, and so on down."""
-    names = _IMPORT.findall(_source(path).decode())
-    if not any(name.startswith("kernels") for name in names):
-        return frozenset()
-    imported = frozenset(_PACKAGE / f"{name.replace('.', '/')}.py" for name in names)
-    return imported.union(*map(_compiled_into, imported))
-
-
-@cache
-def _stamp(file: str) -> str:
-    """A checksum of the modules that `file` draws on, and of the primitives.
-
-    numba's cache watches only a kernel's own file, yet constants and steps from other files are compiled
-    into it. With this in the cache's file names, an edit or an upgrade never runs stale code.
-    """
-    paths = _compiled_into(Path(file)).union(_PACKAGE.glob("kernels/*.py"))
-    return f"{zlib.crc32(b''.join(map(_source, sorted(paths)))):08x}"
 
 
 def _cached(function: F, options: dict[str, Any]) -> F:
-    function.__qualname__ += f"_{_stamp(function.__code__.co_filename)}"
-    try:
-        return cast(F, njit(cache=True, **options)(function))
-    except RuntimeError:  # no writable cache folder: a slow start beats a crash
-        _uncached.add(function.__name__)
-        return cast(F, njit(**options)(function))
+    dispatcher = njit(**options)(function)
+    dispatcher._cache = KernelCache(function)
+    return cast(F, dispatcher)
 
 
 def kernel(function: F) -> F:
@@ -95,7 +60,7 @@ def on_compile(callback: Callable[[bool], None]) -> Iterator[None]:
     class Listener(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:
             if pending:
-                pending.pop()(not _uncached)
+                pending.pop()(can_save())
 
         def on_end(self, _: object) -> None:
             pass
