@@ -1,18 +1,20 @@
 """The networks against worked examples, the papers' shapes, and plain versions of themselves."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose
 from plain_leham import PlainLeHam
-from support import sample_reviews
+from support import BASE_LABELS, BASE_TEXTS, sample_reviews
 from torch import nn
 from torch.nn import functional as F
 
 import keysift
 from keysift.nets.convolutional import Cnn, DeepCnn, TextCnn
+from keysift.nets.inference import full_precision
 from keysift.nets.label_attention import Leam, Window
 from keysift.nets.ragged import Batch, Runs
 from keysift.nets.recurrent import AttentionRnn, Bidirectional, ContextAttention, Han, HierarchicalRnn
@@ -169,3 +171,32 @@ def test_leham_matches_the_plain_equations(settings):
         output.square().sum().backward()
     for ours, theirs in zip(fast.net.parameters(), plain.trained.parameters(), strict=True):
         assert_allclose(ours.grad, theirs.grad, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("cell", ["lstm", "gru"])
+def test_a_run_too_long_for_cudnn_goes_in_parts_with_the_same_result(cell, monkeypatch):
+    layer, inputs, runs = Bidirectional(cell, 3, 4), torch.randn(30, 3), Runs(torch.tensor([17, 0, 13]))
+    whole, steps = layer(inputs, runs), []
+    layer.ways[0].register_forward_pre_hook(lambda _, given: steps.append(len(given[0])))
+    monkeypatch.setattr("keysift.nets.recurrent.MOST_STEPS", 5)
+    torch.testing.assert_close(layer(inputs, runs), whole)
+    assert steps == [5, 5, 5, 2]
+
+
+def test_tf32_is_off_only_while_a_network_runs():
+    cudnn = torch.backends.cudnn
+    with full_precision():
+        assert (cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision) == ("ieee", "ieee")
+    assert cudnn.allow_tf32
+
+
+def test_a_full_gpu_is_a_refusal(monkeypatch):
+    def forward(*_):
+        raise torch.OutOfMemoryError
+
+    model = keysift.load(Path(__file__).parents[1] / "models/format-1-bilstm.keysift")
+    monkeypatch.setattr(Bidirectional, "forward", forward)
+    with pytest.raises(keysift.KeysiftError, match="out of memory"):
+        model.predict("Late again.")
+    with pytest.raises(keysift.KeysiftError, match="out of memory"):
+        keysift.train(BASE_TEXTS, BASE_LABELS, method="bilstm")

@@ -55,6 +55,15 @@ def _losses(logits: Tensor, truth: Tensor, multilabel: bool) -> Tensor:
     return F.cross_entropy(logits, truth, reduction="none")
 
 
+def _copy_of(net: Net) -> Net:
+    """A deep copy scatters a recurrent layer's weights, and cuDNN would gather them at every call."""
+    copied = copy.deepcopy(net)
+    for module in copied.modules():
+        if isinstance(module, torch.nn.RNNBase):
+            module.flatten_parameters()
+    return copied
+
+
 class Loop:
     def __init__(self, net: Net, texts: Sequences, data: TrainingSet, settings: dict[str, Any]) -> None:
         self.net, self.texts, self.data, self.settings = net, texts, data, settings
@@ -71,7 +80,7 @@ class Loop:
             self.tuned, settings["learning_rate"], weight_decay=settings["weight_decay"], fused=True
         )
         # What is judged and kept is a running mean of the weights, which is steadier than the last step's.
-        self.mean = copy.deepcopy(net).eval() if settings["average"] else net
+        self.mean = _copy_of(net).eval() if settings["average"] else net
         self.best: State = {}
         self.counters = Counters()
         self._timed: list[tuple[float, int]] = []  # the seconds and the words of the first steps

@@ -18,7 +18,7 @@ from keysift.files.model_file import DamagedError, Section
 from keysift.losses import scores_of
 from keysift.method import Evidence, HeldOut, Kind, Learnt, TrainingSet, cut_notice
 from keysift.nets.checkpoint import Checkpoint, as_arrays
-from keysift.nets.inference import Outputs, run_net, torch_threads
+from keysift.nets.inference import Outputs, gpu_memory, run_net, torch_threads
 from keysift.nets.net import Net
 from keysift.nets.occlusion import occlude
 from keysift.nets.readers import Reader, WordReader, commonest, spellings
@@ -155,7 +155,8 @@ class Neural:
             saved = Section(chosen).with_part("reader", cls.reader_type.fit(data, chosen).arrays)
             method = cls(saved, data.targets.count, data.targets.multilabel, data)
             method._start(data)
-            yield method
+            with gpu_memory():
+                yield method
 
     def learn(self, data: TrainingSet, texts: Sequences, *identity: object) -> tuple[Section, HeldOut]:
         """Gives the settings and the reader to save. `identity` is what else a checkpoint must share."""
@@ -214,9 +215,9 @@ class Neural:
                 for name, like in as_arrays(method.net.state_dict()).items()
             }
         )
-        method.net.eval().requires_grad_(False).to(
-            _device("cpu" if method.options["device"] == "cpu" else "auto")
-        )
+        method.net.eval().requires_grad_(False)
+        with gpu_memory():
+            method.net.to(_device("cpu" if method.options["device"] == "cpu" else "auto"))
         return method
 
     @property

@@ -7,6 +7,19 @@ from keysift.nets.net import Net, Output
 from keysift.nets.ragged import Batch, Runs
 
 LIKE_LENGTH = 0.5  # runs go through together if the shortest has this share of the longest
+MOST_STEPS = 65_535  # cuDNN refuses a longer sequence
+
+
+def _states(layer: nn.Module, inputs: Tensor) -> Tensor:
+    """(steps, runs, size) -> (steps, runs, units). A long run goes in parts, with the state carried on."""
+    if len(inputs) <= MOST_STEPS:
+        whole: Tensor = layer(inputs)[0]
+        return whole
+    outputs, state = [], None
+    for part in inputs.split(MOST_STEPS):
+        output, state = layer(part, state)
+        outputs.append(output)
+    return torch.cat(outputs)
 
 
 class Bidirectional(nn.Module):
@@ -45,7 +58,7 @@ class Bidirectional(nn.Module):
             items = torch.cat([places[way].flatten() for places, _ in steps_of])
             groups = inputs.index_select(0, items).split([real.numel() for _, real in steps_of])
             outputs = [
-                layer(group.view(*real.shape, -1))[0]
+                _states(layer, group.view(*real.shape, -1))
                 for group, (_, real) in zip(groups, steps_of, strict=True)
             ]
             flat = torch.cat([output.flatten(0, 1) for output in outputs])
