@@ -1,5 +1,6 @@
 """Label text, and see the key sentences and keywords behind each label."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
     from keysift.explain.explanation import Explanation, Explanations, Span
     from keysift.metrics import Report
     from keysift.model import Model
+
+# Both libraries read these as they are imported, and others import them too, so this cannot wait.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "Audit",

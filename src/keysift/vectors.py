@@ -11,8 +11,10 @@ import numpy as np
 from keysift.arrays import Array
 from keysift.errors import KeysiftError
 from keysift.files.text_file import open_text
+from keysift.hub import model_file
 
 DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_PIECES = 100_000  # a vocabulary for one language has up to about half as many
 _TABLE_NAMES = (
     "word_embeddings.weight",
     "tok_embeddings.weight",
@@ -49,20 +51,12 @@ def _from_text_file(path: Path, words: Sequence[str]) -> Array:
     return vectors
 
 
-def model_file(source: str, name: str) -> str:
-    """The path of a file of a Hugging Face model, which is fetched if it is not at hand."""
-    if Path(source).is_dir():
-        return str(Path(source, name))
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache  # slow to import
-
-    cached = try_to_load_from_cache(source, name)  # or every training would ask the hub for a newer one
-    return cached if isinstance(cached, str) else hf_hub_download(source, name)
-
-
 @contextmanager
 def reading_model(source: str) -> Iterator[None]:
     try:
         yield
+    except KeysiftError as error:
+        raise KeysiftError(f"{error} To do without it, use --vectors none.") from None
     except Exception as error:  # the libraries share no narrower type
         reason = str(error).strip().partition("\n")[0] or "it has no table of word vectors"
         raise KeysiftError(
@@ -70,6 +64,15 @@ def reading_model(source: str) -> Iterator[None]:
             "folder or name of a Hugging Face model with tokenizer.json and model.safetensors, or "
             "use --vectors none."
         ) from None
+
+
+@contextmanager
+def open_weights(source: str) -> Iterator[Any]:
+    import ml_dtypes  # noqa: F401  (it teaches NumPy bfloat16)
+    from safetensors import safe_open
+
+    with reading_model(source), safe_open(model_file(source, "model.safetensors"), "numpy") as tensors:
+        yield tensors
 
 
 def _tokenizer(source: str) -> Any:
@@ -85,10 +88,8 @@ class InputTable:
     """A Hugging Face model's tokenizer, and the vector of each of its pieces."""
 
     def __init__(self, source: str) -> None:
-        from safetensors import safe_open
-
         self.tokenizer = _tokenizer(source)
-        with reading_model(source), safe_open(model_file(source, "model.safetensors"), "numpy") as tensors:
+        with open_weights(source) as tensors:
             names = tensors.keys()
             self.table = tensors.get_tensor(next(name for name in names if name.endswith(_TABLE_NAMES)))
 
@@ -98,7 +99,7 @@ class InputTable:
         encoded = self.tokenizer.encode_batch([f" {word}" for word in words], add_special_tokens=False)
         for row, pieces in enumerate(encoded):
             if pieces.ids and not set(pieces.tokens) & {"[UNK]", "<unk>"}:
-                vectors[row] = self.table[pieces.ids].mean(0)
+                vectors[row] = self.table[pieces.ids].astype(np.float32).mean(0)
         return vectors
 
 
@@ -118,18 +119,30 @@ def _pages(text: str) -> set[int]:
     return {ord(letter) >> 8 for letter in set(text)}
 
 
+def _whole_words(tokenizer: Any) -> Iterator[str]:
+    """Without the endings that SentencePiece lists. A script without case may not mark where words start."""
+    marks_starts = tokenizer.token_to_id("▁") is not None
+    for piece in range(tokenizer.get_vocab_size()):
+        token = tokenizer.id_to_token(piece) or ""
+        if not marks_starts or token.startswith("▁") or token.lower() == token.upper():
+            yield tokenizer.decode([piece]).strip().lower()
+
+
 def common_words(source: str, sample: str, count: int) -> list[str]:
-    """The first words of a source that are in the sample's scripts. Sources list the commonest first."""
+    """The first `count` words of a source that are in the sample's scripts: the commonest come first.
+
+    A multilingual model gives them all, since its order says little about any one language.
+    """
     pages = _pages(sample)
 
-    def first(words: Iterable[str]) -> list[str]:
-        return list(islice((word for word in words if word.isalpha() and _pages(word) <= pages), count))
+    def first(words: Iterable[str], most: int | None) -> list[str]:
+        return list(islice((word for word in words if word.isalpha() and _pages(word) <= pages), most))
 
     if Path(source).is_file():
         with open_text(Path(source), "utf-8") as file:
-            return first(line.split(maxsplit=1)[0].lower() for line in file.lines() if line.strip())
+            return first((line.split(maxsplit=1)[0].lower() for line in file.lines() if line.strip()), count)
     tokenizer = _tokenizer(source)
-    return first(tokenizer.decode([piece]).strip().lower() for piece in range(tokenizer.get_vocab_size()))
+    return first(_whole_words(tokenizer), None if tokenizer.get_vocab_size() > MULTILINGUAL_PIECES else count)
 
 
 def load_vectors(source: str, words: Sequence[str]) -> Array:

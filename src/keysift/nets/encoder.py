@@ -1,8 +1,6 @@
 """A fine-tuned Hugging Face encoder. The model file holds its configuration, tokenizer and weights."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any
 
@@ -14,6 +12,7 @@ from torch import Tensor, nn
 from keysift.arrays import Array
 from keysift.errors import KeysiftError
 from keysift.files.model_file import Section, require
+from keysift.hub import located
 from keysift.method import TrainingSet
 from keysift.nets.net import Net, Output
 from keysift.nets.pieces import Pieces
@@ -25,31 +24,44 @@ from keysift.text.scanner import Scan
 _UNSAFE_KEYS = ("auto_map", "implementation", "quantization", "custom", "kernel")
 
 
-@contextmanager
-def _fetching(name: str) -> Iterator[None]:
+def _refusal(name: str, reason: str) -> KeysiftError:
+    return KeysiftError(
+        f"Cannot load the encoder {name!r} ({reason}). Set `encoder` to a Hugging Face name or a folder."
+    )
+
+
+def _fetched(auto: Any, name: str, **options: Any) -> Any:
     """Quiet, since the library prints nothing unless asked, and with one clear refusal."""
     logging: Any = transformers.utils.logging
     verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        yield
+        source, revision = located(name)
+        return auto.from_pretrained(source, revision=revision, trust_remote_code=False, **options)
+    except KeysiftError:
+        raise
     except (OSError, ValueError) as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise KeysiftError(
-            f"Cannot load the encoder {name!r} ({reason}). Set `encoder` to a Hugging Face name or a folder."
-        ) from None
+        raise _refusal(name, str(error).strip().partition("\n")[0]) from None
     finally:
         logging.set_verbosity(verbosity)
         if had_bars:
             logging.enable_progress_bar()
 
 
+def _is_safe(key: str, value: Any) -> bool:
+    """A size, such as DeBERTa's conv_kernel_size, names no code and turns none on."""
+    is_size = all(type(item) is int for item in (value if isinstance(value, list) else [value]))
+    if "kernel" in key and is_size and not key.startswith(("_", "use_")):
+        return True
+    return not key.startswith("_") and not any(word in key for word in _UNSAFE_KEYS)
+
+
 def _safe(config: dict[str, Any]) -> dict[str, Any]:
     return {
         key: _safe(value) if isinstance(value, dict) else value
         for key, value in config.items()
-        if not key.startswith("_") and not any(word in key for word in _UNSAFE_KEYS)
+        if _is_safe(key, value)
     }
 
 
@@ -58,18 +70,16 @@ def _as_bytes(text: str) -> Any:
 
 
 def config_of(name: str) -> Any:
-    with _fetching(name):
-        return transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    return _fetched(transformers.AutoConfig, name)
 
 
 class PieceReader(Pieces):
     @classmethod
     def fit(cls, data: TrainingSet, settings: dict[str, Any]) -> Section:
         config = config_of(name := settings["encoder"])
-        with _fetching(name):
-            tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            if config.is_encoder_decoder or not hasattr(tokenizer, "backend_tokenizer"):
-                raise ValueError("it is not a plain encoder with a tokenizer.json")
+        tokenizer = _fetched(transformers.AutoTokenizer, name)
+        if config.is_encoder_decoder or not hasattr(tokenizer, "backend_tokenizer"):
+            raise _refusal(name, "it is not a plain encoder with a tokenizer.json")
         positions = getattr(config, "max_position_embeddings", 512)
         # RoBERTa's first two positions are not for words.
         limit = (
@@ -111,8 +121,7 @@ class Encoder(Net):
         if pretrained is None:
             self.encoder = auto.from_config(reader.config, trust_remote_code=False, dtype=torch.float32)
         else:
-            with _fetching(pretrained):
-                self.encoder = auto.from_pretrained(pretrained, trust_remote_code=False, dtype=torch.float32)
+            self.encoder = _fetched(auto, pretrained, dtype=torch.float32)
         self.opening, self.closing, self.pooling = reader.opening, reader.closing, pooling
         self.padding = getattr(reader.config, "pad_token_id", None) or 0
         self.dropout, self.output = nn.Dropout(dropout), nn.Linear(reader.config.hidden_size, labels)

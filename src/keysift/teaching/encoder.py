@@ -12,10 +12,11 @@ from typing import Any, Self
 import numpy as np
 
 from keysift.arrays import Array, offsets_of
+from keysift.hub import model_file
 from keysift.method import Progress
 from keysift.text.collection import Collection
 from keysift.threads import run_all
-from keysift.vectors import InputTable, model_file, reading_model
+from keysift.vectors import InputTable, open_weights, reading_model
 
 MOST_TOKENS = 128
 LARGEST_WEIGHT = 63  # seven bits: with eight, sums overflow on processors that have only AVX2
@@ -89,10 +90,8 @@ def _session(weights: dict[str, Array], config: dict[str, Any]) -> Any:
 
 class SentenceEncoder:
     def __init__(self, source: str, config: dict[str, Any]) -> None:
-        from safetensors import safe_open
-
         self._input = InputTable(source)
-        with reading_model(source), safe_open(model_file(source, "model.safetensors"), "numpy") as tensors:
+        with open_weights(source) as tensors:
             names = tensors.keys()
             weights = {
                 name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): (
