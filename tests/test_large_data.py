@@ -3,6 +3,7 @@
 import random
 import tempfile
 from datetime import date, timedelta
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -138,21 +139,26 @@ def test_the_hash_ignores_the_seed_and_huge_weights_do_no_harm(on_shards):
     assert other.predict(data[0]) == data[1]
 
 
-def test_nothing_is_left_on_disk(on_shards, tmp_path, monkeypatch):
+@pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="files with no name are seen through /proc")
+def test_shards_have_no_name_on_disk_and_are_freed(on_shards, tmp_path, monkeypatch):
+    def open_files():
+        return [path for path in Path("/proc/self/fd").iterdir() if path.resolve().parent == tmp_path]
+
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     texts, labels = topic_texts(2, 60)
     on_shards(iter(texts), labels)
-    assert list(tmp_path.iterdir()) == []
+    assert list(tmp_path.iterdir()) == open_files() == []
 
     def interrupt(stage, done, total):
         if stage == "Choosing a recipe":
-            assert list(tmp_path.iterdir())
+            assert open_files()
+            assert list(tmp_path.iterdir()) == []  # so kill -9 leaves nothing
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt) as caught:  # which holds the frames, as a notebook would
         on_shards(texts, labels, progress=interrupt)
     assert caught.traceback
-    assert list(tmp_path.iterdir()) == []
+    assert open_files() == []
 
 
 def test_refusals(on_shards, tmp_path, monkeypatch):

@@ -1,13 +1,14 @@
 """Data in parts that each fit in memory. The same training runs on those on disk and on Spark's."""
 
+import os
 import pickle
-import shutil
+import threading
 import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from itertools import repeat
-from pathlib import Path
-from tempfile import mkdtemp
-from typing import Any, Generic, Protocol, TypeVar, cast
+from tempfile import TemporaryFile
+from typing import IO, Any, Generic, Protocol, TypeVar, cast
 
 from keysift.errors import scratch_space
 from keysift.threads import run_all
@@ -42,30 +43,42 @@ class Shards(Protocol[S_co]):
         """A fold in which each shard has a state. `work` yields the new ones, which are stored."""
 
 
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # the disk is full, which is being reported already
+        file.close()
+
+
 class OnDisk(Generic[S_co]):
-    """In a folder of their own inside `home`. They make one partition."""
+    """In a temporary file with no name, which is gone when the process ends in any way, or `home` closes.
+
+    They make one partition.
+    """
 
     partitions = 1
 
-    def __init__(self, home: Path, count: int, threads: int | None) -> None:
+    def __init__(self, home: ExitStack, count: int, threads: int | None) -> None:
         self._home, self._numbers, self._threads = home, range(count), threads
+        self._starts, self._lock = [0] * count, threading.Lock()
         with scratch_space():
-            self._folder = Path(mkdtemp(dir=home))
-        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+            self._file = TemporaryFile()  # noqa: SIM115
+        home.callback(weakref.finalize(self, _discard, self._file))
 
     @staticmethod
-    def of(work: Callable[[T], R], pieces: Sequence[T], home: Path, threads: int | None) -> Shards[R]:
+    def of(work: Callable[[T], R], pieces: Sequence[T], home: ExitStack, threads: int | None) -> Shards[R]:
         shards: OnDisk[R] = OnDisk(home, len(pieces), threads)
         run_all(lambda number: shards._write(number, work(pieces[number])), shards._numbers, threads)
         return shards
 
     def _write(self, number: int, shard: object) -> None:
-        with scratch_space(), (self._folder / str(number)).open("wb") as file:
-            pickle.dump(shard, file, pickle.HIGHEST_PROTOCOL)
+        with self._lock, scratch_space():
+            self._starts[number] = self._file.seek(0, os.SEEK_END)
+            pickle.dump(shard, self._file, pickle.HIGHEST_PROTOCOL)
+            self._file.flush()
 
     def _read(self, number: int) -> Any:
-        with (self._folder / str(number)).open("rb") as file:
-            return pickle.load(file)
+        with self._lock:
+            self._file.seek(self._starts[number])
+            return pickle.load(self._file)
 
     def map(self, work: Callable[[S_co], T]) -> Shards[T]:
         return OnDisk.of(lambda number: work(self._read(number)), self._numbers, self._home, self._threads)

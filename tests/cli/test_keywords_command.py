@@ -43,7 +43,7 @@ def test_lines_go_to_stdout(run):
 def test_the_file_can_be_trained_from(run, name):
     assert run(*COMMAND, "-o", name, "--other", "rest").stdout == ""
     expected = {"billing": ["refund", "invoice"], "shipping": ["parcel", "courier"], "rest": []}
-    assert read_keywords(Path(name), "utf-8") == expected
+    assert read_keywords(Path(name)) == expected
     run("train", "texts.csv", "--keywords", name, "--vectors", "none", "--other", "rest", "-o", "m.keysift")
 
 
@@ -61,8 +61,8 @@ def test_refusals(run):
 
 
 def _read_back(path, keywords):
-    keywords_writer(path, "utf-8")(keywords)
-    return read_keywords(path, "utf-8")
+    keywords_writer(path)(keywords)
+    return read_keywords(path)
 
 
 @pytest.mark.filterwarnings("ignore::keysift.KeysiftWarning")

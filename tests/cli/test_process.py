@@ -67,6 +67,28 @@ def test_an_interrupted_run_leaves_the_old_file_whole(run, output, number):
     assert Path(output).read_text() == "old"
 
 
+def test_the_next_run_clears_what_a_killed_one_left_but_not_what_a_live_one_has(run, monkeypatch):
+    def leftovers():
+        return {*Path().glob(".keysift-*"), *scratch.rglob("*")}
+
+    (scratch := Path("scratch").absolute()).mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    environment = os.environ | {"TMPDIR": str(scratch)}
+    with subprocess.Popen([*PREDICT, "-", "-o", "o.xlsx"], stdin=PIPE, bufsize=0, env=environment) as process:
+        while not any(b"refund" in path.read_bytes() for path in scratch.glob("*.part/*")):
+            process.stdin.write(b"refund the invoice\n" * 200)
+            time.sleep(0.05)
+        in_use = leftovers()
+        run("predict", "base.keysift", "base.csv", "-o", "other.xlsx")
+        assert leftovers() == in_use
+        process.kill()
+    assert leftovers() == in_use
+    run("info", "base.keysift")
+    assert list(scratch.iterdir()) == []
+    run("predict", "base.keysift", "base.csv", "-o", "other.csv")
+    assert leftovers() == set()
+
+
 @pytest.mark.parametrize("output", ["o.csv", "o.xlsx", "o.parquet"])
 def test_a_full_disk_leaves_the_old_file_whole(run, output):
     run("predict", "base.keysift", "base.csv")  # so that the limit below meets no compiled kernel being saved

@@ -248,11 +248,11 @@ def test_real_exports(run):
 
 
 @pytest.mark.parametrize("of_data", ["cp1252", "utf-16", "utf-16-le"])
-def test_lists_beside_the_data_have_its_encoding(run, of_data):
+def test_lists_beside_the_data_are_utf_8_whatever_its_encoding(run, of_data):
     Path("a.csv").write_text("text,label\n" + "Très cher café,coût\nColis cassé,envoi\n" * 6, of_data)
     lists = {"map.csv": "coût,dépense\n", "words.txt": "café\n", "k.txt": "dépense: très\nenvoi: cassé\n"}
     for name, content in lists.items():
-        Path(name).write_text(content, of_data)
+        Path(name).write_text(content, "utf-8-sig" if of_data == "utf-16" else "utf-8")
     beside = ("--label-map", "map.csv", "--ignore-words", "words.txt", "--keywords", "k.txt")
     run("train", "a.csv", "-o", "m.keysift", "--encoding", of_data, "--vectors", "none", *beside)
     model = keysift.load("m.keysift")

@@ -22,7 +22,7 @@ TABLE = "billing,refund\nbilling,late fee\ncafé,crème\n007,\n"
 def read(tmp_path):
     def read(name, content, encoding="utf-8"):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
-        return read_keywords(tmp_path / name, encoding)
+        return read_keywords(tmp_path / name)
 
     return read
 
@@ -58,18 +58,18 @@ def test_a_workbook(tmp_path, header):
         sheet = book.add_worksheet()
         for number, row in enumerate(header + ROWS):
             sheet.write_row(number, 1, row)
-    assert read_keywords(tmp_path / "k.xlsx", "utf-8") == KEYWORDS
+    assert read_keywords(tmp_path / "k.xlsx") == KEYWORDS
 
 
 def test_parquet(tmp_path):
     pl.DataFrame(ROWS, ["label", "keyword"], orient="row").write_parquet(tmp_path / "k.parquet")
-    assert read_keywords(tmp_path / "k.parquet", "utf-8") == KEYWORDS
+    assert read_keywords(tmp_path / "k.parquet") == KEYWORDS
 
 
-def test_another_encoding_has_to_be_named(read):
-    assert read("k.txt", LINES, "utf-16") == KEYWORDS
-    with pytest.raises(KeysiftError, match="--encoding"):
-        read("k.txt", LINES.encode("cp1252"))
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_refused(read, encoding):
+    with pytest.raises(KeysiftError, match=r"k\.txt is not UTF-8"):
+        read("k.txt", LINES, encoding)
 
 
 def test_a_label_may_hold_a_colon_or_a_comma(read):

@@ -1,9 +1,7 @@
 """Train, time and score one method on a split."""
 
-import tempfile
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +11,7 @@ from keysift.analysis.baseline import Baseline
 from keysift.analysis.comparison import BASELINE, ComparisonRow
 from keysift.analysis.split import Split
 from keysift.analysis.timing import timed
+from keysift.files.scratch import scratch_folder
 from keysift.labels import Targets, number_labels
 from keysift.method import Progress
 from keysift.metrics import Report
@@ -49,8 +48,8 @@ def try_method(
     answers, speed = _predicted(lambda texts: model.predict(texts, threads=threads), split, progress)
     rows = [tuple(answer) if isinstance(answer, list) else (answer,) for answer in answers]
     predicted, _ = number_labels(rows, split.labels, model.multilabel)
-    with tempfile.TemporaryDirectory(prefix="keysift-") as folder:
-        model.save(path := Path(folder, "model.keysift"))
+    with scratch_folder() as folder:
+        model.save(path := folder / "model.keysift")
         size = path.stat().st_size
     return ComparisonRow(
         name,

@@ -12,6 +12,7 @@ import typer
 from typer.core import TyperGroup
 
 from keysift.cli.audit import audit
+from keysift.cli.command import Command
 from keysift.cli.compare import compare
 from keysift.cli.demo import demo
 from keysift.cli.digest import digest
@@ -51,7 +52,7 @@ for _command in (
     *(demo, train, predict, explain, evaluate, info, effort, compare),
     *(keywords, suggest, digest, audit, drift, serve),
 ):
-    app.command()(_command)
+    app.command(cls=Command)(_command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -9,7 +9,7 @@ from typer import Option
 import keysift
 from keysift.cli import options
 from keysift.cli.rows import say_caveats
-from keysift.files.atomic import check_output
+from keysift.files.atomic import check_writable
 
 
 def audit(
@@ -52,11 +52,11 @@ def audit(
 
     parts = strip and options.parts_to_strip(strip)
     if output:
-        check_output(output, filter(None, [*data, label_map, ignore_words]))
+        check_writable(output)
     write = output and writer_for(output)
     reading = options.read_options(no_header, encoding, sheet)
-    given = replace(options.label_source(text, label, label_separator, label_map, encoding), group=group)
-    ignored = read_words(ignore_words, encoding) if ignore_words else None
+    given = replace(options.label_source(text, label, label_separator, label_map), group=group)
+    ignored = read_words(ignore_words) if ignore_words else None
     with progress_bar() as show, compile_notice():
         examples = read_examples(data, reading, given, Source(), show).in_place()
         found = keysift.audit(

@@ -9,7 +9,6 @@ from typer import Option
 
 import keysift
 from keysift.cli import options
-from keysift.files.atomic import check_not_an_input
 
 
 def compare(
@@ -64,13 +63,11 @@ def compare(
     chosen_settings = options.pairs(settings or [], "--set", "KEY=VALUE or METHOD.KEY=VALUE")
     parts = options.parts_to_strip(strip or [])
     if output:
-        inputs = [*data, *(test or []), label_map, ignore_words, keywords, Path(vectors) if vectors else None]
-        check_not_an_input(output, filter(None, inputs))
         check_plot_path(output)
-    words = read_words(ignore_words, encoding) if ignore_words else None
-    label_words = read_keywords(keywords, encoding) if keywords else None
+    words = read_words(ignore_words) if ignore_words else None
+    label_words = read_keywords(keywords) if keywords else None
     reading = options.read_options(no_header, encoding, sheet)
-    given = options.label_source(text, label, label_separator, label_map, encoding)
+    given = options.label_source(text, label, label_separator, label_map)
     with progress_bar() as show, compile_notice():
         examples = read_examples(data, reading, replace(given, group=group, time=time), Source(), show)
         held_out = test and read_examples(test, reading, Source(), examples.source.for_scoring(), show)

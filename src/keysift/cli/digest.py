@@ -8,7 +8,7 @@ from typer import Option
 import keysift
 from keysift.cli import options
 from keysift.cli.rows import AnyData, is_file, rows_writer, say_caveats
-from keysift.files.atomic import check_output
+from keysift.files.atomic import check_writable
 
 Output = Annotated[
     Path | None,
@@ -73,14 +73,13 @@ def digest(
     from keysift.views.digest import digest_page, print_digest
     from keysift.views.pages import is_page_name, write_page
 
-    if output and is_file(output):
-        others = [themes_file, label_map, Path(vectors) if vectors else None]
-        check_output(output, filter(None, [model_path, *data, *others]))
-    write = rows_writer(output, model_path, data) if output and not is_page_name(output) else None
+    if output and is_page_name(output):
+        check_writable(output)
+    write = rows_writer(output, data) if output and not is_page_name(output) else None
     themes = read_themes(themes_file) if themes_file else None
     model = keysift.load(model_path)
     reading = options.read_options(no_header, encoding, sheet)
-    given = options.label_source(text, label, label_separator, label_map, encoding)
+    given = options.label_source(text, label, label_separator, label_map)
     with progress_bar() as show, compile_notice():
         rows = ToDigest(
             data, reading, given, Source.stored(model.source), show, by=by, labels_unread=no_labels

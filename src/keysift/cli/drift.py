@@ -37,7 +37,7 @@ def drift(
     from keysift.views.terminal_checks import print_drift
 
     pairs = options.pairs(limit or [], "--limit", "SIGNAL=SHARE")
-    limits = {name.replace("-", "_"): options.number(share, "--limit") for name, share in pairs.items()}
+    limits = {options.underscored(name): options.number(share, "--limit") for name, share in pairs.items()}
     if not all(name in LIMITS and 0 <= share <= 1 for name, share in limits.items()):
         raise typer.BadParameter(f"give a share from 0 to 1 for {' or '.join(LIMITS)}.", param_hint="--limit")
     model = keysift.load(model_path)

@@ -7,7 +7,7 @@ from typer import Argument, BadParameter, Option
 
 import keysift
 from keysift.cli import options
-from keysift.files.atomic import check_output
+from keysift.files.atomic import check_writable
 
 
 def effort(
@@ -28,7 +28,7 @@ def effort(
     if (share is None) != (output is None):
         raise BadParameter("give both EFFORT and -o OUT to write a model, or neither to see the choices.")
     if output:
-        check_output(output, [model_path])
+        check_writable(output)
         options.check_not_a_table(output)
     model = keysift.load(model_path)
     if share is None:

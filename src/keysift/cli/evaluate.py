@@ -8,7 +8,7 @@ from typer import Option
 
 import keysift
 from keysift.cli import options
-from keysift.files.atomic import check_output
+from keysift.files.atomic import check_writable
 
 _SCORES = ("accuracy", "macro_f1", "micro_f1")
 
@@ -47,14 +47,14 @@ def evaluate(
     from keysift.views.pages import is_page_name, write_page
     from keysift.views.terminal_scores import print_report
 
-    floors = dict(map(_floor, fail_under or []))
+    floors = dict(sorted(map(_floor, fail_under or [])))  # of two for one score, the higher holds both
     if output:
         if not is_page_name(output):
             raise typer.BadParameter("end its name in .html; for data, use --json.", param_hint="--output")
-        check_output(output, filter(None, [model_path, against, label_map, *data]))
+        check_writable(output)
     model, old_model = keysift.load(model_path), keysift.load(against) if against else None
     reading = options.read_options(no_header, encoding, sheet)
-    given = options.label_source(text, label, label_separator, label_map, encoding)
+    given = options.label_source(text, label, label_separator, label_map)
     with progress_bar() as show, compile_notice():
         examples = read_examples(data, reading, given, Source.stored(model.source).for_scoring(), show)
         show("Scoring", 0, 1)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import keysift
 from keysift.cli import options
-from keysift.files.atomic import check_output
+from keysift.files.atomic import check_writable
 
 
 def keywords(
@@ -54,14 +54,13 @@ def keywords(
     from keysift.views.terminal import printable
 
     if output:
-        word_files = [keywords_file, label_map, ignore_words, Path(vectors) if vectors else None]
-        check_output(output, filter(None, [*data, *word_files]))
-    write = output and keywords_writer(output, encoding)
+        check_writable(output)
+    write = output and keywords_writer(output)
     parts = strip and options.parts_to_strip(strip)
-    own = read_keywords(keywords_file, encoding)
-    ignored = read_words(ignore_words, encoding) if ignore_words else None
+    own = read_keywords(keywords_file)
+    ignored = read_words(ignore_words) if ignore_words else None
     reading = options.read_options(no_header, encoding, sheet)
-    given = options.label_source(text, label, label_separator, label_map, encoding)
+    given = options.label_source(text, label, label_separator, label_map)
     with progress_bar() as show, compile_notice():
         examples = read_examples(
             data, reading, given, Source(), show, labels_optional=True, labels_unread=no_labels

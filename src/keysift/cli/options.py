@@ -1,5 +1,6 @@
 """Arguments and options that several commands share, and how their values are read."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -33,7 +34,7 @@ NoHeader = Annotated[
     bool, Option("--no-header", help="The first row is data; give columns by number, from 1.")
 ]
 Encoding = Annotated[
-    str, Option("--encoding", metavar="NAME", help="Of text files, such as cp1252 or utf-16.")
+    str, Option("--encoding", metavar="NAME", help="Of the data's text files, such as cp1252 or utf-16.")
 ]
 Sheet = Annotated[
     str | None, Option("--sheet", metavar="NAME", help="A workbook's sheet, by name or number.")
@@ -115,7 +116,7 @@ def read_options(no_header: bool, encoding: str, sheet: str | None) -> "ReadOpti
 
 
 def label_source(
-    text: list[str] | None, label: str | None, separator: str | None, label_map: Path | None, encoding: str
+    text: list[str] | None, label: str | None, separator: str | None, label_map: Path | None
 ) -> "Source":
     from keysift.files.label_cells import read_label_map
     from keysift.files.source import Source
@@ -124,8 +125,12 @@ def label_source(
         text=text or [],
         label=label,
         label_separator=separator or None,
-        label_map=read_label_map(label_map, encoding) if label_map else {},
+        label_map=read_label_map(label_map) if label_map else {},
     )
+
+
+def checkpoint_of(model_path: Path) -> Path:
+    return Path(f"{model_path}.checkpoint")
 
 
 def check_not_a_table(output: Path) -> None:
@@ -159,12 +164,25 @@ def count(value: str, option: str) -> int | Literal["all"]:
     return int(value)
 
 
-def pairs(values: list[str], option: str, form: str) -> dict[str, str]:
-    """Values like KEY=VALUE, by key."""
+def underscored(name: str) -> str:
+    return name.replace("-", "_")
+
+
+def pairs(
+    values: list[str], option: str, form: str, same: Callable[[str], str] = underscored
+) -> dict[str, str]:
+    """Values like KEY=VALUE, by key. Keys that `same` spells alike may not have different values."""
+    found: dict[str, tuple[str, str]] = {}
     for value in values:
         if not all(value.rpartition("=")):
             raise typer.BadParameter(f"write {value!r} as {form}.", param_hint=option)
-    return {key.strip(): rest.strip() for key, _, rest in (value.rpartition("=") for value in values)}
+        key, _, rest = map(str.strip, value.rpartition("="))
+        _, first = found.setdefault(same(key), (key, rest))
+        if first != rest:
+            raise typer.BadParameter(
+                f"{key!r} is given both {first!r} and {rest!r}. Keep one.", param_hint=option
+            )
+    return dict(found.values())
 
 
 def number(value: str, option: str) -> float:

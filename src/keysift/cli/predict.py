@@ -9,7 +9,7 @@ from typer import Option
 import keysift
 from keysift.cli import options
 from keysift.cli.rows import AnyData, JsonRows, is_file, rows_writer, say_caveats
-from keysift.files.atomic import check_output
+from keysift.files.atomic import check_writable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -55,9 +55,9 @@ def predict(
     }
     to_file, page_path = is_file(output), output if output and is_page_name(output) else None
     if page_path:
-        check_output(page_path, [model_path, *data])
+        check_writable(page_path)
     else:
-        write = rows_writer(output, model_path, data)
+        write = rows_writer(output, data)
     model = keysift.load(model_path)
     reading = options.read_options(no_header, encoding, sheet)
     files = Unlabelled(data, reading, Source(text=text or []), Source.stored(model.source))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from keysift.files.atomic import check_not_an_input, check_output
+from keysift.files.atomic import check_not_an_input, check_writable
 
 if TYPE_CHECKING:
     from keysift.files.table import Table
@@ -37,13 +37,13 @@ def is_file(output: Path | None) -> bool:
     return output is not None and str(output) != "-"
 
 
-def rows_writer(output: Path | None, model_path: Path, data: list[Path]) -> "Writer":
+def rows_writer(output: Path | None, data: list[Path]) -> "Writer":
     """What writes to the file, or else JSONL to stdout. A bad choice is refused here, before any work."""
     from keysift.files.writers import writer_for
     from keysift.files.writers.json_rows import write_jsonl
 
     if output and is_file(output):
-        check_output(output, [model_path, *data])
+        check_writable(output)
         return writer_for(output)
     check_not_an_input(Path("/dev/stdout"), filter(os.path.isfile, data))  # ">> input" would never end
     return partial(write_jsonl, sys.stdout.buffer)

@@ -35,7 +35,7 @@ def suggest(
     from keysift.files.to_label import PartlyLabelled
     from keysift.views.terminal_suggestions import print_suggestions
 
-    write = rows_writer(output, model_path, data)
+    write = rows_writer(output, data)
     model = keysift.load(model_path)
     reading, given = options.read_options(no_header, encoding, sheet), Source(text=text or [], label=label)
     with progress_bar() as show, compile_notice():

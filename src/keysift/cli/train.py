@@ -13,6 +13,7 @@ from typer import Option
 import keysift
 from keysift.cli import options
 from keysift.files.atomic import check_not_an_input, check_writable
+from keysift.files.names import label_key
 
 _FEW_ROWS, _FEW_ROWS_A_LABEL = 2000, 50
 
@@ -111,22 +112,21 @@ def train(
     }
     if no_labels and (label or not (keywords or like)):
         raise typer.BadParameter("it needs --keywords, and cannot go with --label.", param_hint="--no-labels")
-    checkpoint = Path(f"{output}.checkpoint")
-    word_files = [ignore_words, keywords, corrections, Path(vectors) if vectors else None]
-    for written in (output, checkpoint):
-        check_not_an_input(written, filter(None, [*data, *(test or []), label_map, like, *word_files]))
+    checkpoint = options.checkpoint_of(output)
     options.check_not_a_table(output)
     check_writable(output)
-    choices["ignore_words"] = ignore_words and read_words(ignore_words, encoding)
-    choices["keywords"] = keywords and read_keywords(keywords, encoding)
+    choices["ignore_words"] = ignore_words and read_words(ignore_words)
+    choices["keywords"] = keywords and read_keywords(keywords)
     choices["like"] = like and keysift.load(like)
+    if like and not vectors and (inherited := choices["like"].options.get("vectors")):
+        check_not_an_input(output, [Path(inherited)])
     remembered = Source.stored(choices["like"].source if like else None)
     is_guided = Options.of(
         choices["like"].options if like else {},
         {name: choices[name] for name in ("method", "keywords", "other", "vectors")},
     ).is_guided
     reading = options.read_options(no_header, encoding, sheet)
-    given = options.label_source(text, label, label_separator, label_map, encoding)
+    given = options.label_source(text, label, label_separator, label_map)
     with _resume_notice(checkpoint), progress_bar() as show, compile_notice():
         columns = replace(given, group=group, time=time, weight=weight)
         examples = read_examples(
@@ -184,5 +184,5 @@ def _resume_notice(checkpoint: Path) -> Iterator[None]:
 def _class_weight(values: list[str]) -> str | dict[str, float]:
     if values == ["balanced"]:
         return "balanced"
-    weights = options.pairs(values, "--class-weight", "LABEL=NUMBER, or give 'balanced' alone")
+    weights = options.pairs(values, "--class-weight", "LABEL=NUMBER, or give 'balanced' alone", label_key)
     return {label: options.number(weight, "--class-weight") for label, weight in weights.items()}

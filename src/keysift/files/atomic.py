@@ -1,42 +1,38 @@
 """Write a file whole or not at all."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from keysift.errors import KeysiftError
+from keysift.files.scratch import temporary_path
 
 
 @contextmanager
 def written_whole(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path to write to; it replaces `path` only if the block ends without an error."""
     target = Path(os.path.realpath(path))  # a link stays a link, and the file behind it changes
-    # The name is short whatever the target's, which may already be as long as the file system allows.
-    temporary = target.parent / f".keysift-{secrets.token_hex(6)}.part"
     try:
         check_writable(path)
-        temporary.touch(exist_ok=False)  # unlike tempfile's, its mode follows the umask
-        try:
+        with temporary_path(target.parent) as temporary:
+            temporary.touch(exist_ok=False)  # unlike tempfile's, its mode follows the umask
             if target.exists():
                 shutil.copymode(target, temporary)
             yield temporary
             with temporary.open("r+b") as written:
                 os.fsync(written.fileno())  # or a power cut could leave an empty file under the new name
             temporary.replace(target)
-        finally:
-            temporary.unlink(missing_ok=True)
     except OSError as error:
-        reason = error.strerror or str(error)
-        raise KeysiftError(f"Cannot write {path}: {reason}. Mend that, or write somewhere else.") from error
+        raise _cannot_write(path, error) from error
 
 
-def check_output(path: Path, inputs: Iterable[Path]) -> None:
-    """Refuse, before any work, a file that is an input or cannot be written."""
-    check_not_an_input(path, inputs)
-    check_writable(path)
+def _cannot_write(path: str | os.PathLike[str], error: OSError) -> KeysiftError:
+    reason = error.strerror or str(error)
+    if isinstance(error, PermissionError):
+        reason = "it or its folder is read-only, or it is open in a program such as Excel"
+    return KeysiftError(f"Cannot write {path}: {reason}. Mend that, or write somewhere else.")
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
@@ -46,14 +42,29 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise KeysiftError(f"Cannot write {path}: there is no folder {target.parent}. Create it first.")
     if os.path.lexists(target) and not target.is_file():
         raise KeysiftError(f"Cannot write {path}: it is a folder or a device. Give the name of a file.")
-    if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
-        raise KeysiftError(f"Cannot write {path}: it or its folder is read-only. Write somewhere else.")
+    try:  # only trying tells: on Windows, os.access sees neither locks nor ACLs
+        with temporary_path(target.parent), suppress(FileNotFoundError):
+            target.open("r+b").close()
+    except OSError as error:
+        raise _cannot_write(path, error) from error
 
 
 def check_not_an_input(path: Path, inputs: Iterable[Path]) -> None:
-    """Refuse to write over a file that is being read, under whatever name or link."""
+    """Refuse to write over a file that is being read, under whatever name or link, or from a folder."""
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+        return
     for source in inputs:
-        read = Path("/dev/stdin") if str(source) == "-" else source
-        with suppress(OSError):  # one of the two does not exist, so they differ
-            if path.is_file() and (path.samefile(read) or path.resolve().is_relative_to(read.resolve())):
-                raise KeysiftError(f"Writing {path} would replace the input {source}. Give another name.")
+        if _holds(Path("/dev/stdin") if str(source) == "-" else source, path.stat(), set()):
+            raise KeysiftError(f"Writing {path} would replace the input {source}. Give another name.")
+
+
+def _holds(source: Path, file: os.stat_result, folders_seen: set[Path]) -> bool:
+    try:
+        if not source.is_dir():
+            return os.path.samestat(source.stat(), file)
+        if source.resolve() in folders_seen:  # a link that leads back up
+            return False
+        folders_seen.add(source.resolve())
+        return any(_holds(entry, file, folders_seen) for entry in source.iterdir())
+    except OSError:  # what cannot be reached is not read either
+        return False

@@ -60,4 +60,4 @@ def write_chosen(
     parts = [
         Part(batch, added.slice(start, len(batch))) for batch, start in zip(chosen, starts, strict=False)
     ]
-    write(layout, parts or [Part(Batch({}, "", [], 1.0), added)])
+    write(replace(layout, may_shorten=True), parts or [Part(Batch({}, "", [], 1.0), added)])

@@ -16,8 +16,10 @@ from keysift.files.label_cells import Label, RowLabel, each_label, labels_of, un
 from keysift.files.labelling import Unlabelled
 from keysift.files.names import label_key, name_key
 from keysift.files.phrasing import counted, listed, quoted
+from keysift.files.shortened import long_texts, original_row
 from keysift.files.source import Source, open_tables
 from keysift.files.table import ReadOptions, note
+from keysift.files.text_file import side_file
 from keysift.files.writers import Writer
 from keysift.files.writers.delimited import unguarded
 from keysift.labels import typed_like
@@ -52,6 +54,7 @@ def _read(path: Path, examples: Examples, separator: str | None) -> dict[str, Ro
     spelt = {name_key(name): name for name in table.headings}
     choices = [[spelt.get(name_key(name), name) for name in own] for own in examples.text_columns]
     corrections: dict[str, RowLabel] = {}
+    originals = long_texts(examples.texts)
     for batch in table.batches():
         texts = pl.select(pl.coalesce(texts_of(batch, own).replace("", None) for own in choices)).to_series()
         for row, (text, label) in enumerate(zip(texts, labels_of(batch, column, separator), strict=True)):
@@ -59,6 +62,8 @@ def _read(path: Path, examples: Examples, separator: str | None) -> dict[str, Ro
                 continue
             if not text:
                 raise KeysiftError(f"{batch.where(row)}: the row has no text to find it by. Audit anew.")
+            if (original := original_row(text, originals.items())) is not None:
+                text = originals[original]
             if _label_keys(corrections.setdefault(_key(text), label)) != _label_keys(label):
                 raise KeysiftError(f"{batch.where(row)}: {quoted(text)} is corrected in two ways. Keep one.")
     return corrections
@@ -67,7 +72,8 @@ def _read(path: Path, examples: Examples, separator: str | None) -> dict[str, Ro
 def corrected(examples: Examples, path: Path) -> Examples:
     """Rows are found by their text, so the data may have been sorted or added to. All copies are changed."""
     multilabel = any(isinstance(label, list) for label in examples.labels)
-    corrections = _read(path, examples, examples.source.label_separator or (";" if multilabel else None))
+    with side_file(path):
+        corrections = _read(path, examples, examples.source.label_separator or (";" if multilabel else None))
     known: dict[str, Label] = {label_key(label): label for label in each_label(examples.labels)}
     new: dict[str, Label] = {}
 

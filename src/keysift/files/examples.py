@@ -16,6 +16,7 @@ from keysift.files.columns import LABEL, TEXT, choose_columns, find_column, labe
 from keysift.files.label_cells import RowLabel, labels_of, note_lookalikes, note_unused, settled
 from keysift.files.measures import as_time, as_weight
 from keysift.files.phrasing import quoted
+from keysift.files.shortened import original_rows
 from keysift.files.source import Source, is_suggested, open_tables
 from keysift.files.table import Batch, Progress, ReadOptions, Table, note
 from keysift.text.spool import Spool
@@ -119,6 +120,8 @@ def read_examples(
     spool = Spool(parts())
     if not labels:
         raise KeysiftError(f"{tables[0].name} has no rows. Give a file with a text in each row.")
+    if any(map(is_suggested, tables)):
+        spool = spool.take(np.array(original_rows(spool)))
     if given.label_map:
         note_unused(given.label_map, labels)
     labels, is_kept = settled(labels, source)

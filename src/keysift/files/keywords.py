@@ -17,7 +17,7 @@ from keysift.files.phrasing import listed, quoted
 from keysift.files.readers import Reader, is_table_name, open_table, reader_by_extension
 from keysift.files.readers.delimited import find_shape, read_delimited
 from keysift.files.table import ReadOptions, Table
-from keysift.files.text_file import known_encoding, open_text
+from keysift.files.text_file import open_text, side_file
 from keysift.files.writers.delimited import unguarded
 
 Entry = tuple[str, list[str]]  # a label, and some of its keywords
@@ -29,15 +29,16 @@ _JSON_LABEL = re.compile(r'("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})
 _FORMS = "Give a table with the columns label and keyword, or lines like 'billing: refund, late fee'."
 
 
-def read_keywords(path: Path, encoding: str) -> dict[str, list[str]]:
+def read_keywords(path: Path) -> dict[str, list[str]]:
     """{label: [word or phrase, ...]}. A label may come more than once, and may have no words."""
-    options = ReadOptions(encoding=known_encoding(encoding), expected=tuple(KEYWORD.usual_names))
-    if reader_by_extension(path) not in (None, read_delimited):
-        entries = _table_entries(path, open_table, options)
-    elif _is_table(path, options):
-        entries = _table_entries(path, read_delimited, options)
-    else:
-        entries = _line_entries(path, options)
+    options = ReadOptions(expected=tuple(KEYWORD.usual_names))
+    with side_file(path):
+        if reader_by_extension(path) not in (None, read_delimited):
+            entries = list(_table_entries(path, open_table, options))
+        elif _is_table(path, options):
+            entries = list(_table_entries(path, read_delimited, options))
+        else:
+            entries = list(_line_entries(path, options))
     spellings: dict[str, str] = {}
     keywords: dict[str, dict[str, str]] = {}
     for label, words in entries:

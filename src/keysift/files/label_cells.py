@@ -14,6 +14,7 @@ from keysift.files.phrasing import counted, listed, quoted
 from keysift.files.readers import open_table
 from keysift.files.source import Source
 from keysift.files.table import Batch, ReadOptions, note
+from keysift.files.text_file import side_file
 
 Label: TypeAlias = str | int | bool
 RowLabel: TypeAlias = Label | list[Label] | None
@@ -139,13 +140,13 @@ def note_lookalikes(labels: list[RowLabel]) -> None:
             note(f"The labels {quoted(first)} and {quoted(label)} look alike; --label-map can merge them.")
 
 
-def read_label_map(path: Path, encoding: str) -> dict[str, str]:
+def read_label_map(path: Path) -> dict[str, str]:
     """A table of two columns, from and to, with or without that header. An empty `to` drops the label."""
-    options = ReadOptions(header=False, encoding=encoding, expected=("from", "to"))
-    table = open_table(path, options)
+    with side_file(path):
+        batches = list(open_table(path, ReadOptions(header=False, expected=("from", "to"))).batches())
     label_map: dict[str, str] = {}
     targets: dict[str, str] = {}
-    for batch in table.batches():
+    for batch in batches:
         columns = [
             as_text(batch.columns[name]).fill_null("").str.strip_chars() for name in _map_columns(batch)
         ]

@@ -108,9 +108,28 @@ def known_encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
-def read_words(path: Path, encoding: str) -> list[str]:
+@contextmanager
+def side_file(path: Path) -> Iterator[None]:
+    """Read words, a map, keywords, themes or corrections inside this. They are always UTF-8."""
+    refusal = KeysiftError(
+        f"{path} is not UTF-8 text. Save it as UTF-8: only the data may be in another encoding."
+    )
+    with reading(str(path)):
+        if path.is_file():
+            with path.open("rb") as file:
+                if b"\0" in file.read(2):  # UTF-16 with no byte order mark may pass for UTF-8
+                    raise refusal
+    try:
+        yield
+    except KeysiftError as error:
+        if isinstance(error.__cause__, UnicodeError):
+            raise refusal from None
+        raise
+
+
+def read_words(path: Path) -> list[str]:
     """A list of words or phrases, one a line or parted by commas."""
-    with open_text(path, known_encoding(encoding)) as file:
+    with side_file(path), open_text(path, "utf-8") as file:
         return [word for line in file.lines() for part in line.split(",") if (word := part.strip())]
 
 

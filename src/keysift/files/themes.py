@@ -19,9 +19,8 @@ _PREAMBLE = """\
 
 
 def read_themes(path: Path) -> dict[str, list[str]]:
-    """In UTF-8, as `keep_themes` writes it, whatever the data's encoding."""
     try:
-        themes = read_keywords(path, "utf-8")
+        themes = read_keywords(path)
     except KeysiftError as error:
         raise KeysiftError(f"Cannot read the themes. {error}") from None
     name, words = next(iter(themes.items()))

@@ -14,9 +14,11 @@ from keysift.files.columns import LABEL, find_column, label_column, label_like
 from keysift.files.label_cells import Label, RowLabel, labels_of
 from keysift.files.labelling import Unlabelled
 from keysift.files.phrasing import quoted
-from keysift.files.source import Source
+from keysift.files.shortened import original_rows
+from keysift.files.source import Source, is_suggested
 from keysift.files.table import Batch, Progress, ReadOptions, note
 from keysift.files.writers import Writer
+from keysift.text.texts import as_texts
 
 
 def _present(names: Sequence[str], batch: Batch) -> str | None:
@@ -67,6 +69,8 @@ class PartlyLabelled:
             texts.append(own_texts)
             show("Reading", batch.share_read, 1)
         self.texts = pl.concat(texts)
+        if any(map(is_suggested, self.files.tables)):
+            self.texts = self.texts.gather(original_rows(as_texts(self.texts)))
 
     def _label_columns(self, given: Source, remembered: Source) -> list[str]:
         files, found = self.files, []

@@ -2,18 +2,16 @@
 
 import operator
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from keysift.arrays import Array, cut, offsets_of
-from keysift.errors import KeysiftError, scratch_space
+from keysift.errors import KeysiftError
 from keysift.examples import Examples, check_labels, label_weights, read_rows, weights_by_label
 from keysift.files.model_file import Section
 from keysift.files.names import label_key
@@ -58,10 +56,8 @@ def on_disk(
         return batch_of(texts.take(own).chunk(0, len(own)), of_rows, weights[own], of_groups, of_times, hider)
 
     runs = cut(offsets_of(texts.sizes()[order] + ROW_BYTES), SHARD_BYTES)
-    with scratch_space():
-        home = TemporaryDirectory(prefix="keysift-", ignore_cleanup_errors=True)  # only this user can read it
-    with home:
-        yield OnDisk.of(batch, runs, Path(home.name), threads), multilabel
+    with ExitStack() as home:
+        yield OnDisk.of(batch, runs, home, threads), multilabel
 
 
 def _joined(columns: list[list[Any] | None]) -> list[Any] | None:

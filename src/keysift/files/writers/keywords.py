@@ -32,10 +32,10 @@ def _label_text(label: str) -> str:
     return json.dumps(label, ensure_ascii=not label.isprintable())
 
 
-def keywords_writer(path: Path, encoding: str) -> Callable[[Keywords], None]:
-    """Lines for .txt, in the encoding that `train` will be given; otherwise a table."""
+def keywords_writer(path: Path) -> Callable[[Keywords], None]:
+    """Lines for .txt, and otherwise a table."""
     if path.suffix.lower() == ".txt":
-        return partial(_write_lines, path, encoding)
+        return partial(_write_lines, path)
     try:
         return partial(_write_table, writer_for(path))
     except KeysiftError:
@@ -44,9 +44,9 @@ def keywords_writer(path: Path, encoding: str) -> Callable[[Keywords], None]:
         ) from None
 
 
-def _write_lines(path: Path, encoding: str, keywords: Keywords) -> None:
+def _write_lines(path: Path, keywords: Keywords) -> None:
     with written_whole(path) as temporary:
-        temporary.write_text(keyword_lines(keywords), encoding, "backslashreplace")
+        temporary.write_text(keyword_lines(keywords), "utf-8", "backslashreplace")
 
 
 def _write_table(write: Writer, keywords: Keywords) -> None:

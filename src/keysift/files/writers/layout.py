@@ -43,6 +43,7 @@ class Layout:
     from_spreadsheet: bool = False
     label_separator: str | None = None
     choices: dict[str, list[str]] = field(default_factory=dict)  # by column, for a sheet's drop-down
+    may_shorten: bool = False  # a sheet for review may hold just the start of a text that fits no cell
 
     def added_name(self, name: str) -> str:
         """Our column gives way to an input column of the same name."""

@@ -1,4 +1,4 @@
-"""XLSX, in which text is always a string cell and nothing is cut."""
+"""XLSX, in which text is always a string cell and nothing is cut in silence."""
 
 import math
 import re
@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import xlsxwriter
@@ -15,8 +14,10 @@ from xlsxwriter.exceptions import FileCreateError
 from keysift.errors import KeysiftError
 from keysift.files.cells import as_text, cell_text, values_of
 from keysift.files.names import whole_characters
-from keysift.files.phrasing import quoted
-from keysift.files.table import Batch
+from keysift.files.phrasing import counted, quoted
+from keysift.files.scratch import scratch_folder
+from keysift.files.shortened import shortened
+from keysift.files.table import Batch, note
 from keysift.files.writers.layout import Layout, Part, around_keywords, readable
 
 MAX_ROWS = 1_048_576
@@ -42,9 +43,9 @@ class _Emphasised(NamedTuple):
 
 
 def write_workbook(path: Path, layout: Layout, parts: Iterable[Part]) -> None:
-    with TemporaryDirectory(prefix="keysift-") as scratch:
+    with scratch_folder() as scratch:
         book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        sheet = _Sheet(book)
+        sheet = _Sheet(book, layout.may_shorten)
         try:
             for part in layout.checked(parts):
                 added = readable(part.added, layout.label_separator)
@@ -64,6 +65,11 @@ def write_workbook(path: Path, layout: Layout, parts: Iterable[Part]) -> None:
             raise error.args[0] from None  # the OSError behind it
         finally:
             sheet.release()
+    if sheet.shortened:
+        note(
+            f"Shortened {counted(sheet.shortened, 'cell')} of more than {MAX_CELL_CHARACTERS:,} characters, "
+            "which a sheet cannot hold. Leave the mark at the end of each: it stands for the rest."
+        )
 
 
 def check_fits_a_sheet(batches: Iterable[Batch]) -> None:
@@ -97,13 +103,14 @@ def _check_length(text: str, heading: str, where: str) -> None:
 
 
 class _Sheet:
-    def __init__(self, book: Any) -> None:
+    def __init__(self, book: Any, may_shorten: bool) -> None:
+        self._may_shorten = may_shorten
         self._sheet = book.add_worksheet()
         self._bold = book.add_format({"bold": True})
         self._as_typed = book.add_format({"num_format": "@"})  # or 007 would become 7, and 1-2 a date
         self._formats = {kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()}
         self._header: Sequence[str] = ()
-        self.rows = 0
+        self.rows = self.shortened = 0
 
     def add_header(self, header: Sequence[str], first_cells: Sequence[Sequence[object]]) -> None:
         if len(header) > MAX_COLUMNS:
@@ -164,6 +171,9 @@ class _Sheet:
             self._add_text(column, text, where, self._bold if tokens == [self._bold, text] else None)
 
     def _add_text(self, column: int, text: str, where: str, style: Any = None) -> None:
+        if self._may_shorten and _excel_length(text) > MAX_CELL_CHARACTERS:
+            text = shortened(text)
+            self.shortened += 1
         _check_length(text, self._header[column], where)
         is_like_xml = text.startswith("<r>") and text.endswith("</r>")
         if found := (_ESCAPED if is_like_xml else _MISREAD).search(text):
