@@ -10,15 +10,22 @@ from support import any_text, needs_shared, shared_set, topic_texts
 import keysift
 from keysift import KeysiftError, KeysiftWarning, propose_keywords
 
-TICKETS = 3 * [
+TICKETS = [
     "The refund for my invoice is missing.",
     "A refund of the late fee, and new invoices.",
     "Refund the late fee on this invoice.",
     "Two invoices and no refund.",
+    "Why a late fee? This invoice needs a refund.",
+    "Those invoices had a late fee, so refund it.",
+    "My invoice shows no refund.",
     "The parcel is with the courier.",
     "A courier lost my parcel at the depot.",
     "Couriers left the parcel in a depot.",
+    "Which depot has this parcel? Ask your courier.",
+    "No courier, no parcel, and their depot is shut.",
     "It is sunny in the garden.",
+    "Our garden was so sunny.",
+    "What a sunny day for a garden.",
 ]
 SEEDS = {"shipping": ["parcel"], "billing": ["refund"]}
 
@@ -68,7 +75,7 @@ def test_a_label_without_proposals_is_reported():
         ({"keywords": {}}, "names no label"),
         ({"keywords": {" ": ["refund"]}}, "an empty one"),
         ({"keywords": {"billing": [3]}}, "lists of words"),
-        ({"labels": ["billing"]}, "24 texts but 1 labels"),
+        ({"labels": ["billing"]}, "15 texts but 1 labels"),
         ({"n": -1}, "whole number"),
     ],
 )

@@ -24,7 +24,7 @@ from keysift.labels import (
 )
 from keysift.options import Options
 from keysift.text.collection import Collection
-from keysift.text.hiding import Hider
+from keysift.text.private import TrainingHider
 from keysift.text.texts import Texts, as_texts
 
 FEWEST_FOR_SUSPICION = 10  # labels; fewer than that may well be a first try with one example each
@@ -175,7 +175,7 @@ def read_examples(
     rows, multilabel, weights = read_rows(
         labels, sample_weight, len(given), not (is_guided and options.keywords)
     )
-    hider = Hider(options.ignore_words, options.ignore_patterns, options.strip)
+    hider = TrainingHider(options.ignore_words, options.ignore_patterns, options.strip)
     collection = Collection(given, hider, threads)
     has_text = np.diff(collection.text_words) > 0
     has_label = np.array([row is not None for row in rows])
@@ -197,8 +197,8 @@ def read_examples(
             f"{listed(names, 10)}. Mend the names, add unlabelled texts, or use --label or --no-labels."
         )
     if not len(kept):
-        hidden = " once the ignored parts are hidden" * bool(
-            options.ignore_words or options.ignore_patterns or options.strip
+        hidden = " once addresses, long numbers and the ignored parts are hidden" * bool(
+            not has_text.any() and any(map(str.strip, given))
         )
         lacking = "text" if labels is None else "both a label and text"
         advice = f" {_WITHOUT_LABELS}" * bool(len(unlabelled))

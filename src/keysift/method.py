@@ -62,6 +62,7 @@ class TrainingSet:
     is_labelled: Array  # (rows,) False where the label is a guess
     row_weights: Array  # (rows,) with mean 1 where labels are given; 0 for a guess that is not to be learnt
     held_out_weights: Array  # (rows,) for fits on held-out logits: a text's copies count as one
+    copies: Array  # (rows,) a group number that a text shares with its copies and near-copies
     folds: Array  # (rows,) from 0 to FOLDS - 1
     validation: Array  # rows of the last fold, for a method that holds out only once; there may be none
     seed: int

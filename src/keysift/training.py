@@ -117,6 +117,7 @@ def fit(
         is_labelled=is_labelled,
         row_weights=examples.row_weights,
         held_out_weights=examples.row_weights * telling * (telling.sum() >= FEWEST_TO_FIT),
+        copies=copies,
         folds=folds,
         seed=options.seed,
         threads=threads,

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from keysift.files.keywords import read_keywords
 from keysift.files.writers.keywords import keywords_writer
 
-TEXTS = 3 * ["The refund of my invoice.", "An invoice, a refund.", "The parcel is with the courier."]
+TEXTS = ["The refund of my invoice.", "An invoice, a refund.", "Is this invoice for your refund?"]
+TEXTS += ["The parcel is with the courier.", "A courier has my parcel.", "Which parcel, and which courier?"]
 COMMAND = ("keywords", "texts.csv", "--keywords", "topics.txt", "--vectors", "none")
 AWKWARD = [
     "a: b",

@@ -24,13 +24,14 @@ from keysift.teaching.anchors import Anchors
 from keysift.teaching.encoder import MOST_TOKENS
 from keysift.teaching.guide import Guide
 from keysift.text.collection import Collection
-from keysift.text.counting import number_words
-from keysift.text.hiding import Hider
+from keysift.text.copies import group_copies
+from keysift.text.counting import LEAST_TEXTS_TO_SHOW, number_words
+from keysift.text.private import TrainingHider
 from keysift.text.texts import Texts, as_texts
 from keysift.threads import thread_count
 from keysift.vectors import source_of
 
-MOST_TEXTS, MANY_TEXTS = 20_000, 1_000
+MOST_TEXTS = 20_000
 SAMPLE_WORDS = 70_000  # for a first model: a few seconds of the encoder's time
 MOST_TERMS, MOST_FOR_A_LABEL = 3_000, 600  # whose meaning is weighed, unless n asks for more
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|er|[aeiosy])+$")
@@ -147,13 +148,14 @@ def propose_keywords(
 
     with reporting(progress) as report, one_blas_thread():
         report("Scanning texts", 0, 1)
-        hider = Hider(options.ignore_words, options.ignore_patterns, options.strip)
+        hider = TrainingHider(options.ignore_words, options.ignore_patterns, options.strip)
         collection = Collection(sample, hider, threads)
         lengths = np.diff(collection.text_words)
         if not lengths.any():
             raise KeysiftError(f"None of the {len(given):,} rows has text. Check the columns.")
         numbered = number_words(collection)
-        terms = Terms.of(collection, numbered, least_texts=3 if len(kept) > MANY_TEXTS else 2)
+        terms = Terms.of(collection, numbered, LEAST_TEXTS_TO_SHOW)
+        is_shown = terms.are_widespread(group_copies(collection, numbered, threads))
         report("Looking up words", 0, 1)
         source = source_of(options.vectors, True)
         guide = Guide.of(collection, numbered, Anchors.of(names, own, rest), source)
@@ -167,7 +169,7 @@ def propose_keywords(
             with suppress(KeysiftError):  # the sample could not teach, so the members must do
                 guessed = _first_guesses(sample, lengths, known, options, threads)
                 guesses = number_labels(guessed, names, False)[0].table()
-        scores = typicality(terms, members) * is_safe(terms, members, guesses)
+        scores = typicality(terms, members) * is_safe(terms, members, guesses) * is_shown[:, None]
         if rest is not None:
             scores[:, rest] = 0
         report("Weighing words", 0, 1)

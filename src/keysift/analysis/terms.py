@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from keysift.arrays import Array, owners
 from keysift.text.collection import Collection
-from keysift.text.counting import Numbered
+from keysift.text.counting import Numbered, are_widespread
 from keysift.text.kinds import CASELESS, IDEOGRAPH, KIND, SINGLE
 from keysift.text.vocabulary import FILLER, NEGATION, Vocabulary
 
@@ -28,6 +28,10 @@ class Terms:
     last_words: Array  # (terms,) where each ends, at one of its places
     lengths: Array  # (terms,) in words
     presence: csr_array  # (texts, terms) of 0 and 1
+
+    def are_widespread(self, copies: Array) -> Array:
+        texts, terms = self.presence.indptr.astype(np.int64), self.presence.indices.astype(np.uint32)
+        return are_widespread(terms, texts, copies, len(self.lengths))
 
     @classmethod
     def of(cls, texts: Collection, words: Numbered, least_texts: int) -> Self:

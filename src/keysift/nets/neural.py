@@ -25,6 +25,7 @@ from keysift.nets.readers import Reader, WordReader, commonest, spellings
 from keysift.nets.sequences import Limits, Sequences, join
 from keysift.nets.settings import SETTING_TYPES, TRAINING
 from keysift.options import one_of
+from keysift.text.counting import are_widespread
 from keysift.text.kinds import EMOJI, KIND
 from keysift.text.scanner import Scan, scan
 from keysift.text.texts import encode
@@ -188,7 +189,12 @@ class Neural:
     def _words_to_probe(self, data: TrainingSet) -> Array:
         numbers = commonest(data, len(data.words.keys))
         is_content = data.texts.kinds[data.words.first_place[numbers]] & KIND <= EMOJI
-        return np.asarray(numbers[is_content & (data.vocabulary.flags[numbers] & FILLER == 0)])
+        is_shown = are_widespread(
+            data.words.numbers, data.texts.text_words, data.copies, len(data.words.keys)
+        )
+        return np.asarray(
+            numbers[is_content & is_shown[numbers] & (data.vocabulary.flags[numbers] & FILLER == 0)]
+        )
 
     def _probe(self, data: TrainingSet) -> list[list[tuple[str, float]]]:
         """For each label, the words that raise its score most as a text by themselves."""

@@ -16,6 +16,7 @@ from keysift.method import TrainingSet
 from keysift.nets.readers import Lookup, plain, spellings
 from keysift.nets.selection import SentenceLevel
 from keysift.nets.sequences import Sequences
+from keysift.text.counting import are_widespread
 from keysift.text.kinds import EMOJI, KIND
 from keysift.text.scanner import Scan, scan
 from keysift.text.texts import encode
@@ -88,10 +89,13 @@ class StemReader:
         listed_ids = np.array(list(dict.fromkeys(label_list)), np.int64)
         table = torch.randn(len(id_of), settings["dim"], generator=torch.Generator().manual_seed(data.seed))
         level = SentenceLevel.of(table, torch.from_numpy(listed_ids), settings["m1"])
+        stem_numbers = ids.astype(np.uint32)[data.words.numbers]
+        is_shown = are_widespread(stem_numbers, data.texts.text_words, data.copies, len(id_of))
+        is_shown[seen:] = True  # no text has these: they come from the labels and the keywords
         arrays = {
             "keys": data.words.keys,
             "ids": ids,
-            "stems": pack_strings(list(id_of)),
+            "stems": pack_strings([stem if is_shown[number] else "" for stem, number in id_of.items()]),
             "label_list": listed_ids,
         }
         return Section({}, arrays | level._asdict())
@@ -102,7 +106,8 @@ class StemReader:
         self.level = SentenceLevel(scores, saved.array("peaks", np.float32, self.size))
         self.label_list = saved.array("label_list", np.int64, None, below=self.size)
         self._lookup = Lookup.restore(saved, self.size)
-        self._id_of = {stem: number for number, stem in enumerate(saved.strings("stems", self.size))}
+        # A rare stem is not spelt out, so only those of its words that training saw lead to it.
+        self._id_of = {stem: number for number, stem in enumerate(saved.strings("stems", self.size)) if stem}
 
     def every_sentence(self, scan: Scan) -> Sequences:
         """Without marks, stop words, and words whose stem training never saw."""

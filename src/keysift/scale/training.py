@@ -23,6 +23,7 @@ from keysift.scale.dealing import Dealer
 from keysift.shards import OnDisk, Shards
 from keysift.text.collection import Collection
 from keysift.text.hiding import Hider
+from keysift.text.private import TrainingHider
 from keysift.text.texts import Texts, as_texts, from_chunk
 from keysift.training import fit
 
@@ -45,7 +46,7 @@ def on_disk(
         None if values is None else as_column(values, name, len(texts))
         for values, name in ((groups, "groups"), (times, "times"))
     )
-    hider = Hider(options.ignore_words, options.ignore_patterns, options.strip)
+    hider = TrainingHider(options.ignore_words, options.ignore_patterns, options.strip)
     order = np.random.default_rng(options.seed).permutation(len(texts))
 
     def batch(run: tuple[int, int]) -> Batch:

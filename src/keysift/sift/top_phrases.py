@@ -5,6 +5,7 @@ import numpy as np
 from keysift.arrays import Array
 from keysift.method import TrainingSet
 from keysift.sift.training import Trained
+from keysift.text.counting import are_widespread
 from keysift.text.kinds import EMOJI, KIND
 from keysift.text.vocabulary import FILLER
 
@@ -13,10 +14,13 @@ WORDS_A_STEM = 4  # enough, on average, to fill the list
 
 
 def _readable(data: TrainingSet, trained: Trained) -> Array:
-    """Which phrases are no stems, and begin and end on a word that means something."""
+    """Which phrases are no stems, may be shown, and begin and end on a word that means something."""
     corpus = trained.corpus
     kinds = data.texts.kinds
-    readable: Array = (corpus.lengths > 0) & (corpus.text_counts > 0)
+    texts, copies = corpus.texts, data.copies[trained.order]
+    readable: Array = (corpus.lengths > 0) & are_widespread(
+        texts.ids, texts.text_entries, copies, len(corpus.keys)
+    )
     for edge in (corpus.first_place, corpus.first_place + 1 - np.maximum(corpus.lengths, 1)):
         readable &= (kinds[edge] & KIND <= EMOJI) & (
             data.vocabulary.flags[data.words.numbers[edge]] & FILLER == 0

@@ -31,6 +31,7 @@ STEPS = 6
 
 class Trained(NamedTuple):
     corpus: Corpus
+    order: Array  # the row of each of the corpus's texts
     columns: Columns
     masses: Array  # (phrases,)
     saliences: Array  # (phrases,) or empty
@@ -123,4 +124,6 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> Trained:
     attention = last_round.attention(biases)
     pulls[take_rows(data.texts.text_sentences, rows.order)[0]] = pulls.copy()
     settled = chosen.cost, rounds, rows.guess_weight
-    return Trained(chosen.corpus, columns, masses, saliences, attention, *settled, held_out, pulls)
+    return Trained(
+        chosen.corpus, rows.order, columns, masses, saliences, attention, *settled, held_out, pulls
+    )

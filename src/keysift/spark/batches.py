@@ -15,7 +15,7 @@ from keysift.labels import read_labels
 from keysift.options import Options
 from keysift.scale.batches import ROW_BYTES, SHARD_BYTES, Batch, batch_of
 from keysift.spark.columns import texts_in
-from keysift.text.hiding import Hider
+from keysift.text.private import TrainingHider
 
 
 def _shuffled(rows: DataFrame, partitions: int, seed: int) -> DataFrame:
@@ -39,7 +39,7 @@ def _tables(record_batches: Iterable[Any]) -> Iterator[Any]:
 
 
 def _pickled_batches(options: Options, record_batches: Iterable[Any]) -> Iterator[Any]:
-    hider = Hider(options.ignore_words, options.ignore_patterns, options.strip)
+    hider = TrainingHider(options.ignore_words, options.ignore_patterns, options.strip)
     for table in _tables(record_batches):
         count = len(table)
         weights, groups, times = (

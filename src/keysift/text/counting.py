@@ -14,6 +14,7 @@ from keysift.text.scanner import Scan
 
 LOOK_AHEAD = 16  # keys between asking for a slot and needing it
 FULLEST = 0.7
+LEAST_TEXTS_TO_SHOW = 3  # what fewer different texts hold may be a name or a password
 
 
 class Numbered(NamedTuple):
@@ -48,6 +49,27 @@ def _count_texts(numbers: Array, text_words: Array, tallies: Array) -> None:
         for number in numbers[text_words[text] : text_words[text + 1]]:
             tallies[number, 0] += tallies[number, 1] != text + 1
             tallies[number, 1] = text + 1
+
+
+@kernel
+def _count_groups(numbers: Array, text_offsets: Array, groups: Array, met: Array, counts: Array) -> None:
+    """Counts up to the width of `met`, which keeps the groups that each number was met in."""
+    for text in range(len(groups)):
+        for number in numbers[text_offsets[text] : text_offsets[text + 1]]:
+            count = counts[number]
+            if count < met.shape[1]:
+                is_new = True
+                for place in range(count):
+                    is_new &= met[number, place] != groups[text]
+                met[number, count] = groups[text]
+                counts[number] += is_new
+
+
+def are_widespread(numbers: Array, text_offsets: Array, copies: Array, size: int) -> Array:
+    """(size,) which numbers enough different texts hold to be shown. A group of `copies` is one text."""
+    met, counts = np.empty((size, LEAST_TEXTS_TO_SHOW), np.uint32), np.zeros(size, np.uint8)
+    _count_groups(numbers, text_offsets, copies.astype(np.uint32), met, counts)
+    return np.asarray(counts == LEAST_TEXTS_TO_SHOW)
 
 
 def number_words(texts: Collection) -> Numbered:

@@ -60,7 +60,7 @@ def _compile(pattern: str) -> re.Pattern[str]:
         ) from None
 
 
-def _read_only(data: Array) -> Array:
+def read_only(data: Array) -> Array:
     data.flags.writeable = False  # a writable array would be a second type to compile the scanner for
     return data
 
@@ -90,7 +90,7 @@ class Hider:
                 spans = np.append(np.flatnonzero(own & 0xC0 != 0x80), len(own))[np.array(spans)].tolist()
             for first, last in spans:
                 own[first:last] = BLANK
-        return Chunk(_read_only(data), chunk.text_bytes)
+        return Chunk(read_only(data), chunk.text_bytes)
 
     def hidden(self, chunk: Chunk) -> Chunk:
         if self._finders:
@@ -98,7 +98,7 @@ class Hider:
         if self._phrases is not None:
             scanned, data = scan(chunk), chunk.data.copy()
             if _blank_phrases(scanned.hashes, scanned.spans, scanned.text_words, *self._phrases, data):
-                chunk = Chunk(_read_only(data), chunk.text_bytes)
+                chunk = Chunk(read_only(data), chunk.text_bytes)
         return chunk
 
     def scan(self, chunk: Chunk) -> Scan:

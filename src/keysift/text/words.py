@@ -126,7 +126,7 @@ def _entity(data: Array, at: int, end: int) -> tuple[int, int]:
 
 
 @step
-def _character(data: Array, at: int, end: int) -> tuple[int, int]:
+def character_at(data: Array, at: int, end: int) -> tuple[int, int]:
     """The code point at `at`, and where the next one starts."""
     lead = data[at] + 0
     if lead < 0x80:
@@ -230,7 +230,7 @@ def _word(
             at, last = at + 2, letter
         if at >= end or (at > start and get(data, at) == BLANK):
             break
-        point, after = _character(data, at, end)
+        point, after = character_at(data, at, end)
         entry = entries[point]
         here = entry & KIND
         if here == SILENT:
@@ -244,7 +244,7 @@ def _word(
                 ):
                     break
             elif kind <= DIGIT and here == APOSTROPHE and after < end:
-                if entries[_character(data, after, end)[0]] & KIND > CASELESS:
+                if entries[character_at(data, after, end)[0]] & KIND > CASELESS:
                     break
                 if total == 0 and _among(ELISIONS, block):
                     end = after
@@ -357,7 +357,7 @@ def find_words(
                     gap |= AFTER_BREAK * ends_sentence
                     at = tag_end
                     continue
-            point, after = _character(data, at, end)
+            point, after = character_at(data, at, end)
             kind = entries[point] & KIND
             if kind > COMBINING:
                 if kind == PARAGRAPH or (kind == LINE and gap & AFTER_LINE):
