@@ -24,7 +24,11 @@ DOUBT_EVERY, UNCHECKED_UNSURE = 10, 0.25
 class Verdict(NamedTuple):
     probabilities: Array  # (texts, labels)
     predicted: Targets
-    unsure: Array  # (texts,)
+    reasons: Array  # (texts,) why each is unsure; see unsure.py
+
+    @property
+    def unsure(self) -> Array:
+        return np.asarray(self.reasons != 0)
 
     @property
     def confidences(self) -> Array:
@@ -32,9 +36,9 @@ class Verdict(NamedTuple):
         return np.asarray(self.probabilities[owners(self.predicted.offsets), self.predicted.numbers])
 
     def take(self, rows: Array) -> "Verdict":
-        if len(rows) == len(self.unsure):
+        if len(rows) == len(self.reasons):
             return self
-        return Verdict(self.probabilities[rows], self.predicted.take(rows), self.unsure[rows])
+        return Verdict(self.probabilities[rows], self.predicted.take(rows), self.reasons[rows])
 
 
 def _doubted(guesses: Targets, raw: Array) -> Targets:
@@ -51,15 +55,14 @@ class Judge:
     vocabulary: Vocabulary
     novelty: Novelty
 
-    def __call__(self, scan: Scan, raw: Array) -> Verdict:
+    def __call__(self, scan: Scan, raw: Array, blank: Array) -> Verdict:
+        """`blank` has the logits of an empty text."""
         probabilities = self.calibration.probabilities(raw)
         predicted, likeliest = self.calibration.decide(probabilities), probabilities.argmax(1)
-        unsure = self.thresholds.too_low(
-            self.calibration.certainties(raw, probabilities, predicted), likeliest
-        )
-        return Verdict(
-            probabilities, predicted, unsure | self.novelty.unfamiliar(scan, self.vocabulary, likeliest)
-        )
+        certainties = self.calibration.certainties(raw, probabilities, predicted)
+        novel = self.novelty.reasons(scan, raw, blank, likeliest, certainties)
+        too_low = self.thresholds.too_low(certainties, likeliest)  # True is LOW_CONFIDENCE
+        return Verdict(probabilities, predicted, np.maximum(novel, too_low.view(np.uint8)))
 
     @classmethod
     def fit(
@@ -76,8 +79,9 @@ class Judge:
         calibration = Calibration.fit(raw, truth, weights, shares, balance, at_least_one)
         probabilities = calibration.probabilities(raw)
         predicted, likeliest = calibration.decide(probabilities), probabilities.argmax(1)
-        novelty, unfamiliar = Novelty.fit(data, rows, likeliest)
         certainties = calibration.certainties(raw, probabilities, predicted)
+        novelty, novel = Novelty.fit(data, rows, likeliest, certainties)
+        unfamiliar = novel != 0
         if is_unchecked:
             thresholds = Thresholds(np.full(targets.count, np.quantile(certainties, UNCHECKED_UNSURE)))
         else:
@@ -93,7 +97,7 @@ class Judge:
             # People label the very texts that they trained on, and the model is too sure of those.
             guessed = ~data.is_labelled[rows]
             thresholds = thresholds.raised(probabilities[guessed], calibration.probabilities(learnt))
-        unsure = unfamiliar | thresholds.too_low(certainties, likeliest)
+        unsure = np.maximum(novel, thresholds.too_low(certainties, likeliest))
         return cls(calibration, thresholds, data.vocabulary, novelty), Verdict(
             probabilities, predicted, unsure
         )
@@ -105,7 +109,7 @@ class Judge:
             Calibration.restore(sections["calibration"], labels, multilabel),
             Thresholds.restore(sections["thresholds"], labels),
             vocabulary,
-            Novelty.restore(sections["novelty"], vocabulary.text_counts, labels),
+            Novelty.restore(sections["novelty"], vocabulary, labels),
         )
 
     def saved(self) -> dict[str, Section]:

@@ -204,10 +204,15 @@ class Model:
         return parts[0][0] if is_one_text(texts) else np.concatenate(parts)
 
     @cached_property
+    def _blank(self) -> Array:
+        """The logits of an empty text."""
+        (logits,) = self._read(as_texts(""), lambda _, reading: reading.logits, 1)
+        return np.asarray(logits[0])
+
+    @cached_property
     def _bases(self) -> Array:
         """The scores of an empty text."""
-        (logits,) = self._read(as_texts(""), lambda _, reading: reading.logits, 1)
-        return np.asarray(self._calibration.scores(logits)[0])
+        return np.asarray(self._calibration.scores(self._blank[None])[0])
 
     @overload
     def explain(  # type: ignore[overload-overlap]
@@ -265,7 +270,8 @@ class Model:
         return explanations[0] if is_one_text(texts) else explanations
 
     def _explained(self, request: Request, threads: int | None, texts: Texts) -> Explanations:
-        findings = join(self._read(texts, partial(find, request, self._judge, self._bases), threads))
+        finish = partial(find, request, self._judge, self._blank, self._bases)
+        findings = join(self._read(texts, finish, threads))
         both_sides = (
             None if request.against else partial(self._explained, request._replace(against=True), threads)
         )
@@ -282,9 +288,10 @@ class Model:
 
     def verdicts(self, texts: Texts, threads: int | None) -> tuple[Targets, Array, Array]:
         """For keysift's own analyses: the predicted labels, their confidences, and which texts are unsure."""
+        blank = self._blank
 
         def outcome(scan: Scan, reading: Reading) -> tuple[Array, ...]:
-            verdict = self._judge(scan, reading.logits)
+            verdict = self._judge(scan, reading.logits, blank)
             predicted = verdict.predicted
             return np.diff(predicted.offsets), predicted.numbers, verdict.confidences, verdict.unsure
 

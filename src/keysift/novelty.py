@@ -1,16 +1,21 @@
-"""Tell texts that are unlike those in training: far longer, or made of other words.
+"""Tell texts that are unlike those in training: far longer, far shorter, or made of other words.
 
 A text's *familiarity* is the share of its words that training saw under the label it gets, rare words
-counting for more. Confidence cannot do this job: a text about something else still has a likeliest label.
+counting for more. Its *rarity* is the mean inverse document frequency of its content words, which tells
+another subject even where training was so broad that it saw nearly every word. Confidence cannot do this
+job: a text about something else still has a likeliest label.
 """
 
+import string
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from keysift.arrays import Array, owners
-from keysift.files.model_file import Section
+from keysift.files.model_file import Section, require
 from keysift.folds import FOLDS
 from keysift.kernels import glue, kernel, step
 from keysift.kernels.hashing import find, home
@@ -18,15 +23,29 @@ from keysift.kernels.machine import get, prefetch
 from keysift.labels import Targets
 from keysift.method import TrainingSet
 from keysift.text.kinds import EMOJI, KIND
-from keysift.text.scanner import Scan
-from keysift.text.vocabulary import Table, Vocabulary, far_beyond
+from keysift.text.scanner import Scan, first_word_hashes
+from keysift.text.vocabulary import FILLER, Table, Vocabulary, far_beyond
 from keysift.threads import run_all
+from keysift.unsure import TOO_LONG, UNFAMILIAR
 
-LEAST_FAMILIAR_PERCENT = 3  # of held-out texts are let go, to catch most of those about something else
+LET_GO_PERCENT = 3  # of held-out texts, by each measure, to catch most of those about something else
 NEAR_USUAL = 0.7  # of the median: a text as familiar as this is never let go
+NEAR_USUAL_RARITY = 0.7  # above the median, likewise: its words are half as common
+ANY_RARITY = 100.0  # a limit that no text reaches
+SHORTEST_PERCENT = 1  # of the training texts
+SHORT_CERTAINTY = 0.97  # nothing was checked on texts shorter than those, so only a plain case is sure
 LEAST_ROWS = 100  # a label predicted less often than this takes the limit of all labels together
+MOST_SMALL_WORDS = 0.8  # of the training texts' words; beyond that they are the content, as in a code
 SAMPLED_WORDS = 64  # of a long text, evenly spaced
 BITS = 64
+
+
+class Limits(NamedTuple):
+    least_familiarity: Array  # (labels,)
+    most_rarity: Array  # (labels,)
+    fewest_words: float
+    most_words: float
+    most_sentences: float
 
 
 @glue
@@ -36,148 +55,222 @@ def _bits(labels: Any) -> Any:
 
 
 @kernel
-def _mark(numbers: Array, text_words: Array, bits: Array, folds: Array, seen: Array) -> None:
+def _mark(
+    numbers: Array, text_words: Array, bits: Array, folds: Array, seen: Array, counts: Array, last: Array
+) -> None:
+    """`seen` and `counts` are (folds, words). `last` is one past the last text that had each word."""
     for text in range(len(bits)):
-        in_fold = seen[folds[text]]
+        fold = folds[text]
         for number in numbers[text_words[text] : text_words[text + 1]]:
-            in_fold[number] |= bits[text]
+            seen[fold, number] |= bits[text]
+            counts[fold, number] += last[number] != text + 1
+            last[number] = text + 1
 
 
 @step
-def _familiar_share(
-    hashes: Array, kinds: Array, start: int, stop: int, table: Table, bits: Any, seen: Array, rarity: Array
-) -> float:
+def _measures(
+    hashes: Array, kinds: Array, start: int, stop: int, table: Table, bits: Any, seen: Array, traits: Array
+) -> tuple[float, float]:
+    """A text's familiarity and rarity. With no known content word, its familiarity is 0."""
     sample = range(start, stop, (stop - start) // SAMPLED_WORDS + 1)
     for word in sample:
         prefetch(table.keys, home(table.keys, get(hashes, 2 * word)))
         prefetch(table.values, home(table.keys, get(hashes, 2 * word)))
     familiar, whole = np.float32(0), np.float32(1e-9)
+    rarities, content_words, known = np.float32(0), np.float32(1e-9), np.uint64(0)
     for word in sample:
-        number = table.values[find(table.keys, get(hashes, 2 * word))]
-        weight = rarity[number] * np.float32(get(kinds, word) & KIND <= EMOJI)
-        whole += weight
-        familiar += weight * np.float32(seen[number] & bits != 0)
-    return float(familiar / whole)
+        number = np.int64(get(table.values, find(table.keys, get(hashes, 2 * word))))
+        rarity, labels = get(traits, 2 * number), get(seen, number)
+        is_word = get(kinds, word) & KIND <= EMOJI
+        is_content = is_word & (get(traits, 2 * number + 1) > 0)
+        whole += rarity * np.float32(is_word)
+        familiar += rarity * np.float32(is_word & (labels & bits != 0))
+        rarities += rarity * np.float32(is_content)
+        content_words += np.float32(is_content)
+        known |= labels * np.uint64(is_content)
+    return float(familiar / whole) * (known != 0), float(rarities / content_words)
 
 
 @kernel
-def _familiarity(
+def _measure_all(
     hashes: Array,
     kinds: Array,
     text_words: Array,
     table: Table,
     bits: Array,
     seen: Array,
-    rarity: Array,
-    shares: Array,
+    traits: Array,
+    out: Array,
 ) -> None:
     """A text whose `bits` are 0 is skipped."""
     for text in range(len(bits)):
         if bits[text]:
             start, stop = text_words[text], text_words[text + 1]
-            shares[text] = _familiar_share(hashes, kinds, start, stop, table, bits[text], seen, rarity)
+            out[text, 0], out[text, 1] = _measures(
+                hashes, kinds, start, stop, table, bits[text], seen, traits
+            )
 
 
 @glue
-def _is_beyond(limits: tuple[Array, float, float], share: Any, label: Any, words: Any, sentences: Any) -> Any:
+def _reason(
+    limits: Any, familiarity: Any, rarity: Any, label: Any, certainty: Any, words: Any, sentences: Any
+) -> Any:
     """Of one text, or of arrays."""
-    least, most_words, most_sentences = limits
-    return (share < least[label]) | (share == 0) | (words > most_words) | (sentences > most_sentences)
+    least_familiarity, most_rarity, fewest_words, most_words, most_sentences = limits
+    is_strange = (familiarity < least_familiarity[label]) | (familiarity == 0) | (rarity > most_rarity[label])
+    is_short = (words < fewest_words) & (certainty < SHORT_CERTAINTY)
+    is_long = (words > most_words) | (sentences > most_sentences)
+    return np.maximum((is_strange | is_short) * UNFAMILIAR, is_long * TOO_LONG)
+
+
+@step
+def _is_unmoved(logits: Array, text: int, blank: Array) -> bool:
+    """Whether a text has the logits of an empty one, as when none of its words has a weight."""
+    label = 0
+    while label < len(blank) and logits[text, label] == blank[label]:
+        label += 1
+    return label == len(blank)
 
 
 @kernel
-def _unfamiliar(
+def _reasons(
     hashes: Array,
     kinds: Array,
     text_words: Array,
     text_sentences: Array,
+    logits: Array,
+    blank: Array,
     likeliest: Array,
+    certainties: Array,
     keys: Array,  # these two are a Table
     numbers: Array,
     seen: Array,
-    rarity: Array,
-    limits: tuple[Array, float, float],
+    traits: Array,
+    limits: tuple[Array, Array, float, float, float],
     out: Array,
 ) -> None:
+    table = Table(keys, numbers)
     for text in range(len(likeliest)):
         start, stop, label = text_words[text], text_words[text + 1], likeliest[text]
-        share = _familiar_share(hashes, kinds, start, stop, Table(keys, numbers), _bits(label), seen, rarity)
+        familiarity, rarity = _measures(hashes, kinds, start, stop, table, _bits(label), seen, traits)
+        if _is_unmoved(logits, text, blank):
+            familiarity = 0.0
         sentences = text_sentences[text + 1] - text_sentences[text]
-        out[text] = _is_beyond(limits, share, label, stop - start, sentences)
+        out[text] = _reason(limits, familiarity, rarity, label, certainties[text], stop - start, sentences)
+
+
+def _is_content(vocabulary: Vocabulary) -> Array:
+    """Fillers and lone letters, such as those of "N/A", say nothing of a text's subject."""
+    letters = first_word_hashes(" ".join(string.ascii_lowercase))
+    is_small = (vocabulary.flags & FILLER != 0) | np.isin(vocabulary.keys, letters)
+    counts = vocabulary.text_counts
+    return np.asarray(~is_small | (counts[is_small].sum() > MOST_SMALL_WORDS * counts.sum()))
+
+
+def _traits(text_counts: Array, is_content: Array) -> Array:
+    """(words, 2) each word's rarity, and 1 for a content word: side by side, they cost one cache miss."""
+    rarity = np.log((text_counts.max() + 2.0) / (text_counts + 1.0))
+    return np.stack([rarity, is_content], 1, dtype=np.float32)
+
+
+def _held_out_measures(data: TrainingSet, rows: Array, likeliest: Array) -> tuple[Array, Array]:
+    """Those rows' measures by the words of the other folds, and the labels that each word was seen under."""
+    targets, words = data.targets, len(data.words.keys)
+    bits = np.zeros(len(targets), np.uint64)
+    np.bitwise_or.at(bits, owners(targets.offsets), _bits(targets.numbers))
+    seen, counts = np.zeros((FOLDS, words), np.uint64), np.zeros((FOLDS, words), np.uint32)
+    _mark(
+        data.words.numbers, data.texts.text_words, bits, data.folds, seen, counts, np.zeros(words, np.int64)
+    )
+    is_content, all_counts = _is_content(data.vocabulary), counts.sum(0)
+    elsewhere = []
+    for fold in range(FOLDS):
+        scale = len(targets) / max(np.count_nonzero(data.folds != fold), 1)
+        traits = _traits((all_counts - counts[fold]) * scale, is_content)
+        elsewhere.append((np.bitwise_or.reduce(np.delete(seen, fold, 0)), traits))
+    bits, measures = np.zeros_like(bits), np.zeros((len(targets), 2))
+    bits[rows] = _bits(likeliest)
+
+    def measure(number: int) -> None:
+        scan, chunk = data.texts.scan(number), slice(*data.texts.chunk_texts[number : number + 2])
+        words = (scan.hashes, scan.kinds, scan.text_words, data.vocabulary.numbers)
+        for fold in range(FOLDS):
+            in_fold = bits[chunk] * (data.folds[chunk] == fold)
+            _measure_all(*words, in_fold, *elsewhere[fold], measures[chunk])
+
+    run_all(measure, range(len(data.texts.chunks)), data.threads)
+    return measures[rows], np.bitwise_or.reduce(seen)
 
 
 def _least_familiarity(shares: Array) -> float:
     if not len(shares):
         return 0.0
-    return float(min(np.percentile(shares, LEAST_FAMILIAR_PERCENT), NEAR_USUAL * np.median(shares)))
+    return float(min(np.percentile(shares, LET_GO_PERCENT), NEAR_USUAL * np.median(shares)))
+
+
+def _most_rarity(rarities: Array) -> float:
+    if not len(rarities):
+        return ANY_RARITY
+    return float(max(np.percentile(rarities, 100 - LET_GO_PERCENT), np.median(rarities) + NEAR_USUAL_RARITY))
+
+
+def _by_label(limit: Callable[[Array], float], values: Array, label_rows: list[Array]) -> Array:
+    of_all = limit(values)
+    return np.array([limit(values[rows]) if len(rows) >= LEAST_ROWS else of_all for rows in label_rows])
 
 
 @dataclass(frozen=True)
 class Novelty:
+    vocabulary: Vocabulary
     seen: Array  # (words,) of the Vocabulary: a bit for each label that the word was seen under
-    rarity: Array  # (words,)
-    least_familiarity: Array  # (labels,)
-    most_words: float
-    most_sentences: float
+    limits: Limits
 
     @classmethod
-    def fit(cls, data: TrainingSet, rows: Array, likeliest: Array) -> tuple[Self, Array]:
-        """Given some held-out rows' likeliest labels. Also says which of those rows are unfamiliar."""
-        targets, numbers = data.targets, data.words.numbers
-        text_words, sentences = data.texts.text_words, np.diff(data.texts.text_sentences)
-        bits, seen = np.zeros(len(targets), np.uint64), np.zeros((FOLDS, len(data.words.keys)), np.uint64)
-        np.bitwise_or.at(bits, owners(targets.offsets), _bits(targets.numbers))
-        _mark(numbers, text_words, bits, data.folds, seen)
-        rarity = _rarity(data.words.text_counts)
-        elsewhere = [np.bitwise_or.reduce(np.delete(seen, fold, 0)) for fold in range(FOLDS)]
-        bits, shares = np.zeros_like(bits), np.zeros(len(targets))
-        bits[rows] = _bits(likeliest)
-
-        def measure(number: int) -> None:
-            scan, chunk = data.texts.scan(number), slice(*data.texts.chunk_texts[number : number + 2])
-            words = (scan.hashes, scan.kinds, scan.text_words, data.vocabulary.numbers)
-            for fold in range(FOLDS):
-                in_fold = bits[chunk] * (data.folds[chunk] == fold)
-                _familiarity(*words, in_fold, elsewhere[fold], rarity, shares[chunk])
-
-        run_all(measure, range(len(data.texts.chunks)), data.threads)
-        shares = shares[rows]
-        least = np.full(targets.count, _least_familiarity(shares))
-        for label, own in enumerate(Targets.of_numbers(likeliest, targets.count).rows_by_label()):
-            if len(own) >= LEAST_ROWS:
-                least[label] = _least_familiarity(shares[own])
-        lengths = np.diff(text_words)
-        novelty = cls(np.bitwise_or.reduce(seen), rarity, least, far_beyond(lengths), far_beyond(sentences))
-        return novelty, _is_beyond(novelty._limits, shares, likeliest, lengths[rows], sentences[rows])
+    def fit(cls, data: TrainingSet, rows: Array, likeliest: Array, certainties: Array) -> tuple[Self, Array]:
+        """Given some held-out rows' likeliest labels. Also gives `reasons` for those rows."""
+        measures, seen = _held_out_measures(data, rows, likeliest)
+        familiarities, rarities = measures.T
+        label_rows = list(Targets.of_numbers(likeliest, data.targets.count).rows_by_label())
+        most_rarity = _by_label(_most_rarity, rarities, label_rows)
+        for label, own in enumerate(label_rows):
+            if 0 < len(own) < LEAST_ROWS:  # a rare label has rare words, and must not lose its texts for it
+                most_rarity[label] = max(most_rarity[label], _most_rarity(rarities[own]))
+        lengths, sentences = np.diff(data.texts.text_words), np.diff(data.texts.text_sentences)
+        limits = Limits(
+            _by_label(_least_familiarity, familiarities, label_rows),
+            most_rarity,
+            float(np.percentile(lengths, SHORTEST_PERCENT)),
+            far_beyond(lengths),
+            far_beyond(sentences),
+        )
+        sizes = lengths[rows], sentences[rows]
+        reasons = _reason(limits, familiarities, rarities, likeliest, certainties, *sizes)
+        return cls(data.vocabulary, seen, limits), reasons.astype(np.uint8)
 
     @classmethod
-    def restore(cls, saved: Section, text_counts: Array, labels: int) -> Self:
-        seen, least = (
-            saved.array("seen", np.uint64, len(text_counts)),
-            saved.array("least", np.float64, labels),
-        )
-        return cls(
-            seen,
-            _rarity(text_counts),
-            least,
-            float(saved.values["most_words"]),
-            float(saved.values["most_sentences"]),
-        )
+    def restore(cls, saved: Section, vocabulary: Vocabulary, labels: int) -> Self:
+        if "most_rarity" not in saved.arrays:  # formats 1 and 2 have no limit on rare words or short texts
+            arrays = saved.arrays | {"most_rarity": np.full(labels, ANY_RARITY)}
+            saved = Section(saved.values | {"fewest_words": 0}, arrays)
+        lengths = [float(saved.values[name]) for name in ("fewest_words", "most_words", "most_sentences")]
+        require(all(0 <= length < np.inf for length in lengths), "its limits on a text's length are unsound")
+        least, most = (saved.array(name, np.float64, labels) for name in ("least", "most_rarity"))
+        seen = saved.array("seen", np.uint64, len(vocabulary.keys))
+        return cls(vocabulary, seen, Limits(least, most, *lengths))
 
     def saved(self) -> Section:
-        values = {"most_words": self.most_words, "most_sentences": self.most_sentences}
-        return Section(values, {"seen": self.seen, "least": self.least_familiarity})
+        values = self.limits._asdict()
+        arrays = {"least": values.pop("least_familiarity"), "most_rarity": values.pop("most_rarity")}
+        return Section(values, {"seen": self.seen, **arrays})
 
-    @property
-    def _limits(self) -> tuple[Array, float, float]:
-        return self.least_familiarity, self.most_words, self.most_sentences
+    @cached_property
+    def _tables(self) -> tuple[Any, ...]:
+        traits = _traits(self.vocabulary.text_counts, _is_content(self.vocabulary))
+        return *self.vocabulary.numbers, self.seen, traits, tuple(self.limits)
 
-    def unfamiliar(self, scan: Scan, vocabulary: Vocabulary, likeliest: Array) -> Array:
-        out = np.empty(len(likeliest), np.bool_)
-        texts = (scan.hashes, scan.kinds, scan.text_words, scan.text_sentences, likeliest)
-        _unfamiliar(*texts, *vocabulary.numbers, self.seen, self.rarity, self._limits, out)
+    def reasons(self, scan: Scan, logits: Array, blank: Array, likeliest: Array, certainties: Array) -> Array:
+        """TOO_LONG, UNFAMILIAR or 0 for each text. `blank` has the logits of an empty one."""
+        out = np.empty(len(likeliest), np.uint8)
+        texts = (scan.hashes, scan.kinds, scan.text_words, scan.text_sentences)
+        _reasons(*texts, logits, blank, likeliest, certainties, *self._tables, out)
         return out
-
-
-def _rarity(text_counts: Array) -> Array:
-    return np.asarray(np.log((text_counts.max() + 2.0) / (text_counts + 1.0)), np.float32)

@@ -1,7 +1,8 @@
-"""The confidence that each label needs before a prediction is sure."""
+"""The confidence that each label needs before a prediction is sure, and the reasons why one is not."""
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Literal, Self
 
 import numpy as np
 
@@ -13,6 +14,12 @@ from keysift.metrics import wilson_bound
 Z = 1.28  # a threshold must show the wanted precision with 90% confidence
 LEAST_ROWS = 30  # a label predicted less often than this takes the threshold of all labels together
 NEVER = 2.0  # a threshold that no confidence reaches
+COIN_TOSS = 0.6  # a confidence under this is never sure, however well the other texts make up for it
+
+# Arrays hold a reason's number, or 0 for a sure text. Where several apply, the highest is given.
+Reason = Literal["low confidence", "unfamiliar", "too long"]
+LOW_CONFIDENCE, UNFAMILIAR, TOO_LONG, NOT_RECORDED = 1, 2, 3, 4
+REASONS: tuple[Reason | None, ...] = (None, "low confidence", "unfamiliar", "too long", None)
 
 
 def _threshold(certainties: Array, is_right: Array, weights: Array, precision: float) -> float:
@@ -24,8 +31,7 @@ def _threshold(certainties: Array, is_right: Array, weights: Array, precision: f
     passing = np.flatnonzero((bounds >= precision) & ends_tie)
     if not len(passing):
         return NEVER
-    # What is more likely wrong than right is never sure, however well the rest makes up for it.
-    return max(float(ranked[passing[-1]]), min(precision, 0.5))
+    return float(ranked[passing[-1]])
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Thresholds:
 
     def raised(self, held_out: Array, learnt: Array) -> "Thresholds":
         """So high that as many texts are unsure by their `learnt` probabilities as by their held-out ones."""
-        by_label = self.by_label.copy()
+        by_label = self._least.copy()
         (before, labels_before), (after, labels_after) = (
             (own.max(1), own.argmax(1)) for own in (held_out, learnt)
         )
@@ -62,5 +68,9 @@ class Thresholds:
     def saved(self) -> Section:
         return Section({}, {"by_label": self.by_label})
 
+    @cached_property
+    def _least(self) -> Array:
+        return np.asarray(np.maximum(self.by_label, COIN_TOSS))
+
     def too_low(self, certainties: Array, labels: Array) -> Array:
-        return np.asarray(certainties < self.by_label[labels])
+        return np.asarray(certainties < self._least[labels])

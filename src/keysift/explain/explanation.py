@@ -1,7 +1,8 @@
 """What `explain` returns."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -13,6 +14,7 @@ from keysift.labels import Label
 from keysift.method import TIERS, Kind, Tier
 from keysift.text.offsets import END
 from keysift.text.texts import Texts, as_texts
+from keysift.unsure import NOT_RECORDED, REASONS, Reason
 
 if TYPE_CHECKING:
     import polars
@@ -44,6 +46,12 @@ class Explanation:
     tier: Tier | None = None  # of a deep model: whether sift decided alone
     read_sentences: list[Span] = field(default_factory=list)  # what the encoder read, in reading order
     _by_label: "dict[Label, Explanation] | None" = field(default=None, repr=False)
+    unsure_reason: Reason | None = None
+
+    def __setstate__(self, state: list[Any]) -> None:
+        """A pickle from before 0.4.0 lacks the last field."""
+        for own, value in zip_longest(fields(self), state):
+            object.__setattr__(self, own.name, value)
 
     @property
     def by_label(self) -> "dict[Label, Explanation]":
@@ -91,6 +99,13 @@ class Explanations(Sequence[Explanation]):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_both_sides": None}  # or a pickle would carry the whole model
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        verdicts = self._findings.verdicts
+        if verdicts.reasons.dtype == np.bool_:  # pickled before 0.4.0, with no more than `unsure`
+            verdicts = verdicts._replace(reasons=verdicts.reasons * np.uint8(NOT_RECORDED))
+            self._findings = self._findings._replace(verdicts=verdicts)
+
     def __len__(self) -> int:
         return len(self._texts)
 
@@ -137,7 +152,7 @@ class Explanations(Sequence[Explanation]):
 
         top = zip(verdicts.top_labels[row].tolist(), verdicts.top_probabilities[row].tolist(), strict=True)
         likeliest = [(self._labels[label], probability) for label, probability in top]
-        read, tier = [], None
+        read, tier, reason = [], None, verdicts.reasons.item(row)
         if closely_read is not None and self._text_read is not None:
             read = spans_of(closely_read, self._text_read, row)
             tier = TIERS[bool(read)]
@@ -147,7 +162,7 @@ class Explanations(Sequence[Explanation]):
                 text,
                 self._labels[entries.labels[entry]],
                 float(entries.confidences[entry]),
-                bool(verdicts.unsure[row]),
+                reason != 0,
                 spans_of(sentences, self._entry_sentences, entry),
                 spans_of(keywords, self._entry_keywords, entry),
                 float(entries.scores[entry]),
@@ -156,6 +171,8 @@ class Explanations(Sequence[Explanation]):
                 likeliest,
                 tier,
                 read,
+                None,
+                REASONS[reason],
             )
             for entry in own_entries
         ]
@@ -169,9 +186,9 @@ class Explanations(Sequence[Explanation]):
         return replace(built[0], _by_label=chosen)
 
     def to_polars(self, text: bool = True) -> "polars.DataFrame":
-        """A row a text: text, predicted, confidence, unsure, key_sentences, keywords, and top if asked.
+        """A row a text: text, predicted, confidence, unsure, key_sentences, keywords and unsure_reason.
 
-        A deep model adds tier and read_sentences.
+        Before the last, a deep model adds tier and read_sentences, and `top` adds top.
         """
         from keysift.explain.frame import to_frame  # Polars is slow to import
 

@@ -21,6 +21,7 @@ from keysift.method import Evidence, Picks, Reading
 from keysift.text.offsets import BYTES, content_of, locate
 from keysift.text.scanner import Scan
 from keysift.text.vocabulary import Vocabulary
+from keysift.unsure import LOW_CONFIDENCE
 
 
 class Request(NamedTuple):
@@ -58,7 +59,7 @@ class Entries(NamedTuple):
 
 class Verdicts(NamedTuple):
     entry_counts: Array  # (texts,) one or more, the likeliest label first
-    unsure: Array  # (texts,)
+    reasons: Array  # (texts,) why each is unsure; see unsure.py
     top_labels: Array  # (texts, top)
     top_probabilities: Array  # (texts, top)
 
@@ -128,14 +129,17 @@ def _find_spans(
     return [Spans(*_joined(parts)).take(order) for parts in zip(*rounds, strict=True)]
 
 
-def find(request: Request, judge: Judge, bases: Array, scan: Scan, reading: Reading) -> Findings:
-    """Explain one chunk of texts."""
-    probabilities, predicted, unsure = judge(scan, reading.logits)
+def find(
+    request: Request, judge: Judge, blank: Array, bases: Array, scan: Scan, reading: Reading
+) -> Findings:
+    """Explain one chunk of texts. `blank` and `bases` are the logits and the scores of an empty text."""
+    probabilities, predicted, reasons = judge(scan, reading.logits, blank)
     texts = rows = np.arange(len(probabilities))
     is_predicted, labels = rows >= 0, predicted.numbers
     counts = is_predicted.astype(np.int64)
     if request.label is not None:
-        labels, unsure = np.full(len(rows), request.label), unsure | ~predicted.table()[:, request.label]
+        labels = np.full(len(rows), request.label)
+        reasons[(reasons == 0) & ~predicted.table()[:, request.label]] = LOW_CONFIDENCE
     elif predicted.multilabel:
         chosen = predicted.table()
         explained = chosen.copy()
@@ -151,7 +155,7 @@ def find(request: Request, judge: Judge, bases: Array, scan: Scan, reading: Read
     temperature = judge.calibration.temperature
     sentences, keywords = _find_spans(scan, judge.vocabulary, reading, temperature, counts, labels, request)
     return Findings(
-        Verdicts(counts, unsure, top, top_probabilities),
+        Verdicts(counts, reasons, top, top_probabilities),
         Entries(labels, probabilities[rows, labels], scores, bases[labels], is_predicted),
         sentences,
         keywords,

@@ -12,6 +12,9 @@ from keysift.labels import Label, of_one_type
 from keysift.method import TIERS
 from keysift.text.offsets import BYTES, END, START
 from keysift.text.texts import Texts
+from keysift.unsure import REASONS
+
+_REASONS = pl.Series(REASONS, dtype=pl.String)
 
 
 def _lists(items: pl.Series, counts: Array) -> pl.Series:
@@ -45,7 +48,7 @@ def to_frame(
 ) -> pl.DataFrame:
     verdicts, entries = findings.verdicts, findings.entries
     names = pl.Series(of_one_type(labels))
-    text_entries, rows = offsets_of(verdicts.entry_counts), len(verdicts.unsure)
+    text_entries, rows = offsets_of(verdicts.entry_counts), len(verdicts.reasons)
     shown = np.flatnonzero(entries.is_predicted)
     shown_rows, predicted = owners(text_entries)[shown], names.gather(entries.labels[shown])
 
@@ -63,7 +66,7 @@ def to_frame(
         **({} if texts is None else {"text": texts.to_polars()}),
         "predicted": _lists(predicted, np.bincount(shown_rows, minlength=rows)) if multilabel else predicted,
         "confidence": pl.Series(entries.confidences[text_entries[:-1]]),
-        "unsure": pl.Series(verdicts.unsure),
+        "unsure": pl.Series(verdicts.reasons != 0),
         "key_sentences": span_lists(findings.sentences),
         "keywords": span_lists(findings.keywords),
     }
@@ -76,4 +79,5 @@ def to_frame(
             "probability": verdicts.top_probabilities.ravel(),
         }
         columns["top"] = _lists(pl.DataFrame(pairs).to_struct(), np.full(rows, top))
+    columns["unsure_reason"] = _REASONS.gather(verdicts.reasons)
     return pl.DataFrame(columns)

@@ -9,6 +9,7 @@ from keysift.labels import Label, of_one_type
 from keysift.method import TIERS
 from keysift.text.offsets import END
 from keysift.text.texts import Texts
+from keysift.unsure import REASONS
 
 
 def _flat(spans: Spans) -> Iterator[Any]:
@@ -35,14 +36,13 @@ def to_rows(
         *(own.counts for own in findings[2:4]),
     )
     each_entry, rows = zip(*(column.tolist() for column in columns), strict=True), []
-    for place, (count, unsure) in enumerate(
-        zip(verdicts.entry_counts.tolist(), verdicts.unsure.tolist(), strict=True)
-    ):
+    reasons = verdicts.reasons.tolist()
+    for place, count in enumerate(verdicts.entry_counts.tolist()):
         text, own = texts[place], list(islice(each_entry, count))
         row = {
             "predicted": [],
             "confidence": own[0][1],
-            "unsure": unsure,
+            "unsure": reasons[place] != 0,
             "key_sentences": [],
             "keywords": [],
         }
@@ -67,4 +67,6 @@ def to_rows(
             row["top"] = [
                 {"label": labels[number], "probability": share} for number, share in zip(*top, strict=True)
             ]
+    for row, reason in zip(rows, reasons, strict=True):
+        row["unsure_reason"] = REASONS[reason]
     return rows

@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 from keysift.arrays import Array
 from keysift.errors import KeysiftError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _KEY = "keysift"  # a single metadata key: several would be written in a different order each time
 _SIZE_BYTES = 8
 

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from keysift.labels import Label
 from keysift.method import Tier
+from keysift.unsure import Reason
 
 MOST_TEXTS, MOST_TOP, MOST_SPANS = 100_000, 100, 1_000_000
 Count = Annotated[int, Field(ge=0, le=MOST_SPANS)] | Literal["all"]
@@ -51,6 +52,7 @@ class Result(BaseModel):
         None, description="Only from a deep model: what the encoder read, in reading order."
     )
     top: list[Likelihood] | None = Field(None, description="Only if asked for.")
+    unsure_reason: Reason | None = Field(description="Why the text is unsure; null if it is not.")
 
 
 class Predictions(BaseModel):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from markupsafe import Markup
 
 from keysift.views.pages import macro, render_page, writable
+from keysift.views.terminal import unsure_note
 
 if TYPE_CHECKING:
     from keysift.explain.explanation import Explanation
@@ -109,9 +110,8 @@ def render_result(result: Result) -> Markup:
         confidence = confidences[place] if place < len(confidences) else None
         sides.append(Side(label, confidence, _passages(result["text"] or "", sentences, keywords, read)))
     others = [entry for entry in result.get("top") or [] if entry["label"] not in labels]
-    return Markup(
-        writable(macro("evidence.html", "result")(sides, result["unsure"], others, result.get("tier")))
-    )
+    unsure = result["unsure"] and unsure_note(result.get("unsure_reason"))
+    return Markup(writable(macro("evidence.html", "result")(sides, unsure, others, result.get("tier"))))
 
 
 def result_of(explanation: "Explanation") -> Result:
@@ -124,6 +124,7 @@ def result_of(explanation: "Explanation") -> Result:
         "confidence": explanation.confidence,
         "confidences": [one.confidence for one in each],
         "unsure": explanation.unsure,
+        "unsure_reason": explanation.unsure_reason,
         **{
             name: [
                 {"start": span.start, "end": span.end, "weight": span.weight, "label": label}

@@ -25,6 +25,10 @@ def one_line(value: object) -> str:
     return re.sub(r"[\t\n]+", " ", printable(str(value)))
 
 
+def unsure_note(reason: str | None) -> str:
+    return f"unsure: {reason}" if reason else "unsure"
+
+
 def shortened(text: str, width: int = 200) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
 

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
-from keysift.views.terminal import console, one_line, percent, print_table, printable, shortened, table
+from keysift.views.terminal import (
+    console,
+    one_line,
+    percent,
+    print_table,
+    printable,
+    shortened,
+    table,
+    unsure_note,
+)
 
 if TYPE_CHECKING:
     from keysift.explain.explanation import Explanation, Span
@@ -53,7 +62,7 @@ def _print_one(out: Console, explanation: "Explanation") -> None:
         Text.assemble(
             (one_line(explanation.label), "bold"),
             f"  {percent(explanation.confidence)}",
-            ("  unsure" if explanation.unsure else "", "yellow"),
+            (f"  {unsure_note(explanation.unsure_reason)}" if explanation.unsure else "", "yellow"),
         )
     )
     out.print(_highlighted(explanation), soft_wrap=not out.is_terminal)

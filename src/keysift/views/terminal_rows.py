@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from keysift.views.terminal import console, one_line, percent, print_table, shortened, table
+from keysift.views.terminal import console, one_line, percent, print_table, shortened, table, unsure_note
 
 MOST_ROWS = 100  # more would scroll out of sight
 
@@ -24,7 +24,7 @@ def print_rows(
             )
             # Widths that do not depend on the cells keep one batch in line with the next.
             rows.expand, rows.show_header = True, not shown
-            rows.columns[0].width, rows.columns[2].width = 4, 13
+            rows.columns[0].width, rows.columns[2].width = 4, 14
             rows.columns[1].ratio, rows.columns[3].ratio, rows.columns[4].ratio = 2, 5, 3
             labelled = labeller(some)
             if "tier" in labelled.columns:
@@ -48,7 +48,7 @@ def _cells(row: dict[str, Any]) -> tuple[str, ...]:
     sentence = next((span["text"] for span in row["key_sentences"]), "")
     return (
         ", ".join(map(str, labels)) + (f"; or {', '.join(others)}" if others else ""),
-        ("unsure " if row["unsure"] else "") + percent(row["confidence"]),
+        percent(row["confidence"]) + (f" {unsure_note(row['unsure_reason'])}" if row["unsure"] else ""),
         shortened(sentence),
         ", ".join(span["text"] for span in row["keywords"]),
         *([row["tier"]] if "tier" in row else []),
