@@ -17,6 +17,10 @@ COPIES = 3
 SMALL_DATA, SMALL_SETS = 250, ["imdb", "amazon_cat", "ag_news", "zh_hotel"]
 HIDDEN_LABELS = 10
 OFF_TOPIC_SET, NOISE_SET = "amazon_fine_food_binary", "imdb"
+# A set for each subject, all in English: another language would be too easy to tell.
+SUBJECT_SETS = ["imdb", "20newsgroups", "amazon_cat", OFF_TOPIC_SET, "ag_news", "banking77", "reuters21578"]
+RELATED_SETS = [{"amazon_cat", OFF_TOPIC_SET}, {"ag_news", "reuters21578"}]
+OFF_TOPIC_TEXTS = 1000
 SUBJECT = re.compile(r"^Subject:(?:[ \t]*re:)*(.*)", re.MULTILINE | re.IGNORECASE)
 
 
@@ -137,6 +141,35 @@ def unseen_topic_rows(bench: Bench) -> Iterator[Row]:
         yield from (unseen_topic_row(train, test, off_topic, seed) for seed in SEEDS)
 
 
+def off_topic_rows(bench: Bench) -> Iterator[Row]:
+    names, shares = bench.among(SUBJECT_SETS), []
+    tests = {name: bench.data.split(name, "test") for name in names}
+    for name in names:
+        model = bench.model(name)
+        others = {
+            other: share_sure(model, tests[other].sample(OFF_TOPIC_TEXTS, seed=0).texts)
+            for other in names
+            if other != name and {name, other} not in RELATED_SETS
+        }
+        if others:
+            shares += others.values()
+            worst = max(others, key=others.__getitem__)
+            yield {
+                "model": name,
+                "its own texts": percent(share_sure(model, tests[name].texts)),
+                "off-topic texts": percent(fmean(others.values())),
+                "most often": f"{worst}, {percent(others[worst])}",
+            }
+    if shares:
+        mean = percent(fmean(shares))
+        yield {
+            "model": f"all {len(shares)} pairs",
+            "its own texts": "",
+            "off-topic texts": mean,
+            "most often": "",
+        }
+
+
 def run(bench: Bench) -> None:
     print_table(f"One label cut to 1:{COMMON_TO_RARE}, in percent:", rare_label_rows(bench))
     print_table("The accuracy that `train` prints, against the test set's:", printed_score_rows(bench))
@@ -145,4 +178,5 @@ def run(bench: Bench) -> None:
         f"banking77 without {HIDDEN_LABELS} of its labels: texts that come out sure, in percent:",
         unseen_topic_rows(bench),
     )
+    print_table("Each model on the test texts of unrelated sets: sure, in percent:", off_topic_rows(bench))
     limits.run(bench)

@@ -118,6 +118,13 @@ def test_a_full_table_keeps_the_common_phrases(on_shards, monkeypatch):
     assert model.evaluate(*topic_texts(2, 50, seed=1)).accuracy == 1
 
 
+def test_the_sample_tells_usual_texts_from_strange_ones(on_shards):
+    model, usual = on_shards(*topic_texts(3, 300)), topic_texts(3, 30, seed=1)[0]
+    assert np.mean([found.unsure for found in model.explain(usual)]) < 0.1
+    found = model.explain(["N/A", f"{usual[0]} zebra quartz fjord", usual[0] * 30])
+    assert [one.unsure_reason for one in found] == ["unfamiliar", "unfamiliar", "too long"]
+
+
 def test_rare_labels_skew_neither_the_checks_nor_the_share_of_unsure_texts(on_shards):
     chance, (texts, labels) = random.Random(0), topic_texts(2, 1000)
     rare = [label for label in range(2, 12) for _ in range(20)] + list(range(12, 90))

@@ -4,6 +4,7 @@ Never rewrite a file in tests/models. A new format adds new files.
 """
 
 import json
+import pickle
 from pathlib import Path
 
 import pytest
@@ -25,3 +26,10 @@ def test_a_released_model_gives_its_results(path):
         assert model.predict_proba(case["text"]).tolist() == pytest.approx(case["probabilities"], abs=1e-5)
         assert found.unsure == case["unsure"]
         assert spans_of(found.sentences) == list(map(tuple, case["sentences"]))
+
+
+def test_explanations_that_were_pickled_without_reasons_open():
+    found, each = pickle.loads((Path(__file__).parent / "models" / "explanations-0.3.0.pickle").read_bytes())
+    assert list(found) == each
+    assert [(one.unsure, one.unsure_reason) for one in found[1:]] == [(True, None)]
+    assert found.to_polars(text=False).to_dicts() == found.to_rows()

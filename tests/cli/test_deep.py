@@ -32,7 +32,7 @@ def test_the_frame_the_rows_and_the_objects_agree(texts):
     assert rows == found.to_polars(text=False).to_dicts()
     assert found[1:].to_rows() == rows[1:]
     for row, one in zip(rows, found, strict=True):
-        assert list(row)[-3:] == ["tier", "read_sentences", "top"]
+        assert list(row)[-4:] == ["tier", "read_sentences", "top", "unsure_reason"]
         assert (row["tier"], row["read_sentences"]) == (one.tier, one.to_dict()["read_sentences"])
 
 

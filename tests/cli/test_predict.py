@@ -18,7 +18,7 @@ from keysift.files.readers import open_table
 from keysift.files.table import BATCH_ROWS, ReadOptions
 
 PREDICT = ("predict", "base.keysift")
-OURS = ["predicted", "confidence", "unsure", "key_sentences", "keywords"]
+OURS = ["predicted", "confidence", "unsure", "key_sentences", "keywords", "unsure_reason"]
 OUTPUTS = ["o.csv", "o.tsv", "o.xlsx", "o.jsonl", "o.parquet", "o.jsonl.gz", "o.csv.gz"]
 
 
@@ -68,7 +68,7 @@ def test_json_rows_keep_their_own_spelling(run):
     Path("a.jsonl").write_text("\n".join(lines))
     written = run(*PREDICT, "a.jsonl").stdout.splitlines()
     assert written[0].startswith(lines[0][:-1] + ',"predicted":')
-    assert [list(json.loads(line))[:-5] for line in written[1:]] == [[], ["text"]]
+    assert [list(json.loads(line))[: -len(OURS)] for line in written[1:]] == [[], ["text"]]
     for output in OUTPUTS:
         run(*PREDICT, "a.jsonl", "-o", output)
 
@@ -102,7 +102,7 @@ def test_our_columns_give_way_even_to_their_own_output(run):
     run(*PREDICT, "a.csv", "-o", "b.csv")
     run(*PREDICT, "b.csv", "-o", "c.csv")
     header, row = run.read_csv("c.csv")
-    assert (header[6], header[7], header[-1], row[1]) == (
+    assert (header[6], header[8], header[-2], row[1]) == (
         "keysift_keywords",
         "keysift_predicted",
         "keysift_keysift_keywords",

@@ -16,7 +16,7 @@ def test_explain_shows_the_label_and_its_evidence(run):
     out = run("explain", "base.keysift", TEXT, "--top", 2).stdout
     assert out.startswith("billing")
     assert all(part in out for part in (TEXT, "Key sentences", "Keywords", "Likeliest labels: billing"))
-    assert "unsure" in run("explain", "base.keysift", "").stdout
+    assert "unsure: unfamiliar" in run("explain", "base.keysift", "").stdout
 
 
 def test_explain_as_json_is_the_python_result(run):

@@ -74,6 +74,7 @@ def test_it_survives_empty_and_one_word_texts(fit):
     assert model.predict([]) == []
     empty, word = model.explain(["", "refund"])
     assert (empty.unsure, empty.sentences, empty.keywords) == (True, [], [])
+    assert [one.unsure_reason for one in model.explain(["N/A", "fee " * 50])] == ["unfamiliar", "too long"]
     assert (word.label, spans_of(word.sentences), spans_of(word.keywords)) == ("billing", [(0, 6)], [(0, 6)])
     assert word.kind == ("blend" if model.method == "deep" else method_named(model.method).kind)
 
