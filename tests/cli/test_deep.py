@@ -75,7 +75,8 @@ def test_every_row_comes_back_in_order(run, count):
 
 def test_the_terminal_table_names_the_tier(capsys):
     print_rows([pl.Series([TEXT, ""])], lambda texts: deep_model(1).explain(texts).to_polars(), False)
-    assert [line.split()[-1] for line in capsys.readouterr().out.splitlines()] == ["tier", "encoder", "sift"]
+    ends = [line.split()[-1] for line in capsys.readouterr().out.splitlines()]
+    assert ends == ["tier", "encoder", "unfamiliar", "sift", "unfamiliar"]  # a reason takes a second line
 
 
 def test_explain_says_who_decided_each_text(run):

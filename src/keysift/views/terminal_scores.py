@@ -57,7 +57,7 @@ def print_model(model: "Model", keywords: int) -> None:
         out.print()
         _print_scores(out, titles[info["split"]], model.validation, model.multilabel, info["rows"])
     if not info["unsure_is_checked"]:
-        out.print("There is no promise behind `unsure` yet: it marks about a quarter of these texts.")
+        out.print("There is no promise behind `unsure` yet: it marks a quarter or more of these texts.")
     if model.test is not None:
         out.print()
         _print_scores(out, "Score on the test file", model.test, model.multilabel)
