@@ -62,6 +62,7 @@ def test_refusals(run):
 
 
 def _read_back(path, keywords):
+    path.unlink(missing_ok=True)
     keywords_writer(path)(keywords)
     return read_keywords(path)
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import openpyxl
+import polars as pl
 import pytest
 import typer
 from support import BASE_LABELS, BASE_TEXTS
@@ -37,6 +38,87 @@ def type_into(name, column, value, row=2):
     book = openpyxl.load_workbook(name)
     book.active.cell(row, [cell.value for cell in book.active[1]].index(column) + 1, value)
     book.save(name)
+
+
+SUGGEST, AUDIT = ("suggest", "base.keysift", "a.csv"), ("audit", "a.csv")
+PREDICT = ("predict", "base.keysift", "a.csv", "--top", 2)
+DIGEST = ("digest", "base.keysift", "a.csv", "--themes", "k.txt")
+KEYWORDS = ("keywords", "base.csv", "--keywords", "k.txt", "--vectors", "none")
+
+
+@pytest.fixture
+def data(run):
+    labels = ["shipping", *BASE_LABELS[1:-6], *[""] * 6]
+    run.write_csv(
+        "a.csv", [("label", "text"), *zip(labels, BASE_TEXTS, strict=True), (BASE_LABELS[0], BASE_TEXTS[0])]
+    )
+    Path("k.txt").write_text("billing: refund\nshipping: parcel\n")
+
+
+def fill_in(name, column):
+    if name.endswith(".xlsx"):
+        return type_into(name, column, "billing")
+    kind = {"csv": "csv", "jsonl": "ndjson", "parquet": "parquet"}[name.partition(".")[2]]
+    table = getattr(pl, f"read_{kind}")(name)
+    filled = table.with_columns(pl.Series(column, [*[None] * (len(table) - 1), "billing"]))
+    getattr(filled, f"write_{kind}")(name)
+
+
+@pytest.mark.parametrize("name", ["s.csv", "s.xlsx", "s.jsonl", "s.parquet"])
+@pytest.mark.parametrize(("command", "column"), [(SUGGEST, "label"), (AUDIT, "correction")])
+def test_a_sheet_is_replaced_only_until_it_is_filled_in(run, data, command, column, name):
+    for earlier in (command, PREDICT, DIGEST, SUGGEST, AUDIT, command):
+        run(*earlier, "-o", name)
+    fill_in(name, column)
+    for later in (command, PREDICT, DIGEST, SUGGEST):
+        assert f"{name} has entries in the column '{column}'" in run.refusal(*later, "-o", name)
+    assert "not replaced" in run.refusal(*KEYWORDS, "-o", name)
+
+
+@pytest.mark.parametrize("command", [SUGGEST, AUDIT, PREDICT, DIGEST])
+def test_a_new_column_or_any_edit_of_a_workbook_is_kept(run, data, command):
+    run(*command, "-o", "s.csv")
+    fill_in("s.csv", "my notes")
+    pl.read_csv("s.csv").write_csv("s.csv", separator=";", include_bom=True)
+    assert "'my notes'" in run.refusal(*command, "-o", "s.csv")
+    Path("s.csv").write_bytes(Path("s.csv").read_bytes() + "cassé;a ragged row".encode("cp1252"))
+    assert "may hold your work" in run.refusal(*command, "-o", "s.csv")
+    run(*command, "-o", "s.xlsx")
+    type_into("s.xlsx", "text", "mended")
+    assert "saved by another program" in run.refusal(*command, "-o", "s.xlsx")
+
+
+def test_a_sheet_that_was_reworked_is_kept(run, data):
+    Path("s.csv").write_bytes("text;label\nColis cassé;shipping\n".encode("cp1252"))
+    for command in (SUGGEST, AUDIT):
+        assert "may hold your work" in run.refusal(*command, "-o", "s.csv")
+
+
+def test_a_label_column_of_any_name_is_watched(run):
+    run.write_csv("a.csv", [("team", "category", "text"), *(("", "toys", text) for text in BASE_TEXTS)])
+    command = (*SUGGEST, "--label", "team", "-o", "s.csv")
+    run(*command)
+    run(*command, "-n", 5)
+    fill_in("s.csv", "team")
+    assert "'team'" in run.refusal(*command)
+
+
+def test_predictions_on_a_filled_sheet_can_be_made_again(run, data):
+    run(*SUGGEST, "-o", "s.csv")
+    fill_in("s.csv", "label")
+    for _ in range(2):
+        assert "Wrote" in run("predict", "base.keysift", "s.csv", "-o", "p.csv").stderr
+
+
+@pytest.mark.parametrize("name", ["more.txt", "more.csv", "more.xlsx"])
+def test_edited_keywords_are_kept(run, data, name):
+    run(*KEYWORDS, "-o", name)
+    run(*KEYWORDS, "-o", name, *["-n", 1] * (name != "more.csv"))
+    if name == "more.xlsx":
+        type_into(name, "keyword", "money")
+    else:
+        Path(name).write_text(Path(name).read_text().replace("refund", "money"))
+    assert "may hold your edits" in run.refusal(*KEYWORDS, "-o", name)
 
 
 @pytest.mark.parametrize(("command", "option"), FILE_OPTIONS)

@@ -1,10 +1,11 @@
 import os
 import stat
+from pathlib import Path
 
 import pytest
 
 from keysift.errors import KeysiftError
-from keysift.files.atomic import written_whole
+from keysift.files.atomic import check_writable, written_whole
 
 
 def write(path, text):
@@ -23,6 +24,19 @@ def test_a_new_file_follows_the_umask_and_an_old_one_keeps_its_mode(tmp_path):
     path.chmod(0o600)
     write(path, "newer")
     assert (stat.S_IMODE(path.stat().st_mode), path.read_text()) == (0o600, "newer")
+
+
+def test_a_file_that_another_program_holds_is_refused_before_the_work(tmp_path, monkeypatch):
+    def open_as_on_windows(path, *arguments):
+        if path.name == "a.xlsx":
+            raise PermissionError(13, "Permission denied")
+        return usual_open(path, *arguments)
+
+    write(tmp_path / "a.xlsx", "old")
+    usual_open = Path.open
+    monkeypatch.setattr(Path, "open", open_as_on_windows)
+    with pytest.raises(KeysiftError, match="open in a program such as Excel"):
+        check_writable(tmp_path / "a.xlsx")
 
 
 def test_a_link_stays_a_link(tmp_path):

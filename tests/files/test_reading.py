@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import warnings
+import zipfile
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -248,6 +250,41 @@ def test_each_cell_of_a_sheet_keeps_its_type(read):
     cells += [datetime(2024, 1, 2, 3, 4, 5), time(3, 4), timedelta(hours=30), *range(1_600), "late text"]
     rows = read("a.xlsx", workbook(Data=[["text", "value"], *(["a", cell] for cell in cells)]))
     assert [(type(row["value"]), row["value"]) for row in rows] == [(type(cell), cell) for cell in cells]
+
+
+@pytest.mark.parametrize("from_1904", [False, True])
+def test_times_and_durations_do_not_depend_on_the_first_day_of_a_workbook(read, from_1904):
+    serials = {0.5: time(12), 0: time(0), 1.25: timedelta(hours=30), -0.25: timedelta(hours=-6)}
+    dates = [date(2024, 1, 2), datetime(2024, 1, 2, 3, 4, 5)]
+    with xlsxwriter.Workbook(out := io.BytesIO(), {"date_1904": from_1904}) as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, "text")
+        sheet.write_column(1, 0, list(serials), book.add_format({"num_format": "[h]:mm"}))
+        sheet.write_column(5, 0, dates, book.add_format({"num_format": "yyyy-mm-dd hh:mm"}))
+    assert [row["text"] for row in read("a.xlsx", out.getvalue())] == [*serials.values(), *dates]
+
+
+def test_each_cell_of_an_ods_file_keeps_its_type(read):
+    cells = [
+        ("string", "text", "text"),
+        ("time", "PT12H30M00S", time(12, 30)),
+        ("time", "PT36H15M01.5S", timedelta(hours=36, minutes=15, seconds=1.5)),
+        ("time", "-PT01H00M00S", timedelta(hours=-1)),
+        ("date", "2024-01-31", date(2024, 1, 31)),
+        ("date", "2024-01-31T14:05:00", datetime(2024, 1, 31, 14, 5)),
+        ("string", "2024-01-31", "2024-01-31"),
+        ("string", "PT1H", "PT1H"),
+    ]
+    rows = "".join(
+        f'<table:table-row><table:table-cell office:value-type="{kind}" office:{kind}-value="{spelling}"/>'
+        "</table:table-row>"
+        for kind, spelling, _ in cells
+    )
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="Data">{rows}</table:table>')
+    assert [row["text"] for row in read("a.ods", out.getvalue())] == [value for _, _, value in cells[1:]]
 
 
 def test_a_sheet_is_picked_by_name_or_number(read):

@@ -42,6 +42,7 @@ def audit(
     """Find the rows whose label is probably wrong."""
     from keysift.cli.messages import compile_notice, print_json, progress_bar, say
     from keysift.files.corrections import write_sheet
+    from keysift.files.edits import check_unedited
     from keysift.files.examples import read_examples
     from keysift.files.labelling import Unlabelled
     from keysift.files.phrasing import counted
@@ -51,9 +52,10 @@ def audit(
     from keysift.views.terminal_checks import print_audit
 
     parts = strip and options.parts_to_strip(strip)
+    write = output and writer_for(output)
     if output:
         check_writable(output)
-    write = output and writer_for(output)
+        check_unedited(output, to_fill_in=True)
     reading = options.read_options(no_header, encoding, sheet)
     given = replace(options.label_source(text, label, label_separator, label_map), group=group)
     ignored = read_words(ignore_words) if ignore_words else None
@@ -71,7 +73,8 @@ def audit(
             threads=threads,
             progress=show,
         )
-    if write:
+    if output and write:
+        check_unedited(output, to_fill_in=True)  # again, for what was typed in the meantime
         files = Unlabelled(data, reading, Source(), examples.source)
         write_sheet(write, files, found.to_polars(), found.labels)
         say_caveats(files.tables)

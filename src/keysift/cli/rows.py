@@ -37,14 +37,18 @@ def is_file(output: Path | None) -> bool:
     return output is not None and str(output) != "-"
 
 
-def rows_writer(output: Path | None, data: list[Path]) -> "Writer":
+def rows_writer(output: Path | None, data: list[Path], *, checks_edits: bool = True) -> "Writer":
     """What writes to the file, or else JSONL to stdout. A bad choice is refused here, before any work."""
+    from keysift.files.edits import check_unedited
     from keysift.files.writers import writer_for
     from keysift.files.writers.json_rows import write_jsonl
 
     if output and is_file(output):
         check_writable(output)
-        return writer_for(output)
+        write = writer_for(output)
+        if checks_edits:
+            check_unedited(output)
+        return write
     check_not_an_input(Path("/dev/stdout"), filter(os.path.isfile, data))  # ">> input" would never end
     return partial(write_jsonl, sys.stdout.buffer)
 

@@ -30,12 +30,13 @@ def suggest(
     """Pick the rows most worth labelling next."""
     from keysift.analysis.suggest import suggest, to_polars
     from keysift.cli.messages import compile_notice, progress_bar, say
+    from keysift.files.edits import check_unedited
     from keysift.files.phrasing import counted, quoted
     from keysift.files.source import Source
     from keysift.files.to_label import PartlyLabelled
     from keysift.views.terminal_suggestions import print_suggestions
 
-    write = rows_writer(output, data)
+    write = rows_writer(output, data, checks_edits=False)  # that needs the name of the label column
     model = keysift.load(model_path)
     reading, given = options.read_options(no_header, encoding, sheet), Source(text=text or [], label=label)
     with progress_bar() as show, compile_notice():
@@ -55,6 +56,8 @@ def suggest(
         print_suggestions(picked)
         say("For a sheet to fill in, add -o to-label.xlsx.")
         return
+    if output and is_file(output):
+        check_unedited(output, to_fill_in=True, label_column=rows.label_column)
     rows.write(write, [one.row for one in picked], to_polars(picked), model.labels)
     if is_file(output):
         say_caveats(rows.files.tables)

@@ -1,8 +1,12 @@
 """Excel and OpenDocument workbooks. Each cell keeps its own type."""
 
+import io
+import re
+import zipfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import date, datetime, time
+from contextlib import contextmanager, suppress
+from datetime import datetime, time, timedelta
 from functools import cache
 from operator import length_hint
 from pathlib import Path
@@ -26,13 +30,17 @@ from keysift.files.table import Batch, ReadOptions, Table, in_batches, note
 from keysift.files.text_file import reading
 
 _Row = tuple[int, tuple[object, ...]]  # its number in the sheet, and its cells
-_DAY_ZERO = datetime(1899, 12, 31)  # a time of day, or a duration, is stored as a date counted from here
+_LONGEST_DURATION = timedelta(days=60)  # times and durations are stored as dates, counted from 1900 or 1904
+_ODS_TIME = "\ufdd0"  # marks a time or duration of an .ods file; Unicode keeps it out of texts
+_ISO_DURATION = re.compile(
+    r"(-?)P(?:0Y)?(?:0M)?(?:(\d{1,6})D)?T?(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9}(?:\.\d+)?)S)?"
+)
 
 
 def read_workbook(path: Path, options: ReadOptions) -> Table:
     with _reading_workbook(path):
         # From bytes, the format is told by the content: exports often carry the wrong extension.
-        book = fastexcel.read_excel(path.read_bytes())
+        book = fastexcel.read_excel(_with_ods_times(path.read_bytes()))
         sheet = _choose_sheet(path, book, options)
         by_position = _cells(book, sheet)
     name = str(path) if len(book.sheet_names) == 1 else f"{path} (sheet {quoted(sheet)})"
@@ -69,6 +77,24 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
     return Table(
         name, headings, batches, may_lack_header=options.header, from_spreadsheet=True, caveat=caveat
     )
+
+
+def _with_ods_times(content: bytes) -> bytes:
+    """fastexcel reads an .ods time as empty, but hands on any `date-value` as it is spelt."""
+    damage = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)  # which fastexcel will report
+    with suppress(KeyError, *damage), zipfile.ZipFile(io.BytesIO(content)) as book:
+        sheets, count = re.subn(
+            rb"""office:time-value=(["'])(?=[^<>]*>)""",
+            rb"office:date-value=\1" + _ODS_TIME.encode(),
+            book.read("content.xml"),
+        )
+        if count:
+            with zipfile.ZipFile(changed := io.BytesIO(), "w") as copy:
+                copy.writestr("content.xml", sheets)
+                for name in ("mimetype", "META-INF/manifest.xml"):
+                    copy.writestr(name, book.read(name))
+            return changed.getvalue()
+    return content
 
 
 def _filled(rows: list[_Row]) -> list[_Row]:
@@ -148,10 +174,16 @@ def _cells(book: fastexcel.ExcelReader, name: str) -> dict[int, list[object]]:
                 if truths[row] is not None:
                     cells[row] = truths[row] if cells[row] in ("true", "false") else _number(numbers[row])
         if rows := texts.str.contains(r"^\d{4}-\d\d-\d\d([ T][\d:.]+)?$").arg_true().to_list():
-            moments = view("datetime")[texts.name].to_list()
+            moments, days, serials = (
+                view(kind)[texts.name].to_list() for kind in ("datetime", "date", "duration")
+            )
             for row in rows:
                 if moments[row] is not None:
-                    cells[row] = _moment(moments[row])
+                    cells[row] = _moment(moments[row], serials[row])
+                elif days[row] is not None:  # from an .ods file
+                    cells[row] = days[row]
+        for row in texts.str.starts_with(_ODS_TIME).arg_true():
+            cells[row] = _ods_time(cells[row].removeprefix(_ODS_TIME))
     return columns
 
 
@@ -159,9 +191,21 @@ def _number(value: float) -> int | float:
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
-def _moment(value: datetime) -> object:
-    if value.date() == _DAY_ZERO.date():
-        return value.time()
-    if value.time() == time():
-        return value.date()
-    return value - _DAY_ZERO if _DAY_ZERO.date() < value.date() < date(1900, 3, 1) else value
+def _moment(value: datetime, serial: timedelta | None) -> object:
+    """`serial` is the time since the workbook's day zero."""
+    is_midnight = value.time() == time()
+    if serial is not None and serial < _LONGEST_DURATION and not (is_midnight and value.year == 1900):
+        return _time_or_duration(serial)
+    return value.date() if is_midnight else value
+
+
+def _ods_time(spelling: str) -> object:
+    if not (found := _ISO_DURATION.fullmatch(spelling)):
+        return spelling
+    days, hours, minutes, seconds = (float(part or 0) for part in found.groups()[1:])
+    length = timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds)
+    return _time_or_duration(-length if found[1] else length)
+
+
+def _time_or_duration(length: timedelta) -> time | timedelta:
+    return (datetime.min + length).time() if length.days == 0 else length

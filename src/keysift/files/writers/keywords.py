@@ -1,5 +1,6 @@
 """Write a keywords file, which `read_keywords` reads back."""
 
+import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -11,6 +12,8 @@ import polars as pl
 
 from keysift.errors import KeysiftError
 from keysift.files.atomic import written_whole
+from keysift.files.edits import has_content, is_workbook_as_written, would_lose
+from keysift.files.scratch import scratch_folder
 from keysift.files.table import Batch
 from keysift.files.writers import Writer, writer_for
 from keysift.files.writers.layout import Layout, Part
@@ -33,20 +36,44 @@ def _label_text(label: str) -> str:
 
 
 def keywords_writer(path: Path) -> Callable[[Keywords], None]:
-    """Lines for .txt, and otherwise a table."""
+    """Lines for .txt, and otherwise a table. Neither replaces a file that may have been edited."""
+    if path.suffix.lower() != ".txt":
+        try:
+            writer_for(path)
+        except KeysiftError:
+            raise KeysiftError(
+                f"Cannot tell the format of {path}. End its name in .txt, .csv or .xlsx."
+            ) from None
+    return partial(_write_unless_edited, path)
+
+
+def _write_unless_edited(path: Path, keywords: Keywords) -> None:
+    with written_whole(path) as temporary, scratch_folder() as folder:
+        if path.suffix.lower() == ".txt":
+            content = _with_checksum(keyword_lines(keywords).encode(errors="backslashreplace"))
+        else:
+            _write_table(writer_for(folder / path.name), keywords)
+            content = (folder / path.name).read_bytes()
+        if has_content(path) and not _is_unedited(path, content):
+            raise would_lose(path, "may hold your edits")
+        temporary.write_bytes(content)
+
+
+def _with_checksum(lines: bytes) -> bytes:
+    checksum = hashlib.sha256(lines).hexdigest()[:12]
+    return (
+        lines
+        + f"# From `keysift keywords`, which will not replace it once it is edited: {checksum}\n".encode()
+    )
+
+
+def _is_unedited(path: Path, new: bytes) -> bool:
+    """A struck word leaves no trace, so a table with no checksum has to be the same as the new one."""
+    old = path.read_bytes()
+    lines = b"".join(old.splitlines(keepends=True)[:-1])
     if path.suffix.lower() == ".txt":
-        return partial(_write_lines, path)
-    try:
-        return partial(_write_table, writer_for(path))
-    except KeysiftError:
-        raise KeysiftError(
-            f"Cannot tell the format of {path}. End its name in .txt, .csv or .xlsx."
-        ) from None
-
-
-def _write_lines(path: Path, keywords: Keywords) -> None:
-    with written_whole(path) as temporary:
-        temporary.write_text(keyword_lines(keywords), "utf-8", "backslashreplace")
+        return old == _with_checksum(lines) or _with_checksum(old) == new
+    return old == new or is_workbook_as_written(path)
 
 
 def _write_table(write: Writer, keywords: Keywords) -> None:
