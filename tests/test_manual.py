@@ -106,6 +106,7 @@ class Shell:
                 assert rows
                 assert all(json.loads(row)[key.removeprefix(".")] for row in rows)
             case ["keysift", *arguments]:
+                arguments = [re.sub(r"^epochs=\d+$", "epochs=1", argument) for argument in arguments]
                 self._keysift(arguments + BRIEFLY * ("--method" in arguments))
                 if "-o" in arguments:
                     assert Path(arguments[arguments.index("-o") + 1]).stat().st_size

@@ -96,6 +96,7 @@ def test_files_with_other_text_columns_and_guarded_cells(run):
         header = run.read_csv("audit.csv")[0]
         fill(run, "audit.csv", lambda row, at=header.index("suggested"): row[at])  # noqa: B008
         assert counts(run, *data, "--corrections", "audit.csv") == dict.fromkeys(NAMES, 40)
+        Path("audit.csv").unlink()
 
 
 def test_clean_data_gives_an_empty_sheet(run):

@@ -91,4 +91,5 @@ def test_a_column_that_was_passed_over_stays_so(run):
     assert run.json("train", "shop.csv", "sheet.csv", "--like", "m.keysift", "-o", "n.keysift")["rows"] == 6
     assert "sheet.csv" in run.refusal("train", "shop.csv", "sheet.csv", "--no-labels", *FROM_KEYWORDS)
     assert run.json("train", "shop.csv", "sheet.csv", "--label", "label", *FROM_KEYWORDS)["rows"] == 6
+    Path("sheet.csv").unlink()
     suggest_and_fill(run, "shop.csv")

@@ -225,7 +225,8 @@ BAD_DATA = {
 def test_bad_data_gets_one_sentence_and_no_file(run, case):
     rows, options, message = BAD_DATA[case]
     run.write_csv("a.csv", rows)
-    assert message in run.refusal(*TRAIN, "a.csv", *options)
+    command = ["train"] if "-o" in options else TRAIN
+    assert message in run.refusal(*command, "a.csv", *options)
 
 
 @pytest.mark.parametrize(

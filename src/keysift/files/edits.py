@@ -29,7 +29,8 @@ class _Columns(NamedTuple):
 
 
 _PREDICT = _Columns(
-    ("predicted", "confidence", "unsure"), ("key_sentences", "keywords", "tier", "read_sentences", "top")
+    ("predicted", "confidence", "unsure"),
+    ("unsure_reason", "key_sentences", "keywords", "tier", "read_sentences", "top"),
 )
 _DIGEST = _Columns(("theme", "quote", "matched", "counted_as", "row"))
 _SUGGEST = _Columns(("guess", "confidence", "evidence"))
