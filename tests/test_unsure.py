@@ -78,6 +78,23 @@ def test_a_rare_label_with_words_of_its_own_stays_sure():
     assert share_sure(keysift.train(texts + rare[:40], labels + [2] * 40), rare[40:]) > 0.8
 
 
+def test_addresses_and_long_numbers_do_not_make_a_text_unfamiliar():
+    chance = random.Random(0)
+
+    def signed(texts):
+        names = ["".join(chance.choices("ghjklmnp", k=7)) for _ in texts]
+        return [
+            f"{text} {name}@{name[::-1]}.com, 020 {chance.randrange(10**7, 10**8)}"
+            for text, name in zip(texts, names, strict=True)
+        ]
+
+    texts, labels = topic_texts(3, 100)
+    model, usual = keysift.train(signed(texts), labels), topic_texts(3, 30, seed=1)[0]
+    assert share_sure(model, signed(usual)) > 0.9
+    mixed = [usual[0], *signed(["zebra quartz a0x fjord", "", usual[1]])]
+    assert reasons(model, mixed) == [None, "unfamiliar", "unfamiliar", None]
+
+
 @needs_shared
 def test_a_film_model_is_sure_of_films_and_not_of_other_subjects():
     model = keysift.train(*(column[::4] for column in shared_set("imdb", "train")))

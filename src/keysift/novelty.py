@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from keysift.arrays import Array, owners
+from keysift.arrays import Array, offsets_of, owners, take_rows
 from keysift.files.model_file import Section, require
 from keysift.folds import FOLDS
 from keysift.kernels import glue, kernel, step
@@ -23,6 +23,7 @@ from keysift.kernels.machine import get, prefetch
 from keysift.labels import Targets
 from keysift.method import TrainingSet
 from keysift.text.kinds import EMOJI, KIND
+from keysift.text.private import LEAST_DIGITS, private_words
 from keysift.text.scanner import Scan, first_word_hashes
 from keysift.text.vocabulary import FILLER, Table, Vocabulary, far_beyond
 from keysift.threads import run_all
@@ -132,8 +133,21 @@ def _is_unmoved(logits: Array, text: int, blank: Array) -> bool:
     return label == len(blank)
 
 
+@step
+def _may_be_private(data: Array, start: int, stop: int) -> bool:
+    """Whether these bytes have an "@", or digits enough for a long number."""
+    digits = signs = np.int32(0)
+    for at in range(start, stop):
+        byte = get(data, at)
+        digits = np.int32(digits + (np.uint8(byte - ord("0")) < 10))
+        signs = np.int32(signs + (byte == ord("@")))
+    return bool(digits >= LEAST_DIGITS or signs)
+
+
 @kernel
 def _reasons(
+    data: Array,
+    text_bytes: Array,
     hashes: Array,
     kinds: Array,
     text_words: Array,
@@ -148,8 +162,10 @@ def _reasons(
     traits: Array,
     limits: tuple[Array, Array, float, float, float],
     out: Array,
-) -> None:
-    table = Table(keys, numbers)
+    private_texts: Array,
+) -> int:
+    """Also lists the texts with a reason that may hold an address or a long number, and gives their count."""
+    table, count = Table(keys, numbers), 0
     for text in range(len(likeliest)):
         start, stop, label = text_words[text], text_words[text + 1], likeliest[text]
         familiarity, rarity = _measures(hashes, kinds, start, stop, table, _bits(label), seen, traits)
@@ -157,6 +173,27 @@ def _reasons(
             familiarity = 0.0
         sentences = text_sentences[text + 1] - text_sentences[text]
         out[text] = _reason(limits, familiarity, rarity, label, certainties[text], stop - start, sentences)
+        if out[text] and _may_be_private(data, text_bytes[text], text_bytes[text + 1]):
+            private_texts[count] = text
+            count += 1
+    return count
+
+
+def _without_private(scan: Scan, texts: Array) -> Scan | None:
+    """As much of a Scan of those texts as `_reasons` needs, less their addresses and long numbers, if any."""
+    words, text_words = take_rows(scan.text_words, texts)
+    hashes, spans, kinds = (column.take(words, 0) for column in (scan.hashes, scan.spans, scan.kinds))
+    is_kept = ~private_words(scan._replace(hashes=hashes, spans=spans, kinds=kinds, text_words=text_words))
+    if is_kept.all():
+        return None
+    kept = np.flatnonzero(is_kept)
+    return scan._replace(
+        text_bytes=np.zeros_like(text_words),  # no bytes, so no third look
+        hashes=hashes.take(kept, 0),
+        kinds=kinds[kept],
+        text_words=kept.searchsorted(text_words),
+        text_sentences=offsets_of(np.diff(scan.text_sentences)[texts]),
+    )
 
 
 def _is_content(vocabulary: Vocabulary) -> Array:
@@ -224,6 +261,7 @@ class Novelty:
     vocabulary: Vocabulary
     seen: Array  # (words,) of the Vocabulary: a bit for each label that the word was seen under
     limits: Limits
+    skips_private: bool = True  # as training did, since format 3
 
     @classmethod
     def fit(cls, data: TrainingSet, rows: Array, likeliest: Array, certainties: Array) -> tuple[Self, Array]:
@@ -249,14 +287,15 @@ class Novelty:
 
     @classmethod
     def restore(cls, saved: Section, vocabulary: Vocabulary, labels: int) -> Self:
-        if "most_rarity" not in saved.arrays:  # formats 1 and 2 have no limit on rare words or short texts
+        is_old = "most_rarity" not in saved.arrays
+        if is_old:  # formats 1 and 2 have no limit on rare words or short texts
             arrays = saved.arrays | {"most_rarity": np.full(labels, ANY_RARITY)}
             saved = Section(saved.values | {"fewest_words": 0}, arrays)
         lengths = [float(saved.values[name]) for name in ("fewest_words", "most_words", "most_sentences")]
         require(all(0 <= length < np.inf for length in lengths), "its limits on a text's length are unsound")
         least, most = (saved.array(name, np.float64, labels) for name in ("least", "most_rarity"))
         seen = saved.array("seen", np.uint64, len(vocabulary.keys))
-        return cls(vocabulary, seen, Limits(least, most, *lengths))
+        return cls(vocabulary, seen, Limits(least, most, *lengths), not is_old)
 
     def saved(self) -> Section:
         values = self.limits._asdict()
@@ -270,7 +309,13 @@ class Novelty:
 
     def reasons(self, scan: Scan, logits: Array, blank: Array, likeliest: Array, certainties: Array) -> Array:
         """TOO_LONG, UNFAMILIAR or 0 for each text. `blank` has the logits of an empty one."""
-        out = np.empty(len(likeliest), np.uint8)
-        texts = (scan.hashes, scan.kinds, scan.text_words, scan.text_sentences)
-        _reasons(*texts, logits, blank, likeliest, certainties, *self._tables, out)
+        out, private_texts = np.empty(len(likeliest), np.uint8), np.empty(len(likeliest), np.int64)
+        texts = (scan.data, scan.text_bytes, scan.hashes, scan.kinds, scan.text_words, scan.text_sentences)
+        count = _reasons(*texts, logits, blank, likeliest, certainties, *self._tables, out, private_texts)
+        if count and self.skips_private:
+            # Training never saw addresses or long numbers, however many texts had them. They are slow to
+            # find, so only the texts that they may have made unsure are looked at again.
+            rows = private_texts[:count]
+            if rest := _without_private(scan, rows):
+                out[rows] = self.reasons(rest, logits[rows], blank, likeliest[rows], certainties[rows])
         return out
