@@ -14,11 +14,17 @@ import keysift
 class Server:
     """`keysift serve` in a process of its own, on a free port of loopback."""
 
-    def __init__(self, folder, *options, **environment):
+    def __init__(self, folder, *options, limits=None, **environment):
+        """`limits` sets constants of the server's modules, so that no test waits a minute."""
         self.folder, self.scratch = folder, folder / "scratch"
         self.scratch.mkdir(exist_ok=True)
+        program = ["-m", "keysift"]
+        if limits:
+            settings = "".join(f"{name} = {value}; " for name, value in limits.items())
+            imports = "from keysift.cli import main; from keysift.server import intake, running"
+            program = ["-c", f"{imports}; {settings}main()"]
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "keysift", "serve", "model.keysift", "--port", "0", *options],
+            [sys.executable, *program, "serve", "model.keysift", "--port", "0", *options],
             cwd=folder,
             env=os.environ | {"TMPDIR": str(self.scratch), **environment},
             stdout=subprocess.PIPE,

@@ -1,9 +1,7 @@
 """The routes."""
 
-import asyncio
 import json
 from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote
 
@@ -20,6 +18,7 @@ from keysift.files.table import ReadOptions
 from keysift.labels import Label, find_label
 from keysift.model import Model
 from keysift.server import schemas
+from keysift.server.lane import Lane
 from keysift.server.metrics import Metrics
 from keysift.server.predicting import Predictor
 from keysift.server.uploads import TooLarge, Upload, label_upload
@@ -35,8 +34,10 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
     for status, meaning in {
         401: "The token is missing or wrong.",
         403: "The Host or Origin is foreign.",
+        408: "The body stalled.",
         413: "The body is too large.",
         422: "The request is malformed.",
+        503: "The server is busy or stopping. Try again.",
     }.items()
 }
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
@@ -68,12 +69,17 @@ async def _refuse(_: Request, error: Exception) -> Response:
     return JSONResponse({"detail": detail}, 413 if isinstance(error, TooLarge) else 422)
 
 
+async def _note_departure(_: Request, error: Exception) -> Response:
+    return Response(status_code=499)  # nginx's code for a client that has left; only /metrics sees it
+
+
 def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | None) -> FastAPI:
     """The model is warm when this returns."""
     app = FastAPI(title="keysift", version=__version__, docs_url=None, redoc_url=None, responses=_PROBLEMS)
-    for kind in (KeysiftError, RequestValidationError, ClientDisconnect):
+    for kind in (KeysiftError, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
-    predictor, upload_lane, labels = Predictor(model, metrics, threads), ThreadPoolExecutor(1), model.labels
+    app.add_exception_handler(ClientDisconnect, _note_departure)
+    predictor, upload_lane, labels = Predictor(model, metrics, threads), Lane(), model.labels
     opening = f'{{"model":"{model_id}","results":['.encode()
     served = {"model": model_id, "kind": model.explain("").kind, "most_request_bytes": MAX_REQUEST_BYTES}
     page, description = render_page("try.html"), json.dumps(served | model.info())
@@ -94,7 +100,8 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
         """Label texts, with the key sentences and keywords behind each label."""
         asked, size = await _body(request, schemas.PredictRequest)
         asked.label = known(asked.label)
-        return Response(opening + await predictor.results(asked, size) + b"]}", media_type="application/json")
+        results = await predictor.results(asked, size, request.receive)
+        return Response(opening + results + b"]}", media_type="application/json")
 
     app.router.add_api_route(
         "/predict",
@@ -110,7 +117,7 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
         """One text as HTML, with the evidence for and against its label."""
         asked, size = await _body(request, schemas.HighlightRequest)
         label = known(asked.label)
-        return await predictor.run(size, lambda: highlighted(asked.text, label))
+        return await predictor.run(size, lambda _: highlighted(asked.text, label), [request.receive])
 
     @app.post(
         "/label-file",
@@ -128,7 +135,9 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
     ) -> Response:
         """The table in the body, given back with the columns that `keysift predict` adds."""
         upload = Upload(name, await request.body(), text, ReadOptions(not no_header, encoding, sheet))
-        done = await asyncio.get_running_loop().run_in_executor(upload_lane, label_upload, model, upload)
+        done = await upload_lane.run(
+            lambda abandoned: label_upload(model, upload, abandoned), [request.receive]
+        )
         headers = {
             "Content-Disposition": f"attachment; filename*=UTF-8''{quote(done.name)}",
             "Keysift-Notes": quote(" ".join(done.notes)[:600]),

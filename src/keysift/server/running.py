@@ -4,9 +4,12 @@ import gc
 import hashlib
 import os
 import socket
+import sys
+import threading
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from types import FrameType
 
 import uvicorn
 
@@ -17,7 +20,19 @@ from keysift.server.app import create_app
 from keysift.server.guard import Guard
 from keysift.server.metrics import Metrics
 
-SECONDS_TO_FINISH = 60  # for open requests after SIGTERM; a client that never finishes must not hold it up
+# After SIGTERM, open requests get the first of these, and the process is gone within a minute.
+SECONDS_TO_FINISH, SECONDS_TO_EXIT = 55, 58
+UNREAD_SECONDS = 60  # for which a client may leave its answer unread
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        if not self.should_exit:
+            # Python waits for its threads, and one in the middle of a long text cannot be stopped.
+            last_resort = threading.Timer(SECONDS_TO_EXIT, os._exit, [128 + sig])
+            last_resort.daemon = True
+            last_resort.start()
+        super().handle_exit(sig, frame)
 
 
 def _listener(host: str, port: int) -> socket.socket:
@@ -30,6 +45,8 @@ def _listener(host: str, port: int) -> socket.socket:
         raise KeysiftError(f"Cannot listen on {host}, port {port}: {reason}. Pick another.") from None
     # Connections inherit this. Without it an answer waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if sys.platform == "linux":
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * UNREAD_SECONDS)
     return listener
 
 
@@ -59,4 +76,4 @@ def serve(
     gc.freeze()  # the model and the compiler's objects stay, so no collection need pause to look at them
     with _listener(host, port) as listener:
         on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])

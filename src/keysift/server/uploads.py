@@ -4,19 +4,22 @@ import gzip
 import multiprocessing
 import os
 import re
+import shutil
 import signal
 import sys
 import warnings
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from itertools import accumulate
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from threading import Event, Thread
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -120,11 +123,55 @@ def _label(model: Model, path: Path, output: Path, upload: Upload) -> list[str]:
     return [*dict.fromkeys(notes), *filter(None, [files.tables[0].caveat])]
 
 
-def _silence() -> None:
+def _end_with_the_server(folder: Path) -> None:
+    """A server that is killed can neither stop this process nor remove the texts."""
+    if server := multiprocessing.parent_process():
+        server.join()
+        shutil.rmtree(folder, ignore_errors=True)
+        os._exit(1)
+
+
+def _work(server: Connection, folder: Path) -> None:
+    """All that the upload's process does. It stays until the server ends it."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # a parser that crashes may quote the file
+    Thread(target=_end_with_the_server, args=[folder]).start()
+    with server:
+        try:
+            server.send(_label(*server.recv()))
+        except Exception as error:
+            server.send(error)
 
 
-def label_upload(model: Model, upload: Upload) -> Labelled:
+def _label_in_a_process(folder: Path, abandoned: Event, *arguments: Any) -> list[str]:
+    if sys.platform != "win32":
+        resource_tracker.ensure_running()  # starting it would lift the mask
+        # Signals reach the whole group, and the process must outlast them. It inherits this mask.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
+    ours, theirs = multiprocessing.Pipe()
+    process = multiprocessing.get_context("spawn").Process(target=_work, args=(theirs, folder))
+    with ours:
+        with theirs:
+            process.start()
+        try:
+            ours.send(arguments)
+            while not ours.poll(0.1):
+                if abandoned.is_set():
+                    raise CancelledError
+            outcome: list[str] | Exception = ours.recv()
+        except (EOFError, ConnectionError):
+            raise MemoryError from None
+        finally:
+            process.kill()
+            process.join()
+    if isinstance(outcome, Exception):
+        try:
+            raise outcome
+        finally:
+            del outcome  # or it would hold the body in a cycle, by way of its traceback
+    return outcome
+
+
+def label_upload(model: Model, upload: Upload, abandoned: Event) -> Labelled:
     """The files lie in a private folder, which is gone when this returns."""
     name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", upload.name)[-1])[-50:].lstrip(". ") or "upload"
     with TemporaryDirectory(prefix="keysift-") as folder:
@@ -137,12 +184,10 @@ def label_upload(model: Model, upload: Upload) -> Labelled:
             return str(message).replace(str(path), name).replace(str(output), output.name)
 
         try:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _silence) as pool:
-                # Signals reach the whole group, and the process must outlast them. It inherits this mask.
-                if sys.platform != "win32":
-                    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
-                notes = pool.submit(_label, model, path, output, upload._replace(content=b"")).result()
-        except (BrokenProcessPool, MemoryError):
+            notes = _label_in_a_process(
+                Path(folder), abandoned, model, path, output, upload._replace(content=b"")
+            )
+        except MemoryError:
             raise TooLarge(f"Reading the file failed, most likely for lack of memory. {_ADVICE}") from None
         except KeysiftError as error:
             raise type(error)(unplaced(error)) from None
