@@ -90,6 +90,7 @@ def test_a_full_queue_answers_503_and_shuts_out_no_other(server, path, size, pla
     until(lambda: departures(server, route) == left_before + places)
     with announce(server, path, size) as connection:
         assert status(connection) == 100
+    until(lambda: departures(server, route) == left_before + places + 1)
 
 
 def test_the_uploads_of_clients_who_left_are_dropped(server):
@@ -139,9 +140,10 @@ def test_stalled_clients_and_an_upload_that_outlasts_the_time_to_finish(serving,
 
 def test_a_long_text_does_not_hold_up_the_end(serving):
     model = keysift.load(Path(__file__).parents[1] / "models" / "format-1-han.keysift")
-    with serving(model, limits={"running.SECONDS_TO_EXIT": 0.5}) as server, send(
-        server, "/predict", json.dumps({"texts": ["We went today. " * 1_000_000]}).encode()
-    ) as long:
+    with (
+        serving(model, limits={"running.SECONDS_TO_EXIT": 0.5}) as server,
+        send(server, "/predict", json.dumps({"texts": ["We went today. " * 1_000_000]}).encode()) as long,
+    ):
         server.process.terminate()
         assert server.process.wait(30) == 143
         assert long.recv(100) == b""
@@ -155,3 +157,14 @@ def test_a_killed_server_leaves_no_texts_and_no_process(serving, served_model):
             server.process.kill()
             until(lambda: not upload_processes(server))
         assert not list(server.scratch.rglob("*.csv*"))
+
+
+def test_the_next_server_clears_what_a_killed_group_left(serving, served_model):
+    with serving(served_model) as killed:
+        connection, _ = endless_upload(killed)
+        with connection:
+            os.killpg(killed.process.pid, signal.SIGKILL)
+            until(lambda: not upload_processes(killed))
+    assert list(killed.scratch.rglob("a.csv"))
+    with serving(served_model, TMPDIR=str(killed.scratch)):
+        assert not list(killed.scratch.iterdir())

@@ -1,7 +1,9 @@
 """Take in requests' bodies, within limits on the size of each, on their sum, and on the time they take."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive
@@ -24,6 +26,23 @@ class Queue:
 
     most_requests: int
     held: int = 0
+    deadlines: dict[asyncio.Task[Any], float] = field(default_factory=dict)  # of those that wait for bytes
+    _is_watching: bool = False
+
+    def watch(self, task: asyncio.Task[Any], deadline: float) -> None:
+        """Cancel the task if it is in `deadlines` by then. A timer for each would slow small requests."""
+        self.deadlines[task] = deadline
+        if not self._is_watching:
+            self._is_watching = True
+            task.get_loop().call_later(1, self._cancel_overdue)
+
+    def _cancel_overdue(self) -> None:
+        self._is_watching = False
+        for task, deadline in self.deadlines.items():
+            if deadline <= monotonic():
+                task.cancel()
+            else:
+                self.watch(task, deadline)
 
 
 class Queues:
@@ -50,38 +69,48 @@ class Intake:
     async def receive(self) -> Message:
         if self._is_whole:
             return await self._receive()  # says when the client leaves
-        await self._take_share()
+        if not self._take_share():
+            raise await self._refusal()
         message = await self._next_part()
-        await self._take_share()  # a body of no stated size grows
+        if self._received > self._share and not self._take_share():  # a body of no stated size grows
+            raise await self._refusal()
         return message
 
     def release(self) -> None:
         self._queue.held -= self._share
         self._share = 0
 
-    async def _take_share(self) -> None:
+    def _take_share(self) -> bool:
         more = max(self._least_share, self._received) - self._share
-        if self._queue.held + more <= QUEUE_BYTES:
-            self._queue.held += more
-            self._share += more
-            return
+        if self._queue.held + more > QUEUE_BYTES:
+            return False
+        self._queue.held += more
+        self._share += more
+        return True
+
+    async def _refusal(self) -> HTTPException:
         if self._expects_continue and not self._received:
-            raise HTTPException(503, _BUSY, RETRY | CLOSE)
+            return HTTPException(503, _BUSY, RETRY | CLOSE)
         while not self._is_whole:  # a client that is cut off while it sends never sees the answer
             await self._next_part()
-        raise HTTPException(503, _BUSY, RETRY)
+        return HTTPException(503, _BUSY, RETRY)
 
     async def _next_part(self) -> Message:
-        now = asyncio.get_running_loop().time
-        deadline = now() + self._seconds_left
+        task: Any = asyncio.current_task()
+        deadline = monotonic() + self._seconds_left
+        self._queue.watch(task, deadline)
         try:
-            async with asyncio.timeout_at(deadline):
-                message = await self._receive()
-        except TimeoutError:
+            message = await self._receive()
+        except asyncio.CancelledError:
+            if monotonic() < deadline:
+                raise  # the server is stopping
+            task.uncancel()
             raise HTTPException(408, "The body stopped coming, or came too slowly.", CLOSE) from None
+        finally:
+            del self._queue.deadlines[task]
         size = len(message.get("body", b""))
         # Bytes earn time, so that a trickle cannot hold its place for ever.
-        self._seconds_left = min(deadline - now() + size / LEAST_BYTES_A_SECOND, STALL_SECONDS)
+        self._seconds_left = min(deadline - monotonic() + size / LEAST_BYTES_A_SECOND, STALL_SECONDS)
         self._received += size
         self._is_whole = not message.get("more_body")
         if self._received > MAX_REQUEST_BYTES:

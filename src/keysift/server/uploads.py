@@ -17,7 +17,6 @@ from itertools import accumulate
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from typing import Any, NamedTuple
 
@@ -27,6 +26,7 @@ from keysift.errors import MAX_REQUEST_BYTES, KeysiftError, KeysiftWarning
 from keysift.files.cells import as_text
 from keysift.files.labelling import Unlabelled
 from keysift.files.readers import format_extension
+from keysift.files.scratch import clear_temporary_folder, scratch_folder
 from keysift.files.source import Source
 from keysift.files.table import ReadOptions
 from keysift.files.writers import check_fits, writer_for
@@ -132,7 +132,7 @@ def _end_with_the_server(folder: Path) -> None:
 
 
 def _work(server: Connection, folder: Path) -> None:
-    """All that the upload's process does. It stays until the server ends it."""
+    """All that the upload's process does. It then waits to be killed by the server."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # a parser that crashes may quote the file
     Thread(target=_end_with_the_server, args=[folder]).start()
     with server:
@@ -163,6 +163,7 @@ def _label_in_a_process(folder: Path, abandoned: Event, *arguments: Any) -> list
         finally:
             process.kill()
             process.join()
+            clear_temporary_folder()  # of what it had there, such as half a workbook
     if isinstance(outcome, Exception):
         try:
             raise outcome
@@ -174,7 +175,7 @@ def _label_in_a_process(folder: Path, abandoned: Event, *arguments: Any) -> list
 def label_upload(model: Model, upload: Upload, abandoned: Event) -> Labelled:
     """The files lie in a private folder, which is gone when this returns."""
     name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", upload.name)[-1])[-50:].lstrip(". ") or "upload"
-    with TemporaryDirectory(prefix="keysift-") as folder:
+    with scratch_folder() as folder:
         path = Path(folder, name)
         stem = Path(name.removesuffix(".gz")).stem
         output = Path(folder, f"{stem}-labelled{_KEPT_FORMATS.get(format_extension(path), '.xlsx')}")
@@ -184,9 +185,7 @@ def label_upload(model: Model, upload: Upload, abandoned: Event) -> Labelled:
             return str(message).replace(str(path), name).replace(str(output), output.name)
 
         try:
-            notes = _label_in_a_process(
-                Path(folder), abandoned, model, path, output, upload._replace(content=b"")
-            )
+            notes = _label_in_a_process(folder, abandoned, model, path, output, upload._replace(content=b""))
         except MemoryError:
             raise TooLarge(f"Reading the file failed, most likely for lack of memory. {_ADVICE}") from None
         except KeysiftError as error:
