@@ -29,7 +29,7 @@ class Lane:
         result = asyncio.get_running_loop().run_in_executor(self._thread, lambda: held[0](abandoned))
         leaving = asyncio.create_task(_until_all_leave(clients))
         try:
-            await asyncio.wait([result, leaving], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait((result, leaving), return_when=asyncio.FIRST_COMPLETED)
             if not result.done():
                 raise ClientDisconnect
             return result.result()
