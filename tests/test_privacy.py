@@ -86,6 +86,28 @@ def test_they_have_no_weight_and_short_numbers_do():
     assert model.predict(["v0.100", "v1.101", "v2.102"]) == [0, 1, 2]
 
 
+@pytest.mark.parametrize(
+    "private",
+    [
+        "4929 8765 4321 7788",
+        "+44 (20) 7946-0958",
+        "٠١٢ ٣٤٥ ٦٧٨٩",
+        "５５５ ０１ ２３",
+        "zoe.quill@mailbox.example.org",
+    ],
+)
+def test_they_make_no_text_unfamiliar_and_are_no_drift(private):
+    texts, labels = topic_texts(3, 60)
+    model, plain = keysift.train(texts, labels), topic_texts(3, 40, seed=1)[0]
+    longer = [f"{private} {text}" for text in plain]
+    assert model.predict(longer) == model.predict(plain)
+    assert sum(one.unsure for one in model.explain(longer)) <= sum(one.unsure for one in model.explain(plain))
+    assert not model.explain(longer[0]).unsure
+    assert model.explain(private).unsure
+    assert model.explain(f"{private} Glaciers calve into fjords a0x.").unsure
+    assert keysift.drift(model, longer).unknown_words == keysift.drift(model, plain).unknown_words
+
+
 def test_texts_of_nothing_else_are_refused():
     with pytest.raises(keysift.KeysiftError, match="addresses, long numbers"):
         keysift.train(["555 0123", "ann@example.org"], ["phone", "mail"])

@@ -146,7 +146,7 @@ def test_sorted_rows_train_with_only_a_sample_on_the_driver(spark, monkeypatch, 
     """Each cue is in three rows, so the sample alone would miss nearly half of them."""
     chance, cues = random.Random(0), [(f"cue{number}z", number // 500) for number in range(1000)]
     rows = [
-        (f"w{chance.randrange(50)} {cue} row{chance.getrandbits(40)}end", label) for cue, label in cues * 3
+        (f"w{chance.randrange(50)} {cue} row{row}end", label) for row, (cue, label) in enumerate(cues * 3)
     ]
     texts, labels = zip(*sorted(rows, key=lambda row: row[1]), (None, 1), ("w1", None), strict=True)
     frame = frame_of(spark, text=texts, label=labels)
@@ -177,6 +177,18 @@ def test_sorted_rows_train_with_only_a_sample_on_the_driver(spark, monkeypatch, 
     again = train(frame, partitions=3, settings=QUICK)
     assert (tmp_path / "failed").exists()
     assert file_bytes(again, tmp_path) == file_bytes(model, tmp_path)
+
+
+def test_rare_words_addresses_and_long_numbers_stay_out_of_the_model(spark, tmp_path):
+    texts, labels = topic_texts(2, 40)
+    texts = [
+        f"{text} 4111 1111" if label else f"{text} qxz@jkq.org"
+        for text, label in zip(texts, labels, strict=True)
+    ]
+    texts[0] += " hunterzq"
+    model = train(frame_of(spark, text=texts, label=labels), partitions=2, settings=QUICK)
+    assert b"hunterzq" not in file_bytes(model, tmp_path)
+    assert (model.predict_proba(["4111 1111", "qxz jkq org"]) == model.predict_proba("")).all()
 
 
 def test_tags_with_weights_groups_times_and_a_test_frame(spark):

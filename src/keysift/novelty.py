@@ -140,6 +140,9 @@ def _may_be_private(data: Array, start: int, stop: int) -> bool:
     for at in range(start, stop):
         byte = get(data, at)
         digits = np.int32(digits + (np.uint8(byte - ord("0")) < 10))
+        # The first byte of an Arabic, Indic or Thai digit, or the last two of a full-width one.
+        is_wide = (byte == 0xBC) & (np.uint8(get(data, at + 1) - 0x90) < 10)
+        digits = np.int32(digits + ((np.uint8(byte - 0xD9) < 9) | is_wide))
         signs = np.int32(signs + (byte == ord("@")))
     return bool(digits >= LEAST_DIGITS or signs)
 

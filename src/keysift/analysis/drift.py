@@ -15,6 +15,7 @@ from keysift.options import checked, fraction
 from keysift.text.collection import Collection
 from keysift.text.counting import number_words
 from keysift.text.kinds import DIGIT, EMOJI, KIND
+from keysift.text.private import TrainingHider
 from keysift.text.texts import as_texts
 from keysift.threads import thread_count
 
@@ -113,7 +114,10 @@ def drift(
     """
     model, given, threads = checked_model(model), as_texts(texts), thread_count(threads)
     allowed, info = checked("limits", limits or {}, _limits), model.info(0)
-    collection = Collection(given, model.hider, threads) if len(given) else None
+    hider = model.hider
+    if info["format_version"] >= 3:  # its training hid addresses and long numbers, so they are no news
+        hider = TrainingHider(*(model.options[name] for name in ("ignore_words", "ignore_patterns", "strip")))
+    collection = Collection(given, hider, threads) if len(given) else None
     if collection is None or not collection.text_words[-1]:
         raise KeysiftError("No row has text, so there is nothing to compare. Check the columns.")
     has_text = np.diff(collection.text_words) > 0

@@ -11,9 +11,21 @@ from keysift.arrays import Array
 from keysift.kernels import kernel, step
 from keysift.kernels.hashing import build_table, find
 from keysift.kernels.machine import eight_bytes, get
-from keysift.text import kinds as kind_of
 from keysift.text.hiding import BLANK, Hider, read_only
-from keysift.text.kinds import CASELESS, CLOSER, COMMA, DIGIT, IDEOGRAPH, KIND, MARK, OPENER
+from keysift.text.kinds import (
+    CASELESS,
+    CLOSER,
+    COMBINING,
+    COMMA,
+    DASH,
+    DIGIT,
+    FULL_STOP,
+    IDEOGRAPH,
+    KIND,
+    MARK,
+    OPENER,
+    STOP,
+)
 from keysift.text.scanner import Scan, first_word_hashes, scan
 from keysift.text.texts import Chunk
 from keysift.text.words import ENTRIES, FIRST_BYTES, FOLDS, character_at
@@ -45,8 +57,8 @@ Words = tuple[Array, Array, Array, Array, Array]  # a Scan's hashes, spans and k
 @cache
 def _character_classes() -> Array:
     by_kind = np.full(KIND + 1, SPACER, np.uint8)
-    by_kind[:MARK] = by_kind[kind_of.STOP] = by_kind[kind_of.FULL_STOP] = ENDS
-    by_kind[DIGIT], by_kind[kind_of.COMBINING :] = NUMERAL, UNSEEN
+    by_kind[:MARK] = by_kind[STOP] = by_kind[FULL_STOP] = ENDS
+    by_kind[DIGIT], by_kind[COMBINING:] = NUMERAL, UNSEEN
     classes, folded = by_kind[ENTRIES & KIND], np.flatnonzero(ENTRIES > KIND)
     classes[folded[ENTRIES[FOLDS[ENTRIES[folded] >> 10]] & KIND == DIGIT]] = NUMERAL  # "①" and "²"
     for characters, own in ((_CHINESE_NUMERALS, NUMERAL), (_UNITS, ENDS), (_JAPANESE_DASHES, SPACER)):
@@ -76,6 +88,17 @@ def _is_ascii_letters(data: Array, start: int, end: int) -> bool:
     return bool(others == 0)
 
 
+@step
+def _number_start(spans: Array, kinds: Array, start: int, first_digits: int) -> int:
+    """The signs that lead into a number belong to it: "(+44"."""
+    first = first_digits
+    while first > max(start, first_digits - MOST_SPACERS) and _touches_next(spans, first - 1):
+        if kinds[first - 1] & KIND not in (OPENER, DASH):
+            break
+        first -= 1
+    return first
+
+
 @kernel
 def _mark_numbers(
     data: Array, spans: Array, kinds: Array, text_words: Array, classes: Array, is_private: Array
@@ -97,7 +120,7 @@ def _mark_numbers(
                 if classes[point] == ENDS or spacers > MOST_SPACERS:
                     digits = spacers = 0
                 if classes[point] == NUMERAL:
-                    unmarked = unmarked if digits else word
+                    unmarked = unmarked if digits else _number_start(spans, kinds, start, word)
                     digits, spacers = digits + 1, 0
                     while digits >= LEAST_DIGITS and unmarked <= word:
                         is_private[unmarked] = True
