@@ -122,6 +122,8 @@ def train(
     class_weight: str | Mapping[Any, float] | None = None,
     groups: Iterable[Any] | None = None,
     times: Iterable[Any] | None = None,
+    picked: Iterable[int] | None = None,
+    corrections: Mapping[int, Any] | None = None,
     test: tuple[Iterable[str | None], Iterable[Any]] | None = None,
     balance: float | None = None,
     precision: float | None = None,
@@ -152,6 +154,8 @@ def train(
         class_weight: "balanced", or {label: weight}.
         groups: A product, thread or customer for each row. Validation keeps each group whole.
         times: A number or date for each row. Validation then scores the latest quarter.
+        picked: The numbers of the rows that `suggest` picked. They teach, and stay out of the score.
+        corrections: {row: label} after an `audit`; None drops a row. The score keeps to the old labels.
         test: (texts, labels) to score; the Report is kept as `model.test`.
         balance: Leans the probabilities from the training shares (0) toward equal ones (1).
             By default 0 or 0.5, whichever gives the higher held-out accuracy plus macro-F1.
@@ -166,6 +170,7 @@ def train(
         progress: True for a bar on stderr, or a function of (stage, done, total).
     """
     from keysift.examples import read_examples  # prediction needs none of training
+    from keysift.fairness import corrected
     from keysift.scale.training import fit_shards, is_large, on_disk
     from keysift.text.spool import streamed
     from keysift.training import fit
@@ -193,12 +198,14 @@ def train(
     checkpoint_path = Path(checkpoint) if checkpoint is not None and method_type.takes_checkpoint else None
     with reporting(progress) as report, one_blas_thread():
         report("Scanning texts", 0, 1)
-        texts = streamed(texts)
+        texts, labels, weights, groups, times, roles = corrected(
+            streamed(texts), labels, sample_weight, groups, times, picked, corrections
+        )
         if options.method == "sift" and not is_guided and is_large(texts):
-            with on_disk(texts, labels, sample_weight, groups, times, options, threads) as batches:
+            with on_disk(texts, labels, weights, groups, times, roles, options, threads) as batches:
                 sections = fit_shards(method_type, *batches, options, threads, report)
         else:
-            examples = read_examples(texts, labels, sample_weight, options, threads, is_guided)
+            examples = read_examples(texts, labels, weights, options, threads, is_guided, roles)
             of_groups = None if groups is None else examples.column(groups, "groups")
             of_times = None if times is None else examples.column(times, "times")
             sections, *_ = fit(

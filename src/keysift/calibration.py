@@ -13,6 +13,7 @@ from keysift.losses import fit_temperature, probabilities_of, scores_of
 from keysift.metrics import Tally
 
 TEMPERATURE_CELLS = 6_000_000  # rows times labels; more would not move that one number
+TEMPERATURE_BOUNDS = (0.02, 5.0)
 BALANCES = (0.0, 0.5)
 THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.6, 0.7, 0.8)  # a tie goes to the earlier
 
@@ -88,6 +89,19 @@ class Calibration:
                     best, best_score = option, tally.micro_f1 + tally.macro_f1
         assert best is not None
         return best
+
+    def with_mean_confidence(self, raw: Array, wanted: float) -> Self:
+        """With the temperature at which these texts get this confidence on average."""
+        from scipy.optimize import minimize_scalar  # slow to import, and prediction never needs it
+
+        some = raw[:: raw.size // TEMPERATURE_CELLS + 1]
+
+        def gap(log_temperature: float) -> float:
+            probabilities = replace(self, temperature=np.exp(log_temperature)).probabilities(some)
+            return abs(float(probabilities.max(1).mean()) - wanted)
+
+        best = minimize_scalar(gap, bounds=np.log(TEMPERATURE_BOUNDS), method="bounded").x
+        return replace(self, temperature=float(np.exp(best)))
 
     @classmethod
     def restore(cls, saved: Section, labels: int, multilabel: bool) -> Self:

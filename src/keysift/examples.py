@@ -9,6 +9,7 @@ import numpy as np
 
 from keysift.arrays import Array, owners
 from keysift.errors import KeysiftError, KeysiftWarning
+from keysift.fairness import OLD_LABEL, ORDINARY
 from keysift.files.names import label_key
 from keysift.files.phrasing import listed
 from keysift.folds import FOLDS
@@ -39,6 +40,7 @@ class Examples:
     targets: Targets  # an unlabelled row has none
     is_labelled: Array
     row_weights: Array
+    roles: Array  # see fairness.py
     rows: Array  # which of the caller's rows these are
     given: int
     without_text: int
@@ -54,7 +56,9 @@ class Examples:
         """Some of the kept rows, in rising order."""
         if len(rows) == len(self.rows):
             return self
-        columns = {name: getattr(self, name)[rows] for name in ("is_labelled", "row_weights", "rows")}
+        columns = {
+            name: getattr(self, name)[rows] for name in ("is_labelled", "row_weights", "roles", "rows")
+        }
         return replace(self, texts=self.texts.take(rows, threads), targets=self.targets.take(rows), **columns)
 
     def digest(self) -> str:
@@ -169,6 +173,7 @@ def read_examples(
     options: Options,
     threads: int | None,
     is_guided: bool = False,
+    roles: Array | None = None,
 ) -> Examples:
     """If `is_guided`, keywords can add labels, and rows without a label are kept."""
     given = as_texts(texts)
@@ -215,7 +220,9 @@ def read_examples(
         del collection
         collection = Collection(given.take(kept), hider, threads)
     weights = weights[kept] / weights.max()
-    weights *= weights_by_label(label_weights(options, names, targets.sizes(weights)), targets)
+    roles = np.full(len(kept), ORDINARY) if roles is None else roles[kept]
+    masses = targets.sizes(weights * (roles != OLD_LABEL))
+    weights *= weights_by_label(label_weights(options, names, masses), targets)
     weights /= weights[is_labelled if is_labelled.any() else ...].mean()
     without_label = int((has_text & ~has_label).sum() - (~is_labelled).sum())
     return Examples(
@@ -224,6 +231,7 @@ def read_examples(
         targets,
         is_labelled,
         weights,
+        roles,
         kept,
         len(given),
         int((~has_text).sum()),

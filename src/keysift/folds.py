@@ -9,10 +9,16 @@ from keysift.arrays import Array, owners
 from keysift.errors import KeysiftError
 from keysift.kernels import kernel
 from keysift.labels import Targets
-from keysift.text.copies import join_groups
+from keysift.text.copies import join_groups, originals
 from keysift.text.texts import is_missing
 
 FOLDS = 4
+# Fewer labelled rows would overrule thousands of guesses by chance.
+FEWEST_TO_CHECK, FEWEST_TO_CHECK_A_LABEL = 60, 5
+
+
+def can_check(rows: int, labels: int) -> bool:
+    return rows >= max(FEWEST_TO_CHECK, FEWEST_TO_CHECK_A_LABEL * labels)
 
 
 def is_group(value: Any) -> bool:
@@ -46,11 +52,16 @@ def _deal(order: Array, strata: Array, sizes: Array, filled: Array, totals: Arra
         totals[best] += sizes[group]
 
 
-def stratified(groups: Array, targets: Targets, seed: int, count: int = FOLDS) -> Array:
-    """Each row's fold. Groups stay whole, and each label is spread as evenly as they allow."""
-    strata, sizes = targets.rarest(), np.bincount(groups)
+def stratified(
+    groups: Array, targets: Targets, seed: int, count: int = FOLDS, copies: Array | None = None
+) -> Array:
+    """Each row's fold. Groups stay whole, and each label is spread as evenly as they allow.
+
+    With `copies`, the folds are even in different texts, and not in rows.
+    """
+    strata, sizes = targets.rarest(), np.bincount(groups if copies is None else groups[originals(copies)])
     stratum_of = np.empty(len(sizes), np.int64)
-    stratum_of[groups] = strata
+    stratum_of[groups[::-1]] = strata[::-1]  # a group goes by its first row
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
     order = shuffled[np.lexsort((stratum_of[shuffled], -sizes[shuffled]))]  # largest first
     fold_of = np.empty(len(sizes), np.int64)

@@ -17,9 +17,6 @@ from keysift.text.scanner import Scan
 from keysift.text.vocabulary import Vocabulary
 from keysift.unsure import Thresholds
 
-# With no labelled rows to check against: one guess in so many is doubted, and this share of texts is unsure.
-DOUBT_EVERY, UNCHECKED_UNSURE = 10, 0.25
-
 
 class Verdict(NamedTuple):
     probabilities: Array  # (texts, labels)
@@ -36,16 +33,20 @@ class Verdict(NamedTuple):
         return np.asarray(self.probabilities[owners(self.predicted.offsets), self.predicted.numbers])
 
     def take(self, rows: Array) -> "Verdict":
-        if len(rows) == len(self.reasons):
-            return self
         return Verdict(self.probabilities[rows], self.predicted.take(rows), self.reasons[rows])
 
 
-def _doubted(guesses: Targets, raw: Array) -> Targets:
-    """Guesses are wrong more often than a model that learnt them disagrees. So some take the runner-up."""
-    numbers = guesses.numbers.copy()
-    numbers[::DOUBT_EVERY] = np.argsort(raw[::DOUBT_EVERY], 1, kind="stable")[:, -2]
-    return Targets.of_numbers(numbers, guesses.count)
+def _calibrated(data: TrainingSet, held_out: HeldOut, balance: float | None, learnt: Array) -> Calibration:
+    targets, (rows, raw) = data.targets, held_out
+    truth, weights = targets.take(rows), data.held_out_weights[rows]
+    shares = (targets.sizes(data.row_weights) + 0.5) / (len(targets) + 1)
+    at_least_one = bool(np.diff(targets.offsets).all())
+    if data.guess_quality is None or weights.any():
+        return Calibration.fit(raw, truth, weights, shares, balance, at_least_one)
+    # There are only guesses to go by, and those are wrong more often than the model disagrees with them.
+    accuracy = data.guess_quality.accuracy(float(np.mean(raw.argmax(1) == truth.numbers)))
+    calibration = Calibration.fit(raw, truth, weights, shares, balance or 0.0, at_least_one)
+    return calibration.with_mean_confidence(np.concatenate([raw, learnt]), accuracy)
 
 
 @dataclass(frozen=True)
@@ -66,31 +67,31 @@ class Judge:
 
     @classmethod
     def fit(
-        cls, data: TrainingSet, held_out: HeldOut, copy_shares: Array, options: Options, learnt: Array
+        cls, data: TrainingSet, held_out: HeldOut, fair_shares: Array | None, options: Options, learnt: Array
     ) -> tuple[Self, Verdict]:
-        """The judge, and its verdict on the held-out rows. `learnt` has the final logits of guessed rows."""
+        """The judge, and its verdict on the held-out rows.
+
+        `fair_shares` says how much each row counts toward the thresholds, and is None if too few can.
+        `learnt` has the final logits of guessed rows.
+        """
         targets, (rows, raw) = data.targets, held_out
-        truth, weights, balance = targets.take(rows), data.held_out_weights[rows], options.balance
-        is_unchecked = data.guesses is not None and not weights.any()
-        if is_unchecked:
-            truth, weights, balance = _doubted(truth, raw), np.ones(len(rows)), balance or 0.0
-        shares = (targets.sizes(data.row_weights) + 0.5) / (len(targets) + 1)
-        at_least_one = bool(np.diff(targets.offsets).all())
-        calibration = Calibration.fit(raw, truth, weights, shares, balance, at_least_one)
+        calibration = _calibrated(data, held_out, options.balance, learnt)
         probabilities = calibration.probabilities(raw)
         predicted, likeliest = calibration.decide(probabilities), probabilities.argmax(1)
         certainties = calibration.certainties(raw, probabilities, predicted)
         novelty, novel = Novelty.fit(data, rows, likeliest, certainties)
         unfamiliar = novel != 0
-        if is_unchecked:
-            thresholds = Thresholds(np.full(targets.count, np.quantile(certainties, UNCHECKED_UNSURE)))
+        if fair_shares is None:
+            thresholds = Thresholds.unchecked(
+                certainties[~data.is_labelled[rows]], targets.count, options.precision
+            )
         else:
-            usual = ~unfamiliar & data.is_labelled[rows]
+            usual = ~unfamiliar & (fair_shares[rows] > 0)
             thresholds = Thresholds.fit(
                 certainties[usual],
                 Targets.of_numbers(likeliest[usual], targets.count),
-                Tally.of(truth, predicted).is_right[usual],
-                copy_shares[rows][usual],
+                Tally.of(targets.take(rows), predicted).is_right[usual],
+                fair_shares[rows][usual],
                 options.precision,
             )
         if len(learnt):

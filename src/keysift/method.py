@@ -48,6 +48,18 @@ class Shard(NamedTuple):
     targets: Targets
     weights: Array
     folds: Array
+    roles: Array
+
+
+class GuessQuality(NamedTuple):
+    """How good a model can be that has learnt guessed labels."""
+
+    reliability: float = 1.0  # the share of the guesses that are thought to be right
+    ceiling: float = 1.0
+
+    def accuracy(self, agreement: float) -> float:
+        """To be expected of a model that agrees so often with held-out guesses."""
+        return min(agreement * self.reliability, self.ceiling)
 
 
 @dataclass(frozen=True)
@@ -64,6 +76,7 @@ class TrainingSet:
     held_out_weights: Array  # (rows,) for fits on held-out logits: a text's copies count as one
     copies: Array  # (rows,) a group number that a text shares with its copies and near-copies
     folds: Array  # (rows,) from 0 to FOLDS - 1
+    roles: Array  # (rows,) see fairness.py
     validation: Array  # rows of the last fold, for a method that holds out only once; there may be none
     seed: int
     threads: int | None
@@ -74,6 +87,7 @@ class TrainingSet:
     guesses: Array | None = (
         None  # (FOLDS + 1, rows) the label to learn, or -1, as each fold or none is held out
     )
+    guess_quality: GuessQuality | None = None
     shards: Shards[Shard] | None = None  # every row, if all of the above is only of a sample
 
     def identity(self) -> list[Any]:

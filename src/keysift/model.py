@@ -37,8 +37,8 @@ def _count(value: Any) -> Count:
 
 
 def _upgraded(sections: dict[str, Section]) -> dict[str, Any]:
-    """The facts. Format 1 knew no guessed labels, and kept nothing to measure drift by."""
-    facts = sections["model"].values
+    """The facts. Format 2 knew no picked rows; format 1 no guessed labels, nor what drift is measured by."""
+    facts = {"rows_picked": 0} | sections["model"].values
     if "format_version" in facts:
         return facts
     text_counts = sections["vocabulary"].array("text_counts", np.uint32, None)

@@ -11,15 +11,16 @@ import numpy as np
 from keysift.arrays import Array
 from keysift.efforts import with_point
 from keysift.examples import Examples
+from keysift.fairness import NEW_LABEL, OLD_LABEL, is_fair
 from keysift.files.model_file import FORMAT_VERSION, Section
-from keysift.folds import FOLDS, by_time, can_be_learnt, half_of, stratified, with_groups
+from keysift.folds import FOLDS, by_time, can_be_learnt, can_check, half_of, stratified, with_groups
 from keysift.judge import Judge, Verdict
 from keysift.labels import find_label
 from keysift.method import HeldOut, Method, Progress, TrainingSet
 from keysift.metrics import Report
 from keysift.options import Options
 from keysift.text.collection import Collection
-from keysift.text.copies import group_copies
+from keysift.text.copies import copy_damping, group_copies, originals
 from keysift.text.counting import Numbered, number_words
 from keysift.text.scanner import SCANNER_VERSION
 from keysift.text.vocabulary import Vocabulary
@@ -58,22 +59,39 @@ def _learnt_logits(method: type[Method], saved: Section, data: TrainingSet) -> A
     )
 
 
-def _folds(examples: Examples, together: Array, times: list[Any] | None, seed: int) -> Array:
+def _folds(examples: Examples, copies: Array, together: Array, times: list[Any] | None, seed: int) -> Array:
     """By time, if there are times. Rows whose labels are to be guessed are dealt evenly even then."""
     is_labelled = examples.is_labelled
     if times is not None and is_labelled.all():
         return by_time(together, times)
-    folds = stratified(together, examples.targets, seed)
+    folds = stratified(together, examples.targets, seed, copies=copies)
     if times is not None and is_labelled.any():
         folds[is_labelled] = by_time(together[is_labelled], list(compress(times, is_labelled)))
     return folds
+
+
+def _shares(copies: Array, counts: Array) -> Array:
+    """How much each row counts, if the copies of a text count as one. Only the rows that `counts` do."""
+    return np.asarray(counts / np.bincount(copies, counts)[copies].clip(1))
+
+
+def _validation(
+    examples: Examples, copies: Array, together: Array, folds: Array, telling: Array, seed: int | None
+) -> Array:
+    """The rows that a method holds out if it does so only once. With a seed, half of a large fold will do."""
+    # Such a method never learns these rows, so a text that comes again and again is not among them.
+    is_spare = (copy_damping(copies) == 1) & is_fair(examples.roles)
+    rows = np.flatnonzero((folds == FOLDS - 1) & (telling > 0) & is_spare)
+    if seed is not None and telling[rows].sum() >= AMPLE_VALIDATION:
+        rows = half_of(rows, together, examples.targets, seed)
+    return rows if telling[rows].sum() >= FEWEST_TO_FIT else rows[:0]
 
 
 def _can_tell(examples: Examples, copy_shares: Array, folds: Array, held: Array) -> bool:
     targets = examples.targets
     return bool(
         can_be_learnt(folds, targets)[held].sum() > len(held) / 2
-        and round(copy_shares[held].sum()) >= FEWEST_TO_TELL
+        and len(held) >= FEWEST_TO_TELL
         and round(np.median(targets.sizes(copy_shares)[targets.numbers])) >= FEWEST_FOR_A_LABEL
     )
 
@@ -94,12 +112,17 @@ def fit(
     words = number_words(texts)
     copies = group_copies(texts, words, threads)
     together = copies if groups is None else with_groups(copies, groups)
-    folds = _folds(examples, together, times, options.seed)
-    copy_shares = is_labelled / np.bincount(copies, is_labelled)[copies].clip(1)
-    telling = copy_shares * can_be_learnt(folds, targets)
-    validation = np.flatnonzero((folds == FOLDS - 1) & (telling > 0))
-    if times is None and telling[validation].sum() >= AMPLE_VALIDATION:
-        validation = half_of(validation, together, targets, options.seed)
+    folds = _folds(examples, copies, together, times, options.seed)
+    roles = examples.roles
+    is_final, is_validated = roles != OLD_LABEL, roles != NEW_LABEL
+    can_be_scored = is_labelled & is_fair(roles)
+    is_typical = np.ones(len(targets), np.bool_) if examples.is_typical is None else examples.is_typical
+    fair_shares = _shares(copies, can_be_scored)
+    is_checked = can_be_scored[is_validated].all() or can_check(round(fair_shares.sum()), targets.count)
+    # Where enough rows are fair they alone are fitted to. Otherwise picked rows are better than none.
+    telling = (fair_shares if is_checked else _shares(copies, is_labelled & is_validated)) * can_be_learnt(
+        folds, targets
+    )
     keywords: list[list[str]] = [[] for _ in examples.labels]
     for label, words_of_label in options.keywords:
         keywords[find_label(label, examples.labels, "keywords")] += words_of_label
@@ -107,7 +130,9 @@ def fit(
         labels=examples.labels,
         keywords=keywords,
         vectors=source_of(options.vectors, method.takes_guide and bool(options.keywords)),
-        validation=validation if telling[validation].sum() >= FEWEST_TO_FIT else validation[:0],
+        validation=_validation(
+            examples, copies, together, folds, telling, options.seed if times is None else None
+        ),
         checkpoint=checkpoint,
         data_hash=examples.digest(),
         texts=texts,
@@ -115,7 +140,8 @@ def fit(
         vocabulary=Vocabulary.of(texts, words),
         targets=targets,
         is_labelled=is_labelled,
-        row_weights=examples.row_weights,
+        row_weights=examples.row_weights * copy_damping(copies),
+        roles=roles,
         held_out_weights=examples.row_weights * telling * (telling.sum() >= FEWEST_TO_FIT),
         copies=copies,
         folds=folds,
@@ -131,37 +157,46 @@ def fit(
     # With times, only the latest rows were judged by weights that had seen nothing later.
     fair = slice(None) if times is None else ((folds == FOLDS - 1) | ~is_labelled)[held]
     held, learnt = held[fair], _learnt_logits(method, saved, data)
-    is_given = is_labelled[held]
-    is_typical = np.ones(len(targets), np.bool_) if examples.is_typical is None else examples.is_typical
-    is_scored = is_given & is_typical[held]
+    is_checked = is_checked and (data.guesses is None or bool(data.held_out_weights.any()))
+    # Of the copies of a text, the first speaks for all.
+    usual = np.flatnonzero(is_typical[held] & is_fair(roles[held]))
+    usual = usual[np.argsort(held[usual])]
+    scored = usual[is_labelled[held[usual]]]
+    scored = scored[originals(copies[held[scored]])]
 
     def judged(logits: Array) -> tuple[Judge, Verdict, dict[str, Any]]:
         judge, verdict = Judge.fit(
-            data, HeldOut(held, logits[fair]), copy_shares * is_typical, options, learnt
+            data,
+            HeldOut(held, logits[fair]),
+            fair_shares * is_typical if is_checked else None,
+            options,
+            learnt,
         )
         report = None
-        if _can_tell(examples, copy_shares, folds, held[is_scored]):
-            truth, scored = targets.take(held[is_scored]), verdict.take(np.flatnonzero(is_scored))
-            report = Report.of(truth, scored.predicted, scored.confidences, scored.unsure, examples.labels)
+        if _can_tell(examples, fair_shares, folds, held[scored]):
+            truth, own = targets.take(held[scored]), verdict.take(scored)
+            report = Report.of(truth, own.predicted, own.confidences, own.unsure, examples.labels)
         is_told = report or not is_labelled.all()
-        unsure_share = float(verdict.unsure[is_typical[held]].mean()) if is_told else None
+        unsure_share = float(verdict.unsure[usual].mean()) if is_told else None
         return judge, verdict, {"validation": report and report.saved(), "unsure_share": unsure_share}
 
     judge, verdict, scores = judged(logits)
+    is_counted = is_labelled & is_final
     facts = {
         "format_version": FORMAT_VERSION,
         "keysift_version": __version__,
         "scanner_version": SCANNER_VERSION,
         "labels": examples.labels,
         "multilabel": targets.multilabel,
-        "label_counts": targets.sizes().tolist(),
-        "guessed_counts": verdict.predicted.take(np.flatnonzero(~is_given)).sizes().tolist(),
-        "rows": int(is_labelled.sum()),
+        "label_counts": targets.take(np.flatnonzero(is_final)).sizes().tolist(),
+        "guessed_counts": judge.calibration.decide(judge.calibration.probabilities(learnt)).sizes().tolist(),
+        "rows": int(is_counted.sum()),
+        "rows_picked": int((is_counted & ~can_be_scored).sum()),
         "rows_guessed": int((~is_labelled).sum()),
         "rows_without_text": examples.without_text,
         "rows_without_label": examples.without_label,
-        "near_copies": int(is_labelled.sum()) - len(np.unique(copies[is_labelled])),
-        "unsure_is_checked": data.guesses is None or bool(data.held_out_weights.any()),
+        "near_copies": int(is_counted.sum()) - len(np.unique(copies[is_counted])),
+        "unsure_is_checked": bool(is_checked),
         "unknown_word_share": _unknown_word_share(texts, words, copies),
         "split": "time" if times is not None else "folds" if groups is None else "groups",
         "options": asdict(options),

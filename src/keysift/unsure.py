@@ -13,6 +13,7 @@ from keysift.metrics import wilson_bound
 
 Z = 1.28  # a threshold must show the wanted precision with 90% confidence
 LEAST_ROWS = 30  # a label predicted less often than this takes the threshold of all labels together
+UNCHECKED_UNSURE = 0.25  # the least share of unsure texts, where no labelled rows can check
 NEVER = 2.0  # a threshold that no confidence reaches
 COIN_TOSS = 0.6  # a confidence under this is never sure, however well the other texts make up for it
 
@@ -48,6 +49,14 @@ class Thresholds:
             if weights[rows].sum() >= LEAST_ROWS:
                 by_label[label] = _threshold(certainties[rows], is_right[rows], weights[rows], precision)
         return cls(by_label)
+
+    @classmethod
+    def unchecked(cls, certainties: Array, labels: int, precision: float) -> Self:
+        """With no fair rows to check against, the certainties of unlabelled texts are taken at their word."""
+        if not len(certainties):
+            return cls(np.full(labels, precision))
+        least = _threshold(certainties, certainties, np.ones(len(certainties)), precision)
+        return cls(np.full(labels, max(min(least, precision), np.quantile(certainties, UNCHECKED_UNSURE))))
 
     @classmethod
     def restore(cls, saved: Section, labels: int) -> Self:

@@ -77,8 +77,8 @@ def _trained_shares(model: Model, info: dict[str, Any]) -> Array:
     counts, report = np.array(info["label_counts"], float), model.validation
     if report is not None:
         scores = [report.per_label[label] for label in model.labels]
-        said = [score.support * score.recall / (score.precision or 1) for score in scores]
-        counts = np.array(said) * info["rows"] / report.rows
+        # Scaled to every row, since the report counts copies once.
+        counts *= [score.recall / (score.precision or 1) if score.support else 1 for score in scores]
     return np.asarray((counts + info["guessed_counts"]) / (info["rows"] + info["rows_guessed"]))
 
 

@@ -13,7 +13,7 @@ from keysift.examples import Examples
 from keysift.files.phrasing import counted
 from keysift.folds import by_time, stratified, with_groups
 from keysift.labels import Label, Targets, number_labels, read_labels
-from keysift.text.copies import group_copies
+from keysift.text.copies import group_copies, originals
 from keysift.text.counting import number_words
 from keysift.text.texts import Texts, as_texts
 from keysift.training import FEWEST_TO_TELL
@@ -73,7 +73,7 @@ def make_split(
         is_for_choosing = _held_out(together, train.targets, times, seed)
     except KeysiftError:  # the rows that are left all have one time
         times, is_for_choosing = None, _held_out(together, train.targets, None, seed)
-    held_out = whole.take(np.flatnonzero(is_held))
+    held_out = whole.take(np.flatnonzero(is_held)[originals(copies[is_held])])  # copies count once
     return Split(kind, examples.labels, train, held_out, groups, times, is_for_choosing)
 
 

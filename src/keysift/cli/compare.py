@@ -71,6 +71,7 @@ def compare(
     with progress_bar() as show, compile_notice():
         examples = read_examples(data, reading, replace(given, group=group, time=time), Source(), show)
         held_out = test and read_examples(test, reading, Source(), examples.source.for_scoring(), show)
+        (held_out or examples).note_picked()
         comparison = keysift.compare(
             examples.texts,
             examples.labels,

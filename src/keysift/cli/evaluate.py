@@ -57,6 +57,7 @@ def evaluate(
     given = options.label_source(text, label, label_separator, label_map)
     with progress_bar() as show, compile_notice():
         examples = read_examples(data, reading, given, Source.stored(model.source).for_scoring(), show)
+        examples.note_picked()
         show("Scoring", 0, 1)
         placed = examples.in_place()
         evaluation = keysift.evaluate(model, placed.texts, placed.labels, against=old_model, threads=threads)

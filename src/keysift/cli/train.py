@@ -89,7 +89,7 @@ def train(
     from keysift.analysis.samples import sample_sentences
     from keysift.cli.messages import compile_notice, print_json, progress_bar, say
     from keysift.cli.shortcuts import hints, mail_share
-    from keysift.files.corrections import corrected
+    from keysift.files.corrections import read_corrections
     from keysift.files.examples import read_examples
     from keysift.files.keywords import read_keywords
     from keysift.files.source import Source
@@ -132,9 +132,10 @@ def train(
         examples = read_examples(
             data, reading, columns, remembered, show, labels_optional=is_guided, labels_unread=no_labels
         )
-        examples = corrected(examples, corrections) if corrections else examples
+        choices["corrections"] = corrections and read_corrections(examples, corrections)
         if test:
             held_out = read_examples(test, reading, Source(), examples.source.for_scoring(), show)
+            held_out.note_picked()
             choices["test"] = held_out.texts, held_out.labels
         model = keysift.train(
             examples.texts,
@@ -143,6 +144,7 @@ def train(
             sample_weight=examples.weights,
             groups=examples.groups,
             times=examples.times,
+            picked=[row for row, is_picked in enumerate(examples.is_picked) if is_picked],
             source=examples.source.to_dict() | {"mail_share": mail_share(examples.texts)},
             checkpoint=checkpoint,
             progress=show,

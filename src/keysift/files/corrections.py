@@ -12,7 +12,7 @@ from keysift.files.cells import cell_text
 from keysift.files.chosen import chosen_rows, write_chosen
 from keysift.files.columns import texts_of
 from keysift.files.examples import Examples
-from keysift.files.label_cells import Label, RowLabel, each_label, labels_of, uniform
+from keysift.files.label_cells import Label, RowLabel, each_label, labels_of
 from keysift.files.labelling import Unlabelled
 from keysift.files.names import label_key, name_key
 from keysift.files.phrasing import counted, listed, quoted
@@ -69,8 +69,11 @@ def _read(path: Path, examples: Examples, separator: str | None) -> dict[str, Ro
     return corrections
 
 
-def corrected(examples: Examples, path: Path) -> Examples:
-    """Rows are found by their text, so the data may have been sorted or added to. All copies are changed."""
+def read_corrections(examples: Examples, path: Path) -> dict[int, RowLabel]:
+    """Each corrected row's new label, or None if it is dropped.
+
+    Rows are found by their text, so the data may have been sorted or added to. All copies are changed.
+    """
     multilabel = any(isinstance(label, list) for label in examples.labels)
     with side_file(path):
         corrections = _read(path, examples, examples.source.label_separator or (";" if multilabel else None))
@@ -88,23 +91,21 @@ def corrected(examples: Examples, path: Path) -> Examples:
             return known.get(key, "")
         return new.setdefault(key, typed_like(cell_text(label).strip(), known.values()))
 
-    labels, is_kept, found = list(examples.labels), [True] * len(examples.labels), set()
+    by_row: dict[int, RowLabel] = {}
+    found = set()
     for row, key in enumerate(map(_key, examples.texts)):
         if (label := corrections.get(key)) is None:
             continue
         found.add(key)
         if _label_keys(label) == {NO_LABEL}:
-            labels[row] = [] if multilabel else None
+            by_row[row] = [] if multilabel else None
             continue
         own = (
             []
             if _label_keys(label) == {DROP}
             else [one for one in map(spelt, each_label([label])) if one != ""]
         )
-        if own:
-            labels[row] = own if multilabel else own[0]
-        else:
-            is_kept[row] = False
+        by_row[row] = (own if multilabel else own[0]) if own else None
     if corrections and not found:
         raise KeysiftError(f"None of the corrected texts in {path} is in the data. Give the audited files.")
     if missing := [text for text in corrections if text not in found]:
@@ -113,8 +114,9 @@ def corrected(examples: Examples, path: Path) -> Examples:
         )
     if new:
         note(f"The corrections bring in {listed(new.values(), 10)}, which no row had. Check the spelling.")
+    relabelled = {row: label for row, label in by_row.items() if label is not None}
     changed = sum(
-        _label_keys(one) != _label_keys(other) for one, other in zip(labels, examples.labels, strict=True)
+        _label_keys(label) != _label_keys(examples.labels[row]) for row, label in relabelled.items()
     )
-    note(f"The corrections change {counted(changed, 'row')} and drop {is_kept.count(False):,}.")
-    return replace(examples, labels=uniform(labels, multilabel)).where(is_kept)
+    note(f"The corrections change {counted(changed, 'row')} and drop {len(by_row) - len(relabelled):,}.")
+    return by_row

@@ -23,7 +23,7 @@ from keysift.text.spool import Spool
 from keysift.text.texts import Texts, as_texts
 
 _NEEDED, _OPTIONAL, _UNREAD = "needed", "optional", "unread"  # a file's labels
-_COLUMNS = ("labels", "groups", "times", "weights")
+_COLUMNS = ("labels", "groups", "times", "weights", "is_picked")
 _PARSERS: dict[str, tuple[Callable[[object], Any], str]] = {
     "time": (
         as_time,
@@ -42,9 +42,15 @@ class Examples:
     groups: list[int] | None
     times: list[float] | list[datetime] | None
     weights: list[float] | None
+    is_picked: list[bool]  # by `keysift suggest`
     rows: list[int]  # their places in the files, from 0
     source: Source  # with the columns that were chosen
     text_columns: list[list[str]]  # of each file
+
+    def note_picked(self) -> None:
+        """For rows that are about to be scored."""
+        if any(self.is_picked):
+            note("`keysift suggest` picked some of these rows for being hard, so the score is too low.")
 
     def in_place(self) -> "Examples":
         """With each dropped row back as an empty one, so that rows count as they do in the files."""
@@ -98,9 +104,8 @@ def read_examples(
             raise KeysiftError(
                 f"--no-labels would pass over those in {table.name}. Name their column with --label."
             )
-        if own.label and is_suggested(table):
-            note(f"{table.name} holds the hard rows from `keysift suggest`, so a score on them is too low.")
     labels: list[RowLabel] = []
+    is_picked: list[bool] = []
     extras: dict[str, list[Any]] = {role: [] for role in ("group", *_PARSERS) if getattr(source, role)}
     kinds: dict[str, type] = {}
 
@@ -112,6 +117,7 @@ def read_examples(
                 if chosen.label:
                     found = labels_of(batch, chosen.label, source.label_separator)
                 labels.extend(found)
+                is_picked.extend([is_suggested(table)] * len(found))
                 for role, values in extras.items():
                     values += _extra_cells(batch, role, getattr(chosen, role), texts, found, kinds)
                 progress("Reading", index + batch.share_read, len(tables))
@@ -132,6 +138,7 @@ def read_examples(
         groups=_numbered(extras["group"]) if "group" in extras else None,
         times=_filled(extras["time"]) if "time" in extras else None,
         weights=_filled(extras["weight"]) if "weight" in extras else None,
+        is_picked=is_picked,
         rows=list(range(len(labels))),
         source=source,
         text_columns=[own.text for own in sources],

@@ -19,6 +19,7 @@ from torch.nn import functional as F
 
 from keysift.arrays import Array
 from keysift.errors import KeysiftError, Notice
+from keysift.fairness import OLD_LABEL
 from keysift.losses import fit_temperature
 from keysift.method import HeldOut, TrainingSet
 from keysift.nets.checkpoint import Checkpoint, State
@@ -67,7 +68,7 @@ def _copy_of(net: Net) -> Net:
 class Loop:
     def __init__(self, net: Net, texts: Sequences, data: TrainingSet, settings: dict[str, Any]) -> None:
         self.net, self.texts, self.data, self.settings = net, texts, data, settings
-        self.rows = np.setdiff1d(np.arange(len(texts)), data.validation)
+        self.rows = np.setdiff1d(np.flatnonzero(data.roles != OLD_LABEL), data.validation)
         self.batches = math.ceil(len(self.rows) / settings["batch_size"])  # in an epoch
         # An epoch of tiny data is too few steps to learn from, so it is drawn out to a round.
         self.epoch_steps = max(self.batches, SHORTEST_ROUND)

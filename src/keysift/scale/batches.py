@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keysift.arrays import Array
+from keysift.fairness import OLD_LABEL, ORDINARY
 from keysift.files.names import label_key
 from keysift.labels import Label, refuse_many_labels
 from keysift.text.hiding import Hider
@@ -31,6 +32,7 @@ class Batch(NamedTuple):
     weights: Array
     groups: list[Any] | None
     times: list[Any] | None
+    roles: Array  # see fairness.py
     without_text: int = 0  # rows that were left out
     without_label: int = 0
 
@@ -39,7 +41,12 @@ class Batch(NamedTuple):
             None if own is None else [own[row] for row in rows.tolist()]
             for own in (self.labels, self.groups, self.times)
         )
-        return Batch(self.texts.take(rows), labels or [], self.weights[rows], groups, times)
+        return Batch(self.texts.take(rows), labels or [], self.weights[rows], groups, times, self.roles[rows])
+
+    def final(self) -> "Batch":
+        """The rows that the final model learns."""
+        is_final = self.roles != OLD_LABEL
+        return self if is_final.all() else self.take(np.flatnonzero(is_final))
 
     def digest(self) -> int:
         """A sum over the rows, so that it does not depend on how they were dealt."""
@@ -57,13 +64,14 @@ def batch_of(
     weights: Array,
     groups: list[Any] | None,
     times: list[Any] | None,
+    roles: Array,
     hider: Hider,
 ) -> Batch:
     """`labels` are as `read_labels` gives them."""
     texts = hider.hidden(texts)
     has_text = np.diff(scan(texts).text_words) > 0
     has_label = np.array([row is not None for row in labels], np.bool_)
-    every = Batch(texts, [row or () for row in labels], weights, groups, times)
+    every = Batch(texts, [row or () for row in labels], weights, groups, times, roles)
     return every.take(np.flatnonzero(has_text & has_label & (weights > 0)))._replace(
         without_text=int((~has_text).sum()), without_label=int((has_text & ~has_label).sum())
     )
@@ -78,13 +86,14 @@ class Totals:
     @classmethod
     def of(cls, batches: Iterator[Batch]) -> "Totals":
         totals = cls()
-        for batch in batches:
-            own = cls()
+        for given in batches:
+            own, batch = cls(), given.final()
             own.amounts.update(
                 rows=len(batch.labels),
                 bytes=int(batch.texts.text_bytes[-1]) + ROW_BYTES * len(batch.labels),
-                without_text=batch.without_text,
-                without_label=batch.without_label,
+                picked=int(np.count_nonzero(batch.roles != ORDINARY)),
+                without_text=given.without_text,
+                without_label=given.without_label,
                 digest=batch.digest(),
             )
             for keys, weight in zip(_keys(batch), batch.weights.tolist(), strict=True):

@@ -13,7 +13,7 @@ from keysift.labels import number_labels
 from keysift.method import Shard, TrainingSet
 from keysift.scale.batches import Batch
 from keysift.text.collection import Collection
-from keysift.text.copies import CopyFinder
+from keysift.text.copies import CopyFinder, copy_damping
 from keysift.text.hiding import Hider
 from keysift.text.texts import from_chunk
 
@@ -30,6 +30,7 @@ class Dealer:
         usual_weight: float,
     ) -> None:
         self._copies, self._folds = CopyFinder(sample.texts, sample.words, sample.threads), sample.folds
+        self._damping = copy_damping(sample.copies)
         self._labels, self._multilabel = sample.labels, sample.targets.multilabel
         self._label_weights, self._usual_weight = label_weights, usual_weight
         self._group_folds = dict(zip(groups or [], sample.folds.tolist(), strict=False))
@@ -38,7 +39,9 @@ class Dealer:
             min((t for t, own in dated if own >= fold), default=None) for fold in range(1, FOLDS)
         ]
 
-    def _folds_of(self, batch: Batch) -> Array:
+    def _folds_and_damping(self, batch: Batch) -> tuple[Array, Array]:
+        if not batch.labels:
+            return np.empty(0, np.int64), np.empty(0)
         copies, fingerprints = self._copies.find(Collection(from_chunk(batch.texts), Hider([], [], []), 1))
         folds = (fingerprints >> np.uint64(32)).astype(np.int64) % FOLDS
         if batch.times is not None:
@@ -51,12 +54,13 @@ class Dealer:
                     folds[row] if batch.times is not None else zlib.crc32(ascii(group).encode()) % FOLDS
                 )
                 folds[row] = self._group_folds.get(group, otherwise)
-        return np.where(copies < 0, folds, self._folds[copies])
+        is_new = copies < 0
+        return np.where(is_new, folds, self._folds[copies]), np.where(is_new, 1, self._damping[copies])
 
     def __call__(self, batch: Batch) -> Shard:
-        folds = self._folds_of(batch) if batch.labels else np.empty(0, np.int64)
+        folds, damping = self._folds_and_damping(batch)
         order = np.argsort(folds, kind="stable")
         batch = batch.take(order)
         targets, _ = number_labels(batch.labels, self._labels, self._multilabel)
         weights = batch.weights * weights_by_label(self._label_weights, targets) / self._usual_weight
-        return Shard(batch.texts, targets, weights, folds[order])
+        return Shard(batch.texts, targets, weights * damping[order], folds[order], batch.roles)

@@ -37,7 +37,14 @@ def is_large(texts: Texts) -> bool:
 
 @contextmanager
 def on_disk(
-    texts: Texts, labels: Any, sample_weight: Any, groups: Any, times: Any, options: Options, threads: int
+    texts: Texts,
+    labels: Any,
+    sample_weight: Any,
+    groups: Any,
+    times: Any,
+    roles: Array,
+    options: Options,
+    threads: int,
 ) -> Iterator[tuple[Shards[Batch], bool]]:
     """The rows in a random order, and whether the task is multi-label."""
     rows, multilabel, weights = read_rows(labels, sample_weight, len(texts))
@@ -54,7 +61,9 @@ def on_disk(
         of_rows, of_groups, of_times = (
             column and [column[row] for row in own] for column in (rows, groups, times)
         )
-        return batch_of(texts.take(own).chunk(0, len(own)), of_rows, weights[own], of_groups, of_times, hider)
+        return batch_of(
+            texts.take(own).chunk(0, len(own)), of_rows, weights[own], of_groups, of_times, roles[own], hider
+        )
 
     runs = cut(offsets_of(texts.sizes()[order] + ROW_BYTES), SHARD_BYTES)
     with ExitStack() as home:
@@ -88,6 +97,7 @@ def _sample(
         targets,
         is_labelled=np.ones(count, np.bool_),
         row_weights=weights * shares / usual,
+        roles=np.concatenate([part.roles for part in parts]),
         rows=np.arange(count),
         given=count,
         without_text=totals.amounts["without_text"],
@@ -122,6 +132,7 @@ def fit_shards(
     sections = fit(method, examples, options, groups, times, threads, progress, None, with_shards).sections
     facts = {
         "rows": totals.amounts["rows"],
+        "rows_picked": totals.amounts["picked"],
         "rows_sampled": len(examples.rows),
         "label_counts": [totals.rows[label_key(label)] for label in examples.labels],
         "data_hash": f"{totals.amounts['digest'] % (1 << 256):064x}",

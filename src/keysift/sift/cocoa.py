@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keysift.arrays import Array
+from keysift.fairness import learnt_rows
 from keysift.kernels.lanes import LANES
 from keysift.shards import Shards
 from keysift.sift.corpus import Bags
@@ -43,7 +44,7 @@ def _round(
     """`weights` is (problems, phrases + 1), with the bias last. Gives this partition's change to them."""
     shuffler, solving = np.random.default_rng([seed, rounds_left]), _blocks(blocks, squares, weights)
     for shard, earlier in shards:
-        sides, states = Sides.of(shard.targets, shard.folds, shard.weights), []
+        sides, states = Sides.of(shard.targets, learnt_rows(shard.folds, shard.roles), shard.weights), []
         for number, (keys, block) in enumerate(zip(blocks, solving, strict=True)):
             duals = earlier[number].duals if earlier else [None] * len(keys)
             rows = RowState(

@@ -19,6 +19,7 @@ from keysift.sift.corpus import Bags, Corpus
 
 SMOOTHING = 2.0  # texts' worth of the labels' own shares, added to every phrase
 LEAST_DIVERGENCE = 1e-4
+FAINTEST = 1e-6
 LOOK_AHEAD = 24
 
 
@@ -54,12 +55,13 @@ def _absorb(met: Array, counts: Array, shares: Array, seen: Array, surprise: Arr
             counts[phrase, lane] = 0
 
 
-def presence_of(folds: Array, row_weights: Array) -> Array:
+def presence_of(is_learnt: Array, row_weights: Array) -> Array:
     """(rows, LANES) how much each row counts. A heavy row is still one text; a light one is less."""
-    presence = np.zeros((len(folds), LANES), np.float32)
-    usual = np.median(row_weights[row_weights > 0]) if len(folds) else 1
-    lightness = np.clip(row_weights / usual, 1e-6, 1) * (row_weights > 0)
-    presence[:, : FOLDS + 1] = (folds[:, None] != np.arange(FOLDS + 1)) * lightness[:, None]
+    presence = np.zeros((len(row_weights), LANES), np.float32)
+    usual = np.median(row_weights[row_weights > 0]) if len(row_weights) else 1
+    lightness = np.clip(row_weights / usual, FAINTEST, 1) * (row_weights > 0)
+    presence[:, : FOLDS + 1] = is_learnt.T * lightness[:, None]
+    presence[:, FOLDS] = np.maximum(presence[:, FOLDS], FAINTEST * (row_weights > 0))  # for `_tally`
     return presence
 
 

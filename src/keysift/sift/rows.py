@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from keysift.arrays import Array
+from keysift.fairness import learnt_rows
 from keysift.folds import FOLDS
 from keysift.labels import Targets
 from keysift.method import TrainingSet
@@ -30,9 +31,9 @@ class Sides(NamedTuple):
     weights: Array  # (rows,)
 
     @classmethod
-    def of(cls, targets: Targets, folds: Array, weights: Array, guesses: Array | None = None) -> Self:
+    def of(cls, targets: Targets, is_learnt: Array, weights: Array, guesses: Array | None = None) -> Self:
         by_fold = [targets.rows_by_label()] * (WHOLE + 1)
-        sit_out = (folds == np.arange(WHOLE + 1)[:, None]) | (weights == 0)
+        sit_out = ~is_learnt | (weights == 0)
         if guesses is not None:
             by_fold = [Targets.of_numbers(own.clip(0), targets.count).rows_by_label() for own in guesses]
             sit_out |= guesses < 0
@@ -66,7 +67,8 @@ class Rows:
         self.held_out_weights = data.held_out_weights[self.order]
         self.starts = np.searchsorted(self.folds, np.arange(WHOLE + 2))
         guesses = None if data.guesses is None else data.guesses[:, self.order]
-        self.sides = Sides.of(self.targets, self.folds, self.weights, guesses)
+        self.is_learnt = learnt_rows(self.folds, data.roles[self.order])
+        self.sides = Sides.of(self.targets, self.is_learnt, self.weights, guesses)
         self.columns = len(self.sides.members[0])
 
     def scored(self, fold: int) -> slice:

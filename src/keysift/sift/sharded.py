@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keysift.arrays import Array, offsets_of, take_rows
+from keysift.fairness import learnt_rows
 from keysift.folds import FOLDS
 from keysift.kernels.lanes import LANES, aligned_zeros
 from keysift.labels import Targets
@@ -33,6 +34,7 @@ class Bagged(NamedTuple):
     targets: Targets
     weights: Array
     folds: Array
+    roles: Array
 
 
 class Phrasebook:
@@ -92,7 +94,7 @@ def _sample_corpus(data: TrainingSet, book: Phrasebook, counted: Counted, order:
 def _sizes(sets: int, shards: Iterator[Bagged]) -> Array:
     sizes = np.zeros((sets, LANES))
     for shard in shards:
-        presence = presence_of(shard.folds, shard.weights)
+        presence = presence_of(learnt_rows(shard.folds, shard.roles), shard.weights)
         sizes += [presence[rows].sum(0) for rows in row_sets(shard.targets)]
     return sizes
 
@@ -100,7 +102,10 @@ def _sizes(sets: int, shards: Iterator[Bagged]) -> Array:
 def _counts(phrases: int, sets: range, shards: Iterator[Bagged]) -> Array:
     counts = aligned_zeros((len(sets), phrases, LANES))
     for shard in shards:
-        presence, rows = presence_of(shard.folds, shard.weights), row_sets(shard.targets)
+        presence, rows = (
+            presence_of(learnt_rows(shard.folds, shard.roles), shard.weights),
+            row_sets(shard.targets),
+        )
         for own, which in zip(counts, sets, strict=True):
             count_rows(shard.bags, rows[which], presence, own)
     return counts

@@ -68,7 +68,10 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Linear, Can
     data.progress("Choosing a recipe", 1, STEPS)
 
     def best_with(rows: Rows) -> tuple[float, Linear, Candidate]:
-        linear, presence = Linear(rows, costs, settings.get("prune")), presence_of(rows.folds, rows.weights)
+        linear, presence = (
+            Linear(rows, costs, settings.get("prune")),
+            presence_of(rows.is_learnt, rows.weights),
+        )
 
         def start(corpus: Corpus) -> Candidate:
             bags, own = corpus.bags(), sharded.get(corpus.recipe)

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow
 from pyspark import RDD
 from pyspark.sql import DataFrame, functions
 
 from keysift.arrays import cut, offsets_of
 from keysift.examples import read_weights
+from keysift.fairness import ORDINARY
 from keysift.labels import read_labels
 from keysift.options import Options
 from keysift.scale.batches import ROW_BYTES, SHARD_BYTES, Batch, batch_of
@@ -52,6 +54,7 @@ def _pickled_batches(options: Options, record_batches: Iterable[Any]) -> Iterato
             read_weights(weights and [*weights, 1], count + 1)[:-1],  # one batch's may all be 0
             groups,
             times,
+            np.full(count, ORDINARY),
             hider,
         )
         yield pyarrow.record_batch({"batch": [pickle.dumps(batch, pickle.HIGHEST_PROTOCOL)]})

@@ -10,9 +10,10 @@ import numpy as np
 
 from keysift.arrays import Array, offsets_of
 from keysift.errors import KeysiftError
+from keysift.fairness import learnt_rows
 from keysift.folds import FOLDS
 from keysift.losses import probabilities_of
-from keysift.method import TrainingSet
+from keysift.method import GuessQuality, TrainingSet
 from keysift.teaching.encoder import SentenceEncoder
 from keysift.teaching.guide import Guide
 from keysift.teaching.views import Centres, View, WordCounts, standard
@@ -30,6 +31,7 @@ LEAST_EXPLAINED = 0.28  # see `are_groups`: topics had 0.33 to 0.55, and tones 0
 # Without groups, a few labelled rows differ mostly in subject, and only the surest guesses will do.
 # More of them, or heavier ones, would teach the first guess's mistakes too.
 UNGROUPED_TRUST, UNGROUPED_SHARE, UNGROUPED_ROWS_A_LABEL, UNGROUPED_WEIGHT = 0.25, 0.2, 800, 0.3
+UNGROUPED_SKILL = 0.35  # names alone usually get this far from chance toward being always right
 CROWDING = F(0.25)  # in a long list, each keyword was chosen with less care
 FIRST_REST = 0.4  # the share of texts that start out as the rest
 
@@ -40,6 +42,7 @@ class Guesses(NamedTuple):
     labels: Array  # (FOLDS + 1, texts)
     is_trusted: Array  # the same shape: whether a label is good enough to learn
     weight: float  # of a trusted guess
+    quality: GuessQuality
 
 
 class Teacher:
@@ -147,13 +150,14 @@ def guess(data: TrainingSet, guide: Guide) -> Guesses:
             )
     given, teacher = np.full(len(data.folds), -1), Teacher(data, guide)
     given[data.is_labelled] = data.targets.numbers
+    examples = np.where(learnt_rows(data.folds, data.roles), given, -1)  # for each fold, then for none
     data.progress("Guessing labels", 0, 1)
-    are_groups, unlabelled = teacher.are_groups(given), np.flatnonzero(~data.is_labelled)
+    are_groups, unlabelled = teacher.are_groups(examples[-1]), np.flatnonzero(~data.is_labelled)
 
     share = min(UNGROUPED_SHARE, UNGROUPED_ROWS_A_LABEL * len(data.labels) / len(unlabelled))
 
     def without(fold: int) -> tuple[Array, Array]:
-        known, is_trusted = np.where(data.folds == fold, -1, given), data.is_labelled.copy()
+        known, is_trusted = examples[fold], data.is_labelled.copy()
         scores = teacher.refined(known) if are_groups else teacher.first_scores(known, UNGROUPED_TRUST)
         is_trusted[_surest(scores, unlabelled, 1 if are_groups else share)] = True
         return np.where(data.is_labelled, given, scores.argmax(1)), is_trusted
@@ -169,4 +173,10 @@ def guess(data: TrainingSet, guide: Guide) -> Guesses:
             "The names and keywords do not tell the labels apart in these texts. "
             "Give each label keywords of its own, more texts, or some labelled rows."
         )
-    return Guesses(labels, is_trusted, 1 if are_groups else UNGROUPED_WEIGHT)
+    if not are_groups:
+        chance = 1 / len(data.labels)
+        ceiling = chance + UNGROUPED_SKILL * (1 - chance)
+        return Guesses(labels, is_trusted, UNGROUPED_WEIGHT, GuessQuality(ceiling=ceiling))
+    # Two guesses that are each right with probability p agree with about p squared.
+    agreement = np.mean((teacher.first_scores(examples[-1], 1).argmax(1) == labels[-1])[unlabelled])
+    return Guesses(labels, is_trusted, 1, GuessQuality(reliability=float(np.sqrt(agreement))))

@@ -103,8 +103,9 @@ class Texts(ABC):
         return list(self)
 
     def take(self, rows: Array) -> "Texts":
-        """Some of the texts; `rows` rise."""
-        return self if len(rows) == len(self) else _Strings([self[row] for row in rows.tolist()])
+        if np.array_equal(rows, np.arange(len(self))):
+            return self
+        return _Strings([self[row] for row in rows.tolist()])
 
 
 def runs_of(sizes: Array, labels: int, size: int) -> list[tuple[int, int]]:

@@ -40,7 +40,10 @@ def print_model(model: "Model", keywords: int) -> None:
             out.print(f"Skipped {counted(count, 'row')} with no {lacking}{why}.")
     if info["near_copies"]:
         copies = counted(info["near_copies"], "row") + " of the sample" * ("rows_sampled" in info)
-        out.print(f"Copies and near-copies ({copies}) were kept in one fold.")
+        out.print(f"Copies and near-copies ({copies}) were kept in one fold, and count once in the score.")
+    if info["rows_picked"]:
+        picked = counted(info["rows_picked"], "label")
+        out.print(f"The score leaves out {picked} from `suggest` or `audit`: new texts are not like those.")
     leaning = "leans toward rare labels" if info["balance"] else "follows the labels' shares in training"
     if info["rows"]:
         out.print(f"Balance is {info['balance']:g}: the model {leaning}.")
@@ -48,16 +51,19 @@ def print_model(model: "Model", keywords: int) -> None:
         out.print(
             "\nNo row is labelled, so there is no accuracy to report. Label some: see `keysift suggest`."
         )
+    elif model.validation is None and info["rows_picked"]:
+        out.print("\nTo tell how good the model is, label some rows that were drawn at random too.")
     elif model.validation is None:
         out.print(
             "\nThere are too few rows to tell how good the model is. Add more, or score it with --test."
         )
     else:
-        titles = _SPLITS if model.validation.rows == info["rows"] else _PARTIAL_SPLITS
+        fair_rows = info["rows"] - info["rows_picked"] - info["near_copies"]
+        titles = _SPLITS if model.validation.rows >= fair_rows else _PARTIAL_SPLITS
         out.print()
         _print_scores(out, titles[info["split"]], model.validation, model.multilabel, info["rows"])
     if not info["unsure_is_checked"]:
-        out.print("There is no promise behind `unsure` yet: it marks a quarter or more of these texts.")
+        out.print("There is no promise behind the confidence or `unsure` yet: they are estimates.")
     if model.test is not None:
         out.print()
         _print_scores(out, "Score on the test file", model.test, model.multilabel)

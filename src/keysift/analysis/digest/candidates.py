@@ -13,7 +13,7 @@ from keysift.analysis.digest.matching import Matcher
 from keysift.analysis.terms import Terms, presence_table
 from keysift.arrays import Array, owners
 from keysift.text.collection import Collection
-from keysift.text.copies import group_copies
+from keysift.text.copies import group_copies, originals
 from keysift.text.counting import number_words
 from keysift.text.kinds import KIND, UPPER
 from keysift.text.scanner import first_word_hashes
@@ -66,8 +66,7 @@ class Candidates:
         rows, uses = owners(texts.text_sentences)[sentences], np.bincount(phrases, minlength=len(heads))
         # "not box" comes only from the likes of "not in the box".
         is_sound = (2 * np.bincount(phrases, is_tight, len(heads)) >= uses) | (heads == np.arange(len(heads)))
-        originals = np.unique(group_copies(texts, words, threads), return_index=True)[1]
-        kept = is_sound[phrases] & np.isin(rows, originals)
+        kept = is_sound[phrases] & np.isin(rows, originals(group_copies(texts, words, threads)))
         return cls(
             spellings,
             heads,
