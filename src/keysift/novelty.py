@@ -22,6 +22,7 @@ from keysift.kernels.hashing import find, home
 from keysift.kernels.machine import get, prefetch
 from keysift.labels import Targets
 from keysift.method import TrainingSet
+from keysift.text.copies import originals
 from keysift.text.kinds import EMOJI, KIND
 from keysift.text.private import LEAST_DIGITS, private_words
 from keysift.text.scanner import Scan, first_word_hashes
@@ -255,7 +256,7 @@ def _most_rarity(rarities: Array) -> float:
 
 
 def _by_label(limit: Callable[[Array], float], values: Array, label_rows: list[Array]) -> Array:
-    of_all = limit(values)
+    of_all = limit(values[np.concatenate(label_rows)])
     return np.array([limit(values[rows]) if len(rows) >= LEAST_ROWS else of_all for rows in label_rows])
 
 
@@ -271,18 +272,21 @@ class Novelty:
         """Given some held-out rows' likeliest labels. Also gives `reasons` for those rows."""
         measures, seen = _held_out_measures(data, rows, likeliest)
         familiarities, rarities = measures.T
-        label_rows = list(Targets.of_numbers(likeliest, data.targets.count).rows_by_label())
+        distinct = originals(data.copies[rows])  # a canned text must not set the limits
+        by_label = Targets.of_numbers(likeliest[distinct], data.targets.count).rows_by_label()
+        label_rows = [distinct[own] for own in by_label]
         most_rarity = _by_label(_most_rarity, rarities, label_rows)
         for label, own in enumerate(label_rows):
             if 0 < len(own) < LEAST_ROWS:  # a rare label has rare words, and must not lose its texts for it
                 most_rarity[label] = max(most_rarity[label], _most_rarity(rarities[own]))
         lengths, sentences = np.diff(data.texts.text_words), np.diff(data.texts.text_sentences)
+        every = originals(data.copies)
         limits = Limits(
             _by_label(_least_familiarity, familiarities, label_rows),
             most_rarity,
-            float(np.percentile(lengths, SHORTEST_PERCENT)),
-            far_beyond(lengths),
-            far_beyond(sentences),
+            float(np.percentile(lengths[every], SHORTEST_PERCENT)),
+            far_beyond(lengths[every]),
+            far_beyond(sentences[every]),
         )
         sizes = lengths[rows], sentences[rows]
         reasons = _reason(limits, familiarities, rarities, likeliest, certainties, *sizes)

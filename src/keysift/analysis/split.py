@@ -16,7 +16,7 @@ from keysift.labels import Label, Targets, number_labels, read_labels
 from keysift.text.copies import group_copies, originals
 from keysift.text.counting import number_words
 from keysift.text.texts import Texts, as_texts
-from keysift.training import FEWEST_TO_TELL
+from keysift.validation import FEWEST_TO_TELL
 
 PARTS = 5  # one of so many is held out
 
