@@ -42,7 +42,6 @@ def accuracy_row(bench: Bench, name: str) -> Row:
     by_chance = [after_random(pool, seed).evaluate(*test).accuracy for seed in range(DRAWS)]
     models = [after_suggested(first, pool, seed) for seed in range(DRAWS)]
     suggested = [model.evaluate(*test).accuracy for model in models]
-    printed = [model.validation.accuracy for model in models if model.validation]
 
     def spread(scores: list[float]) -> str:
         return f"{percent(statistics.mean(scores))} ({percent(min(scores))} to {percent(max(scores))})"
@@ -53,7 +52,6 @@ def accuracy_row(bench: Bench, name: str) -> Row:
         f"{LABELLED} random": spread(by_chance),
         f"{LABELLED} suggested": spread(suggested),
         "gain": points(statistics.mean(suggested) - statistics.mean(by_chance)),
-        "the score that `train` prints": percent(statistics.mean(printed)) if printed else "none",
     }
 
 

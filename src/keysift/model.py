@@ -38,7 +38,10 @@ def _count(value: Any) -> Count:
 
 def _upgraded(sections: dict[str, Section]) -> dict[str, Any]:
     """The facts. Format 2 knew no picked rows; format 1 no guessed labels, nor what drift is measured by."""
-    facts = {"rows_picked": 0} | sections["model"].values
+    facts = sections["model"].values
+    if "rows_picked" in facts:
+        return facts
+    facts = facts | {"rows_picked": 0}
     if "format_version" in facts:
         return facts
     text_counts = sections["vocabulary"].array("text_counts", np.uint32, None)

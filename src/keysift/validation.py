@@ -78,9 +78,10 @@ class ValidationPlan:
         return np.asarray(((self.folds == FOLDS - 1) | ~self._examples.is_labelled)[held])
 
     def scored(self, held: Array) -> Array:
-        """The places among some held-out rows that give the score. Of a text's copies, the first does."""
+        """The places among some held-out rows that give the score. Of a text's copies, the longest does."""
         places = np.flatnonzero(self.fair_shares[held])
-        places = places[np.argsort(held[places])]
+        lengths = np.diff(self._examples.texts.text_words)[held[places]]
+        places = places[np.lexsort((held[places], -lengths))]
         return np.asarray(places[originals(self.copies[held[places]])])
 
     def can_tell(self, scored_rows: Array) -> bool:

@@ -33,6 +33,7 @@ class Likeness(NamedTuple):
 
 VERY_ALIKE, ALIKE, LOOSELY_ALIKE = Likeness(0.6, 0.65, 0), Likeness(0.15, 0.45, 6), Likeness(0.1, 0.3, 2.5)
 WIDESPREAD = 0.15  # the share of the different texts that are near-copies, from which LOOSELY_ALIKE will do
+LARGEST_LOOSE_GROUP = 0.02  # of the rows; a larger one is a chain of texts with one template
 CANNED = 10  # a text with so many times the usual number of copies
 COMMON_SHARE, COMMON_TEXTS = 0.05, 20
 UNSET = np.uint32(0xFFFFFFFF)
@@ -137,7 +138,9 @@ def _grouped(signatures: Array) -> tuple[Array, Likeness]:
     groups = groups_by(ALIKE)
     if groups.max() + 1 > (1 - WIDESPREAD) * len(np.unique(sort_keys[0])):
         return groups, ALIKE
-    return groups_by(LOOSELY_ALIKE), LOOSELY_ALIKE
+    loose = groups_by(LOOSELY_ALIKE)
+    is_chain = np.bincount(loose)[loose] > LARGEST_LOOSE_GROUP * len(loose)
+    return np.unique(np.where(is_chain, len(loose) + groups, loose), return_inverse=True)[1], LOOSELY_ALIKE
 
 
 def group_copies(texts: Collection, words: Numbered, threads: int | None) -> Array:
