@@ -27,7 +27,7 @@ def after_suggested(first: "keysift.Model", pool: Split, seed: int) -> "keysift.
     for _ in range(ROUNDS):
         picked = keysift.suggest(model, pool.texts, LABELLED // ROUNDS, labels=only(pool, rows), seed=seed)
         rows |= {one.row for one in picked}
-        model = from_names(pool, only(pool, rows))
+        model = from_names(pool, only(pool, rows), picked=rows)
     return model
 
 

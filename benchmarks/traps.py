@@ -9,11 +9,16 @@ import keysift
 from benchmarks import limits
 from benchmarks.bench import Bench
 from benchmarks.data import MULTI_LABEL_SETS, SINGLE_LABEL_SETS, Split, bury
+from benchmarks.few_labels import from_names
 from benchmarks.markdown import Row, percent, points, print_table
 
 SEEDS = range(3)
 COMMON_TO_RARE = 20
-COPIES = 3
+COPIES, DROPPED_WORDS = 3, 0.15
+CANNED = "Thank you for your message. We will get back to you soon."
+BENT_ROWS, BENT_SETS, CORRECTIONS = 1500, ["amazon_fine_food_binary", "ag_news", "nlbse24_issues"], 30
+NAMED_ROWS = 6000
+NAMED_SETS = [*SINGLE_LABEL_SETS, "airline_reasons", "nlbse24_issues", "germeval17", "amazon_leaf"]
 SMALL_DATA, SMALL_SETS = 250, ["imdb", "amazon_cat", "ag_news", "zh_hotel"]
 HIDDEN_LABELS = 10
 OFF_TOPIC_SET, NOISE_SET = "amazon_fine_food_binary", "imdb"
@@ -48,15 +53,13 @@ def rare_label_rows(bench: Bench) -> Iterator[Row]:
 
 
 def with_near_copies(split: Split) -> Split:
-    """Each text several times, with another word dropped from each copy, in random order."""
+    """Each text several times, with other words dropped from each copy, in random order."""
     chance = random.Random(0)
 
-    def without_a_word(text: str) -> str:
-        words = text.split(" ")
-        del words[chance.randrange(len(words))]
-        return " ".join(words)
+    def damaged(text: str) -> str:
+        return " ".join(word for word in text.split() if chance.random() > DROPPED_WORDS)
 
-    copies = Split([without_a_word(text) for text in split.texts * COPIES], split.labels * COPIES)
+    copies = Split([damaged(text) for text in split.texts * COPIES], split.labels * COPIES)
     return copies.sample(len(copies.texts), seed=0)
 
 
@@ -79,10 +82,19 @@ def thread_of(post: str) -> str:
 
 
 def printed_score_rows(bench: Bench) -> Iterator[Row]:
-    for name in bench.among(["amazon_cat"]):
+    for name in bench.among(BENT_SETS):
         train, test = bench.data.train_and_test(name)
-        yield printed_row(name, [bench.model(name)], test)
-        yield printed_row(f"{name}, {COPIES} near-copies", [keysift.train(*with_near_copies(train))], test)
+        texts, labels = some = train.sample(BENT_ROWS, seed=0)
+        canned, suspects = len(texts) // 4, keysift.audit(texts, labels).suspects[:CORRECTIONS]
+        models = {
+            f"{BENT_ROWS:,} texts": keysift.train(texts, labels),
+            f"{COPIES} near-copies of each": keysift.train(*with_near_copies(some)),
+            "a canned text": keysift.train(texts + [CANNED] * canned, labels + labels[:1] * canned),
+            f"{CORRECTIONS} corrections": keysift.train(
+                texts, labels, corrections={one.row: one.suggested for one in suspects}
+            ),
+        }
+        yield from (printed_row(f"{name}, {case}", [model], test) for case, model in models.items())
     for name in bench.among(SMALL_SETS):
         train, test = bench.data.train_and_test(name)
         models = [keysift.train(*train.sample(SMALL_DATA, seed)) for seed in SEEDS]
@@ -170,6 +182,18 @@ def off_topic_rows(bench: Bench) -> Iterator[Row]:
         }
 
 
+def names_alone_rows(bench: Bench) -> Iterator[Row]:
+    for name in bench.among(NAMED_SETS):
+        train, test = bench.data.train_and_test(name)
+        train = train.sample(min(NAMED_ROWS, len(train.texts)), seed=0)
+        model = from_names(train, None)
+        own, new = model.evaluate(*train), model.evaluate(*test)
+        yield unsure_row(name, new) | {
+            "calibration error": f"{new.calibration_error:.2f}",
+            "on its own texts": f"{own.calibration_error:.2f}",
+        }
+
+
 def run(bench: Bench) -> None:
     print_table(f"One label cut to 1:{COMMON_TO_RARE}, in percent:", rare_label_rows(bench))
     print_table("The accuracy that `train` prints, against the test set's:", printed_score_rows(bench))
@@ -179,4 +203,5 @@ def run(bench: Bench) -> None:
         unseen_topic_rows(bench),
     )
     print_table("Each model on the test texts of unrelated sets: sure, in percent:", off_topic_rows(bench))
+    print_table("From the labels' names alone, in percent:", names_alone_rows(bench))
     limits.run(bench)
