@@ -107,7 +107,7 @@ def _mark_numbers(
         start, stop = text_words[text], text_words[text + 1]
         digits = spacers = unmarked = 0
         for word in range(start, stop):
-            at, end = np.int64(get(spans, 2 * word)), np.int64(get(spans, 2 * word + 1))
+            at, end = int(np.int64(get(spans, 2 * word))), int(np.int64(get(spans, 2 * word + 1)))
             kind = get(kinds, word) & KIND
             if (kind <= CASELESS and _is_ascii_letters(data, at, end)) or (
                 kind == COMMA and word + 1 < stop and not _touches_next(spans, word)  # of a list
