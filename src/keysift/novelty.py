@@ -14,17 +14,17 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from keysift.arrays import Array, offsets_of, owners, take_rows
+from keysift.arrays import Array, owners
 from keysift.files.model_file import Section, require
 from keysift.folds import FOLDS
 from keysift.kernels import glue, kernel, step
 from keysift.kernels.hashing import find, home
-from keysift.kernels.machine import get, prefetch
+from keysift.kernels.machine import WINDOW, bit_count, bytes_between, get, prefetch, put
 from keysift.labels import Targets
 from keysift.method import TrainingSet
 from keysift.text.copies import originals
-from keysift.text.kinds import EMOJI, KIND
-from keysift.text.private import LEAST_DIGITS, private_words
+from keysift.text.kinds import EMOJI, KIND, MARK
+from keysift.text.private import LEAST_DIGITS, mark_private, private_tables
 from keysift.text.scanner import Scan, first_word_hashes
 from keysift.text.vocabulary import FILLER, Table, Vocabulary, far_beyond
 from keysift.threads import run_all
@@ -40,6 +40,7 @@ LEAST_ROWS = 100  # a label predicted less often than this takes the limit of al
 MOST_SMALL_WORDS = 0.8  # of the training texts' words; beyond that they are the content, as in a code
 SAMPLED_WORDS = 64  # of a long text, evenly spaced
 BITS = 64
+ZERO, NINE, AT_SIGN = b"09@"
 
 
 class Limits(NamedTuple):
@@ -78,19 +79,16 @@ def _measures(
     for word in sample:
         prefetch(table.keys, home(table.keys, get(hashes, 2 * word)))
         prefetch(table.values, home(table.keys, get(hashes, 2 * word)))
-    familiar, whole = np.float32(0), np.float32(1e-9)
-    rarities, content_words, known = np.float32(0), np.float32(1e-9), np.uint64(0)
+    familiar = whole = rarities = content_words = known_words = np.float32(0)
     for word in sample:
         number = np.int64(get(table.values, find(table.keys, get(hashes, 2 * word))))
-        rarity, labels = get(traits, 2 * number), get(seen, number)
-        is_word = get(kinds, word) & KIND <= EMOJI
-        is_content = is_word & (get(traits, 2 * number + 1) > 0)
-        whole += rarity * np.float32(is_word)
-        familiar += rarity * np.float32(is_word & (labels & bits != 0))
-        rarities += rarity * np.float32(is_content)
-        content_words += np.float32(is_content)
-        known |= labels * np.uint64(is_content)
-    return float(familiar / whole) * (known != 0), float(rarities / content_words)
+        row = 4 * (number + 1) * (get(kinds, word) & KIND <= EMOJI)
+        familiar += get(traits, row * (get(seen, number) & bits != 0))
+        whole += get(traits, row)
+        rarities += get(traits, row + 1)
+        content_words += get(traits, row + 2)
+        known_words += get(traits, row + 3)
+    return float(familiar / whole) if known_words else 0.0, float(rarities / max(content_words, 1))
 
 
 @kernel
@@ -136,16 +134,18 @@ def _is_unmoved(logits: Array, text: int, blank: Array) -> bool:
 
 @step
 def _may_be_private(data: Array, start: int, stop: int) -> bool:
-    """Whether these bytes have an "@", or digits enough for a long number."""
-    digits = signs = np.int32(0)
-    for at in range(start, stop):
-        byte = get(data, at)
-        digits = np.int32(digits + (np.uint8(byte - ord("0")) < 10))
+    """Whether these bytes have an "@", or digits enough for a long number near each other."""
+    digits_before, is_found = 0, False
+    for at in range(start, stop, WINDOW):
+        inside = ~np.uint64(0) >> np.uint64(WINDOW - min(stop - at, WINDOW))
         # The first byte of an Arabic, Indic or Thai digit, or the last two of a full-width one.
-        is_wide = (byte == 0xBC) & (np.uint8(get(data, at + 1) - 0x90) < 10)
-        digits = np.int32(digits + ((np.uint8(byte - 0xD9) < 9) | is_wide))
-        signs = np.int32(signs + (byte == ord("@")))
-    return bool(digits >= LEAST_DIGITS or signs)
+        foreign = bytes_between(data, at, 0xD9, 0xE1)
+        foreign |= bytes_between(data, at, 0xBC, 0xBC) & bytes_between(data, at + 1, 0x90, 0x99)
+        digits = bit_count((bytes_between(data, at, ZERO, NINE) | foreign) & inside)
+        is_found |= digits_before + digits >= LEAST_DIGITS
+        is_found |= bytes_between(data, at, AT_SIGN, AT_SIGN) & inside != 0
+        digits_before = digits
+    return is_found
 
 
 @kernel
@@ -173,31 +173,43 @@ def _reasons(
     for text in range(len(likeliest)):
         start, stop, label = text_words[text], text_words[text + 1], likeliest[text]
         familiarity, rarity = _measures(hashes, kinds, start, stop, table, _bits(label), seen, traits)
-        if _is_unmoved(logits, text, blank):
-            familiarity = 0.0
+        is_moved = not _is_unmoved(logits, text, blank)
         sentences = text_sentences[text + 1] - text_sentences[text]
-        out[text] = _reason(limits, familiarity, rarity, label, certainties[text], stop - start, sentences)
-        if out[text] and _may_be_private(data, text_bytes[text], text_bytes[text + 1]):
+        out[text] = _reason(
+            limits, familiarity * is_moved, rarity, label, certainties[text], stop - start, sentences
+        )
+        if out[text] and is_moved and _may_be_private(data, text_bytes[text], text_bytes[text + 1]):
             private_texts[count] = text
             count += 1
     return count
 
 
-def _without_private(scan: Scan, texts: Array) -> Scan | None:
-    """As much of a Scan of those texts as `_reasons` needs, less their addresses and long numbers, if any."""
-    words, text_words = take_rows(scan.text_words, texts)
-    hashes, spans, kinds = (column.take(words, 0) for column in (scan.hashes, scan.spans, scan.kinds))
-    is_kept = ~private_words(scan._replace(hashes=hashes, spans=spans, kinds=kinds, text_words=text_words))
-    if is_kept.all():
-        return None
-    kept = np.flatnonzero(is_kept)
-    return scan._replace(
-        text_bytes=np.zeros_like(text_words),  # no bytes, so no third look
-        hashes=hashes.take(kept, 0),
-        kinds=kinds[kept],
-        text_words=kept.searchsorted(text_words),
-        text_sentences=offsets_of(np.diff(scan.text_sentences)[texts]),
-    )
+@kernel
+def _look_again(
+    texts: Array,
+    scan: tuple[Array, ...],
+    private: tuple[Array, Array, Array],
+    likeliest: Array,
+    certainties: Array,
+    tables: tuple[Any, ...],
+    is_private: Array,  # (words,) all False
+    shown_kinds: Array,  # (words,) scratch
+    out: Array,
+) -> None:
+    """The reasons of some texts, without their addresses and long numbers."""
+    data, _, hashes, spans, kinds, text_words, _, text_sentences = scan
+    keys, numbers, seen, traits, limits = tables
+    for text in texts:
+        start, stop, label = text_words[text], text_words[text + 1], likeliest[text]
+        mark_private(data, hashes, spans, kinds, text_words[text : text + 2], private, is_private)
+        words = 0
+        for word in range(start, stop):
+            put(shown_kinds, word, MARK if is_private[word] else get(kinds, word))
+            words += not is_private[word]
+        table, sentences = Table(keys, numbers), text_sentences[text + 1] - text_sentences[text]
+        familiarity, rarity = _measures(hashes, shown_kinds, start, stop, table, _bits(label), seen, traits)
+        if words < stop - start:
+            out[text] = _reason(limits, familiarity, rarity, label, certainties[text], words, sentences)
 
 
 def _is_content(vocabulary: Vocabulary) -> Array:
@@ -209,9 +221,11 @@ def _is_content(vocabulary: Vocabulary) -> Array:
 
 
 def _traits(text_counts: Array, is_content: Array) -> Array:
-    """(words, 2) each word's rarity, and 1 for a content word: side by side, they cost one cache miss."""
+    """What a word adds to each sum of `_measures`: (1 + words, 4), after a row of zeros for marks."""
     rarity = np.log((text_counts.max() + 2.0) / (text_counts + 1.0))
-    return np.stack([rarity, is_content], 1, dtype=np.float32)
+    traits = np.zeros((1 + len(rarity), 4), np.float32)
+    traits[1:] = np.stack([rarity, rarity * is_content, is_content, is_content & (text_counts > 0)], 1)
+    return traits
 
 
 def _held_out_measures(data: TrainingSet, rows: Array, likeliest: Array) -> tuple[Array, Array]:
@@ -322,7 +336,7 @@ class Novelty:
         if count and self.skips_private:
             # Training never saw addresses or long numbers, however many texts had them. They are slow to
             # find, so only the texts that they may have made unsure are looked at again.
-            rows = private_texts[:count]
-            if rest := _without_private(scan, rows):
-                out[rows] = self.reasons(rest, logits[rows], blank, likeliest[rows], certainties[rows])
+            scratch = np.zeros(len(scan.kinds), np.bool_), np.empty_like(scan.kinds)
+            given = tuple(scan), private_tables(), likeliest, certainties, self._tables
+            _look_again(private_texts[:count], *given, *scratch, out)
         return out

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from keysift.arrays import Array
-from keysift.kernels import kernel, step
+from keysift.kernels import glue, kernel, step
 from keysift.kernels.hashing import build_table, find
 from keysift.kernels.machine import eight_bytes, get
 from keysift.text.hiding import BLANK, Hider, read_only
@@ -229,12 +229,30 @@ def _blank(spans: Array, words: Array, data: Array) -> None:
             data[byte] = BLANK
 
 
+def private_tables() -> tuple[Array, Array, Array]:
+    return _character_classes(), *_role_table()
+
+
+@glue
+def mark_private(
+    data: Array,
+    hashes: Array,
+    spans: Array,
+    kinds: Array,
+    text_words: Array,
+    tables: tuple[Array, Array, Array],
+    is_private: Array,
+) -> None:
+    classes, keys, roles = tables
+    _mark_numbers(data, spans, kinds, text_words, classes, is_private)
+    _mark_addresses((hashes, spans, kinds, keys, roles), text_words, is_private)
+
+
 def private_words(scanned: Scan) -> Array:
     """(words,) which are part of an e-mail address or of a long number."""
     data, _, hashes, spans, kinds, text_words, _, _ = scanned
     is_private = np.zeros(len(kinds), np.bool_)
-    _mark_numbers(data, spans, kinds, text_words, _character_classes(), is_private)
-    _mark_addresses((hashes, spans, kinds, *_role_table()), text_words, is_private)
+    mark_private(data, hashes, spans, kinds, text_words, private_tables(), is_private)
     return is_private
 
 
