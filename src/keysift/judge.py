@@ -59,7 +59,8 @@ class Judge:
     def __call__(self, scan: Scan, raw: Array, blank: Array) -> Verdict:
         """`blank` has the logits of an empty text."""
         probabilities = self.calibration.probabilities(raw)
-        predicted, likeliest = self.calibration.decide(probabilities), probabilities.argmax(1)
+        predicted = self.calibration.decide(probabilities)
+        likeliest = probabilities.argmax(1) if predicted.multilabel else predicted.numbers
         certainties = self.calibration.certainties(raw, probabilities, predicted)
         novel = self.novelty.reasons(scan, raw, blank, likeliest, certainties)
         too_low = self.thresholds.too_low(certainties, likeliest)  # True is LOW_CONFIDENCE

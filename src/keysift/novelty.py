@@ -88,7 +88,7 @@ def _measures(
         rarities += get(traits, row + 1)
         content_words += get(traits, row + 2)
         known_words += get(traits, row + 3)
-    return float(familiar / whole) if known_words else 0.0, float(rarities / max(content_words, 1))
+    return float(familiar / whole) if known_words else 0.0, float(rarities) / max(float(content_words), 1.0)
 
 
 @kernel
@@ -160,13 +160,13 @@ def _reasons(
     blank: Array,
     likeliest: Array,
     certainties: Array,
+    out: Array,
+    private_texts: Array,
     keys: Array,  # these two are a Table
     numbers: Array,
     seen: Array,
     traits: Array,
     limits: tuple[Array, Array, float, float, float],
-    out: Array,
-    private_texts: Array,
 ) -> int:
     """Also lists the texts with a reason that may hold an address or a long number, and gives their count."""
     table, count = Table(keys, numbers), 0
@@ -240,7 +240,7 @@ def _held_out_measures(data: TrainingSet, rows: Array, likeliest: Array) -> tupl
     is_content, all_counts = _is_content(data.vocabulary), counts.sum(0)
     elsewhere = []
     for fold in range(FOLDS):
-        scale = len(targets) / max(np.count_nonzero(data.folds != fold), 1)
+        scale = len(targets) / max(int((data.folds != fold).sum()), 1)
         traits = _traits((all_counts - counts[fold]) * scale, is_content)
         elsewhere.append((np.bitwise_or.reduce(np.delete(seen, fold, 0)), traits))
     bits, measures = np.zeros_like(bits), np.zeros((len(targets), 2))
@@ -332,7 +332,7 @@ class Novelty:
         """TOO_LONG, UNFAMILIAR or 0 for each text. `blank` has the logits of an empty one."""
         out, private_texts = np.empty(len(likeliest), np.uint8), np.empty(len(likeliest), np.int64)
         texts = (scan.data, scan.text_bytes, scan.hashes, scan.kinds, scan.text_words, scan.text_sentences)
-        count = _reasons(*texts, logits, blank, likeliest, certainties, *self._tables, out, private_texts)
+        count = _reasons(*texts, logits, blank, likeliest, certainties, out, private_texts, *self._tables)
         if count and self.skips_private:
             # Training never saw addresses or long numbers, however many texts had them. They are slow to
             # find, so only the texts that they may have made unsure are looked at again.
