@@ -30,8 +30,11 @@ def check_frame(frame: object, name: str = "df") -> None:
     if not isinstance(frame, DataFrame):
         kind = f"{type(frame).__module__.partition('.')[0]}.{type(frame).__name__}"
         raise KeysiftError(f"{name} is of type {kind}. Give a Spark DataFrame.")
-    if ".connect." in type(frame).__module__:
-        raise KeysiftError(f"{name} belongs to Spark Connect, which cannot broadcast. Use a classic session.")
+
+
+def is_connect(frame: DataFrame) -> bool:
+    """Spark Connect has no SparkContext, so neither RDDs nor broadcasts."""
+    return ".connect." in type(frame).__module__
 
 
 def column_of(frame: DataFrame, name: str, role: str) -> Column:

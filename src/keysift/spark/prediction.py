@@ -1,14 +1,15 @@
 """Add a model's columns to a DataFrame. Only the text goes to Python, in Arrow batches."""
 
 import os
+import pickle
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import Any
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow
-from pyspark import Broadcast, SparkContext, TaskContext
+from pyspark import TaskContext
 from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -23,9 +24,13 @@ from keysift.labels import Targets, of_one_type, read_truth
 from keysift.metrics import Report
 from keysift.model import Model, checked_model
 from keysift.options import checked, strings
-from keysift.spark.columns import check_frame, text_of, texts_in
+from keysift.spark.columns import check_frame, is_connect, text_of, texts_in
 from keysift.text.texts import Texts, as_texts
 
+if TYPE_CHECKING:  # a client for Spark Connect alone has neither
+    from pyspark import Broadcast, SparkContext
+
+MOST_ENCLOSED_BYTES = 120 << 20  # a message of Spark Connect holds 128 MB
 _VERDICT = pyarrow.schema(
     {
         "numbers": pyarrow.large_list(pyarrow.int64()),
@@ -33,25 +38,46 @@ _VERDICT = pyarrow.schema(
         "unsure": pyarrow.bool_(),
     }
 )
-_SENT: WeakKeyDictionary[Model, tuple[SparkContext, "Broadcast[Model]"]] = WeakKeyDictionary()
+_SENT: WeakKeyDictionary[Model, tuple["SparkContext", "Broadcast[Model]"]] = WeakKeyDictionary()
 
 
-def _broadcast(model: Model, context: SparkContext) -> "Broadcast[Model]":
+def _broadcast(model: Model, context: "SparkContext") -> "Broadcast[Model]":
     """Once for a model, so that a worker process keeps it from one call to the next."""
     if model not in _SENT or _SENT[model][0] is not context:
         _SENT[model] = context, context.broadcast(model)
     return _SENT[model][1]
 
 
+@lru_cache(4)
+def _unpickled(pickled: bytes) -> Model:
+    """Every task brings the bytes anew, but a worker process restores the model once."""
+    model: Model = pickle.loads(pickled)
+    return model
+
+
+def _sent(model: Model, frame: DataFrame) -> Callable[[], Model]:
+    """A function that gives the model on a worker."""
+    if not is_connect(frame):
+        broadcast = _broadcast(model, frame.sparkSession.sparkContext)
+        return lambda: broadcast.value
+    pickled = pickle.dumps(model)
+    if len(pickled) > MOST_ENCLOSED_BYTES:
+        raise KeysiftError(
+            f"The model has {len(pickled) >> 20} MB, and Spark Connect can send {MOST_ENCLOSED_BYTES >> 20}. "
+            "Use a classic session, or a smaller model."
+        )
+    return partial(_unpickled, pickled)
+
+
 def _on_workers(
     frame: DataFrame, text: Column, model: Model, work: Callable[[Model, Texts, int], list[Any]], schema: Any
 ) -> Column:
     """A struct of the arrays that `work` makes of each batch of texts, with so many threads."""
-    sent = _broadcast(model, frame.sparkSession.sparkContext)
+    sent = _sent(model, frame)
 
     def keysift(batch: pyarrow.Array) -> pyarrow.Array:  # Spark reads these types, and shows this name
         task = TaskContext.get()
-        arrays = work(sent.value, texts_in(batch), task.cpus() if task else 1)
+        arrays = work(sent(), texts_in(batch), task.cpus() if task else 1)
         return pyarrow.StructArray.from_arrays(arrays, schema.names)
 
     added: Column = functions.arrow_udf(keysift, from_arrow_schema(schema))(text)  # type: ignore[attr-defined]
@@ -107,7 +133,11 @@ def predict(
         counts[count] = counts[count] if name in names else 0
     schema = pyarrow.schema(map(every.field, names))
     added = _on_workers(df, given, model, partial(_added, schema, counts), schema)
-    return df.select("*", *(added[name].alias(free_name(name, df.columns)) for name in names))
+    # In two steps, since Spark Connect would send the model again with each column.
+    taken = df.columns
+    whole = free_name("keysift", taken)
+    parts = (functions.col(whole)[name].alias(free_name(name, taken)) for name in names)
+    return df.select("*", added.alias(whole)).select("*", *parts).drop(whole)
 
 
 def _verdicts(model: Model, texts: Texts, threads: int) -> list[Any]:

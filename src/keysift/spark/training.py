@@ -19,10 +19,8 @@ from keysift.model import Model
 from keysift.options import checked, strings, whole_number
 from keysift.scale.batches import ROW_BYTES, Batch
 from keysift.scale.training import SAMPLE_BYTES, fit_shards
-from keysift.spark.batches import batches_of
-from keysift.spark.columns import check_frame, column_of, text_of
+from keysift.spark.columns import check_frame, column_of, is_connect, text_of
 from keysift.spark.prediction import score_frame
-from keysift.spark.shards import cluster_of
 from keysift.threads import thread_count
 
 # Each partition sends all the weights in every round, and the more there are, the smaller the step of each.
@@ -41,6 +39,11 @@ def _from_one(value: Any) -> int:
 def _rows(frame: DataFrame, name: str, source: Source) -> DataFrame:
     """The columns that `source` names, each under the name of its role."""
     check_frame(frame, name)
+    if is_connect(frame):
+        raise KeysiftError(
+            f"{name} belongs to Spark Connect, which has no RDDs to train on. Use a classic session, or give "
+            "the rows to keysift.train; keysift.spark.predict works here."
+        )
     if frame.isStreaming:
         raise KeysiftError(f"{name} is a stream. Write it to a table, and train on that.")
     named = {role: getattr(source, role) for role in ("weight", "group", "time") if getattr(source, role)}
@@ -119,6 +122,9 @@ def train(
     source = Source(checked("text", text, strings), label, group, time, weight)
     rows = _rows(df, "df", source)
     score = None if test is None else partial(score_frame, _rows(test, "test", source.for_scoring()))
+    from keysift.spark.batches import batches_of  # a client for Spark Connect alone cannot import these
+    from keysift.spark.shards import cluster_of
+
     multilabel = isinstance(rows.schema["label"].dataType, types.ArrayType)
     count = _usual_partitions(rows) if partitions is None else checked("partitions", partitions, _from_one)
     with (

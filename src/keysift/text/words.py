@@ -4,7 +4,7 @@ A word's hash is a sum: one term for each eight ASCII letters, and one for each 
 place. So plain ASCII can be hashed eight bytes at a time, and the order of stacked accents is of no account.
 """
 
-from pathlib import Path
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,7 @@ PADDING = 2 * WINDOW  # bytes after the last text that the kernel may read
 STEM_LETTERS = 5
 SHORTEST_STEMMED = 4
 
-with np.load(Path(__file__).with_name("characters.npz")) as _tables:
+with (files("keysift.text") / "characters.npz").open("rb") as _file, np.load(_file) as _tables:
     # An entry is a kind (5 bits), its folded form's length (5 bits; 0: unchanged) and its place in FOLDS.
     ENTRIES, FOLDS, _ENTITIES = _tables["entries"], _tables["folds"], _tables["entities"]
 
