@@ -17,9 +17,10 @@ from keysift.labels import Label
 from keysift.losses import one_blas_thread
 from keysift.method import Method, Progress
 from keysift.metrics import Report
-from keysift.model import Model, checked_model
+from keysift.model import Model, checked_model, upgraded_facts
 from keysift.nets import require_nets
 from keysift.options import Options, checked
+from keysift.soundness import check_values
 from keysift.text.offsets import END, locate
 from keysift.text.scanner import SCANNER_VERSION, scan
 from keysift.text.texts import as_texts, is_one_text
@@ -223,13 +224,22 @@ def load(path: str | os.PathLike[str]) -> Model:
     try:
         sections = read_sections(Path(path))
         require(sections["model"].values["scanner_version"] == SCANNER_VERSION, "its scanner is unknown")
+        check_values(sections, upgraded_facts(sections))
         model = Model(sections, method_named)
-        model.info()
+        json.dumps(model.info(), allow_nan=False)
     except KeysiftError:
         raise
     except OSError as error:
         raise KeysiftError(f"Cannot read the model {path}: {error.strerror}. Check the path.") from None
-    except (DamagedError, LookupError, TypeError, ValueError, AttributeError) as error:
+    except (
+        DamagedError,
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
         reason = error if isinstance(error, DamagedError) else "a part is missing or garbled"
         raise KeysiftError(
             f"The model {path} is damaged: {reason}. Copy it again, or train it anew."

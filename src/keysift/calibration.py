@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from keysift.arrays import Array
-from keysift.files.model_file import Section, require
+from keysift.files.model_file import LARGEST, Section
 from keysift.labels import Targets
 from keysift.losses import fit_temperature, probabilities_of, scores_of
 from keysift.metrics import Tally
@@ -105,9 +105,8 @@ class Calibration:
 
     @classmethod
     def restore(cls, saved: Section, labels: int, multilabel: bool) -> Self:
-        numbers = (float(saved.values[name]) for name in ("temperature", "balance", "threshold"))
-        temperature, balance, threshold = numbers
-        require(temperature > 0, "its temperature is not above 0")
+        temperature = saved.number("temperature", 1 / LARGEST)
+        balance, threshold = (saved.number(name, 0, 1) for name in ("balance", "threshold"))
         shifts = saved.array("shifts", np.float64, labels)
         return cls(multilabel, temperature, shifts, balance, threshold, bool(saved.values["at_least_one"]))
 

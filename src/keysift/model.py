@@ -36,7 +36,7 @@ def _count(value: Any) -> Count:
     return "all" if value == "all" else whole_number(value)
 
 
-def _upgraded(sections: dict[str, Section]) -> dict[str, Any]:
+def upgraded_facts(sections: dict[str, Section]) -> dict[str, Any]:
     """The facts. Format 2 knew no picked rows; format 1 no guessed labels, nor what drift is measured by."""
     facts = sections["model"].values
     if "rows_picked" in facts:
@@ -74,7 +74,7 @@ class Model:
     """Made by `train` or `load`. It never changes, is safe across threads, and can be pickled."""
 
     def __init__(self, sections: dict[str, Section], methods: Callable[[str], type[Method]]) -> None:
-        self._sections, self._methods, self._facts = sections, methods, _upgraded(sections)
+        self._sections, self._methods, self._facts = sections, methods, upgraded_facts(sections)
         self._labels: list[Label] = self._facts["labels"]
         count, multilabel = len(self._labels), self.multilabel
         require(count >= 2 - multilabel and _are_sound(self._facts), "its description is unsound")

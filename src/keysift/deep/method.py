@@ -12,7 +12,7 @@ from keysift.arrays import Array, offsets_of
 from keysift.deep.cascade import Blend, confidences_of
 from keysift.deep.passages import LONGEST_PASSAGE, Part, ids_of, passage_of
 from keysift.deep.runtime import Runtime
-from keysift.files.model_file import Section, require
+from keysift.files.model_file import Section, require, require_numbers
 from keysift.losses import scores_of
 from keysift.method import Evidence, Kind, Learnt, Picks, Piece, Result, TrainingSet
 from keysift.nets import require_nets
@@ -55,6 +55,7 @@ class DeepReading:
         def share_out(text: int) -> Array:
             passage, whole = self.passages[text], self.encoded[text]
             alone = np.array([self.method.encoder(part.ids) for part in passage] if passage[1:] else [whole])
+            require_numbers(alone)
             shares = np.array([[len(part.ids)] for part in passage]) / len(ids_of(passage))
             return scores_of(shares * (alone + whole - (shares * alone).sum(0)), self.method.sift.multilabel)
 
@@ -92,6 +93,7 @@ class Deep:
         efforts, thresholds = saved.array("curve", np.float64, 2, None).tolist()
         self._threshold, self._room = thresholds[efforts.index(values["effort"])], values["max_words"]
         require(isinstance(self._room, int) and 0 < self._room <= LONGEST_PASSAGE, "max_words is unsound")
+        require(isinstance(values["encoder_helps"], bool | None), "encoder_helps is unsound")
         self._pieces = Pieces(saved.part("reader"))
         graph = saved.array("graph", np.uint8, None).tobytes()
         self.encoder = Runtime(graph, self._pieces, labels, self._room)
@@ -138,6 +140,7 @@ class Deep:
             doubted, run_all(read_closely, doubted, _THREADS.get()), strict=True
         ):
             if logits is not None:
+                require_numbers(logits)
                 reading.passages[text], reading.encoded[text] = passage, logits
                 reading.logits[text] = self.blend(first.logits[text], logits)
         return reading

@@ -8,7 +8,7 @@ import onnx
 from google.protobuf.message import DecodeError, Message
 
 from keysift.arrays import Array
-from keysift.files.model_file import DamagedError, require
+from keysift.files.model_file import DamagedError, is_moderate, require
 from keysift.nets.pieces import Pieces
 from keysift.teaching.encoder import one_thread_session
 
@@ -36,6 +36,9 @@ def _check(graph: bytes) -> None:
     for part in parts_of(model):
         if isinstance(part, onnx.TensorProto):
             require(not part.external_data and not part.data_location, "its encoder names other files")
+            # Only tables: a mask's constant may be the least float there is.
+            if part.data_type == part.FLOAT and len(part.dims) == 2:
+                require(is_moderate(onnx.numpy_helper.to_array(part)), "its encoder's weights are unsound")
         elif isinstance(part, onnx.NodeProto):
             require(not part.domain and part.op_type != "Loop", "its encoder is not a plain graph")
 
@@ -51,7 +54,7 @@ class Runtime:
             probe = self([pieces.size - 1] * min(room, LONGEST_PROBE))
         except Exception:  # ONNX Runtime's errors share no other base
             raise DamagedError("its encoder does not run") from None
-        require(probe.shape == (labels,) and np.isfinite(probe).all(), "its encoder does not fit its labels")
+        require(probe.shape == (labels,) and is_moderate(probe), "its encoder does not fit its labels")
 
     def __call__(self, ids: list[int]) -> Array:
         """(labels,) logits."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,8 @@ from keysift.errors import KeysiftError
 FORMAT_VERSION = 3
 _KEY = "keysift"  # a single metadata key: several would be written in a different order each time
 _SIZE_BYTES = 8
+# No learnt number comes near this, and products of numbers up to it stay finite.
+LARGEST = 1e9
 
 
 class DamagedError(Exception):
@@ -27,6 +30,19 @@ class DamagedError(Exception):
 def require(condition: object, what: str) -> None:
     if not condition:
         raise DamagedError(what)
+
+
+def is_moderate(array: Array) -> bool:
+    """False for NaN too."""
+    if array.dtype == np.float16:  # it cannot be large, and NumPy is slow to compare it
+        return bool(np.isfinite(array).all())
+    return bool(array.min(initial=0) >= -LARGEST and array.max(initial=0) <= LARGEST)
+
+
+def require_numbers(logits: Array) -> None:
+    """No check on load can show that a network of many layers overflows on no text at all."""
+    if not np.isfinite(logits).all():
+        raise KeysiftError("The model is damaged: its network gives no number for a text. Train it anew.")
 
 
 @dataclass(frozen=True)
@@ -43,10 +59,15 @@ class Section:
             n in (None, m) for n, m in zip(shape, array.shape, strict=True)
         )
         require(array.dtype == dtype and fits, f"{name} has the wrong shape or type")
-        require(array.dtype.kind != "f" or np.isfinite(array).all(), f"{name} is not finite")
+        require(array.dtype.kind != "f" or is_moderate(array), f"{name} is too large or no number")
         if below is not None and array.size:
             require(array.min() >= 0 and array.max() < below, f"{name} is out of range")
         return array.copy()
+
+    def number(self, name: str, least: float = 0, most: float = LARGEST) -> float:
+        value = self.values[name]
+        require(type(value) in (int, float) and least <= value <= most, f"its value {name} is unsound")
+        return float(value)
 
     def part(self, prefix: str) -> "Section":
         """The arrays that `with_part` added."""
@@ -94,6 +115,11 @@ def to_bytes(sections: dict[str, Section]) -> bytes:
     return safetensors.numpy.save(arrays, {_KEY: json.dumps(header, sort_keys=True)})
 
 
+def _finite(text: str) -> float:
+    require(math.isfinite(number := float(text)), "one of its values is no number")
+    return number
+
+
 def read_sections(path: Path) -> dict[str, Section]:
     with path.open("rb") as file:
         content = file.read(64)  # enough to refuse a large data file that was given by mistake
@@ -107,7 +133,8 @@ def read_sections(path: Path) -> dict[str, Section]:
     except safetensors.SafetensorError:
         raise DamagedError("it is cut short or garbled") from None
     size = int.from_bytes(content[:_SIZE_BYTES], "little")
-    header = json.loads(json.loads(content[_SIZE_BYTES : _SIZE_BYTES + size])["__metadata__"][_KEY])
+    text = json.loads(content[_SIZE_BYTES : _SIZE_BYTES + size])["__metadata__"][_KEY]
+    header = json.loads(text, parse_float=_finite, parse_constant=_finite)
     if header["format_version"] > FORMAT_VERSION:
         raise KeysiftError(
             f"{path} has format {header['format_version']}, and this keysift reads up to {FORMAT_VERSION}. "

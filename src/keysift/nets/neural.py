@@ -14,7 +14,7 @@ from torch import nn
 
 from keysift.arrays import Array, owners
 from keysift.errors import KeysiftError, KeysiftWarning
-from keysift.files.model_file import DamagedError, Section
+from keysift.files.model_file import DamagedError, Section, is_moderate, require, require_numbers
 from keysift.losses import scores_of
 from keysift.method import Evidence, HeldOut, Kind, Learnt, TrainingSet, cut_notice
 from keysift.nets.checkpoint import Checkpoint, as_arrays
@@ -37,6 +37,7 @@ Result = TypeVar("Result")
 
 RANDOM_SPREAD, VECTOR_SPREAD = 0.1, 0.25
 PROBED_WORDS, KEPT_KEYWORDS = 2000, 100
+CHECKED_WORDS = 10
 # Not with the others: a deep model reads those, and predicts without Stemmer.
 _TYPES = SETTING_TYPES | {"language": one_of("none", *Stemmer.algorithms())}
 
@@ -212,7 +213,9 @@ class Neural:
         try:
             with torch.random.fork_rng([]):  # loading a model must not move the caller's random numbers
                 method = cls(saved, labels, multilabel)
-        except RuntimeError:
+        except (DamagedError, ImportError):
+            raise
+        except Exception:  # PyTorch and transformers share no narrower type
             raise DamagedError("its settings describe no network") from None
         weights = saved.part("net")
         method.net.load_state_dict(
@@ -224,7 +227,18 @@ class Neural:
         method.net.eval().requires_grad_(False)
         with gpu_memory():
             method.net.to(_device("cpu" if method.options["device"] == "cpu" else "auto"))
+        method._check()
         return method
+
+    def _check(self) -> None:
+        """Settings and weights that are each sound may still not work together."""
+        words = [word for top in self.keywords(3) for word, _ in top][:CHECKED_WORDS]
+        texts = self.reader(scan(encode(["", f"It is so. {' '.join(words)}"]))).cut(self.limits)
+        try:
+            logits = run_net(self.net, texts, self.labels).logits
+        except RuntimeError:
+            raise DamagedError("its network does not run") from None
+        require(is_moderate(logits), "its network gives no numbers")
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -237,7 +251,9 @@ class Neural:
             return [work(piece) for piece in pieces]
 
     def run(self, texts: Sequences) -> Outputs:
-        return run_net(self.net, texts, self.labels)
+        outputs = run_net(self.net, texts, self.labels)
+        require_numbers(outputs.logits)
+        return outputs
 
     def read(self, scan: Scan) -> NeuralReading:
         whole = self.reader(scan)

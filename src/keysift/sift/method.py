@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from keysift.arrays import Array
-from keysift.files.model_file import Section, require
+from keysift.files.model_file import LARGEST, Section, require
 from keysift.kernels import routine, unchecked
 from keysift.method import Evidence, Kind, Learnt, TrainingSet
 from keysift.options import fraction, one_of, positive
@@ -103,8 +103,9 @@ class Sift:
             saved.array("pooling", np.float64, 4),
             saved.array("base", np.float64, columns),
         )
+        temperature, gamma, longest, typical_strength = attention.pooling
         require(
-            (attention.pooling[[0, 2, 3]] > 0).all() and abs(attention.pooling[1]) < 4,
+            min(temperature, longest) > 0 and abs(gamma) < 4 and typical_strength >= 1 / LARGEST,
             "its pooling is unsound",
         )
         self.scorer = Scorer(weights, attention, labels)
