@@ -64,7 +64,7 @@ def _require_types(values: dict[str, Any], kinds: dict[str, Any]) -> None:
 
 
 def _check_facts(facts: dict[str, Any]) -> None:
-    _require_types(facts, _FACTS)
+    _require_types(facts, _FACTS | {name: int for name in facts if name.startswith("rows_")})
     labels = facts["labels"]
     require(len({(type(label), label) for label in labels}) == len(labels), "it has a label twice")
     require(facts["rows"] + facts["rows_guessed"], "it counts no rows")
