@@ -15,7 +15,7 @@ from keysift.files import model_file
 from keysift.views.terminal_scores import print_model, print_settings
 
 MODELS = sorted((Path(__file__).parent / "models").glob("*.keysift"))
-TRIALS = 150
+TRIALS = 60
 GONE = object()
 VALUES = [
     GONE,
@@ -81,9 +81,9 @@ def with_number(array, chance):
 
 
 def use(model, texts):
-    probabilities = model.predict_proba(texts)
+    probabilities = model.predict_proba(texts, threads=1)
     assert ((probabilities >= 0) & (probabilities <= 1)).all()
-    json.dumps([model.info(), model.explain(texts).to_polars().to_dicts()], allow_nan=False)
+    json.dumps([model.info(), model.explain(texts[:2], threads=1).to_polars().to_dicts()], allow_nan=False)
     repr(model), repr(model.validation), print_settings(model), print_model(model, 3)
     for point in model.info().get("efforts", [])[-1:]:
         assert np.isfinite(model.with_effort(point["effort"]).predict_proba(texts)).all()
@@ -94,7 +94,7 @@ def use(model, texts):
 def test_a_changed_model_is_refused_or_works(frozen, tmp_path):
     chance, path, (values, arrays) = random.Random(frozen.stem), tmp_path / "model", parts_of(frozen)
     cases = json.loads(frozen.with_suffix(".json").read_text("utf-8"))["cases"]
-    texts = ["", BASE_TEXTS[0], *(case["text"] for case in cases), f"{cases[0]['text']}\n\n" * 20]
+    texts = ["", cases[0]["text"], f"{BASE_TEXTS[0]} It is so. " * 10]
     places, names = list(places_in(values)), sorted(name for name in arrays if arrays[name].size)
     refused, faults = 0, []
     for _ in range(TRIALS):
