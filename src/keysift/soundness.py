@@ -4,6 +4,7 @@
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, is_dataclass
 from functools import cache
 from types import UnionType
@@ -30,7 +31,7 @@ _FACTS = {
     "split": Literal["folds", "groups", "time"],
     "test": Report | None,
 }
-_fields = cache(get_type_hints)
+_fields: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
 def _fits(value: Any, kind: Any) -> bool:
