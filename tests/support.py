@@ -87,7 +87,8 @@ def topic_texts(labels, rows_each, seed=0, multilabel=False):
 
 def run_python(code, *arguments, **environment):
     """What a fresh process prints. It can import this module."""
-    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parent), **environment}
+    paths = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
+    environment = {**os.environ, "PYTHONPATH": paths, **environment}
     command = [sys.executable, "-c", code, *map(str, arguments)]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300, check=False)
     assert done.returncode == 0, done.stderr

@@ -7,12 +7,15 @@ import json
 import pickle
 from pathlib import Path
 
+import joblib
 import pytest
-from support import spans_of
+from sklearn.base import clone
+from support import BASE_LABELS, BASE_TEXTS, PROBE_LABELS, PROBES, spans_of
 
 import keysift
 
-MODELS = sorted((Path(__file__).parent / "models").glob("*.keysift"))
+FOLDER = Path(__file__).parent / "models"
+MODELS = sorted(FOLDER.glob("*.keysift"))
 
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
@@ -28,8 +31,20 @@ def test_a_released_model_gives_its_results(path):
         assert spans_of(found.sentences) == list(map(tuple, case["sentences"]))
 
 
-def test_explanations_that_were_pickled_without_reasons_open():
-    found, each = pickle.loads((Path(__file__).parent / "models" / "explanations-0.3.0.pickle").read_bytes())
-    assert list(found) == each
-    assert [(one.unsure, one.unsure_reason) for one in found[1:]] == [(True, None)]
-    assert found.to_polars(text=False).to_dicts() == found.to_rows()
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("model-*.pickle")), ids=lambda path: path.stem)
+def test_a_released_pickle_opens_whole(path, tmp_path):
+    model = pickle.loads(path.read_bytes())
+    assert model.predict(PROBES) == PROBE_LABELS
+    assert model.info()["rows"] == len(BASE_TEXTS)
+    model.save(tmp_path / "again.keysift")
+    assert (
+        keysift.load(tmp_path / "again.keysift").explain(PROBES).to_rows() == model.explain(PROBES).to_rows()
+    )
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("estimator-*.joblib")), ids=lambda path: path.stem)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_released_estimator_predicts_and_trains_again(path):
+    estimator = joblib.load(path)
+    assert estimator.predict(PROBES).tolist() == PROBE_LABELS
+    assert clone(estimator).fit(BASE_TEXTS, BASE_LABELS).model_.options == estimator.model_.options

@@ -13,14 +13,14 @@ from keysift.metrics import wilson_bound
 
 Z = 1.28  # a threshold must show the wanted precision with 90% confidence
 LEAST_ROWS = 30  # a label predicted less often than this takes the threshold of all labels together
-UNCHECKED_UNSURE = 0.25  # the least share of unsure texts, where no labelled rows can check
+UNCHECKED_UNSURE = (0.25, 0.75)  # bounds on the share that a threshold marks, where no labels can check it
 NEVER = 2.0  # a threshold that no confidence reaches
 COIN_TOSS = 0.6  # a confidence under this is never sure, however well the other texts make up for it
 
 # Arrays hold a reason's number, or 0 for a sure text. Where several apply, the highest is given.
 Reason = Literal["low confidence", "unfamiliar", "too long"]
-LOW_CONFIDENCE, UNFAMILIAR, TOO_LONG, NOT_RECORDED = 1, 2, 3, 4
-REASONS: tuple[Reason | None, ...] = (None, "low confidence", "unfamiliar", "too long", None)
+LOW_CONFIDENCE, UNFAMILIAR, TOO_LONG = 1, 2, 3
+REASONS: tuple[Reason | None, ...] = (None, "low confidence", "unfamiliar", "too long")
 
 
 def _threshold(certainties: Array, is_right: Array, weights: Array, precision: float) -> float:
@@ -56,7 +56,7 @@ class Thresholds:
         if not len(certainties):
             return cls(np.full(labels, precision))
         least = _threshold(certainties, certainties, np.ones(len(certainties)), precision)
-        return cls(np.full(labels, max(min(least, precision), np.quantile(certainties, UNCHECKED_UNSURE))))
+        return cls(np.full(labels, np.clip(least, *np.quantile(certainties, UNCHECKED_UNSURE))))
 
     @classmethod
     def restore(cls, saved: Section, labels: int) -> Self:

@@ -1,8 +1,7 @@
 """What `explain` returns."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
-from itertools import zip_longest
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -14,7 +13,7 @@ from keysift.labels import Label
 from keysift.method import TIERS, Kind, Tier
 from keysift.text.offsets import END
 from keysift.text.texts import Texts, as_texts
-from keysift.unsure import NOT_RECORDED, REASONS, Reason
+from keysift.unsure import REASONS, Reason
 
 if TYPE_CHECKING:
     import polars
@@ -47,11 +46,6 @@ class Explanation:
     read_sentences: list[Span] = field(default_factory=list)  # what the encoder read, in reading order
     _by_label: "dict[Label, Explanation] | None" = field(default=None, repr=False)
     unsure_reason: Reason | None = None
-
-    def __setstate__(self, state: list[Any]) -> None:
-        """A pickle from before 0.4.0 lacks the last field."""
-        for own, value in zip_longest(fields(self), state):
-            object.__setattr__(self, own.name, value)
 
     @property
     def by_label(self) -> "dict[Label, Explanation]":
@@ -98,13 +92,6 @@ class Explanations(Sequence[Explanation]):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_both_sides": None}  # or a pickle would carry the whole model
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        verdicts = self._findings.verdicts
-        if verdicts.reasons.dtype == np.bool_:  # pickled before 0.4.0, with no more than `unsure`
-            verdicts = verdicts._replace(reasons=verdicts.reasons * np.uint8(NOT_RECORDED))
-            self._findings = self._findings._replace(verdicts=verdicts)
 
     def __len__(self) -> int:
         return len(self._texts)
