@@ -131,7 +131,8 @@ def _whole_words(tokenizer: Any) -> Iterator[str]:
 def common_words(source: str, sample: str, count: int) -> list[str]:
     """The first `count` words of a source that are in the sample's scripts: the commonest come first.
 
-    A multilingual model gives them all, since its order says little about any one language.
+    For a script with case, which many languages share, a multilingual model gives all its whole words:
+    its order says little about any one of those languages.
     """
     pages = _pages(sample)
 
@@ -142,7 +143,10 @@ def common_words(source: str, sample: str, count: int) -> list[str]:
         with open_text(Path(source), "utf-8") as file:
             return first((line.split(maxsplit=1)[0].lower() for line in file.lines() if line.strip()), count)
     tokenizer = _tokenizer(source)
-    return first(_whole_words(tokenizer), None if tokenizer.get_vocab_size() > MULTILINGUAL_PIECES else count)
+    size, has_case = tokenizer.get_vocab_size(), sum(map(str.islower, sample)) > len(sample) / 2
+    if size > MULTILINGUAL_PIECES and has_case:
+        return first(_whole_words(tokenizer), None)
+    return first((tokenizer.decode([piece]).strip().lower() for piece in range(size)), count)
 
 
 def load_vectors(source: str, words: Sequence[str]) -> Array:
