@@ -17,10 +17,10 @@ from benchmarks.data import SINGLE_LABEL_SETS, Split
 from benchmarks.markdown import Row, percent, points, print_table, times
 from benchmarks.measuring import best_seconds, timed
 from benchmarks.remembering import remembered_encodings
-from keysift.teaching.anchors import name_words
-from keysift.teaching.encoder import SentenceEncoder
-from keysift.teaching.words import unit
-from keysift.vectors import DEFAULT_VECTORS
+from keysift.data.label_hints import name_words
+from keysift.data.vectors.sentence_encoder import SentenceEncoder
+from keysift.data.vectors.sources import DEFAULT_VECTORS
+from keysift.data.vectors.word_table import unit
 
 SETS = ["ag_news", "banking77", "imdb", "amazon_cat"]
 FEW, DRAWS, CURVE = 8, 3, (0, 2, 8, 32, 128, 512)

@@ -16,12 +16,12 @@ from benchmarks.bench import Bench
 from benchmarks.markdown import Row, print_table, times
 from benchmarks.measuring import best_interleaved, best_seconds, in_own_process
 from benchmarks.systems import FastText, Keysift
-from keysift.cli import app, tune_interpreter
+from keysift.apps.cli import app, tune_interpreter
 from keysift.files.columns import texts_of
 from keysift.files.readers import open_table
 from keysift.files.table import ReadOptions
 from keysift.files.writers import writer_for
-from keysift.files.writers.layout import Layout, Part
+from keysift.files.writers.layout import OutputBatch, OutputLayout
 
 PROGRAM = get_command(app)  # building it belongs to start-up
 WRITTEN = ["csv", "tsv", "jsonl", "jsonl.gz", "parquet", "xlsx"]
@@ -75,10 +75,10 @@ def format_rows(
         if kind in WRITTEN:
             table, output = open_table(path, ReadOptions()), path.with_name(f"out.{kind}")
             parts = [
-                Part(batch, model.explain(texts_of(batch, ["text"])).to_polars(text=False))
+                OutputBatch(batch, model.explain(texts_of(batch, ["text"])).to_polars(text=False))
                 for batch in table.batches()
             ]
-            writing = best_seconds(partial(writer_for(output), Layout(table.headings), parts), repeats)
+            writing = best_seconds(partial(writer_for(output), OutputLayout(table.headings), parts), repeats)
             row["write s"] = f"{writing:.3f}"
             for threads, call in calls.items():
                 command = partial(

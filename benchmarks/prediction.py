@@ -8,8 +8,8 @@ import fasttext
 import keysift
 from benchmarks.measuring import best_interleaved
 from benchmarks.systems import FastText
-from keysift.text.scanner import scan
-from keysift.text.texts import as_texts
+from keysift.data.text.containers import as_texts
+from keysift.data.text.scanner import scan
 
 SINGLE_CALLS = 2000
 

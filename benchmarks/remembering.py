@@ -9,7 +9,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from keysift.teaching.encoder import SentenceEncoder
+from keysift.data.vectors.sentence_encoder import SentenceEncoder
 
 
 @contextmanager

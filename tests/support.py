@@ -29,7 +29,9 @@ BASE_LABELS = [label for label, words in WORDS.items() for _ in words for _ in F
 PROBES = ["refund the invoice", "parcel is late", "reset my password"]
 PROBE_LABELS = list(WORDS)
 
-SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+PROJECT = Path(__file__).parents[1]
+FROZEN_MODELS = PROJECT / "tests" / "frozen"
+SHARED_DATA = PROJECT.parent / "shared" / "data"
 needs_shared = pytest.mark.skipif(
     not SHARED_DATA.is_dir(), reason="the public data sets are not beside the project"
 )
@@ -43,7 +45,7 @@ def sample_reviews():
     return [row["text"] for row in rows], [row["label"] for row in rows]
 
 
-FROZEN_DEEP = Path(__file__).parent / "models" / "format-2-deep.keysift"
+FROZEN_DEEP = FROZEN_MODELS / "format-2-deep.keysift"
 
 
 @cache

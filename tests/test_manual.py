@@ -16,8 +16,8 @@ from support import BASE_TEXTS, FROZEN_DEEP, sample_reviews
 from typer.testing import CliRunner
 
 import keysift
-from keysift.cli import app
-from keysift.vectors import DEFAULT_VECTORS
+from keysift.apps.cli import app
+from keysift.data.vectors.sources import DEFAULT_VECTORS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -37,8 +37,8 @@ def test_the_wheel_holds_the_data_files_and_only_the_package(wheel):
         "keysift/py.typed",
         "keysift/sample/README.md",
         "keysift/sample/reviews.jsonl",
-        "keysift/text/characters.npz",
-        "keysift/views/templates/explanations.html",
+        "keysift/data/text/characters.npz",
+        "keysift/files/html/templates/explanations.html",
     }
     assert [name for name in names if not name.startswith("keysift") or "__pycache__" in name] == []
 

@@ -1,4 +1,4 @@
-"""Write src/keysift/text/characters.npz. Needs the `regex` package.
+"""Write src/keysift/data/text/characters.npz. Needs the `regex` package.
 
 The file is part of the model format and is frozen, so that words do not change with Python's Unicode
 tables. Running this under other tables makes a new scanner version; see docs/model-file.md.
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from keysift.text import kinds
+from keysift.data.text import character_kinds as kinds
 
 UNSPACED = "".join(
     rf"\p{{scx={script}}}"

@@ -10,7 +10,7 @@ from unittest.mock import patch
 import keysift
 from benchmarks.data import DataFolder
 from benchmarks.measuring import timed
-from keysift.deep.runtime import Runtime
+from keysift.methods.deep.runtime import Runtime
 
 PLAIN_TOKENS = 512
 MOST_EFFORT = 0.5  # higher ones take long to score, and gain next to nothing

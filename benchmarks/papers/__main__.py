@@ -10,8 +10,8 @@ from benchmarks.data import DataFolder
 from benchmarks.markdown import percent, print_table
 from benchmarks.papers import cells
 from benchmarks.papers.trials import NotRunError, Result, Trials
-from keysift.api import METHODS
-from keysift.threads import thread_count
+from keysift.core.threads import thread_count
+from keysift.methods.registry import METHODS
 
 
 def main() -> None:

@@ -8,21 +8,21 @@ from keysift.errors import KeysiftError, KeysiftWarning
 from keysift.version import __version__
 
 if TYPE_CHECKING:
-    from keysift.analysis.audit import audit
-    from keysift.analysis.compare import compare
-    from keysift.analysis.comparison import Comparison, ComparisonRow
-    from keysift.analysis.digest.digest import digest
-    from keysift.analysis.digest.results import Digest
-    from keysift.analysis.drift import Drift, drift
-    from keysift.analysis.evaluation import Evaluation, evaluate
-    from keysift.analysis.proposals import propose_keywords
-    from keysift.analysis.suggest import Suggestion, suggest
-    from keysift.analysis.suspects import Audit
     from keysift.api import load, sentences, train
     from keysift.estimator import KeysiftClassifier
-    from keysift.explain.explanation import Explanation, Explanations, Span
-    from keysift.metrics import Report
-    from keysift.model import Model
+    from keysift.model.explain.explanation import Explanation, Explanations, Span
+    from keysift.model.model import Model
+    from keysift.model.report import Report
+    from keysift.workflows.audit.run_audit import audit
+    from keysift.workflows.audit.suspects import Audit
+    from keysift.workflows.compare.comparison import Comparison, ComparisonRow
+    from keysift.workflows.compare.run_compare import compare
+    from keysift.workflows.digest.results import Digest
+    from keysift.workflows.digest.run_digest import digest
+    from keysift.workflows.drift import Drift, drift
+    from keysift.workflows.evaluate.evaluation import Evaluation, evaluate
+    from keysift.workflows.labelling.propose_keywords import propose_keywords
+    from keysift.workflows.labelling.suggestions import Suggestion, suggest
 
 # Both libraries read these as they are imported, and others import them too, so this cannot wait.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -60,20 +60,20 @@ __all__ = [
 # Imported on first use: numba takes half a second, which `keysift --help` should not wait for.
 _HOMES = {
     **dict.fromkeys(("load", "sentences", "train"), "api"),
-    **dict.fromkeys(("Explanation", "Explanations", "Span"), "explain.explanation"),
-    **dict.fromkeys(("Comparison", "ComparisonRow"), "analysis.comparison"),
-    **dict.fromkeys(("Suggestion", "suggest"), "analysis.suggest"),
-    "compare": "analysis.compare",
-    "audit": "analysis.audit",
-    "Audit": "analysis.suspects",
-    **dict.fromkeys(("drift", "Drift"), "analysis.drift"),
-    **dict.fromkeys(("evaluate", "Evaluation"), "analysis.evaluation"),
-    "digest": "analysis.digest.digest",
-    "Digest": "analysis.digest.results",
-    "propose_keywords": "analysis.proposals",
+    **dict.fromkeys(("Explanation", "Explanations", "Span"), "model.explain.explanation"),
+    **dict.fromkeys(("Comparison", "ComparisonRow"), "workflows.compare.comparison"),
+    **dict.fromkeys(("Suggestion", "suggest"), "workflows.labelling.suggestions"),
+    "compare": "workflows.compare.run_compare",
+    "audit": "workflows.audit.run_audit",
+    "Audit": "workflows.audit.suspects",
+    **dict.fromkeys(("drift", "Drift"), "workflows.drift"),
+    **dict.fromkeys(("evaluate", "Evaluation"), "workflows.evaluate.evaluation"),
+    "digest": "workflows.digest.run_digest",
+    "Digest": "workflows.digest.results",
+    "propose_keywords": "workflows.labelling.propose_keywords",
     "KeysiftClassifier": "estimator",
-    "Model": "model",
-    "Report": "metrics",
+    "Model": "model.model",
+    "Report": "model.report",
 }
 
 

@@ -1,4 +1,4 @@
-from keysift.cli import main
+from keysift.apps.cli import main
 
 if __name__ == "__main__":
     main()

@@ -2,55 +2,29 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
+from keysift.core.checks import checked
+from keysift.core.progress import Progress, reporting
+from keysift.core.sections import DamagedError, Section, check_sound
+from keysift.core.threads import thread_count
+from keysift.data.labels import Label
+from keysift.data.text.containers import as_texts, is_one_text
+from keysift.data.text.offsets import END, locate
+from keysift.data.text.scanner import SCANNER_VERSION, scan
 from keysift.errors import KeysiftError
-from keysift.files.model_file import DamagedError, Section, read_sections, require
-from keysift.labels import Label
-from keysift.losses import one_blas_thread
-from keysift.method import Method, Progress
-from keysift.metrics import Report
-from keysift.model import Model, checked_model, upgraded_facts
-from keysift.nets import require_nets
-from keysift.options import Options, checked
-from keysift.soundness import check_values
-from keysift.text.offsets import END, locate
-from keysift.text.scanner import SCANNER_VERSION, scan
-from keysift.text.texts import as_texts, is_one_text
-from keysift.threads import thread_count
-
-# Imported on first use, since most methods need an extra.
-METHODS = {
-    "sift": "keysift.sift.method:Sift",
-    "deep": "keysift.deep.method:Deep",
-    "leham": "keysift.nets.methods:LeHam",
-    "leam": "keysift.nets.methods:Leam",
-    "han": "keysift.nets.methods:Han",
-    "hlstm": "keysift.nets.methods:Hlstm",
-    "attention-rnn": "keysift.nets.methods:AttentionRnn",
-    "bilstm": "keysift.nets.methods:BiLstm",
-    "bigru": "keysift.nets.methods:BiGru",
-    "textcnn": "keysift.nets.methods:TextCnn",
-    "cnn": "keysift.nets.methods:Cnn",
-    "deep-cnn": "keysift.nets.methods:DeepCnn",
-    "bert": "keysift.nets.bert:Bert",
-}
-
-
-def method_named(name: str) -> type[Method]:
-    if name not in METHODS:
-        raise KeysiftError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
-    if METHODS[name].startswith("keysift.nets."):
-        require_nets(f"The method {name}")
-    method: type[Method] = resolve_name(METHODS[name])
-    return method
+from keysift.files.model_file import read_sections
+from keysift.methods.losses import one_blas_thread
+from keysift.methods.registry import method_named
+from keysift.model.model import Model, checked_model, upgraded_facts
+from keysift.model.options import Options
+from keysift.model.report import Report
+from keysift.model.soundness import check_values
 
 
 def checked_options(given: Mapping[str, Any], like: Model | None) -> Options:
@@ -73,19 +47,6 @@ def checked_options(given: Mapping[str, Any], like: Model | None) -> Options:
         options,
         settings={name: checked(name, value, known[name]) for name, value in options.settings.items()},
     )
-
-
-@contextmanager
-def reporting(progress: bool | Progress) -> Iterator[Progress]:
-    if callable(progress):
-        yield progress
-    elif progress:
-        from keysift.views.terminal_progress import progress_bar
-
-        with progress_bar() as report:
-            yield report
-    else:
-        yield lambda stage, done, total: None
 
 
 def _as_json(value: Any) -> dict[str, Any]:
@@ -170,11 +131,11 @@ def train(
         checkpoint: A file in which a neural method keeps its state until it is done, and resumes from.
         progress: True for a bar on stderr, or a function of (stage, done, total).
     """
-    from keysift.examples import read_examples  # prediction needs none of training
-    from keysift.fairness import corrected
-    from keysift.scale.training import fit_shards, is_large, on_disk
-    from keysift.text.spool import streamed
-    from keysift.training import fit
+    from keysift.data.text.spool import streamed
+    from keysift.training.corrections import corrected
+    from keysift.training.examples import read_examples  # prediction needs none of training
+    from keysift.training.out_of_core import fit_shards, is_large, on_disk
+    from keysift.training.pipeline import fit
 
     given = {
         "keywords": keywords,
@@ -223,7 +184,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     """Read a model that `Model.save` wrote. This runs no code from the file and needs no network."""
     try:
         sections = read_sections(Path(path))
-        require(sections["model"].values["scanner_version"] == SCANNER_VERSION, "its scanner is unknown")
+        check_sound(sections["model"].values["scanner_version"] == SCANNER_VERSION, "its scanner is unknown")
         check_values(sections, upgraded_facts(sections))
         model = Model(sections, method_named)
         json.dumps(model.info(), allow_nan=False)

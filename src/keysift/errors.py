@@ -1,7 +1,10 @@
 """The one error type, the one warning type, and the limits that raise them."""
 
+import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from traceback import walk_stack
 
 MAX_TEXT_BYTES = 50_000_000
 MAX_LABELS = 10_000
@@ -16,8 +19,11 @@ class KeysiftWarning(UserWarning):
     """Something that did not stop the work, but that the caller should know."""
 
 
-class Notice(str):
-    """A stage of progress that is worth keeping on the screen, and worth printing where there is no bar."""
+def warn(message: str) -> None:
+    """Give a KeysiftWarning that points to the caller's own line. The command line prints it as a note."""
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe())]
+    outermost = max(level for level, name in enumerate(modules, 1) if name.partition(".")[0] == "keysift")
+    warnings.warn(message, KeysiftWarning, stacklevel=outermost + 1)
 
 
 @contextmanager

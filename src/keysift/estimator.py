@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from keysift.api import train
-from keysift.arrays import Array
+from keysift.core.arrays import Array
 from keysift.errors import KeysiftError
-from keysift.explain.explanation import Explanations
+from keysift.model.explain.explanation import Explanations
 
 
 def _one_column(table: Any) -> Any:

@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from keysift import KeysiftError
-from keysift.files.keywords import read_keywords
+from keysift.files.keyword_file import read_keywords
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* is the header")
 

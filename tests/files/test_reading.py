@@ -18,11 +18,11 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from keysift.core.text_file import BATCH_CHARACTERS, open_text
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError, KeysiftWarning
 from keysift.files.cells import values_of
 from keysift.files.readers import open_table
-from keysift.files.table import BATCH_CHARACTERS, ReadOptions
-from keysift.files.text_file import open_text
+from keysift.files.table import ReadOptions
 
 ROWS = [
     {"id": "007", "text": "Refund, please", "label": "billing"},
@@ -147,7 +147,7 @@ def test_parquet_with_a_damaged_page_is_refused(read):
 
 @given(st.text("a好\r\n\x85", max_size=20), st.integers(1, 5), st.booleans())
 def test_lines_do_not_depend_on_where_a_block_ends(tmp_path, monkeypatch, text, block, keep):
-    monkeypatch.setattr("keysift.files.text_file._BLOCK_CHARACTERS", block)
+    monkeypatch.setattr("keysift.core.text_file._BLOCK_CHARACTERS", block)
     (tmp_path / "a").write_bytes(text.encode("utf-8-sig"))
     with open_text(tmp_path / "a", "utf-8", keep_line_ends=keep) as file:
         assert list(file.lines()) == io.StringIO(text, newline="" if keep else None).readlines()

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from keysift.errors import KeysiftError
 from keysift.files.readers import open_table
-from keysift.files.table import Batch, ReadOptions
+from keysift.files.table import ReadOptions, TableBatch
 from keysift.files.writers import writer_for
-from keysift.files.writers.layout import Layout, Part
+from keysift.files.writers.layout import OutputBatch, OutputLayout
 
 JSON_VALUES = st.recursive(
     st.none()
@@ -29,8 +29,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::keysift.errors.KeysiftWarning")
 
 
 def written(path, values):
-    rows = Batch({"value": values}, "line", range(len(values)), 1)
-    writer_for(path)(Layout({"value": "value"}), [Part(rows, pl.DataFrame({"unsure": [True] * len(values)}))])
+    rows = TableBatch({"value": values}, "line", range(len(values)), 1)
+    writer_for(path)(
+        OutputLayout({"value": "value"}), [OutputBatch(rows, pl.DataFrame({"unsure": [True] * len(values)}))]
+    )
     return path
 
 

@@ -1,1 +1,1 @@
-"""Users' tables in and out, and the model file. Importing this package loads nothing heavy."""
+"""Users' files in and out: tables, keyword lists, review sheets, pages and the model file."""

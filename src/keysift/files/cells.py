@@ -10,10 +10,10 @@ from typing import Any
 
 import polars as pl
 
-from keysift.errors import KeysiftError
-from keysift.files.names import whole_characters
-from keysift.files.phrasing import quoted
-from keysift.files.table import Column, note
+from keysift.core.names import whole_characters
+from keysift.core.phrasing import quoted
+from keysift.errors import KeysiftError, warn
+from keysift.files.table import Column
 
 MIXED = pl.Object()  # no one type holds every value; such a column is written as text
 _PLAIN_TYPES: dict[type, pl.DataType] = {
@@ -80,7 +80,7 @@ def text_series(column: Sequence[str | None]) -> pl.Series:
     try:
         return pl.Series(values=column, dtype=pl.String)
     except UnicodeEncodeError:
-        note("Some texts hold half a character, such as an emoji that was cut; it is read as U+FFFD.")
+        warn("Some texts hold half a character, such as an emoji that was cut; it is read as U+FFFD.")
         return pl.Series(values=[text and whole_characters(text) for text in column], dtype=pl.String)
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from keysift.errors import MAX_TEXT_BYTES, KeysiftError
+from keysift.core.names import name_key, numbered_name
+from keysift.core.phrasing import listed, quoted
+from keysift.core.text_file import too_long
+from keysift.errors import MAX_TEXT_BYTES, KeysiftError, warn
 from keysift.files.cells import as_text, is_blank, text_series, values_of
-from keysift.files.names import name_key, numbered_name
-from keysift.files.phrasing import listed, quoted
-from keysift.files.table import Batch, Table, note
-from keysift.files.text_file import too_long
+from keysift.files.table import Table, TableBatch
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +71,7 @@ def choose_columns(
         problem = f"several could hold the {role.noun} ({listed(fitting)})"
         raise _not_found(table, problem if fitting else f"none with a usual name for the {role.noun}", option)
     if name_key(fitting[0]) != role.noun and len(table.headings) > 1:
-        note(f"{table.name}: the {role.noun} is the column {quoted(fitting[0])}; {option} picks another.")
+        warn(f"{table.name}: the {role.noun} is the column {quoted(fitting[0])}; {option} picks another.")
     return fitting
 
 
@@ -90,7 +90,7 @@ def label_column(table: Table, given: str | None, remembered: str | None, taken:
     return choose_columns(table, LABEL, [], taken=taken)[0]
 
 
-def texts_of(batch: Batch, names: Sequence[str]) -> pl.Series:
+def texts_of(batch: TableBatch, names: Sequence[str]) -> pl.Series:
     """Each row's text: its cells in these columns, joined by a blank line."""
     parts = [_text_cells(batch, name) for name in names]
     texts = parts[0]
@@ -103,7 +103,7 @@ def texts_of(batch: Batch, names: Sequence[str]) -> pl.Series:
     return texts
 
 
-def _text_cells(batch: Batch, name: str) -> pl.Series:
+def _text_cells(batch: TableBatch, name: str) -> pl.Series:
     column = batch.column(name)
     if isinstance(column, pl.Series) and column.dtype == pl.String:
         return column

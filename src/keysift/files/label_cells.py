@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from keysift.errors import KeysiftError
+from keysift.core.names import label_key, name_key, whole_characters
+from keysift.core.phrasing import counted, listed, quoted
+from keysift.core.text_file import side_file
+from keysift.errors import KeysiftError, warn
 from keysift.files.cells import as_text, cell_text, is_blank, values_of
-from keysift.files.names import label_key, name_key, whole_characters
-from keysift.files.phrasing import counted, listed, quoted
+from keysift.files.column_roles import ColumnRoles
 from keysift.files.readers import open_table
-from keysift.files.source import Source
-from keysift.files.table import Batch, ReadOptions, note
-from keysift.files.text_file import side_file
+from keysift.files.table import ReadOptions, TableBatch
 
 Label: TypeAlias = str | int | bool
 RowLabel: TypeAlias = Label | list[Label] | None
@@ -24,7 +24,7 @@ _LIST_MARKS = ";|,"
 _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(\d+)""")
 
 
-def labels_of(batch: Batch, column: str, separator: str | None) -> list[RowLabel]:
+def labels_of(batch: TableBatch, column: str, separator: str | None) -> list[RowLabel]:
     """Each row's label, or list of labels, or None."""
     cells = values_of(batch.column(column))
     known: dict[str, RowLabel] = {}  # a column of labels has few different texts
@@ -86,13 +86,13 @@ def uniform(labels: list[RowLabel], as_lists: bool) -> list[RowLabel]:
     return labels
 
 
-def settled(labels: list[RowLabel], source: Source) -> tuple[list[RowLabel], list[bool]]:
+def settled(labels: list[RowLabel], source: ColumnRoles) -> tuple[list[RowLabel], list[bool]]:
     """The labels of all rows, mapped and of one type, and for each row whether the map keeps it."""
     is_kept = [True] * len(labels)
     if source.label_map:
         labels, is_kept = _mapped(labels, source.label_map)
     if not all(is_kept):
-        note(f"The label map drops {counted(is_kept.count(False), 'row')} of {len(is_kept):,}.")
+        warn(f"The label map drops {counted(is_kept.count(False), 'row')} of {len(is_kept):,}.")
     return uniform(labels, as_lists=source.label_separator is not None), is_kept
 
 
@@ -118,7 +118,7 @@ def _mapped(labels: list[RowLabel], label_map: dict[str, str]) -> tuple[list[Row
 def note_unused(label_map: dict[str, str], labels: list[RowLabel]) -> None:
     present = {label_key(one) for one in set(each_label(labels))}
     if unused := [old for old in label_map if label_key(old) not in present]:
-        note(f"The label map names {listed(unused)}, which no row has.")
+        warn(f"The label map names {listed(unused)}, which no row has.")
 
 
 def note_lookalikes(labels: list[RowLabel]) -> None:
@@ -129,7 +129,7 @@ def note_lookalikes(labels: list[RowLabel]) -> None:
             parts = [part.strip() for part in label.split(mark)]
             is_list = mark == "," and label.startswith(("['", '["'))
             if is_list or (len(parts) > 1 and all(part in counts for part in parts)):
-                note(
+                warn(
                     f"The label {quoted(label)} looks like several. If it is, add --label-separator '{mark}'."
                 )
                 return
@@ -137,7 +137,7 @@ def note_lookalikes(labels: list[RowLabel]) -> None:
     for label, _ in counts.most_common():
         first = commonest.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip(".,;:"), label)
         if name_key(first) != name_key(label):
-            note(f"The labels {quoted(first)} and {quoted(label)} look alike; --label-map can merge them.")
+            warn(f"The labels {quoted(first)} and {quoted(label)} look alike; --label-map can merge them.")
 
 
 def read_label_map(path: Path) -> dict[str, str]:
@@ -161,7 +161,7 @@ def read_label_map(path: Path) -> dict[str, str]:
     return label_map
 
 
-def _map_columns(batch: Batch) -> list[str]:
+def _map_columns(batch: TableBatch) -> list[str]:
     names = sorted(batch.columns, key=lambda name: name_key(name) != "from")
     if len(names) != 2:
         raise KeysiftError(f"{batch.where(0)}: a label map has two columns. Start it with 'from,to'.")

@@ -1,24 +1,14 @@
 """What every reader gives: a table that is read in batches."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
-
-from keysift.errors import KeysiftWarning
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     import polars as pl
 
-# Large enough to hide the cost of a call, small enough for reading and labelling to overlap.
-BATCH_CHARACTERS = 4_000_000
-FIRST_BATCH_CHARACTERS = BATCH_CHARACTERS // 8  # gets the labelling started sooner
-BATCH_ROWS = 20_000
-
 # Python values where a file may mix types in a column; a Series where it cannot.
 Column: TypeAlias = "Sequence[Any] | pl.Series"
-Progress: TypeAlias = Callable[[str, float, float], None]  # stage, done, total
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +22,7 @@ class ReadOptions:
 
 
 @dataclass(frozen=True, slots=True)
-class Batch:
+class TableBatch:
     """Some rows of a table."""
 
     columns: Mapping[str, Column]
@@ -59,7 +49,7 @@ class Table:
 
     name: str
     headings: dict[str, str]  # a column's unique name -> its heading, which may be empty or repeated
-    batches: Callable[[], Iterator[Batch]]  # each call starts from the first row
+    batches: Callable[[], Iterator[TableBatch]]  # each call starts from the first row
     may_lack_header: bool = False
     open_ended: bool = False  # later rows may bring more columns
     live: bool = False  # rows come as they are typed or piped, and only once
@@ -70,22 +60,3 @@ class Table:
 def headings_of(names: Iterable[str]) -> dict[str, str]:
     """The headings of a format whose names are unique already."""
     return {name: name for name in names}
-
-
-def in_batches(items: Iterable[Item], characters: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """Group rows by size, so that memory stays flat whether texts are short or long."""
-    batch: list[Item] = []
-    room = FIRST_BATCH_CHARACTERS
-    for item in items:
-        batch.append(item)
-        room -= characters(item)
-        if room <= 0 or len(batch) == BATCH_ROWS:
-            yield batch
-            batch, room = [], BATCH_CHARACTERS
-    if batch:
-        yield batch
-
-
-def note(message: str) -> None:
-    """Tell the user of a choice that was made for them."""
-    warnings.warn(message, KeysiftWarning, stacklevel=2)

@@ -6,17 +6,17 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from keysift.core.names import name_key
+from keysift.core.text_file import in_batches, known_encoding, open_text, reading
 from keysift.errors import KeysiftError
-from keysift.files.names import name_key
-from keysift.files.readers.delimited import find_shape, read_delimited
-from keysift.files.readers.folder import files_in, read_folder
 from keysift.files.readers.header import CERTAIN, SAMPLE_ROWS
-from keysift.files.readers.json_rows import read_json
-from keysift.files.readers.lines import LABEL_PREFIX, read_fasttext, read_lines, read_standard_input
-from keysift.files.readers.parquet import read_parquet
-from keysift.files.readers.workbook import read_workbook
-from keysift.files.table import ReadOptions, Table, in_batches
-from keysift.files.text_file import known_encoding, open_text, reading
+from keysift.files.readers.read_csv import find_shape, read_delimited
+from keysift.files.readers.read_folder import files_in, read_folder
+from keysift.files.readers.read_json import read_json
+from keysift.files.readers.read_lines import LABEL_PREFIX, read_fasttext, read_lines, read_standard_input
+from keysift.files.readers.read_parquet import read_parquet
+from keysift.files.readers.read_workbook import read_workbook
+from keysift.files.table import ReadOptions, Table
 
 Reader = Callable[[Path, ReadOptions], Table]
 

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from statistics import median_high
 
+from keysift.core.names import name_key, numbered_name
+from keysift.core.phrasing import counted, quoted
+from keysift.data.times import as_number
+from keysift.errors import warn
 from keysift.files.cells import cell_text, is_blank
 from keysift.files.columns import LABEL, TEXT
-from keysift.files.measures import as_number
-from keysift.files.names import name_key, numbered_name
-from keysift.files.phrasing import counted, quoted
-from keysift.files.table import ReadOptions, note
+from keysift.files.table import ReadOptions
 
 SAMPLE_ROWS = 100
 CERTAIN = 4  # the score of a name that the user gave, or of two usual names
@@ -76,7 +77,7 @@ def note_titles(where: str, above: Sequence[Row]) -> None:
     titles = [row for row in above if filled_cells(row)]
     if titles:
         first = next(cell for cell in titles[0] if not is_blank(cell))
-        note(f"{where} is the header; left out {counted(len(titles), 'row')} above it ({quoted(first)}).")
+        warn(f"{where} is the header; left out {counted(len(titles), 'row')} above it ({quoted(first)}).")
 
 
 def name_columns(header: dict[int, object], options: ReadOptions) -> dict[str, str]:

@@ -8,20 +8,20 @@ from typing import IO, cast
 
 from isal import igzip
 
+from keysift.core.atomic import written_whole
 from keysift.errors import KeysiftError
-from keysift.files.atomic import written_whole
 from keysift.files.readers import format_extension
 from keysift.files.table import Table
-from keysift.files.writers.delimited import write_delimited
-from keysift.files.writers.json_rows import write_jsonl
-from keysift.files.writers.layout import Layout, Part
-from keysift.files.writers.parquet import write_parquet
-from keysift.files.writers.workbook import check_fits_a_sheet, write_workbook
+from keysift.files.writers.layout import OutputBatch, OutputLayout
+from keysift.files.writers.write_csv import write_delimited
+from keysift.files.writers.write_jsonl import write_jsonl
+from keysift.files.writers.write_parquet import write_parquet
+from keysift.files.writers.write_xlsx import check_fits_a_sheet, write_workbook
 
 # A writer gets one part at least, if only an empty one.
-Writer = Callable[[Layout, Iterable[Part]], None]
+Writer = Callable[[OutputLayout, Iterable[OutputBatch]], None]
 
-_TO_STREAM: dict[str, Callable[[IO[bytes], Layout, Iterable[Part]], None]] = {
+_TO_STREAM: dict[str, Callable[[IO[bytes], OutputLayout, Iterable[OutputBatch]], None]] = {
     ".csv": partial(write_delimited, separator=","),
     ".tsv": partial(write_delimited, separator="\t"),
     ".jsonl": write_jsonl,
@@ -44,7 +44,7 @@ def writer_for(path: Path) -> Writer:
             f"Cannot tell the format of {path}. End its name in .csv, .tsv, .xlsx, .jsonl or .parquet."
         )
 
-    def write(layout: Layout, parts: Iterable[Part]) -> None:
+    def write(layout: OutputLayout, parts: Iterable[OutputBatch]) -> None:
         with written_whole(path) as temporary:
             if extension in _TO_PATH:
                 return _TO_PATH[extension](temporary, layout, parts)

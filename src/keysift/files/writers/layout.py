@@ -8,9 +8,9 @@ from typing import Any
 
 import polars as pl
 
+from keysift.core.names import PREFIX, free_name
 from keysift.errors import KeysiftError
-from keysift.files.names import PREFIX, free_name
-from keysift.files.table import Batch
+from keysift.files.table import TableBatch
 
 _Span = tuple[Any, int, int, str]  # label, start, end, text
 _BETWEEN_SENTENCES, _LABELLED, _LINE_BREAK = " | ", "{}: {}", r"[\r\n]\s*"
@@ -19,7 +19,7 @@ _BETWEEN_SENTENCES, _LABELLED, _LINE_BREAK = " | ", "{}: {}", r"[\r\n]\s*"
 class Outgrown(KeysiftError):
     """Later rows brought a column or a type that the output, as begun, has no room for."""
 
-    def __init__(self, batch: Batch, name: str) -> None:
+    def __init__(self, batch: TableBatch, name: str) -> None:
         super().__init__(
             f"{batch.where(0)} or soon after: the column {name!r} is new or changes its type. "
             "Write to a file with -o, which can be started again."
@@ -27,15 +27,15 @@ class Outgrown(KeysiftError):
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class OutputBatch:
     """Input rows, and the columns to add to them."""
 
-    rows: Batch
+    rows: TableBatch
     added: pl.DataFrame
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class OutputLayout:
     """The input's columns, as far as they are known before writing starts."""
 
     headings: dict[str, str]
@@ -49,7 +49,7 @@ class Layout:
         """Our column gives way to an input column of the same name."""
         return free_name(name, self.headings)
 
-    def checked(self, parts: Iterable[Part]) -> Iterator[Part]:
+    def checked(self, parts: Iterable[OutputBatch]) -> Iterator[OutputBatch]:
         """The parts, for a format whose columns are fixed by its first row."""
         for part in parts:
             for name in part.rows.columns.keys() - self.headings.keys():

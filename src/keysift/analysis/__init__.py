@@ -1,1 +1,0 @@
-"""Questions about data and models that take more than one training or prediction to answer."""

@@ -1,0 +1,1 @@
+"""Programs that call the library: the command line, the server and Spark."""

@@ -1,0 +1,171 @@
+"""The routes."""
+
+import json
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any, TypeVar
+from urllib.parse import quote
+
+from fastapi import FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.routing import APIRoute
+from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import BaseModel, ValidationError
+from starlette.requests import ClientDisconnect
+
+from keysift.apps.server import schemas
+from keysift.apps.server.predicting import Predictor
+from keysift.apps.server.prometheus import Metrics
+from keysift.apps.server.uploads import TooLarge, Upload, label_upload
+from keysift.apps.server.work_queue import WorkQueue
+from keysift.data.labels import Label, find_label
+from keysift.errors import MAX_REQUEST_BYTES, KeysiftError
+from keysift.files.html.highlight import render_result
+from keysift.files.html.page import render_page
+from keysift.files.table import ReadOptions
+from keysift.model.explain.to_html import result_of
+from keysift.model.model import Model
+from keysift.version import __version__
+
+Body = TypeVar("Body", bound=BaseModel)
+
+_SHOWN_LABELS = 8
+_PROBLEMS: dict[int | str, dict[str, Any]] = {
+    status: {"model": schemas.Problem, "description": meaning}
+    for status, meaning in {
+        401: "The token is missing or wrong.",
+        403: "The Host or Origin is foreign.",
+        408: "The body stalled.",
+        413: "The body is too large.",
+        422: "The request is malformed.",
+        503: "The server is busy or stopping. Try again.",
+    }.items()
+}
+_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_PAGE_HEADERS = {"Content-Security-Policy": "frame-ancestors 'none'", "X-Content-Type-Options": "nosniff"}
+
+
+class _Direct(APIRoute):
+    """Hands the endpoint the request as it came. FastAPI's own parsing costs more than a prediction."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
+
+
+async def _body(request: Request, kind: type[Body]) -> tuple[Body, int]:
+    content = await request.body()
+    try:
+        return kind.model_validate_json(content.removeprefix(b"\xef\xbb\xbf")), len(content)
+    except ValidationError as error:
+        raise RequestValidationError(error.errors(include_input=False)[:3]) from None
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    """FastAPI's own answer would repeat the input."""
+    detail = str(error)
+    if isinstance(error, RequestValidationError):
+        places = [[str(part)[:50] for part in one["loc"] if part != "query"] for one in error.errors()]
+        fields = [".".join(place[:2] if place[:1] == ["texts"] else place[:1]) or "body" for place in places]
+        detail = "; ".join(f"{name}: {one['msg']}" for name, one in zip(fields, error.errors(), strict=True))
+    return JSONResponse({"detail": detail}, 413 if isinstance(error, TooLarge) else 422)
+
+
+async def _note_departure(_: Request, error: Exception) -> Response:
+    return Response(status_code=499)  # nginx's code for a client that has left; only /metrics sees it
+
+
+def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | None) -> FastAPI:
+    """The model is warm when this returns."""
+    app = FastAPI(title="keysift", version=__version__, docs_url=None, redoc_url=None, responses=_PROBLEMS)
+    for kind in (KeysiftError, RequestValidationError):
+        app.add_exception_handler(kind, _refuse)
+    app.add_exception_handler(ClientDisconnect, _note_departure)
+    predictor, upload_lane, labels = Predictor(model, metrics, threads), WorkQueue(), model.labels
+    opening = f'{{"model":"{model_id}","results":['.encode()
+    served = {"model": model_id, "kind": model.explain("").kind, "most_request_bytes": MAX_REQUEST_BYTES}
+    page, description = render_page("try.html"), json.dumps(served | model.info())
+
+    def known(label: Label | None) -> Label | None:
+        return None if label is None else labels[find_label(label, labels, "label")]
+
+    def highlighted(text: str, label: Label | None) -> schemas.Highlighted:
+        found = model.explain(text, top=_SHOWN_LABELS, against=True, threads=1)
+        shown = found if label is None else model.explain(text, label=label, against=True, threads=1)
+        return schemas.Highlighted(
+            html=render_result({**result_of(shown), "unsure": found.unsure and label is None, "top": []}),
+            top=[schemas.Likelihood(label=name, probability=chance) for name, chance in found.top],
+            predicted=list(found.by_label),
+        )
+
+    async def predict(request: Request) -> Response:
+        """Label texts, with the key sentences and keywords behind each label."""
+        asked, size = await _body(request, schemas.PredictRequest)
+        asked.label = known(asked.label)
+        results = await predictor.results(asked, size, request.receive)
+        return Response(opening + results + b"]}", media_type="application/json")
+
+    app.router.add_api_route(
+        "/predict",
+        predict,
+        methods=["POST"],
+        response_model=schemas.Predictions,
+        openapi_extra=schemas.body_of(schemas.PredictRequest),
+        route_class_override=_Direct,
+    )
+
+    @app.post("/highlight", openapi_extra=schemas.body_of(schemas.HighlightRequest))
+    async def highlight(request: Request) -> schemas.Highlighted:
+        """One text as HTML, with the evidence for and against its label."""
+        asked, size = await _body(request, schemas.HighlightRequest)
+        label = known(asked.label)
+        return await predictor.run(size, lambda _: highlighted(asked.text, label), [request.receive])
+
+    @app.post(
+        "/label-file",
+        response_class=Response,
+        responses={200: {"content": _FILE}},
+        openapi_extra={"requestBody": {"required": True, "content": _FILE}},
+    )
+    async def label_file(
+        request: Request,
+        name: Annotated[str, Query(description="The file's name, whose ending tells its format.")],
+        text: Annotated[list[str], Query(description="The column with the text; may be repeated.")] = [],  # noqa: B006
+        sheet: str | None = None,
+        encoding: str = "utf-8",
+        no_header: bool = False,
+    ) -> Response:
+        """The table in the body, given back with the columns that `keysift predict` adds."""
+        upload = Upload(name, await request.body(), text, ReadOptions(not no_header, encoding, sheet))
+        done = await upload_lane.run(
+            lambda abandoned: label_upload(model, upload, abandoned), [request.receive]
+        )
+        headers = {
+            "Content-Disposition": f"attachment; filename*=UTF-8''{quote(done.name)}",
+            "Keysift-Notes": quote(" ".join(done.notes)[:600]),
+        }
+        return Response(done.content, headers=headers, media_type="application/octet-stream")
+
+    @app.get("/", response_class=HTMLResponse)
+    async def try_it() -> Response:
+        """A page to try the model."""
+        return HTMLResponse(page, headers=_PAGE_HEADERS)
+
+    @app.get("/health")
+    async def health() -> schemas.Health:
+        """Answers only once the model is loaded and warm."""
+        return schemas.Health()
+
+    @app.get("/info", response_model=dict[str, Any])
+    async def info() -> Response:
+        """The model's id, and what `keysift info --json` prints."""
+        return Response(description, media_type="application/json")
+
+    @app.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+    async def figures() -> Response:
+        """For Prometheus."""
+        return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
+
+    highlighted("Warm up. Twice.", labels[0])
+    for count in (None, "all"):
+        model.explain(["Warm up.", ""], sentences=count, keywords=count, top=2)
+    return app

@@ -1,0 +1,102 @@
+"""Answer /predict. Requests that arrive together share one call, whose fixed cost is that of 20 texts."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from threading import Event
+from typing import Any, TypeVar
+
+from pydantic_core import to_json
+from starlette.types import Receive
+
+from keysift.apps.server.prometheus import Metrics
+from keysift.apps.server.schemas import PredictRequest
+from keysift.apps.server.work_queue import WorkQueue
+from keysift.errors import KeysiftError
+from keysift.model.model import Model
+
+T = TypeVar("T")
+Waiting = list[tuple[list[str | None], "asyncio.Future[bytes]", Receive]]
+
+# A request's work is counted in characters. Up to the first of these it takes sift a few milliseconds.
+QUICK_WORK, SLOW_METHODS_QUICK_WORK, WORK_OF_A_TEXT = 300_000, 10_000, 100
+MANY_SPANS, MOST_BYTES_FOR_MANY = 100, 500_000  # with every word, an answer is 15 times its request
+PIECE_WORK = 1_000_000  # a large request is done in pieces, between which others get the interpreter
+
+
+class Predictor:
+    def __init__(self, model: Model, metrics: Metrics, threads: int | None) -> None:
+        self._model, self._metrics, self._threads = model, metrics, threads
+        self._is_sift = model.method == "sift"
+        self._quick_work = QUICK_WORK if self._is_sift else SLOW_METHODS_QUICK_WORK
+        # Large requests wait for each other, and never in front of a small one.
+        self._small_lane, self._large_lane = WorkQueue(), WorkQueue()
+        self._never_abandoned = Event()
+        self._waiting: dict[tuple[Any, ...], Waiting] = {}
+
+    async def run(self, size: int, work: Callable[[Event], T], clients: Sequence[Receive]) -> T:
+        """Do `work` on so many characters where it holds up nothing smaller."""
+        if self._is_sift and size <= self._quick_work:
+            return work(self._never_abandoned)  # handing it to a thread would take longer
+        lane = self._small_lane if size <= self._quick_work else self._large_lane
+        return await lane.run(work, clients)
+
+    def _rows(
+        self, texts: list[str | None], options: tuple[Any, ...], threads: int | None
+    ) -> list[dict[str, Any]]:
+        sentences, keywords, label, top = options
+        rows = self._model.explain(
+            texts, sentences=sentences, keywords=keywords, label=label, top=top, threads=threads
+        ).to_rows()
+        self._metrics.texts.inc(len(rows))
+        self._metrics.unsure.inc(sum(row["unsure"] for row in rows))
+        return rows
+
+    async def results(self, request: PredictRequest, size: int, client: Receive) -> bytes:
+        """The results, parted by commas. `size` is that of the body."""
+        texts, options = request.texts, (request.sentences, request.keywords, request.label, request.top)
+        wants_many = any(count == "all" or (count or 0) > MANY_SPANS for count in options[:2])
+        if wants_many and size > MOST_BYTES_FOR_MANY:
+            raise KeysiftError(
+                f"sentences, keywords: for over {MANY_SPANS} or 'all', the body may have "
+                f"{MOST_BYTES_FOR_MANY // 1000:,} kB. Send it in parts."
+            )
+        size = (size + WORK_OF_A_TEXT * len(texts) * (1 + (request.top or 0))) * (10 if wants_many else 1)
+        if size > self._quick_work:
+            step, pieces = max(len(texts) * PIECE_WORK // size, 1), range(len(texts))
+            return await self.run(
+                size,
+                lambda abandoned: b",".join(
+                    to_json(self._rows(texts[start : start + step], options, self._threads))[1:-1]
+                    for start in pieces[::step]
+                    if not abandoned.is_set()
+                ),
+                [client],
+            )
+        loop = asyncio.get_running_loop()
+        answer: asyncio.Future[bytes] = loop.create_future()
+        waiting = self._waiting.setdefault(options, [])
+        waiting.append((texts, answer, client))
+        if len(waiting) == 1:  # the first to come waits one turn of the loop, and then works for all
+            try:
+                await asyncio.sleep(0)
+                del self._waiting[options]
+                await self._answer_all(waiting, options)
+            except BaseException as error:
+                if self._waiting.get(options) is waiting:
+                    del self._waiting[options]
+                for _, other, _ in waiting[1:]:
+                    if isinstance(error, Exception) and not other.done():
+                        other.set_exception(error)
+                    else:
+                        other.cancel()
+                raise
+        return await answer
+
+    async def _answer_all(self, waiting: Waiting, options: tuple[Any, ...]) -> None:
+        every_text = [text for texts, _, _ in waiting for text in texts]
+        clients = [client for _, _, client in waiting]
+        rows, start = await self.run(0, lambda _: self._rows(every_text, options, 1), clients), 0
+        for texts, answer, _ in waiting:
+            if not answer.cancelled():
+                answer.set_result(to_json(rows[start : start + len(texts)])[1:-1])
+            start += len(texts)

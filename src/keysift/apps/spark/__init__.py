@@ -1,0 +1,1 @@
+"""Train and predict on Spark's DataFrames. `keysift.spark` is the public name."""

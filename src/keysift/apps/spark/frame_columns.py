@@ -1,0 +1,80 @@
+"""The columns of a Spark DataFrame that the caller names, checked before any job starts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow
+import pyspark
+from pyspark.sql import Column, DataFrame, functions, types
+
+from keysift.core.checks import checked, strings
+from keysift.core.names import name_key
+from keysift.core.phrasing import listed, quoted
+from keysift.data.text.containers import Texts, as_texts
+from keysift.errors import KeysiftError
+
+_NAMES = (types.StringType, types.CharType, types.VarcharType, types.NumericType, types.BooleanType)
+_DATES = (types.DateType, types.TimestampType, types.TimestampNTZType)
+_TYPES: dict[str, tuple[type, ...]] = {
+    "text": (*_NAMES, *_DATES, types.NullType),
+    "label": _NAMES,
+    "weight": (types.NumericType,),
+    "group": (*_NAMES, *_DATES),
+    "time": (*_NAMES, *_DATES),
+}
+
+
+def check_frame(frame: object, name: str = "df") -> None:
+    if not hasattr(functions, "arrow_udf"):
+        raise KeysiftError(f"This is PySpark {pyspark.__version__}. keysift needs 4.1 or later.")
+    if not isinstance(frame, DataFrame):
+        kind = f"{type(frame).__module__.partition('.')[0]}.{type(frame).__name__}"
+        raise KeysiftError(f"{name} is of type {kind}. Give a Spark DataFrame.")
+
+
+def is_connect(frame: DataFrame) -> bool:
+    """Spark Connect has no SparkContext, so neither RDDs nor broadcasts."""
+    return ".connect." in type(frame).__module__
+
+
+def column_of(frame: DataFrame, name: str, role: str) -> Column:
+    """`role` is the argument that named it."""
+    fields = frame.schema.fields
+    found = [own for own in fields if own.name == name] or [
+        own for own in fields if name_key(own.name) == name_key(str(name))
+    ]
+    if len(found) != 1:
+        problem = "several are" if found else "none is"
+        raise KeysiftError(
+            f"The frame has the columns {listed(frame.columns)}, but {problem} named {quoted(name)}. "
+            f"Pick one with {role}=."
+        )
+    kind = found[0].dataType
+    inner = kind.elementType if role == "label" and isinstance(kind, types.ArrayType) else kind
+    if not isinstance(inner, _TYPES[role]):
+        raise KeysiftError(
+            f"The column {quoted(name)} holds {kind.simpleString()}, which is no {role}. "
+            f"Cast it, or pick another with {role}=."
+        )
+    column = functions.col("`" + found[0].name.replace("`", "``") + "`")
+    return column.cast("double") if isinstance(kind, types.DecimalType) and role != "text" else column
+
+
+def text_of(frame: DataFrame, names: str | Sequence[str]) -> Column:
+    """Several columns are joined by a blank line, as those of a file are."""
+    parts = [column_of(frame, name, "text").cast("string") for name in checked("text", names, strings)]
+    if not parts:
+        raise KeysiftError("text names no column. Give one, or a list of them.")
+    if len(parts) == 1:
+        return parts[0]
+    return functions.concat_ws("\n\n", *(functions.when(part.rlike(r"(?U)\S"), part) for part in parts))
+
+
+def texts_in(column: Any) -> Texts:
+    """Spark's strings may hold bytes that are not UTF-8. These are replaced, as Spark does to show them."""
+    try:
+        column.validate(full=True)
+    except pyarrow.ArrowInvalid:
+        cells = column.cast(pyarrow.large_binary()).to_pylist()
+        return as_texts([(cell or b"").decode(errors="replace") for cell in cells])
+    return as_texts(column)

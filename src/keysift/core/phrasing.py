@@ -1,0 +1,33 @@
+"""Pieces of messages."""
+
+from collections.abc import Iterable
+
+
+def counted(count: int, noun: str) -> str:
+    """'1 row' or '2,500 rows'."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(value: object, width: int = 50) -> str:
+    """A user's value in quotes, cut short if it is long."""
+    text = str(value)
+    return repr(text if len(text) <= width else text[: width - 3] + "...")
+
+
+def listed(values: Iterable[object], most: int = 20) -> str:
+    """The first of a user's values, each in quotes."""
+    items = list(values)
+    shown = ", ".join(map(quoted, items[:most]))
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def unsure_note(reason: str | None) -> str:
+    return f"unsure: {reason}" if reason else "unsure"
+
+
+def shortened(text: str, width: int = 200) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}"

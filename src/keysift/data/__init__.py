@@ -1,0 +1,1 @@
+"""Rows as numbers: texts, labels, folds, times, shards and word vectors."""

@@ -1,0 +1,382 @@
+"""UTF-8 bytes to hashed words. What this does is part of the model format.
+
+A word's hash is a sum: one term for each eight ASCII letters, and one for each other character with its
+place. So plain ASCII can be hashed eight bytes at a time, and the order of stacked accents is of no account.
+"""
+
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.core.kernels import inline, kernel
+from keysift.core.kernels.hashing import MIX
+from keysift.core.kernels.machine import (
+    WINDOW,
+    bit_length,
+    bytes_between,
+    eight_bytes,
+    folded_product,
+    get,
+    lowest_bit,
+    put,
+)
+from keysift.data.text.character_kinds import (
+    AFTER_BREAK,
+    AFTER_LINE,
+    APOSTROPHE,
+    CASELESS,
+    COMBINING,
+    DIGIT,
+    EMOJI,
+    IDEOGRAPH,
+    KIND,
+    LINE,
+    MARK,
+    PARAGRAPH,
+    SILENT,
+    SINGLE,
+    THAI_LEAD,
+)
+
+PADDING = 2 * WINDOW  # bytes after the last text that the kernel may read
+STEM_LETTERS = 5
+SHORTEST_STEMMED = 4
+
+with (files("keysift.data.text") / "characters.npz").open("rb") as _file, np.load(_file) as _tables:
+    # An entry is a kind (5 bits), its folded form's length (5 bits; 0: unchanged) and its place in FOLDS.
+    ENTRIES, FOLDS, _ENTITIES = _tables["entries"], _tables["folds"], _tables["entities"]
+
+U = np.uint64
+ZERO, ONE = U(0), U(1)
+LOWER_CASE = U(0x2020202020202020)
+NEXT_BLOCK = U(0xD1B54A32D192ED04)
+WIDE = U(0xA0761D6478BD642F)
+FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], U)
+# By a plain word's length, what to keep of its first block, of its second, and of the first for the stem.
+_LENGTHS = np.arange(WINDOW)
+MASKS = FIRST_BYTES.take(
+    [
+        np.clip(_LENGTHS, 1, 8),
+        np.clip(_LENGTHS - 8, 0, 8),
+        np.where(_LENGTHS >= SHORTEST_STEMMED, np.minimum(_LENGTHS, STEM_LETTERS), 0),
+    ]
+)
+ASCII_KINDS = (ENTRIES[:128] & KIND).astype(np.uint8)
+CASE = np.where(ASCII_KINDS <= DIGIT, LOWER_CASE, ZERO)
+
+
+def _packed(names: str) -> Array:
+    return np.array([int.from_bytes(name.encode()[:8], "little") for name in names.split()], U)
+
+
+BLOCK_TAGS = _packed(
+    "br p div li ul ol h1 h2 h3 h4 h5 h6 tr td th table hr blockquote pre section article header footer nav "
+    "aside main title body head html dl dt dd form option figure figcaption caption tbody thead tfoot center"
+)
+INLINE_TAGS = _packed(
+    "a b i u s em strong span font img sub sup small big code tt strike mark abbr cite q del ins kbd label "
+    "button input select textarea meta link iframe noscript svg nobr wbr time video audio source"
+)
+CODE_TAGS = _packed("script style")
+ELISIONS = _packed("c d j l m n s t qu jusqu lorsqu puisqu")  # "l'hôtel" is "l'" and "hôtel"
+LESS, MORE, SLASH, EQUALS, BANG, QUERY, HYPHEN, AMPERSAND, HASH, SEMICOLON, TICK = b"<>/=!?-&#;'"
+CARRIAGE_RETURN, LINE_FEED, BLANK = b"\r\n "
+JOINER, DOT_ABOVE, FIRST_FLAG_LETTER, LAST_FLAG_LETTER = 0x200D, 0x307, 0x1F1E6, 0x1F1FF
+NOT_YET: Any = np.False_  # numba compiles a step a second time for a literal False
+
+
+@inline
+def _among(names: Array, name: np.uint64) -> bool:
+    for known in names:  # noqa: SIM110 (numba has no generator expressions)
+        if known == name:
+            return True
+    return False
+
+
+@inline
+def _name(data: Array, at: int, end: int) -> tuple[np.uint64, int]:
+    """The first eight bytes of the ASCII letters and digits at `at`, and where they end."""
+    after = at
+    while after < end and (97 <= data[after] | 32 <= 122 or 48 <= data[after] <= 57):
+        after += 1
+    return eight_bytes(data, at) & FIRST_BYTES[min(after - at, 8)], after
+
+
+@inline
+def _entity(data: Array, at: int, end: int) -> tuple[int, int]:
+    """The character that the HTML entity at `at` stands for, and its end; else the "&" itself."""
+    numeric = data[at + 1] == HASH
+    name, after = _name(data, at + 1 + numeric, min(end, at + 10))
+    point = 0
+    if after < end and data[after] == SEMICOLON:
+        if numeric:
+            base = 16 if data[at + 2] | 32 == 120 else 10
+            for byte in data[at + 2 + (base == 16) : after]:
+                digit = byte - 48 if byte <= 57 else (byte | 32) - 87
+                point = point * base + digit if digit < base else 0x110000
+        else:
+            for row in range(len(_ENTITIES)):
+                if _ENTITIES[row, 0] == name:
+                    point = int(np.int64(_ENTITIES[row, 1]))
+    if 0 < point < 0x110000:
+        return point, after + 1
+    return AMPERSAND, at + 1
+
+
+@inline
+def character_at(data: Array, at: int, end: int) -> tuple[int, int]:
+    """The code point at `at`, and where the next one starts."""
+    lead = data[at] + 0
+    if lead < 0x80:
+        if lead == AMPERSAND:
+            return _entity(data, at, end)
+        return lead, at + 1
+    second = data[at + 1] & 0x3F
+    if lead < 0xE0:
+        return (lead & 0x1F) << 6 | second, min(at + 2, end)
+    third = data[at + 2] & 0x3F
+    if lead < 0xF0:
+        return (lead & 0x0F) << 12 | second << 6 | third, min(at + 3, end)
+    return min((lead & 7) << 18 | second << 12 | third << 6 | data[at + 3] & 0x3F, 0x10FFFF), min(at + 4, end)
+
+
+@inline
+def _past(data: Array, at: int, end: int, closing: np.uint64) -> int:
+    """Just past the first `closing` (packed, lower case) from `at`; 0 if there is none."""
+    length = (bit_length(closing) + 7) // 8
+    for place in range(at, end - length + 1):
+        if (eight_bytes(data, place) | LOWER_CASE) & FIRST_BYTES[length] == closing:
+            return int(place + length)
+    return 0
+
+
+@inline
+def _tag(data: Array, at: int, end: int, searched_in_vain: bool) -> tuple[int, bool, bool]:
+    """For the "<" at `at`: the tag's end (0 if it is none), whether it ends a sentence, `searched_in_vain`.
+
+    "<PDAS>", "<ann@example.org>" and "a<b and c>d" are text. After one fruitless search for the end of a
+    comment or script none is made again, which keeps time in step with length.
+    """
+    if data[at + 1] == BANG and data[at + 2] == HYPHEN and data[at + 3] == HYPHEN and not searched_in_vain:
+        closed = _past(data, at + 4, end, U(0x3E2D2D))  # "-->"
+        return closed, False, closed == 0
+    closing, declaration = data[at + 1] == SLASH, (data[at + 1] == BANG) | (data[at + 1] == QUERY)
+    first = at + 1 + (closing | declaration)
+    if first >= end or not 97 <= data[first] | 32 <= 122:
+        return 0, False, searched_in_vain
+    name, name_end = _name(data, first, end)
+    name |= LOWER_CASE & FIRST_BYTES[min(name_end - first, 8)]
+    after, has_value = name_end, False
+    while after < end and data[after] != MORE and data[after] != LESS:
+        has_value |= data[after] == EQUALS
+        after += 1
+    if after == end or data[after] == LESS:
+        return 0, False, searched_in_vain
+    block, code = _among(BLOCK_TAGS, name), _among(CODE_TAGS, name)
+    prefixed = data[name_end] == 58 and after - first < 16 and data[name_end + 1] != SLASH  # Word's <o:p>
+    bare = after == name_end or (after == name_end + 1 and data[name_end] == BLANK)
+    if not (
+        (bare and (block or code or _among(INLINE_TAGS, name)))
+        or ((has_value or declaration) and (data[name_end] <= BLANK or data[name_end] == HYPHEN))
+        or (data[after - 1] == SLASH and after - name_end <= 2)
+        or closing
+        or prefixed
+    ):
+        return 0, False, searched_in_vain
+    if code and not closing and not searched_in_vain:
+        closed = _past(data, after, end, name << U(16) | U(0x2F3C))  # "</script"
+        if closed:
+            return min(closed + (data[closed] == MORE), end), True, False
+        return after + 1, True, True
+    return after + 1, block, searched_in_vain
+
+
+@inline
+def _wide(letter: int, place: int) -> U:
+    """The term of a character that is not ASCII. Places count from 1."""
+    return U(folded_product(U(letter | place << 21) * MIX, WIDE))
+
+
+@inline
+def _plain_ideograph(data: Array, at: int, end: int, entries: Array) -> int:
+    """The code point at `at` if it is Chinese or Japanese and needs no folding; else 0."""
+    lead = get(data, at)
+    point = (lead & 0x0F) << 12 | (get(data, at + 1) & 0x3F) << 6 | get(data, at + 2) & 0x3F
+    return int(point * ((at + 3 <= end) & (THAI_LEAD < lead < 0xF0) & (get(entries, point) == IDEOGRAPH)))
+
+
+@inline
+def _word(
+    data: Array, start: int, end: int, kind: int, entries: Array, folds: Array
+) -> tuple[U, U, int, int]:
+    """Hash, stem, end and length of the word at `start`, whatever its script."""
+    total = block = stem = ZERO
+    multiplier = MIX
+    length = last = 0
+    at = start
+    joined = False
+    while at < end:
+        # A short cut through small letters of two bytes, as in Russian and Greek.
+        while kind <= DIGIT and block == 0 and at + 1 < end and get(data, at) & 0xE0 == 0xC0:
+            letter = (get(data, at) & 0x1F) << 6 | get(data, at + 1) & 0x3F
+            if get(entries, letter) > DIGIT:
+                break
+            stem = total if length == STEM_LETTERS else stem
+            multiplier += NEXT_BLOCK * U((length & 7 == 0) & (length > 0))
+            length += 1
+            total += _wide(letter, length)
+            at, last = at + 2, letter
+        if at >= end or (at > start and get(data, at) == BLANK):
+            break
+        point, after = character_at(data, at, end)
+        entry = entries[point]
+        here = entry & KIND
+        if here == SILENT:
+            joined = point == JOINER
+            at = after
+            continue
+        if at > start and here != COMBINING and not (kind <= DIGIT and here <= DIGIT):
+            if kind == EMOJI and here == EMOJI:
+                if not joined and not (
+                    length == 1 and FIRST_FLAG_LETTER <= min(point, last) <= LAST_FLAG_LETTER
+                ):
+                    break
+            elif kind <= DIGIT and here == APOSTROPHE and after < end:
+                if entries[character_at(data, after, end)[0]] & KIND > CASELESS:
+                    break
+                if total == 0 and _among(ELISIONS, block):
+                    end = after
+            else:
+                break
+        folded_length = entry >> 5 & 31
+        for place in range(max(folded_length, 1)):
+            letter = point if folded_length == 0 else folds[(entry >> 10) + place] + 0
+            accent = letter >= 0x300 and entries[letter] & KIND == COMBINING
+            if not accent:
+                if length == STEM_LETTERS:
+                    stem = total + block
+                if length & 7 == 0 and length:
+                    total += folded_product(block, multiplier)
+                    multiplier += NEXT_BLOCK
+                    block = ZERO
+                length += 1
+            if letter < 0x80:
+                block |= U(letter) << U((length - 1 & 7) * 8)
+            elif letter != DOT_ABOVE or last != 105:  # "İ" folds to "i" and a dot that it already has
+                total += _wide(letter, length)
+            last = letter
+        at = after
+        joined = False
+    stem = total + block if length <= STEM_LETTERS else stem
+    total += folded_product(block, multiplier)
+    return total, stem if length >= SHORTEST_STEMMED and kind <= DIGIT else ZERO, at, length
+
+
+@inline
+def _plain_window(data: Array, at: int, end: int) -> tuple[np.uint64, np.uint64, int, bool]:
+    """Bit masks of the letters and of the word starts ahead, as far as all is plain ASCII.
+
+    Also how many bytes that covers, and whether something that is not plain comes next.
+    """
+    letters = bytes_between(data, at, 97, 122) | bytes_between(data, at, 65, 90)
+    letters |= bytes_between(data, at, 48, 57)
+    blanks = bytes_between(data, at, BLANK, BLANK)
+    tricky = ~bytes_between(data, at, BLANK, 126) | bytes_between(data, at, AMPERSAND, TICK)
+    tricky |= bytes_between(data, at, LESS, LESS) | ONE << U(min(end - at, WINDOW - 1))
+    runs = letters & letters >> ONE
+    runs &= runs >> U(2)
+    runs &= runs >> U(4)
+    tricky |= runs & runs >> U(8)  # where a word of 16 letters or more starts
+    plain = lowest_bit(tricky)
+    ahead = (ONE << U(plain)) - ONE
+    # Whatever touches a tricky byte may go on beyond it, so it is left to `_word`.
+    covered = bit_length(~letters & ahead >> ONE | blanks & ahead)
+    starts = (letters & ~(letters << ONE) | ~(letters | blanks)) & (ONE << U(covered)) - ONE
+    return letters, starts, covered, plain < WINDOW - 1
+
+
+@kernel
+def find_words(
+    data: Array,  # (bytes + PADDING,)
+    text_bytes: Array,  # (texts + 1,)
+    entries: Array,
+    folds: Array,
+    hashes: Array,  # out (words, 2): the word's hash, and a code for its stem or 0
+    spans: Array,  # out (words, 2): byte offsets
+    kinds: Array,  # out (words,)
+    text_words: Array,  # out (texts + 1,)
+) -> int:
+    count = 0
+    text_words[0] = 0
+    for text in range(len(text_bytes) - 1):
+        at, end = text_bytes[text], text_bytes[text + 1]
+        gap = 0
+        searched_in_vain = NOT_YET
+        while at < end:
+            if BLANK <= get(data, at) < 0x80 and get(data, at) != LESS:
+                letters, starts, covered, tricky_next = _plain_window(data, at, end)
+                while starts:
+                    place = lowest_bit(starts)
+                    starts &= starts - ONE
+                    start, length = at + place, lowest_bit(~letters >> U(place))  # a mark's length is 0 here
+                    first = get(data, start)
+                    block = (eight_bytes(data, start) | get(CASE, first)) & get(MASKS, length)
+                    later = (eight_bytes(data, start + 8) | LOWER_CASE) & get(MASKS, WINDOW + length)
+                    put(
+                        hashes,
+                        2 * count,
+                        folded_product(block, MIX) + folded_product(later, MIX + NEXT_BLOCK),
+                    )
+                    put(hashes, 2 * count + 1, block & get(MASKS, 2 * WINDOW + length))
+                    put(spans, 2 * count, start)
+                    put(spans, 2 * count + 1, start + max(length, 1))
+                    put(kinds, count, get(ASCII_KINDS, first) | gap | SINGLE * (length < 2))
+                    count += 1
+                    gap = 0
+                at += covered
+                if at >= end or (covered and not tricky_next):
+                    continue
+            if get(data, at) > THAI_LEAD:  # an ideograph that another follows is a whole word
+                point = _plain_ideograph(data, at, end, entries)
+                while point:
+                    following = _plain_ideograph(data, at + 3, end, entries)
+                    if not following:
+                        break
+                    put(hashes, 2 * count, _wide(point, 1))
+                    put(hashes, 2 * count + 1, ZERO)
+                    put(spans, 2 * count, at)
+                    put(spans, 2 * count + 1, at + 3)
+                    put(kinds, count, IDEOGRAPH | gap | SINGLE)
+                    count += 1
+                    at, point, gap = at + 3, following, 0
+            if data[at] == LESS:
+                tag_end, ends_sentence, searched_in_vain = _tag(data, at, end, searched_in_vain)
+                if tag_end:
+                    gap |= AFTER_BREAK * ends_sentence
+                    at = tag_end
+                    continue
+            point, after = character_at(data, at, end)
+            kind = entries[point] & KIND
+            if kind > COMBINING:
+                if kind == PARAGRAPH or (kind == LINE and gap & AFTER_LINE):
+                    gap |= AFTER_BREAK
+                if kind == LINE:
+                    gap |= AFTER_LINE
+                    if point == CARRIAGE_RETURN and after < end and data[after] == LINE_FEED:
+                        after += 1
+                at = after
+                continue
+            hashes[count, 0], hashes[count, 1], after, letter_count = _word(
+                data, at, end, kind, entries, folds
+            )
+            spans[count, 0], spans[count, 1] = at, after
+            kinds[count] = (MARK if kind == COMBINING else kind) | gap | SINGLE * (letter_count == 1)
+            count += 1
+            # Thai has a space only where a clause or a sentence ends, so that counts as a line break.
+            in_thai = (kind == IDEOGRAPH) & (data[at] == THAI_LEAD) & (data[after + 1] == THAI_LEAD)
+            gap = AFTER_LINE * (in_thai & (data[after] == BLANK))
+            at = after + (data[after] == BLANK)
+        text_words[text + 1] = count
+    return count

@@ -1,0 +1,82 @@
+"""Every word of the training texts, unpruned: what the model knows, and which words are small or common."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.core.kernels.hashing import build_table
+from keysift.core.sections import Section, check_sound
+from keysift.data.text.character_bonds import find_bonds
+from keysift.data.text.scanned_texts import ScannedTexts
+from keysift.data.text.scanner import first_word_hashes
+from keysift.data.text.small_words import FILLERS, NEGATIONS
+from keysift.data.text.word_ids import WordIds
+
+COMMON, FILLER, NEGATION = 1, 2, 4
+COMMON_SHARE, COMMON_TEXTS = 0.2, 8
+LANGUAGE_SHARE = 0.01  # of the texts must hold a language's commonest words for its fillers to count
+
+
+def far_beyond(lengths: Array) -> float:
+    """The length past which a text is unlike those that have these lengths."""
+    return 2 * float(np.percentile(lengths, 99)) + 2
+
+
+class VocabularyTable(NamedTuple):
+    keys: Array  # slots for `find`
+    values: Array
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Number 0 stands for every unknown word."""
+
+    keys: Array  # (words,)
+    text_counts: Array  # (words,)
+    flags: Array  # (words,)
+    pair_keys: Array  # (pairs,) see bonds.py
+    pair_bonds: Array  # (pairs,)
+
+    @classmethod
+    def of(cls, texts: ScannedTexts, words: WordIds) -> Self:
+        keys, counts, rows = words.keys, words.text_counts, len(texts.text_words) - 1
+        flags = np.where(counts > max(COMMON_SHARE * rows, COMMON_TEXTS), COMMON, 0).astype(np.uint8)
+        widespread = keys[counts >= LANGUAGE_SHARE * rows]
+        for language, fillers in enumerate(map(first_word_hashes, FILLERS)):
+            if language == 0 or np.isin(fillers[:3], widespread).all():
+                flags[np.isin(keys, fillers)] |= FILLER
+        flags[np.isin(keys, first_word_hashes(NEGATIONS)) & (flags & FILLER == 0)] |= NEGATION
+        return cls(keys, counts, flags, *find_bonds(texts, words))
+
+    @classmethod
+    def restore(cls, saved: Section) -> Self:
+        keys = saved.array("keys", np.uint64, None)
+        check_sound(len(keys), "its vocabulary is empty")
+        pair_keys = saved.array("pair_keys", np.uint64, None)
+        return cls(
+            keys,
+            saved.array("text_counts", np.uint32, len(keys)),
+            saved.array("flags", np.uint8, len(keys)),
+            pair_keys,
+            saved.array("pair_bonds", np.uint8, len(pair_keys)),
+        )
+
+    def saved(self) -> Section:
+        return Section({}, {field.name: getattr(self, field.name) for field in fields(self)})
+
+    @cached_property
+    def bonds(self) -> VocabularyTable:
+        return VocabularyTable(*build_table(self.pair_keys, self.pair_bonds))
+
+    @cached_property
+    def numbers(self) -> VocabularyTable:
+        return VocabularyTable(*build_table(self.keys[1:], np.arange(1, len(self.keys), dtype=np.uint32)))
+
+    @cached_property
+    def flagged(self) -> VocabularyTable:
+        """The few words that have flags, in a table so empty that a search seldom takes two steps."""
+        flagged = np.flatnonzero(self.flags)
+        return VocabularyTable(*build_table(self.keys[flagged], self.flags[flagged], 1 << 12))

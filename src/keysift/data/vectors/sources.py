@@ -1,0 +1,171 @@
+"""Word vectors from a GloVe or word2vec text file, or from the input table of a Hugging Face model."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.core.text_file import open_text
+from keysift.data.vectors.hub import model_file
+from keysift.errors import KeysiftError
+
+DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_PIECES = 100_000  # a vocabulary for one language has up to about half as many
+_TABLE_NAMES = (
+    "word_embeddings.weight",
+    "tok_embeddings.weight",
+    "embed_tokens.weight",
+    "wte.weight",
+    "shared.weight",
+)
+
+
+def _from_text_file(path: Path, words: Sequence[str]) -> Array:
+    """A word takes the vector of its own spelling, or else of the first that differs only in case."""
+    rows = {word: row for row, word in enumerate(words)}
+    vectors = np.zeros((len(words), 0), np.float32)
+    with open_text(path, "utf-8") as file:
+        for number, line in enumerate(file.lines(), 1):
+            word, _, rest = line.strip().replace("\t", " ").partition(" ")
+            if not rest or (number == 1 and word.isdigit() and rest.isdigit()):  # word2vec's count of rows
+                continue
+            if not vectors.shape[1]:
+                vectors = np.zeros((len(words), len(rest.split())), np.float32)
+            row = rows.get(word.lower())
+            if row is None or (vectors[row].any() and word != word.lower()):
+                continue
+            numbers = rest.split()
+            if len(numbers) > vectors.shape[1] and not numbers[0].lstrip("-")[:1].isdigit():
+                continue  # GloVe has a few entries with a space in them
+            try:
+                vectors[row] = np.array(numbers, np.float32).reshape(vectors.shape[1])
+            except ValueError:
+                raise KeysiftError(
+                    f"{path}, line {number} is not a word and {vectors.shape[1]} numbers. "
+                    "Give vectors in GloVe's or word2vec's text format."
+                ) from None
+    return vectors
+
+
+@contextmanager
+def reading_model(source: str) -> Iterator[None]:
+    try:
+        yield
+    except KeysiftError as error:
+        raise KeysiftError(f"{error} To do without it, use --vectors none.") from None
+    except Exception as error:  # the libraries share no narrower type
+        reason = str(error).strip().partition("\n")[0] or "it has no table of word vectors"
+        raise KeysiftError(
+            f"Cannot get vectors from {source!r} ({reason}). Give a text file of vectors, or the "
+            "folder or name of a Hugging Face model with tokenizer.json and model.safetensors, or "
+            "use --vectors none."
+        ) from None
+
+
+@contextmanager
+def open_weights(source: str) -> Iterator[Any]:
+    import ml_dtypes  # noqa: F401  (it teaches NumPy bfloat16)
+    from safetensors import safe_open
+
+    with reading_model(source), safe_open(model_file(source, "model.safetensors"), "numpy") as tensors:
+        yield tensors
+
+
+def _tokenizer(source: str) -> Any:
+    from tokenizers import Tokenizer
+
+    with reading_model(source):
+        tokenizer = Tokenizer.from_file(model_file(source, "tokenizer.json"))
+    tokenizer.no_padding()
+    return tokenizer
+
+
+class InputTable:
+    """A Hugging Face model's tokenizer, and the vector of each of its pieces."""
+
+    def __init__(self, source: str) -> None:
+        self.tokenizer = _tokenizer(source)
+        with open_weights(source) as tensors:
+            names = tensors.keys()
+            self.table = tensors.get_tensor(next(name for name in names if name.endswith(_TABLE_NAMES)))
+
+    def vectors(self, words: Sequence[str]) -> Array:
+        """A word's vector is the mean of its pieces'."""
+        vectors = np.zeros((len(words), self.table.shape[1]), np.float32)
+        encoded = self.tokenizer.encode_batch([f" {word}" for word in words], add_special_tokens=False)
+        for row, pieces in enumerate(encoded):
+            if pieces.ids and not set(pieces.tokens) & {"[UNK]", "<unk>"}:
+                vectors[row] = self.table[pieces.ids].astype(np.float32).mean(0)
+        return vectors
+
+
+def source_of(choice: str, wants_default: bool) -> str | None:
+    """What the user's choice of vectors comes to."""
+    if choice == "auto":
+        return DEFAULT_VECTORS if wants_default else None
+    if choice.lower().removesuffix(".gz").endswith(".bin"):
+        raise KeysiftError(
+            f"{choice} is a binary file of vectors. Give them as text, often named .vec or .txt."
+        )
+    return None if choice == "none" else choice
+
+
+def _pages(text: str) -> set[int]:
+    """Unicode keeps a script's letters together."""
+    return {ord(letter) >> 8 for letter in set(text)}
+
+
+def _whole_words(tokenizer: Any) -> Iterator[str]:
+    """Without the endings that SentencePiece lists. A script without case may not mark where words start."""
+    marks_starts = tokenizer.token_to_id("▁") is not None
+    for piece in range(tokenizer.get_vocab_size()):
+        token = tokenizer.id_to_token(piece) or ""
+        if not marks_starts or token.startswith("▁") or token.lower() == token.upper():
+            yield tokenizer.decode([piece]).strip().lower()
+
+
+def common_words(source: str, sample: str, count: int) -> list[str]:
+    """The first `count` words of a source that are in the sample's scripts: the commonest come first.
+
+    For a script with case, which many languages share, a multilingual model gives all its whole words:
+    its order says little about any one of those languages.
+    """
+    pages = _pages(sample)
+
+    def first(words: Iterable[str], most: int | None) -> list[str]:
+        return list(islice((word for word in words if word.isalpha() and _pages(word) <= pages), most))
+
+    if Path(source).is_file():
+        with open_text(Path(source), "utf-8") as file:
+            return first((line.split(maxsplit=1)[0].lower() for line in file.lines() if line.strip()), count)
+    tokenizer = _tokenizer(source)
+    size, has_case = tokenizer.get_vocab_size(), sum(map(str.islower, sample)) > len(sample) / 2
+    if size > MULTILINGUAL_PIECES and has_case:
+        return first(_whole_words(tokenizer), None)
+    return first((tokenizer.decode([piece]).strip().lower() for piece in range(size)), count)
+
+
+def load_vectors(source: str, words: Sequence[str]) -> Array:
+    """(words, size) float32, with zeros for a word that the source lacks. The words are in lower case."""
+    is_file = Path(source).is_file()
+    vectors = _from_text_file(Path(source), words) if is_file else InputTable(source).vectors(words)
+    if not vectors.any() or not np.isfinite(vectors).all():
+        raise KeysiftError(
+            f"{source} has no usable vector for any word of these texts. Check its language and format."
+        )
+    return vectors
+
+
+def reduced(vectors: Array, size: int) -> Array:
+    """Centred, on at most `size` principal axes, with a spread of 1. Rows of zeros stay so."""
+    found = vectors.any(1)
+    centred = vectors[found] - vectors[found].mean(0) * (found.sum() > 1)
+    if size < vectors.shape[1]:
+        centred = centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :size]
+    result = np.zeros((len(vectors), centred.shape[1]), np.float32)
+    result[found] = centred / max(float(np.sqrt(np.mean(centred**2))), 1e-9)
+    return result

@@ -1,0 +1,1 @@
+"""HTML pages, with their templates, style sheets and scripts."""

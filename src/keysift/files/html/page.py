@@ -1,0 +1,69 @@
+"""Self-contained HTML pages. Every value is escaped, and a page can fetch nothing."""
+
+import base64
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup
+
+from keysift.core.atomic import written_whole
+from keysift.core.names import whole_characters
+from keysift.core.phrasing import percent
+
+if TYPE_CHECKING:
+    import jinja2
+
+
+@cache
+def _asset(name: str) -> Markup:
+    """One of our own style sheets or scripts, to be set in a page as it is."""
+    return Markup(files("keysift.files.html").joinpath("assets", name).read_text("utf-8"))
+
+
+def _script_hash(name: str) -> str:
+    return base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()
+
+
+@cache
+def _templates() -> "jinja2.Environment":
+    import jinja2  # a command that writes no page should not wait for it
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("keysift.files.html"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.globals |= {"asset": _asset, "script_hash": _script_hash}
+    environment.filters |= {"percent": percent, "count": "{:,}".format}
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    return environment
+
+
+def render_page(template: str, **values: Any) -> str:
+    return writable(_templates().get_template(template).render(values))
+
+
+def writable(html: str) -> str:
+    """Without the characters that UTF-8 or HTML cannot hold."""
+    return whole_characters(html).replace("\0", "\ufffd")
+
+
+def macro(template: str, name: str) -> Callable[..., Markup]:
+    """A template's macro, to call from Python."""
+    found: Callable[..., Markup] = getattr(_templates().get_template(template).module, name)
+    return found
+
+
+def is_page_name(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm")
+
+
+def write_page(path: Path, page: str) -> None:
+    with written_whole(path) as temporary:
+        temporary.write_bytes(page.encode())

@@ -1,0 +1,1 @@
+"""The methods, which turn scanned texts into logits and evidence."""

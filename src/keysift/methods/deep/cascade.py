@@ -1,0 +1,57 @@
+"""Which texts go to the encoder, and how its logits join sift's."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.methods.losses import FACTOR_PENALTY, log_loss, minimise, probabilities_of
+
+EVERY_TEXT = 2.0  # a threshold above any confidence
+
+
+def confidences_of(logits: Array, multilabel: bool) -> Array:
+    """The probability that each text's whole prediction is right."""
+    probabilities = probabilities_of(logits, multilabel)
+    return np.asarray(
+        np.maximum(probabilities, 1 - probabilities).prod(1) if multilabel else probabilities.max(1)
+    )
+
+
+def threshold_for(effort: float, confidences: Array) -> float:
+    """The confidence below which this share of the texts lies."""
+    return EVERY_TEXT if effort == 1 else float(np.quantile(confidences, effort)) if effort else 0.0
+
+
+def expected_gains(better: Array, worse: Array, multilabel: bool) -> Array:
+    """How much more often each text's labels are right by the `better` logits, going by their probabilities.
+
+    This needs no true labels, so it is far steadier than a count of the few rows that change.
+    """
+    probabilities = probabilities_of(better, multilabel)
+    if multilabel:
+        return np.asarray((np.abs(2 * probabilities - 1) * ((better > 0) != (worse > 0))).sum(1))
+    return np.asarray(probabilities.max(1) - probabilities[np.arange(len(worse)), worse.argmax(1)])
+
+
+class Blend(NamedTuple):
+    """A factor on each tier's logits."""
+
+    sift: float
+    encoder: float
+
+    def __call__(self, sift: Array, encoder: Array) -> Array:
+        return self.sift * sift + self.encoder * encoder
+
+    @classmethod
+    def fit(cls, sift: Array, encoder: Array, truth: Array, weights: Array, multilabel: bool) -> Self:
+        """By log loss on held-out rows, held gently toward an even blend."""
+        tiers, rows = np.stack([sift, encoder]), max(len(truth), 1)
+
+        def objective(logs: Array) -> tuple[float, Array]:
+            scaled = tiers * np.exp(logs)[:, None, None] / 2
+            loss, slopes = log_loss(scaled.sum(0), truth, weights, multilabel)
+            slope = np.einsum("tc,ktc->k", slopes, scaled) + 2 * FACTOR_PENALTY * logs
+            return (loss + FACTOR_PENALTY * (logs**2).sum()) / rows, slope / rows
+
+        return cls(*(np.exp(minimise(objective, np.zeros(2), 30)[0]) / 2).tolist())

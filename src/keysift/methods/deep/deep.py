@@ -1,0 +1,149 @@
+"""The deep method's four duties. Prediction needs no PyTorch."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from keysift.core.arrays import Array, offsets_of
+from keysift.core.checks import fraction, one_of
+from keysift.core.extras import require
+from keysift.core.sections import Section, check_sound, require_numbers
+from keysift.core.threads import run_all
+from keysift.data.text.scanner import Scan
+from keysift.methods.contract import Evidence, Kind, MethodFit, Picks, Piece, Result, TrainingSet
+from keysift.methods.deep.cascade import Blend, confidences_of
+from keysift.methods.deep.passages import LONGEST_PASSAGE, PassagePart, ids_of, passage_of
+from keysift.methods.deep.runtime import Runtime
+from keysift.methods.losses import scores_of
+from keysift.methods.nets.settings import FINE_TUNING, SETTING_TYPES
+from keysift.methods.nets.word_pieces import Pieces
+from keysift.methods.sift.sift import Sift, SiftReading
+
+_THREADS: ContextVar[int | None] = ContextVar("threads", default=1)  # of the call that is under way
+
+
+@dataclass(frozen=True)
+class DeepReading:
+    method: "Deep"
+    first: SiftReading
+    passages: dict[int, list[PassagePart]]  # of the texts that went to the encoder, in order
+    encoded: dict[int, Array]  # its logits for each
+    logits: Array
+    cut: int = 0
+
+    @cached_property
+    def closely_read(self) -> Picks:
+        counts = np.zeros(len(self.logits), np.int64)
+        counts[list(self.passages)] = list(map(len, self.passages.values()))
+        parts = [part for passage in self.passages.values() for part in passage]
+        sentences = np.array([part.sentence for part in parts], np.int64)
+        last_words = np.array([part.words[-1] for part in parts], np.int64)
+        words = np.column_stack([self.first.texts.sentence_words[sentences], last_words])
+        return Picks(offsets_of(counts), words, self.first.scored.pulls[sentences].astype(np.float64))
+
+    @cached_property
+    def _sentence_scores(self) -> list[Array]:
+        """For each passage (parts, labels): the encoder's scores, shared out by reading each part alone.
+
+        That costs one more reading of the passage, where leaving each part out would cost one for each.
+        """
+
+        def share_out(text: int) -> Array:
+            passage, whole = self.passages[text], self.encoded[text]
+            alone = np.array([self.method.encoder(part.ids) for part in passage] if passage[1:] else [whole])
+            require_numbers(alone)
+            shares = np.array([[len(part.ids)] for part in passage]) / len(ids_of(passage))
+            return scores_of(shares * (alone + whole - (shares * alone).sum(0)), self.method.sift.multilabel)
+
+        return run_all(share_out, list(self.passages), _THREADS.get())
+
+    def evidence(self, labels: Array, scales: Array, with_words: bool) -> Evidence:
+        blend, factors = self.method.blend, np.ones(len(labels))
+        factors[list(self.passages)] = blend.sift
+        evidence = self.first.evidence(labels, scales * factors, with_words)
+        for place, (text, passage) in enumerate(self.passages.items()):
+            if labels[text] >= 0:
+                scores = self._sentence_scores[place][:, labels[text]] * blend.encoder * scales[text]
+                evidence.sentences[[part.sentence for part in passage]] += scores
+        return evidence
+
+
+class Deep:
+    name: ClassVar[str] = "deep"
+    kind: ClassVar[Kind] = "exact"  # where sift decides alone
+    setting_types: ClassVar[Mapping[str, Callable[[Any], Any]]] = {
+        "effort": fraction,
+        "int8": one_of("auto", "always", "never"),
+        **{name: SETTING_TYPES[name] for name in FINE_TUNING},
+        **Sift.setting_types,
+    }
+    takes_keywords: ClassVar[bool] = False
+    takes_vectors: ClassVar[bool] = False
+    takes_guide: ClassVar[bool] = False
+    takes_checkpoint: ClassVar[bool] = True
+
+    def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:
+        self._values = values = saved.values
+        self.sift = Sift(Section(values, saved.part("sift").arrays), labels, multilabel)
+        self.blend = Blend(*saved.array("blend", np.float64, 2).tolist())
+        efforts, thresholds = saved.array("curve", np.float64, 2, None).tolist()
+        self._threshold, self._room = thresholds[efforts.index(values["effort"])], values["max_words"]
+        check_sound(isinstance(self._room, int) and 0 < self._room <= LONGEST_PASSAGE, "max_words is unsound")
+        check_sound(isinstance(values["encoder_helps"], bool | None), "encoder_helps is unsound")
+        self._pieces = Pieces(saved.part("reader"))
+        graph = saved.array("graph", np.uint8, None).tobytes()
+        self.encoder = Runtime(graph, self._pieces, labels, self._room)
+
+    @classmethod
+    def restore(cls, saved: Section, labels: int, multilabel: bool) -> Self:
+        return cls(saved, labels, multilabel)
+
+    @classmethod
+    def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> MethodFit:
+        require("nets", "Training the method deep")
+        from keysift.methods.deep.fit_tiers import train
+
+        return train(data, settings)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self._values | {"threshold": self._threshold, "blend": self.blend._asdict()}
+
+    def run_all(
+        self, work: Callable[[Piece], Result], pieces: Sequence[Piece], threads: int | None
+    ) -> list[Result]:
+        """The encoder takes nearly all of the time, so the threads share its texts, and not the chunks."""
+        if not self._threshold:
+            return run_all(work, pieces, threads)
+        token = _THREADS.set(threads)
+        try:
+            return [work(piece) for piece in pieces]
+        finally:
+            _THREADS.reset(token)
+
+    def read(self, scan: Scan) -> DeepReading:
+        first = self.sift.read(scan)
+
+        def read_closely(text: int) -> tuple[list[PassagePart], Array | None]:
+            passage = passage_of(self._pieces, scan, text, first.scored.pulls, self._room)
+            return passage, self.encoder(ids_of(passage)) if passage else None
+
+        doubted = np.flatnonzero(
+            confidences_of(first.logits, self.sift.multilabel) < self._threshold
+        ).tolist()
+        reading = DeepReading(self, first, {}, {}, first.logits.copy())
+        for text, (passage, logits) in zip(
+            doubted, run_all(read_closely, doubted, _THREADS.get()), strict=True
+        ):
+            if logits is not None:
+                require_numbers(logits)
+                reading.passages[text], reading.encoded[text] = passage, logits
+                reading.logits[text] = self.blend(first.logits[text], logits)
+        return reading
+
+    def keywords(self, count: int) -> list[list[tuple[str, float]]]:
+        return self.sift.keywords(count)

@@ -1,0 +1,111 @@
+"""Logits to probabilities, the log loss, and its minimiser."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.core.kernels import kernel
+
+FACTOR_PENALTY = 2.0
+SUREST = 50  # log-odds; far beyond, a float32 overflows or turns slow
+
+
+@kernel
+def _softmax(logits: Array, out: Array) -> None:
+    for row in range(len(logits)):
+        top, whole = logits[row, 0], 0.0
+        for logit in logits[row]:
+            top = logit if logit > top else top
+        for label in range(logits.shape[1]):
+            out[row, label] = np.exp(logits[row, label] - top)
+            whole += out[row, label]
+        for label in range(logits.shape[1]):
+            out[row, label] /= whole
+
+
+def probabilities_of(logits: Array, multilabel: bool) -> Array:
+    """Softmax over each row, or for a multi-label task the sigmoid of each cell."""
+    if multilabel:
+        return np.asarray(1 / (1 + np.exp(-np.maximum(logits, -80))))
+    probabilities = np.empty(logits.shape, logits.dtype)
+    _softmax(np.ascontiguousarray(logits), probabilities)
+    return probabilities
+
+
+def scores_of(logits: Array, multilabel: bool, cells: tuple[Array, Array] | None = None) -> Array:
+    """Each label's log-probability less the mean of the others'; multi-label: its log-odds.
+
+    With `cells`, only of those rows and labels.
+    """
+    own = logits if cells is None else logits[cells]
+    if multilabel:
+        return own
+    sums = np.add.reduce(logits, 1)
+    return np.asarray(
+        own - ((sums[:, None] if cells is None else sums[cells[0]]) - own) / (logits.shape[1] - 1)
+    )
+
+
+def _odds(against: Array) -> Array:
+    """From the log-odds against the truth, in place."""
+    return np.asarray(np.exp(np.clip(against, -SUREST, SUREST, out=against), out=against))
+
+
+def log_loss(logits: Array, truth: Array, row_weights: Array, multilabel: bool) -> tuple[float, Array]:
+    """The weighted sum of log losses and its gradient. One column for two labels stands for (-z, z)."""
+    if logits.shape[1] < truth.shape[1]:
+        loss, slopes = log_loss(2 * logits, truth[:, 1:], row_weights, multilabel=True)
+        return loss, 2 * slopes
+    weights = row_weights.astype(logits.dtype)
+    if multilabel:
+        signs = 1 - 2 * truth.view(np.int8)
+        slopes = _odds(logits * signs)
+        totals = slopes + 1
+        slopes /= totals
+        slopes *= signs
+        slopes *= weights[:, None]
+        losses = np.einsum("tc->t", np.log(totals, out=totals))
+    else:
+        right = np.arange(len(truth)), truth.argmax(1)
+        slopes = _odds(logits - logits[right][:, None])
+        totals = np.einsum("tc->t", slopes)
+        slopes *= (weights / totals)[:, None]
+        slopes[right] -= weights
+        losses = np.log(totals)
+    return float((losses * row_weights).sum(dtype=np.float64)), slopes
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Train inside this. SciPy's L-BFGS rounds differently with more threads, and so would the model."""
+    import scipy.optimize  # noqa: F401 (its BLAS can be limited only once it is loaded)
+    from threadpoolctl import threadpool_limits
+
+    limits: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")
+    return limits
+
+
+def minimise(
+    objective: Callable[[Array], tuple[float, Array]], start: Array, steps: int
+) -> tuple[Array, float]:
+    """The best parameters that L-BFGS finds, and their loss."""
+    from scipy.optimize import minimize  # slow to import, and prediction never needs it
+
+    options = {"maxiter": steps, "maxfun": 2 * steps, "maxcor": 30, "ftol": 1e-6}
+    result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+    return result.x, float(result.fun)
+
+
+def fit_temperature(logits: Array, truth: Array, row_weights: Array, multilabel: bool) -> tuple[float, float]:
+    """The factor on the logits with the least loss, held gently toward 1, and that loss."""
+
+    def objective(log_factor: Array) -> tuple[float, Array]:
+        scaled = logits * logits.dtype.type(np.exp(log_factor[0]))
+        loss, slopes = log_loss(scaled, truth, row_weights, multilabel)
+        slope = np.einsum("tc,tc->t", slopes, scaled).sum(dtype=np.float64) + 2 * FACTOR_PENALTY * log_factor
+        return (loss + FACTOR_PENALTY * log_factor[0] ** 2) / rows, slope / rows
+
+    rows = max(len(logits), 1)
+    best, loss = minimise(objective, np.zeros(1), 12)
+    return float(np.exp(best[0])), loss

@@ -1,0 +1,1 @@
+"""The published models, in PyTorch. They need the extra `nets`."""

@@ -1,0 +1,78 @@
+"""Run a network over texts of any number and length."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from threading import Lock
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from keysift.core.arrays import Array, take_rows
+from keysift.core.threads import thread_count
+from keysift.errors import KeysiftError
+from keysift.methods.nets.net import Net
+from keysift.methods.nets.sequences import Sequences, in_groups
+
+_GPU = Lock()
+
+
+class Outputs(NamedTuple):
+    logits: Array  # (texts, labels) float64
+    word_attention: Array  # (items,) zeros if the network has none
+    sentence_attention: Array | None  # (sentences,) of the Sequences
+
+
+@contextmanager
+def torch_threads(threads: int | None) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(thread_count(threads))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def gpu_memory() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise KeysiftError(
+            "The GPU ran out of memory. Free some of it, train with a lower max_words, or set "
+            "CUDA_VISIBLE_DEVICES=-1 to use the CPU."
+        ) from None
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """cuDNN rounds to TF32 by default, which would make a text's result depend on its batch."""
+    cudnn: Any = torch.backends.cudnn
+    with _GPU:  # the setting is the whole process's
+        before = cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision
+        cudnn.conv.fp32_precision = cudnn.rnn.fp32_precision = "ieee"
+        try:
+            yield
+        finally:
+            cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision = before
+
+
+def device_of(net: Net) -> torch.device:
+    return next(net.parameters()).device
+
+
+@torch.no_grad()
+def run_net(net: Net, texts: Sequences, labels: int) -> Outputs:
+    """`net` is in evaluation mode."""
+    logits, words, sentences = np.empty((len(texts), labels)), np.zeros(len(texts.ids)), None
+    device = device_of(net)
+    for group in in_groups(texts.lengths, net.room, net.least_length):
+        with gpu_memory(), full_precision() if device.type == "cuda" else nullcontext():
+            output = net(texts.take(group).batch(device))
+        logits[group] = output.logits.cpu().numpy()
+        if output.word_attention is not None:
+            words[take_rows(texts.text_items, group)[0]] = output.word_attention.cpu().numpy()
+        if output.sentence_attention is not None:
+            sentences = np.zeros(texts.text_sentences[-1]) if sentences is None else sentences
+            sentences[take_rows(texts.text_sentences, group)[0]] = output.sentence_attention.cpu().numpy()
+    return Outputs(logits, words, sentences)

@@ -1,0 +1,99 @@
+"""Share a logit out among the words and sentences that made it."""
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.core.kernels import inline, kernel
+from keysift.core.kernels.machine import get, put
+from keysift.methods.sift.phrases import PER_WORD, RECORD
+from keysift.methods.sift.scoring import VALUE
+
+F = np.float32
+LONGEST = 3  # words in a phrase
+
+
+@inline
+def _stored_weight(phrase: int, label: int, starts: Array, labels: Array, weights: Array) -> np.float32:
+    low, high = starts[phrase], starts[phrase + 1]
+    while low < high:
+        middle = (low + high) // 2
+        if labels[middle] == label:
+            return weights[middle]  # type: ignore[no-any-return]
+        low, high = (middle + 1, high) if labels[middle] < label else (low, middle)
+    return np.float32(0)
+
+
+@inline
+def _parts(label: int, scale: float, columns: int, multilabel: bool) -> tuple[float, float]:
+    """A phrase counts the first times its weight for the label, plus the second times all its weights."""
+    if multilabel:
+        return scale, 0.0
+    if columns == 1:  # the logits are (-z, z)
+        return scale * (4 * label - 2), 0.0
+    return scale * columns / (columns - 1), -scale / (columns - 1)  # its own less the mean of the others'
+
+
+@kernel
+def share_out(
+    ids: Array,  # the first four are a Passage
+    sentence_entries: Array,
+    sentence_words: Array,
+    text_sentences: Array,
+    records: Array,  # these six are Weights
+    dense: Array,
+    pair_starts: Array,
+    pair_labels: Array,
+    pair_weights: Array,
+    sums: Array,
+    places: Array,
+    shares: Array,
+    gates: Array,  # as `score` left them
+    labels: Array,  # (texts,) -1 to skip one
+    scales: Array,  # (texts,)
+    columns: int,
+    multilabel: bool,
+    stems: bool,
+    room: Array,  # for the phrases of the longest text
+    words: Array,  # out
+    sentences: Array,  # out
+) -> None:
+    for text in range(len(labels)):
+        label = labels[text]
+        first, last = text_sentences[text], text_sentences[text + 1]
+        start, stop = sentence_words[first], sentence_words[last]
+        if label < 0:
+            for word in range(start, stop):
+                words[word] = 0
+            for sentence in range(first, last):
+                sentences[sentence] = 0
+            continue
+        own_part, sum_part = _parts(label, scales[text], columns, multilabel)
+        for place in range((stop - start + LONGEST - 1) * PER_WORD):
+            put(room, place, 0)
+        for sentence in range(first, last):
+            factor, whole = gates[sentence] * gates[len(sentences) + text], 0.0
+            for entry in range(sentence_entries[sentence], sentence_entries[sentence + 1]):
+                phrase = get(ids, entry)
+                if columns == 1:
+                    weight = own_part * get(records, phrase * RECORD + VALUE)
+                else:
+                    if len(dense):
+                        own = get(dense, phrase * dense.shape[1] + label)
+                    else:
+                        own = _stored_weight(phrase, label, pair_starts, pair_labels, pair_weights)
+                    weight = own_part * own + sum_part * get(sums, phrase)
+                weight *= factor * get(shares, entry)
+                whole += weight
+                put(room, get(places, entry) - start * PER_WORD, weight)
+            sentences[sentence] = whole
+        # A phrase's weight is split evenly among its words. It stands at its last one.
+        of_own, of_next = (F(1), F(0)) if stems else (F(1 / 3), F(1 / 3))
+        for word in range(stop - start):
+            at = word * PER_WORD
+            pairs = get(room, at + 1) + get(room, at + PER_WORD + 1)
+            later_thirds = get(room, at + PER_WORD + 2) + get(room, at + 2 * PER_WORD + 2)
+            put(
+                words,
+                start + word,
+                get(room, at) + pairs * F(0.5) + get(room, at + 2) * of_own + later_thirds * of_next,
+            )

@@ -1,0 +1,1 @@
+"""Train sift. `steps.py` runs the rest."""

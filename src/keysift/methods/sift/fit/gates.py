@@ -1,0 +1,110 @@
+"""Attention learns from evidence that the weights have not seen, or else it would trust them blindly."""
+
+from itertools import chain, pairwise
+
+import numpy as np
+
+from keysift.core.arrays import Array, offsets_of
+from keysift.core.kernels.lanes import padded
+from keysift.core.threads import run_all
+from keysift.data.folds import FOLDS
+from keysift.data.text.vocabulary import far_beyond
+from keysift.methods.contract import HeldOut
+from keysift.methods.sift.fit.attention import AttentionFit, Sample, fit_attention
+from keysift.methods.sift.fit.corpus import Corpus
+from keysift.methods.sift.fit.problems import WHOLE, FoldedRows
+from keysift.methods.sift.fit.search import Candidate
+from keysift.methods.sift.scoring import CUES, HIDDEN, NETWORK_ROWS, STRENGTH
+from keysift.methods.sift.weights import Attention, Scorer, arrange
+
+SAMPLE_SENTENCES, SAMPLE_CELLS = 200_000, 6_000_000
+PART_ENTRIES = 150_000
+SALIENCE_SMOOTHING, LEAST_SALIENCE = 5, 0.1
+
+
+def saliences_of(corpus: Corpus, rows: FoldedRows, gates: Array) -> Array:
+    """(WHOLE + 1, phrases) for each word, the log of its sentences' mean gate over that of all sentences.
+
+    This tells the message from the noise by words that speak for no label, such as those of a disclaimer.
+    """
+    attended, met = np.zeros((2, WHOLE + 1, len(corpus.keys)), np.float32)
+    for fold, (start, stop) in enumerate(pairwise(rows.starts[: FOLDS + 1])):
+        texts, first = corpus.texts.between(start, stop), corpus.texts.text_sentences[start]
+        lengths = np.diff(texts.sentence_entries)
+        attended[fold] = np.bincount(
+            texts.ids, np.repeat(gates[first : first + len(lengths)], lengths), len(corpus.keys)
+        )
+        met[fold] = np.bincount(texts.ids, minlength=len(corpus.keys))
+    attended, met = (np.maximum(counts.sum(0) - counts, 0) for counts in (attended, met))
+    saliences = np.log(
+        (attended * (met[WHOLE].sum() / attended[WHOLE].sum()) + SALIENCE_SMOOTHING)
+        / (met + SALIENCE_SMOOTHING)
+    )
+    return np.asarray(saliences * ((corpus.lengths == 1) & (np.abs(saliences) >= LEAST_SALIENCE)), np.float32)
+
+
+class Round:
+    """Attention, fitted to a candidate whose folds are solved."""
+
+    def __init__(self, rows: FoldedRows, candidate: Candidate, saliences: Array | None = None) -> None:
+        self._rows, self._candidate, self._texts = rows, candidate, candidate.corpus.texts
+        self.saliences = np.zeros((WHOLE + 1, 0), np.float32) if saliences is None else saliences
+        self._longest, self._typical_strength = far_beyond(np.diff(self._texts.text_sentences)), 1.0
+        self._fitted = AttentionFit(
+            np.zeros((NETWORK_ROWS, HIDDEN), np.float32), 1.0, 0.5, np.zeros(rows.columns)
+        )
+        lengths, *rest = map(
+            np.concatenate, zip(*run_all(self._sample, range(FOLDS), rows.threads), strict=True)
+        )
+        sample = Sample(offsets_of(lengths), *rest)
+        self._typical_strength = (
+            float(np.sqrt(np.mean(sample.cues[:, STRENGTH] ** 2, dtype=np.float64))) + 1e-6
+        )
+        self._fitted = fit_attention(sample, rows.targets.multilabel, rows.seed, rows.threads)
+
+    def attention(self, biases: Array) -> Attention:
+        network, temperature, gamma, shifts = self._fitted
+        pooling = np.array([temperature, gamma, self._longest, self._typical_strength])
+        return Attention(network, pooling, temperature * biases + shifts)
+
+    def scorer(self, fold: int) -> Scorer:
+        columns, biases = self._candidate.of_fold(fold, range(self._rows.columns))
+        weights = arrange(columns, self._candidate.scales.squares[fold], self.saliences[fold])
+        return Scorer(weights, self.attention(biases), self._rows.targets.count)
+
+    def _sample(self, fold: int) -> Sample:
+        """With sentence counts in the place of offsets, so that folds can be joined."""
+        rows, text_sentences = self._rows, self._texts.text_sentences
+        start, most = rows.starts[fold], min(SAMPLE_SENTENCES, SAMPLE_CELLS // rows.columns) // FOLDS
+        stop = min(rows.starts[fold + 1], np.searchsorted(text_sentences, text_sentences[start] + most))
+        texts, scorer = self._texts.between(start, stop), self.scorer(fold)
+        scored = scorer(texts, keep_sentences=True)
+        evidence = np.zeros((len(scored.cues), padded(rows.columns)), np.float32)
+        evidence[:, : rows.columns] = scored.evidence[:, : rows.columns]
+        return Sample(
+            np.diff(texts.text_sentences),
+            scored.cues[:, :CUES].copy(),
+            evidence,
+            scored.evidence[:, -1].astype(np.float32),
+            np.tile(scorer.attention.base.astype(np.float32), (stop - start, 1)),
+            rows.targets.take(np.arange(start, stop)).table(),
+            rows.held_out_weights[start:stop],
+        )
+
+    def hold_out(self) -> tuple[HeldOut, Array, Array]:
+        """The logits, and every sentence's gate and pull, by the weights that did not see the text."""
+        rows = self._rows
+
+        def score_fold(fold: int) -> list[tuple[Array, Array, Array]]:
+            scorer, kept, parts = self.scorer(fold), rows.scored(fold), []
+            room = kept.stop - kept.start
+            entries = PART_ENTRIES // (1 + rows.columns // 64)  # a part's logits take room too
+            for part in self._candidate.corpus.parts(kept.start, rows.starts[fold + 1], entries):
+                scored = scorer(part)
+                parts.append((scored.logits[:room].astype(np.float32), scored.usual_gates, scored.pulls))
+                room -= len(parts[-1][0])
+            return parts
+
+        parts = chain.from_iterable(run_all(score_fold, range(FOLDS), rows.threads))
+        logits, gates, pulls = map(np.concatenate, zip(*parts, strict=True))
+        return HeldOut(rows.order[np.r_[*map(rows.scored, range(FOLDS))]], logits), gates, pulls

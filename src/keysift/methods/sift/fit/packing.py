@@ -1,0 +1,45 @@
+"""From what training found to the arrays of the model file."""
+
+import numpy as np
+
+from keysift.core.arrays import offsets_of
+from keysift.core.sections import Section, pack_strings
+from keysift.methods.contract import TrainingSet
+from keysift.methods.sift.fit.steps import SiftFit
+from keysift.methods.sift.fit.top_phrases import top_phrases
+from keysift.methods.sift.phrases import FREE, LOW_HALF, lay_out
+
+
+def pack(data: TrainingSet, trained: SiftFit) -> Section:
+    corpus, columns = trained.corpus, trained.columns
+    salient = np.flatnonzero(trained.saliences)
+    kept = np.flatnonzero(np.bincount(np.append(columns.phrases, salient), minlength=len(corpus.keys)))
+    keys, among_keys = np.unique(corpus.keys[kept], return_inverse=True)
+    layout = lay_out(keys)
+    new_ids = np.zeros(len(corpus.keys), np.uint32)
+    new_ids[kept] = layout.ids[among_keys]
+    checks, masses = np.full(layout.size, FREE, np.uint32), np.zeros(layout.size, np.float16)
+    checks[layout.ids], masses[new_ids[kept]] = keys & LOW_HALF, trained.masses[kept]
+    saliences = np.zeros(layout.size * bool(len(salient)), np.float16)
+    saliences[new_ids[salient]] = trained.saliences[salient]
+    top = top_phrases(data, trained)
+    arrays = {
+        "pilots": layout.pilots,
+        "checks": checks,
+        "masses": masses,
+        "saliences": saliences,
+        "offsets": columns.offsets,
+        "phrases": new_ids[columns.phrases],
+        "weights": columns.weights.astype(np.float16),
+        **trained.attention._asdict(),
+        "top_offsets": offsets_of([len(of_label) for of_label in top]),
+        "top_phrases": pack_strings([phrase for of_label in top for phrase, _ in of_label]),
+        "top_weights": np.array([weight for of_label in top for _, weight in of_label], np.float32),
+    }
+    values = {
+        "recipe": corpus.recipe,
+        "cost": trained.cost,
+        "rounds": trained.rounds,
+        "phrases": len(keys),
+    } | ({} if data.guesses is None else {"guess_weight": trained.guess_weight})
+    return Section(values, arrays)

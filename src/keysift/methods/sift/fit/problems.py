@@ -1,0 +1,77 @@
+"""The training rows in the order of their folds. Within each, the labelled ones come first, shuffled."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.data.folds import FOLDS
+from keysift.data.labels import Targets
+from keysift.data.row_roles import learnt_rows
+from keysift.methods.contract import TrainingSet
+
+WHOLE = FOLDS  # the "fold" that holds out nothing
+OWN_WEIGHT = 3  # of a label's own rows on its shortlist, where many others outweigh them
+HELD_OUT_CELLS = 30_000_000
+
+
+class Key(NamedTuple):
+    """Names one problem of the solver."""
+
+    cost: float
+    fold: int
+    column: int
+
+
+class Sides(NamedTuple):
+    """Which side of each problem the rows are on."""
+
+    members: list[list[Array]]  # for each fold, each column's rows
+    sit_out: Array  # (folds, rows)
+    weights: Array  # (rows,)
+
+    @classmethod
+    def of(cls, targets: Targets, is_learnt: Array, weights: Array, guesses: Array | None = None) -> Self:
+        by_fold = [targets.rows_by_label()] * (WHOLE + 1)
+        sit_out = ~is_learnt | (weights == 0)
+        if guesses is not None:
+            by_fold = [Targets.of_numbers(own.clip(0), targets.count).rows_by_label() for own in guesses]
+            sit_out |= guesses < 0
+        unused = int(targets.count == 2 and not targets.multilabel)  # one column serves two labels
+        return cls([by_label[unused:] for by_label in by_fold], sit_out, np.where(weights, weights, 1))
+
+    def of_column(self, column: int, rows: Array) -> "Sides":
+        """Only this column, as column 0, on its shortlist: rising rows that include its own."""
+        own, weights = np.searchsorted(rows, self.members[WHOLE][column]), self.weights[rows]
+        weights[own] *= OWN_WEIGHT
+        return Sides([[own]] * (WHOLE + 1), self.sit_out.take(rows, 1), weights)
+
+    def signs(self, key: Key) -> Array:
+        signs = np.full(len(self.weights), -1, np.float32)
+        signs[self.members[key.fold][key.column]] = 1
+        signs[self.sit_out[key.fold]] = 0
+        return signs
+
+    def costs(self, key: Key) -> Array:
+        return key.cost * self.weights
+
+
+class FoldedRows:
+    def __init__(self, data: TrainingSet, guess_weight: float) -> None:
+        self.seed, self.threads = data.seed, data.threads
+        shuffled = np.random.default_rng(data.seed).permutation(len(data.folds))
+        self.order = shuffled[np.lexsort((~data.is_labelled[shuffled], data.folds[shuffled]))]
+        self.is_labelled, self.guess_weight = data.is_labelled[self.order], guess_weight
+        self.folds, self.targets = data.folds[self.order], data.targets.take(self.order)
+        self.weights = data.row_weights[self.order] * np.where(self.is_labelled, 1, guess_weight)
+        self.held_out_weights = data.held_out_weights[self.order]
+        self.starts = np.searchsorted(self.folds, np.arange(WHOLE + 2))
+        guesses = None if data.guesses is None else data.guesses[:, self.order]
+        self.is_learnt = learnt_rows(self.folds, data.roles[self.order])
+        self.sides = Sides.of(self.targets, self.is_learnt, self.weights, guesses)
+        self.columns = len(self.sides.members[0])
+
+    def scored(self, fold: int) -> slice:
+        """The rows of a fold whose logits are kept: all of them, unless there are very many labels."""
+        start = self.starts[fold]
+        return slice(start, min(self.starts[fold + 1], start + HELD_OUT_CELLS // FOLDS // self.targets.count))

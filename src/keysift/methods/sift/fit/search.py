@@ -1,0 +1,237 @@
+"""The phrases' weights, for every fold: solve, prune, and choose the recipe and the cost."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from keysift.core.arrays import Array, offsets_of
+from keysift.core.kernels.lanes import LANES
+from keysift.core.threads import run_all, thread_count
+from keysift.data.folds import FOLDS
+from keysift.data.labels import Targets
+from keysift.methods.losses import fit_temperature
+from keysift.methods.sift.fit.cocoa import solve_shards
+from keysift.methods.sift.fit.corpus import Bags, Corpus
+from keysift.methods.sift.fit.prior import Prior
+from keysift.methods.sift.fit.problems import WHOLE, FoldedRows, Key
+from keysift.methods.sift.fit.pruning import prune, reach_of
+from keysift.methods.sift.fit.scales import Scales
+from keysift.methods.sift.fit.sharded import AT_ONCE, Sharded
+from keysift.methods.sift.fit.shortlists import LinearScores, excerpt, first_shortlists, with_rivals
+from keysift.methods.sift.fit.solver import STATE, Solved, SvmProblem, solve
+from keysift.methods.sift.phrases import RECIPES
+from keysift.methods.sift.weights import Columns
+
+# A later recipe or cost must win by this share of the loss. Attention favours a higher cost, and tone loses
+# more where it is wrong than it gains where it is right.
+CLEAR_GAIN = 0.005
+ALL_FOLDS_UP_TO = 60_000_000  # words times labels; past that, one fold chooses the recipe and the cost
+# Of many labels, a part chooses the recipe and the cost: at least so many, with so many held-out rows.
+CHOOSING_COLUMNS, CHOOSING_ROWS = 128, 1000
+SHORTLISTS_FROM = 64  # labels
+SEARCHES = 2  # for the rows that a label could mistake
+SWEEPS_AT_ONCE, BLOCKS_A_SWEEP = 2, 16  # each block stores its duals for every row
+
+
+class Solution(NamedTuple):
+    """One problem's answer, with the zeros left out."""
+
+    phrases: Array
+    weights: Array
+    bias: float
+    supports: Array  # rows, or places in its shortlist
+    duals: Array
+    held_out: Array  # the decisions on its fold's scored rows; none if it was solved on a shortlist
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A recipe and a cost, as far as they are solved."""
+
+    corpus: Corpus
+    bags: Bags
+    vectors: Array  # (rows, size) each text's summed word vectors; the size may be 0
+    prior: Prior | None
+    scales: Scales
+    solutions: dict[Key, Solution]
+    cost: float
+    sharded: Sharded | None = None  # every row, if the corpus is of a sample
+    shortlists: list[Array] | None = None  # for each column, the only rows that it is solved on
+
+    def of_fold(self, fold: int, columns: Iterable[int]) -> tuple[Columns, Array]:
+        """A fold's weights and biases."""
+        solved = [self.solutions[Key(self.cost, fold, column)] for column in columns]
+        phrases, weights = (np.concatenate([solution[field] for solution in solved]) for field in (0, 1))
+        offsets = offsets_of([len(solution.phrases) for solution in solved])
+        return Columns(offsets, phrases, weights), np.array([solution.bias for solution in solved])
+
+    def decider(self, fold: int, columns: Iterable[int]) -> LinearScores:
+        return LinearScores.of(*self.of_fold(fold, columns), self.scales.squares[fold])
+
+
+class Answer(NamedTuple):
+    solved: Solved
+    phrases: Array | None = None  # the ids of its phrases, if they are only some
+
+
+def _keys(costs: Sequence[float], folds: Iterable[int], columns: Sequence[int]) -> list[Key]:
+    return [Key(cost, fold, column) for fold in folds for cost in costs for column in columns]
+
+
+def _runs(keys: list[Key], size: int) -> Iterator[list[Key]]:
+    return (keys[start : start + size] for start in range(0, len(keys), size))
+
+
+def _starting_duals(key: Key, earlier: Mapping[Key, Solution], rows: int) -> Array | None:
+    """A fold starts only from its own: the others' have seen the rows that it holds out."""
+    sources = [key._replace(fold=fold) for fold in range(FOLDS)] if key.fold == WHOLE else [key]
+    if not all(source in earlier for source in sources):
+        return None
+    duals = np.zeros(rows, np.float32)
+    for source in sources:
+        duals[earlier[source].supports] += earlier[source].duals / max(len(sources) - 1, 1)
+    return duals
+
+
+@dataclass(frozen=True)
+class Linear:
+    rows: FoldedRows
+    costs: Sequence[float]  # tried in this order, for as long as each beats the last
+    prune: float | None
+
+    def solve(self, candidate: Candidate, folds: Iterable[int], earlier: Mapping[Key, Solution]) -> None:
+        """Fill in the candidate's solutions for these folds, starting from `earlier` ones where they fit."""
+        self._solve([candidate], _keys([candidate.cost], folds, range(self.rows.columns)), earlier)
+
+    def shortlisted(self, candidates: Sequence[Candidate]) -> Sequence[Candidate]:
+        """The same, with shortlists if there are many labels. The first candidate finds them for all."""
+        rows, scout = self.rows, candidates[0]
+        if rows.columns < SHORTLISTS_FROM or scout.prior or scout.sharded:
+            return candidates
+        shortlists = first_shortlists(rows.sides.members[WHOLE], len(rows.order), rows.seed)
+        for _ in range(SEARCHES):
+            scout = replace(scout, shortlists=shortlists, solutions={})
+            self.solve(scout, [WHOLE], {})
+            shortlists = with_rivals(
+                shortlists, scout.decider(WHOLE, range(rows.columns)), scout.bags, rows.threads
+            )
+        return [replace(candidate, shortlists=shortlists) for candidate in candidates]
+
+    def _choosing_columns(self, held_out: Targets) -> list[int]:
+        """All, or every so many by size."""
+        stride = min(self.rows.columns // CHOOSING_COLUMNS, len(held_out.numbers) // CHOOSING_ROWS)
+        if stride < 2:
+            return list(range(self.rows.columns))
+        return sorted(np.argsort(-self.rows.targets.sizes(), kind="stable")[::stride].tolist())
+
+    def choose(self, candidates: Sequence[Candidate]) -> tuple[Candidate, float]:
+        """The candidate and cost with the least held-out loss, and that loss."""
+        rows, costs = self.rows, self.costs
+        is_small = candidates[0].corpus.texts.sentence_words[-1] * rows.columns <= ALL_FOLDS_UP_TO
+        folds = range(FOLDS) if is_small else [FOLDS - 1]
+        scored = np.r_[*map(rows.scored, folds)]
+        targets, weights = rows.targets.take(scored), rows.held_out_weights[scored]
+        columns = self._choosing_columns(targets)
+        is_part = len(columns) < rows.columns  # then each label is judged by itself
+        truth = targets.table()[:, columns] if is_part else targets.table()
+
+        def decisions_of(option: Candidate, fold: int) -> Array:
+            if option.shortlists:
+                return option.decider(fold, columns)(option.bags, rows.scored(fold))
+            return np.array(
+                [option.solutions[key].held_out for key in _keys([option.cost], [fold], columns)]
+            ).T
+
+        def loss(option: Candidate) -> float:
+            decisions = np.ascontiguousarray(np.concatenate([decisions_of(option, fold) for fold in folds]))
+            _, held_out_loss = fit_temperature(decisions, truth, weights, is_part or targets.multilabel)
+            return held_out_loss * (
+                1 + CLEAR_GAIN * (costs.index(option.cost) + RECIPES.index(option.corpus.recipe))
+            )
+
+        self._solve(candidates, _keys(costs[:2], folds, columns), {})
+        options = [replace(candidate, cost=cost) for candidate in candidates for cost in costs[:2]]
+        losses = run_all(loss, options, rows.threads)
+        best, least = options[int(np.argmin(losses))], min(losses)
+        for previous, cost in pairwise(costs[1:]):
+            if best.cost == previous:
+                option = replace(best, cost=cost)
+                self._solve([option], _keys([cost], folds, columns), {})
+                if (tried := loss(option)) < least:
+                    best, least = option, tried
+        solutions = {key: solved for key, solved in best.solutions.items() if key.cost == best.cost}
+        return replace(best, solutions=solutions), least
+
+    def _problem(self, candidate: Candidate, key: Key, earlier: Mapping[Key, Solution]) -> SvmProblem:
+        sides = self.rows.sides
+        prior = candidate.prior.of_column(key.column) if candidate.prior else ()
+        duals = _starting_duals(key, earlier, len(sides.weights))
+        return SvmProblem(
+            sides.signs(key), sides.costs(key), candidate.scales.squares[key.fold], duals, *prior
+        )
+
+    def _on_shortlist(
+        self, candidate: Candidate, keys: list[Key], rows: Array, earlier: Mapping[Key, Solution]
+    ) -> Answer:
+        bags, phrases = excerpt(candidate.bags, rows, len(candidate.corpus.keys))
+        sides = self.rows.sides.of_column(keys[0].column, rows)
+        squares = {fold: candidate.scales.squares[fold].take(phrases) for fold in {key.fold for key in keys}}
+        problems = [
+            SvmProblem(
+                sides.signs(key._replace(column=0)),
+                sides.costs(key),
+                squares[key.fold],
+                _starting_duals(key, earlier, len(rows)),
+            )
+            for key in keys
+        ]
+        return Answer(solve(bags, candidate.vectors[rows], problems, self.rows.seed), phrases)
+
+    def _answers(
+        self, candidate: Candidate, keys: list[Key], earlier: Mapping[Key, Solution]
+    ) -> Iterable[Answer]:
+        if candidate.shortlists:
+            return [self._on_shortlist(candidate, keys, candidate.shortlists[keys[0].column], earlier)]
+        if candidate.sharded:
+            blocks, squares = list(_runs(keys, LANES)), candidate.scales.squares
+            return map(
+                Answer, solve_shards(candidate.sharded.bags, blocks, squares, candidate.bags, self.rows.seed)
+            )
+        problems = [self._problem(candidate, key, earlier) for key in keys]
+        solved = solve(candidate.bags, candidate.vectors, problems, self.rows.seed)
+        if candidate.prior:
+            candidate.prior.fold(solved.directions, solved.weights)
+        return [Answer(solved)]
+
+    def _solve(
+        self, candidates: Sequence[Candidate], keys: list[Key], earlier: Mapping[Key, Solution]
+    ) -> None:
+        def solve_some(job: tuple[Candidate, Array, list[Key]]) -> None:
+            candidate, reach, some = job
+            lanes = (
+                (phrases, *lane)
+                for solved, phrases in self._answers(candidate, some, earlier)
+                for lane in zip(*solved, strict=True)
+            )
+            for key, (phrases, lane, bias, duals, decisions, _) in zip(some, lanes, strict=True):
+                kept = prune(lane, phrases, reach[key.fold], self.rows.columns, self.prune)
+                supports = np.flatnonzero(duals > 0).astype(np.uint32)
+                held_out = decisions[slice(0) if candidate.shortlists else self.rows.scored(key.fold)].copy()
+                candidate.solutions[key] = Solution(*kept, bias, supports, duals[supports], held_out)
+
+        jobs, threads = [], self.rows.threads
+        for candidate in candidates:
+            missing, step = [key for key in keys if key not in candidate.solutions], LANES
+            if candidate.sharded:  # a sweep is costly, and so is the memory of each that runs at once
+                step *= min(max(AT_ONCE // (len(candidate.corpus.keys) * STATE * 4), 1), BLOCKS_A_SWEEP)
+                threads = min(thread_count(threads), SWEEPS_AT_ONCE)
+            runs, column = _runs(missing, step), attrgetter("column")
+            if candidate.shortlists:  # a label's folds and costs share its rows
+                runs = (list(own) for _, own in groupby(sorted(missing, key=column), column))
+            reach = reach_of(candidate.scales.texts)
+            jobs += [(candidate, reach, run) for run in runs]
+        run_all(solve_some, jobs, threads)

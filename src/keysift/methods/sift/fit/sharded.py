@@ -1,0 +1,153 @@
+"""The texts of all shards as bags of phrase ids, beside the sample that is in memory."""
+
+import operator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from keysift.core.arrays import Array, offsets_of, take_rows
+from keysift.core.kernels.lanes import LANES, aligned_zeros
+from keysift.data.folds import FOLDS
+from keysift.data.labels import Targets
+from keysift.data.row_roles import learnt_rows
+from keysift.data.shards import Shards
+from keysift.data.text.scanner import Scan, scan
+from keysift.methods.contract import Shard, TrainingSet
+from keysift.methods.sift.fit.corpus import FEW_TEXTS, STEM, Bags, Corpus, bags_of
+from keysift.methods.sift.fit.phrase_counts import Counted, count_phrases
+from keysift.methods.sift.fit.scales import Scales, count_rows, presence_of, row_sets, scales_of
+from keysift.methods.sift.phrases import FREE, LOW_HALF, PER_WORD, RECORD, PhraseIds, lay_out, look_up
+from keysift.methods.sift.weights import Scorer
+
+MOST_PHRASES = 2_500_000
+AT_ONCE = 200 << 20  # bytes of counts or weights that a worker holds in one sweep
+LOGITS_AT_ONCE = 1 << 20
+ID = 1  # a record's field, after its check
+
+
+class Bagged(NamedTuple):
+    bags: Bags
+    targets: Targets
+    weights: Array
+    folds: Array
+    roles: Array
+
+
+class PhraseIndex:
+    """From texts to the ids of a recipe's phrases, by the kernel that prediction uses."""
+
+    def __init__(self, recipe: str, keys: Array) -> None:
+        self.recipe, self.size, rising = recipe, len(keys), np.argsort(keys)
+        layout = lay_out(keys[rising])
+        self._pilots, self._records = layout.pilots, np.full((layout.size, RECORD), FREE, np.uint32)
+        self._records[layout.ids, 0], self._records[layout.ids, ID] = keys[rising] & LOW_HALF, rising
+
+    def read(self, scanned: Scan) -> tuple[PhraseIds, Array]:
+        texts, places = look_up(scanned, self.recipe == "topic", self._pilots, self._records)
+        return texts._replace(ids=self._records[:, ID][texts.ids]), places
+
+
+def _bagged(book: PhraseIndex, scorers: Sequence[Scorer], shard: Shard) -> Bagged:
+    """With `scorers`, each sentence has the gate that the weights of its fold give it."""
+    texts, gates = book.read(scan(shard.texts))[0], None
+    if scorers:
+        step = LOGITS_AT_ONCE // shard.targets.count
+        folds = pairwise(np.searchsorted(shard.folds, np.arange(FOLDS + 1)))
+        parts = (
+            scorer(texts.between(first, min(first + step, stop))).usual_gates
+            for scorer, (start, stop) in zip(scorers, folds, strict=True)
+            for first in range(start, stop, step)
+        )
+        gates = np.concatenate([np.empty(0, np.float32), *parts])
+    return Bagged(bags_of(texts, book.size, gates), *shard[1:])
+
+
+def _sample_corpus(data: TrainingSet, book: PhraseIndex, counted: Counted, order: Array) -> Corpus:
+    """The phrases of all shards, as far as the sample shows them."""
+    size, ids, entries = book.size, [], []
+    first_place, stems = np.zeros(size, np.int64), np.full(size, size, np.uint32)
+    for scanned, first_word in zip(data.texts.scans(), data.texts.chunk_words, strict=False):
+        texts, places = book.read(scanned)
+        first_place[texts.ids] = first_word + places // PER_WORD
+        if book.recipe == "topic":
+            by_word = np.full((len(scanned.kinds), PER_WORD), size, np.uint32)
+            by_word.flat[places] = texts.ids
+            words, _, of_words = by_word[by_word[:, 0] < size].T
+            stems[words] = of_words
+        ids.append(texts.ids)
+        entries.append(np.diff(texts.sentence_entries))
+    sentences, text_sentences = take_rows(data.texts.text_sentences, order)
+    places, sentence_entries = take_rows(offsets_of(np.concatenate(entries)), sentences)
+    sentence_words = offsets_of(np.diff(data.texts.sentence_words)[sentences])
+    texts = PhraseIds(np.concatenate(ids)[places], sentence_entries, sentence_words, text_sentences)
+    text_counts = np.bincount(bags_of(texts, size).phrases, minlength=size).astype(np.uint32)
+    is_small = len(order) <= FEW_TEXTS and counted.text_counts.max() <= FEW_TEXTS
+    return Corpus(
+        book.recipe, is_small, texts, stems, counted.keys, counted.lengths, first_place, text_counts
+    )
+
+
+def _sizes(sets: int, shards: Iterator[Bagged]) -> Array:
+    sizes = np.zeros((sets, LANES))
+    for shard in shards:
+        presence = presence_of(learnt_rows(shard.folds, shard.roles), shard.weights)
+        sizes += [presence[rows].sum(0) for rows in row_sets(shard.targets)]
+    return sizes
+
+
+def _counts(phrases: int, sets: range, shards: Iterator[Bagged]) -> Array:
+    counts = aligned_zeros((len(sets), phrases, LANES))
+    for shard in shards:
+        presence, rows = (
+            presence_of(learnt_rows(shard.folds, shard.roles), shard.weights),
+            row_sets(shard.targets),
+        )
+        for own, which in zip(counts, sets, strict=True):
+            count_rows(shard.bags, rows[which], presence, own)
+    return counts
+
+
+@dataclass(frozen=True)
+class Sharded:
+    """One recipe's bags."""
+
+    texts: Shards[Shard]
+    book: PhraseIndex
+    bags: Shards[Bagged]
+
+    def with_gates(self, scorers: Sequence[Scorer]) -> "Sharded":
+        return replace(self, bags=self.texts.map(partial(_bagged, self.book, scorers)))
+
+    def scales(self, corpus: Corpus, targets: Targets) -> Scales:
+        sizes = self.bags.fold(partial(_sizes, len(row_sets(targets))), operator.iadd).astype(np.float32)
+
+        def tallies() -> Iterator[tuple[Array, Array]]:
+            sets, step = range(len(sizes)), max(AT_ONCE // (self.book.size * LANES * 4), 1)
+            for first in sets[::step]:
+                for counts in self.bags.fold(
+                    partial(_counts, self.book.size, sets[first : first + step]), operator.iadd
+                ):
+                    yield np.flatnonzero(counts[:, FOLDS]).astype(np.uint32), counts
+
+        return scales_of(corpus, sizes, tallies(), targets.multilabel)
+
+
+def build_sharded(
+    data: TrainingSet, recipes: list[str], order: Array
+) -> tuple[list[Corpus], dict[str, Sharded]]:
+    """For each recipe the sample's corpus, with its texts in the given order, and the bags of all shards."""
+    assert data.shards is not None
+    counted, corpora, sharded = data.shards.fold(partial(count_phrases, recipes), Counted.add), [], {}
+    if len(order) > FEW_TEXTS:
+        counted = counted.where((counted.lengths <= 1) | (counted.text_counts > 1))
+    for recipe in recipes:
+        own = counted.where(counted.lengths != (3 if recipe == "topic" else STEM)).commonest(MOST_PHRASES)
+        own = own.where(np.lexsort((own.keys, ~own.text_counts)))
+        book = PhraseIndex(recipe, own.keys)
+        sharded[recipe] = Sharded(data.shards, book, data.shards.map(partial(_bagged, book, ())))
+        corpora.append(_sample_corpus(data, book, own, order))
+    return corpora, sharded

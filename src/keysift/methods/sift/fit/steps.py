@@ -1,0 +1,132 @@
+"""sift's training, step by step: choose a recipe and a cost, solve, attend, and once more."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from keysift.core.arrays import Array, take_rows
+from keysift.core.threads import run_all
+from keysift.data.folds import FOLDS
+from keysift.methods.contract import HeldOut, TrainingSet
+from keysift.methods.sift.fit.corpus import Bags, Corpus, build_corpora
+from keysift.methods.sift.fit.gates import Round, saliences_of
+from keysift.methods.sift.fit.prior import Prior, with_guides_phrases
+from keysift.methods.sift.fit.problems import WHOLE, FoldedRows
+from keysift.methods.sift.fit.scales import presence_of, shared_scales
+from keysift.methods.sift.fit.search import Candidate, Linear
+from keysift.methods.sift.fit.sharded import Sharded, build_sharded
+from keysift.methods.sift.phrases import RECIPES
+from keysift.methods.sift.weights import Attention, Columns
+
+COSTS = (1.0, 0.3, 0.1, 0.03)
+# How much the gates vary, against their mean. Below the first, a second round gains nothing. Below the second
+# saliences gain nothing, and they would keep every word in the table, which slows prediction.
+EVEN_GATES, NOISY_GATES = 0.1, 0.7
+GUESS_WEIGHTS = (0.3, 0.03, 0.0)  # against a labelled row's
+CLEAR_HARM = 0.03  # a lower weight must win by this share of the loss
+STEPS = 6
+
+
+class SiftFit(NamedTuple):
+    corpus: Corpus
+    order: Array  # the row of each of the corpus's texts
+    columns: Columns
+    masses: Array  # (phrases,)
+    saliences: Array  # (phrases,) or empty
+    attention: Attention
+    cost: float
+    rounds: int
+    guess_weight: float
+    held_out: HeldOut
+    pulls: Array  # (sentences,) out of fold too, and in the order of the training set
+
+
+def _vectors(prior: Prior | None, bags: Bags) -> Array:
+    return prior.sums(bags) if prior else np.zeros((len(bags.offsets) - 1, 0), np.float32)
+
+
+def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Linear, Candidate]:
+    """The weight of guessed labels, the recipe and the cost with the least loss on held-out labelled rows."""
+    costs: Sequence[float] = [settings["cost"]] if "cost" in settings else COSTS
+    recipes = [settings["recipe"]] if "recipe" in settings else list(RECIPES)
+    guess_weights: Sequence[float] = GUESS_WEIGHTS
+    if data.guesses is None:
+        guess_weights = guess_weights[:1]
+    elif not data.held_out_weights.any():
+        costs, recipes, guess_weights = costs[:1], recipes[:1], guess_weights[:1]
+    data.progress("Counting phrases", 0, STEPS)
+    choices = [FoldedRows(data, weight) for weight in guess_weights]
+    sharded: dict[str, Sharded] = {}
+    if data.shards is None:
+        corpora = build_corpora(data, recipes, choices[0].order)
+    else:
+        corpora, sharded = build_sharded(data, recipes, choices[0].order)
+    if data.guide:
+        corpora = [with_guides_phrases(corpus, data.guide) for corpus in corpora]
+    data.progress("Choosing a recipe", 1, STEPS)
+
+    def best_with(rows: FoldedRows) -> tuple[float, Linear, Candidate]:
+        linear, presence = (
+            Linear(rows, costs, settings.get("prune")),
+            presence_of(rows.is_learnt, rows.weights),
+        )
+
+        def start(corpus: Corpus) -> Candidate:
+            bags, own = corpus.bags(), sharded.get(corpus.recipe)
+            scales = (
+                own.scales(corpus, rows.targets)
+                if own
+                else shared_scales(corpus, bags, rows.targets, presence)
+            )
+            prior = Prior(data.guide, rows, corpus, bags, scales) if data.guide else None
+            return Candidate(corpus, bags, _vectors(prior, bags), prior, scales, {}, costs[0], own)
+
+        chosen, loss = linear.choose(linear.shortlisted(run_all(start, corpora, data.threads)))
+        return loss * (1 + CLEAR_HARM * (rows.guess_weight != GUESS_WEIGHTS[0])), linear, chosen
+
+    if not data.targets.take(np.flatnonzero(data.is_labelled)).sizes().all():
+        choices = choices[:1]  # the labelled rows cannot speak for a label that only guesses teach
+    return min(map(best_with, choices), key=lambda option: option[0])[1:]
+
+
+def train(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
+    linear, chosen = _choose(data, settings)
+    rows = linear.rows
+    linear.solve(chosen, range(FOLDS), {})
+    data.progress("Learning attention", 2, STEPS)
+    last_round = Round(rows, chosen)
+    held_out, gates, pulls = last_round.hold_out()
+    spread = gates.std() / max(gates.mean(), 1e-9)
+    rounds = settings.get("rounds", 2 if spread > EVEN_GATES else 1)
+    data.progress("Weighing phrases", 3, STEPS)
+    if rounds == 2:
+        earlier = chosen.solutions
+        if chosen.sharded:
+            chosen = replace(
+                chosen, sharded=chosen.sharded.with_gates(list(map(last_round.scorer, range(FOLDS))))
+            )
+        del last_round
+        bags = chosen.corpus.bags(gates)
+        chosen = replace(chosen, bags=bags, vectors=_vectors(chosen.prior, bags), solutions={})
+        if chosen.cost < linear.costs[0]:  # with the noise turned down, a higher cost may pay again
+            chosen, _ = linear.choose([chosen])
+            earlier = chosen.solutions
+        linear.solve(chosen, range(WHOLE + 1), dict(earlier))
+        data.progress("Learning attention again", 4, STEPS)
+        last_round = Round(
+            rows, chosen, saliences_of(chosen.corpus, rows, gates) if spread > NOISY_GATES else None
+        )
+        held_out, _, pulls = last_round.hold_out()
+    else:
+        linear.solve(chosen, [WHOLE], chosen.solutions)
+    data.progress("Packing the model", 5, STEPS)
+    columns, biases = chosen.of_fold(WHOLE, range(rows.columns))
+    masses, saliences = chosen.scales.squares[WHOLE], last_round.saliences[WHOLE]
+    attention = last_round.attention(biases)
+    pulls[take_rows(data.texts.text_sentences, rows.order)[0]] = pulls.copy()
+    settled = chosen.cost, rounds, rows.guess_weight
+    return SiftFit(
+        chosen.corpus, rows.order, columns, masses, saliences, attention, *settled, held_out, pulls
+    )

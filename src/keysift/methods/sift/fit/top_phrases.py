@@ -1,0 +1,55 @@
+"""The phrases that speak most for each label, as text that a person can read."""
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.data.text.character_kinds import EMOJI, KIND
+from keysift.data.text.vocabulary import FILLER
+from keysift.data.text.word_ids import are_widespread
+from keysift.methods.contract import TrainingSet
+from keysift.methods.sift.fit.steps import SiftFit
+
+MOST_FOR_A_LABEL, LEAST_FOR_A_LABEL, MOST_IN_ALL = 1000, 20, 10_000
+WORDS_A_STEM = 4  # enough, on average, to fill the list
+
+
+def _readable(data: TrainingSet, trained: SiftFit) -> Array:
+    """Which phrases are no stems, may be shown, and begin and end on a word that means something."""
+    corpus = trained.corpus
+    kinds = data.texts.kinds
+    texts, copies = corpus.texts, data.copies[trained.order]
+    readable: Array = (corpus.lengths > 0) & are_widespread(
+        texts.ids, texts.text_entries, copies, len(corpus.keys)
+    )
+    for edge in (corpus.first_place, corpus.first_place + 1 - np.maximum(corpus.lengths, 1)):
+        readable &= (kinds[edge] & KIND <= EMOJI) & (
+            data.vocabulary.flags[data.words.numbers[edge]] & FILLER == 0
+        )
+    return readable
+
+
+def top_phrases(data: TrainingSet, trained: SiftFit) -> list[list[tuple[str, float]]]:
+    """A word's weight includes that of its stem, and only the strongest word of each stem is listed."""
+    corpus, (offsets, phrases, weights) = trained.corpus, trained.columns
+    labels, readable = data.targets.count, _readable(data, trained)
+    most = min(MOST_FOR_A_LABEL, max(LEAST_FOR_A_LABEL, MOST_IN_ALL // labels))
+    of_label = np.zeros(len(corpus.keys) + 1, np.float32)
+    chosen, weights_of = [], []
+    for label in range(labels):
+        column = min(label, len(offsets) - 2)
+        own = slice(offsets[column], offsets[column + 1])
+        of_label[phrases[own]] = -weights[own] if label == 0 and len(offsets) - 1 < labels else weights[own]
+        candidates = phrases[own][readable[phrases[own]]]
+        strengths = of_label[candidates] + of_label[corpus.stems[candidates]]
+        of_label[phrases[own]] = 0
+        best = np.argsort(-strengths, kind="stable")[
+            : min(WORDS_A_STEM * most, np.count_nonzero(strengths > 0))
+        ]
+        stems = corpus.stems[candidates[best]]
+        _, firsts = np.unique(np.where(stems < len(corpus.keys), stems, candidates[best]), return_index=True)
+        best = best[np.sort(firsts)[:most]]
+        chosen.append(candidates[best])
+        weights_of.append(strengths[best].tolist())
+    every = np.concatenate(chosen)
+    texts = iter(data.texts.phrases(corpus.first_place[every], corpus.lengths[every].astype(np.int64)))
+    return [[(next(texts), weight) for weight in of_one] for of_one in weights_of]

@@ -1,0 +1,225 @@
+"""The phrases that end at each word, and a perfect hash table that finds the known ones.
+
+Each word has three phrases: itself, the pair that it ends, and a third that the recipe picks. For *tone* that
+is the triple that it ends, for *topic* its stem. Phrases stay inside a sentence. The hashes and the table's
+layout are part of the model format.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from keysift.core.arrays import Array, offsets_of
+from keysift.core.kernels import inline, kernel, python_or_kernel
+from keysift.core.kernels.hashing import extend
+from keysift.core.kernels.lanes import LANES, load, load_halves, scaled, splat, store
+from keysift.core.kernels.machine import WINDOW, folded_product, get, lowest_bit, put, set_flags
+from keysift.data.text.scanner import Scan
+
+RECIPES = ("topic", "tone")  # a tie goes to the first
+PER_WORD = 3
+RECORD = 4  # 32-bit fields of a phrase's record, of which the first is the check
+
+U = np.uint64
+LOW_HALF = U(0xFFFFFFFF)
+STEM_MIX, PILOT_MIX, KEY_MIX = U(0xE7037ED1A0B428DB), U(0x85EBCA6B), U(0x9E3779B1)
+FREE = 1  # the check of a free slot; not 0, which is the key of no phrase
+KEYS_PER_BUCKET = 3
+PILOTS = 1 << 16
+BATCH = 256  # words that go through each stage of a look-up together
+
+
+class HashTableLayout(NamedTuple):
+    """Where the keys went. Each bucket's pilot is the number that sends its keys to free slots."""
+
+    pilots: Array  # (buckets,) uint16
+    ids: Array  # (keys,)
+    size: int  # ids in all, free slots included
+
+
+class PhraseIds(NamedTuple):
+    """Some texts as the ids of their known phrases, in reading order."""
+
+    ids: Array  # (entries,) uint32
+    sentence_entries: Array  # (sentences + 1,)
+    sentence_words: Array  # (sentences + 1,)
+    text_sentences: Array  # (texts + 1,)
+
+    @property
+    def text_entries(self) -> Array:
+        return np.asarray(self.sentence_entries[self.text_sentences])
+
+    def between(self, start: int, stop: int) -> "PhraseIds":
+        sentences = self.text_sentences[start : stop + 1]
+        entries, words = (offsets[sentences[0] : sentences[-1] + 1] for offsets in self[1:3])
+        ids = self.ids[entries[0] : entries[-1]]
+        return PhraseIds(ids, entries - entries[0], words - words[0], sentences - sentences[0])
+
+
+@inline
+def _buckets(keys: Array, first: int, buckets: int) -> Any:
+    """Of eight keys."""
+    return scaled(load_halves(keys, first, 1), buckets)
+
+
+@inline
+def _ids(keys: Array, first: int, pilots: Any, size: int) -> Any:
+    """Of eight keys, each under its pilot."""
+    low, high = load_halves(keys, first, 0), load_halves(keys, first, 1)
+    return scaled((low ^ pilots * PILOT_MIX) * KEY_MIX + high * PILOT_MIX, size)
+
+
+@inline
+def _fill_keys(
+    hashes: Array, sentence_words: Array, sentence: int, start: int, stems: bool, keys: Array
+) -> None:
+    """The keys of the words from `start` on. `sentence` begins before `start`, or is the first."""
+    count = len(keys)
+    word = hashes[max(start - 1, 0), 0]
+    pair = extend(hashes[max(start - 2, 0), 0], word)
+    for place in range(count):
+        here = get(hashes, 2 * (start + place))
+        third = (
+            folded_product(get(hashes, 2 * (start + place) + 1), STEM_MIX) if stems else extend(pair, here)
+        )
+        pair, word = extend(word, here), here
+        put(keys, PER_WORD * place, word)
+        put(keys, PER_WORD * place + 1, pair)
+        put(keys, PER_WORD * place + 2, third)
+    while sentence_words[sentence] < start + count:
+        first = sentence_words[sentence] - start
+        if first >= 0:
+            keys[first, 1] = 0
+        if not stems:
+            for place in range(max(first, 0), min(first + 2, count)):
+                keys[place, 2] = 0
+        sentence += 1
+
+
+@kernel
+def _phrase_keys(hashes: Array, sentence_words: Array, stems: bool, keys: Array) -> None:
+    if len(keys):
+        _fill_keys(hashes, sentence_words, 0, 0, stems, keys)
+
+
+def phrase_keys(scan: Scan, recipe: str) -> Array:
+    """(words, PER_WORD) hashes; 0 where there is no phrase."""
+    keys = np.empty((len(scan.kinds), PER_WORD), np.uint64)
+    _phrase_keys(scan.hashes, scan.sentence_words, recipe == "topic", keys)
+    return keys
+
+
+@kernel
+def _look_up(
+    hashes: Array,
+    sentence_words: Array,
+    stems: bool,
+    pilots: Array,
+    records: Array,
+    room: Array,  # (BATCH, PER_WORD) for keys
+    scratch: Array,  # (3, BATCH * PER_WORD) uint32
+    found: Array,  # out (2, ...): the ids, and their places among the keys
+    sentence_entries: Array,  # out
+) -> int:
+    """Arithmetic and memory take turns: the first is then vectorised, and the cache misses overlap.
+
+    The last eight may reach past the keys into old ones. Their ids are in range too, and are not used.
+    """
+    ids, places, slots, checks, is_known = (
+        found[0],
+        found[1],
+        scratch[0],
+        scratch[1],
+        scratch[2].view(np.uint8),
+    )
+    count = settled = sentence = 0
+    for start in range(0, len(hashes), BATCH):
+        keys = room[: min(BATCH, len(hashes) - start)]
+        _fill_keys(hashes, sentence_words, max(sentence - 1, 0), start, stems, keys)
+        for key in range(0, keys.size, LANES):
+            store(slots, key, _buckets(room, key, len(pilots)))
+        for first in range(0, keys.size, LANES):
+            for key in range(first, first + LANES):
+                put(slots, key, get(pilots, get(slots, key)))
+        for key in range(0, keys.size, LANES):
+            store(slots, key, _ids(room, key, load(slots, key), len(records)))
+        for first in range(0, keys.size, LANES):
+            for key in range(first, first + LANES):
+                put(checks, key, get(records, get(slots, key) * RECORD))
+        for key in range(keys.size):
+            put(is_known, key, get(checks, key) == np.uint32(get(keys, key)))
+        for window in range(0, keys.size, WINDOW):
+            known = set_flags(is_known, window, keys.size)
+            while known:
+                key = window + lowest_bit(known)
+                known &= known - U(1)
+                put(ids, count, get(slots, key))
+                put(places, count, start * PER_WORD + key)
+                count += 1
+        while sentence_words[sentence] < start + len(keys):
+            while settled < count and get(places, settled) < sentence_words[sentence] * PER_WORD:
+                settled += 1
+            sentence_entries[sentence] = settled
+            sentence += 1
+    sentence_entries[sentence] = count
+    return count
+
+
+@python_or_kernel
+def look_up(scan: Scan, stems: bool, pilots: Array, records: Array) -> tuple[PhraseIds, Array]:
+    """The known phrases, and for each its word * PER_WORD + which of that word's phrases it is.
+
+    `records` is (ids, RECORD) uint32, and a record starts with the phrase's check.
+    """
+    found = np.empty((2, len(scan.kinds) * PER_WORD), np.uint32)
+    scratch, room = np.empty((3, BATCH * PER_WORD), np.uint32), np.empty((BATCH, PER_WORD), np.uint64)
+    sentence_words = scan.sentence_words
+    entries = np.empty(len(sentence_words), np.int64)
+    count = _look_up(scan.hashes, sentence_words, stems, pilots, records, room, scratch, found, entries)
+    return PhraseIds(found[0, :count], entries, sentence_words, scan.text_sentences), found[1, :count]
+
+
+@kernel
+def _fill_buckets(keys: Array, count: int, buckets: Array) -> None:
+    for first in range(0, len(keys) - LANES + 1, LANES):
+        store(buckets, first, _buckets(keys, first, count))
+
+
+@kernel
+def _place(
+    keys: Array, starts: Array, order: Array, taken: Array, pilots: Array, ids: Array, tried: Array
+) -> bool:
+    for bucket in order:
+        first, last = starts[bucket], starts[bucket + 1]
+        placed, pilot = first, 0
+        while placed < last:
+            store(tried, 0, _ids(keys, placed, splat(np.uint32(pilot)), len(taken)))
+            ids[placed] = tried[0]
+            if taken[ids[placed]]:
+                for undone in range(first, placed):
+                    taken[ids[undone]] = False
+                placed, pilot = first, pilot + 1
+                if pilot == PILOTS:
+                    return False
+            else:
+                taken[ids[placed]] = True
+                placed += 1
+        pilots[bucket] = pilot
+    return True
+
+
+def lay_out(keys: Array) -> HashTableLayout:
+    """Give each key an id of its own, fullest buckets first. The keys rise, and so their buckets do."""
+    count, padded = len(keys) // KEYS_PER_BUCKET + 1, np.pad(keys, (0, LANES))
+    buckets, tried = np.empty(len(padded), np.uint32), np.empty(LANES, np.uint32)
+    _fill_buckets(padded, count, buckets)
+    sizes = np.bincount(buckets[: len(keys)], minlength=count)
+    order, pilots, ids = (
+        np.argsort(-sizes, kind="stable"),
+        np.zeros(count, np.uint16),
+        np.empty(len(keys), np.int64),
+    )
+    size = len(keys) * 33 // 32 + 8
+    while not _place(padded, offsets_of(sizes), order, np.zeros(size, np.bool_), pilots, ids, tried):
+        size += size // 8
+    return HashTableLayout(pilots, ids, size)

@@ -1,0 +1,155 @@
+"""sift's four duties: train, give logits, give evidence, name what to save."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.core.checks import fraction, one_of, positive
+from keysift.core.kernels import allocating_kernel, unchecked
+from keysift.core.sections import LARGEST, Section, check_sound
+from keysift.core.threads import run_all
+from keysift.data.text.containers import Chunk, encode
+from keysift.data.text.scanner import Scan, Tables, scan_with, scanner_tables
+from keysift.methods.contract import Evidence, Kind, MethodFit, TrainingSet
+from keysift.methods.sift.evidence import LONGEST, share_out
+from keysift.methods.sift.phrases import PER_WORD, RECIPES, PhraseIds, look_up
+from keysift.methods.sift.scoring import HIDDEN, NETWORK_ROWS
+from keysift.methods.sift.weights import Attention, Columns, ScoredTexts, Scorer, arrange, scored_with
+
+
+class SiftReading(NamedTuple):
+    logits: Array
+    method: "Sift"
+    texts: PhraseIds
+    places: Array
+    scored: ScoredTexts
+    cut: int = 0
+    closely_read: None = None
+
+    def evidence(self, labels: Array, scales: Array, with_words: bool) -> Evidence:
+        method, words = self.method, self.texts.sentence_words.item(-1)
+        evidence = Evidence(np.empty(words), np.empty(len(self.scored.pulls)))
+        parts = (self.places, self.scored.shares, self.scored.gates, labels, scales)
+        task = (len(method.scorer.attention.base), method.multilabel, method.stems)
+        room = np.empty((words + LONGEST, PER_WORD), np.float32)
+        share_out(
+            *self.texts, *method.scorer.weights, *parts, *task, room, evidence.words, evidence.sentences
+        )
+        return evidence
+
+
+@allocating_kernel
+def _skim(
+    data: Array,
+    text_bytes: Array,
+    counts: Array,
+    tables: Tables,
+    stems: bool,
+    pilots: Array,
+    checks: Array,
+    learnt: Any,
+    labels: int,
+) -> Array:
+    texts, _ = look_up(scan_with(tables, data, text_bytes), stems, pilots, checks)
+    return scored_with(learnt, labels, counts, texts, 2).logits
+
+
+def _offsets(saved: Section, name: str, rows: int, items: int) -> Array:
+    offsets = saved.array(name, np.int64, rows + 1)
+    check_sound(
+        offsets[0] == 0 and offsets[-1] == items and (np.diff(offsets) >= 0).all(), f"{name} do not fit"
+    )
+    return offsets
+
+
+class Sift:
+    name: ClassVar[str] = "sift"
+    kind: ClassVar[Kind] = "exact"
+    setting_types: ClassVar[Mapping[str, Callable[[Any], Any]]] = {
+        "recipe": one_of(*RECIPES),
+        "cost": positive,
+        "rounds": one_of(1, 2),
+        "prune": fraction,
+    }
+
+    takes_keywords: ClassVar[bool] = True
+    takes_vectors: ClassVar[bool] = True
+    takes_guide: ClassVar[bool] = True
+    takes_checkpoint: ClassVar[bool] = False
+    run_all = staticmethod(run_all)
+
+    def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:
+        self.multilabel, self.recipe = multilabel, saved.values["recipe"]
+        self._saved, self.stems = saved, self.recipe == "topic"
+        columns = 1 if labels == 2 and not multilabel else labels
+        self._pilots, checks = saved.array("pilots", np.uint16, None), saved.array("checks", np.uint32, None)
+        check_sound(self.recipe in RECIPES and len(self._pilots) and len(checks), "its table is empty")
+        phrases = saved.array("phrases", np.uint32, None, below=len(checks))
+        weights = arrange(
+            Columns(
+                _offsets(saved, "offsets", columns, len(phrases)),
+                phrases,
+                saved.array("weights", np.float16, len(phrases)).astype(np.float32),
+            ),
+            np.abs(saved.array("masses", np.float16, len(checks)).astype(np.float32)),
+            saved.array("saliences", np.float16, None),
+        )
+        self._checks = weights.records.view(np.uint32)
+        self._checks[:, 0] = checks
+        attention = Attention(
+            saved.array("network", np.float32, NETWORK_ROWS, HIDDEN),
+            saved.array("pooling", np.float64, 4),
+            saved.array("base", np.float64, columns),
+        )
+        temperature, gamma, longest, typical_strength = attention.pooling
+        check_sound(
+            min(temperature, longest) > 0 and abs(gamma) < 4 and typical_strength >= 1 / LARGEST,
+            "its pooling is unsound",
+        )
+        self.scorer = Scorer(weights, attention, labels)
+        top_weights = saved.array("top_weights", np.float32, None).tolist()
+        top = list(zip(saved.strings("top_phrases", len(top_weights)), top_weights, strict=True))
+        self._top = [
+            top[start:stop] for start, stop in pairwise(_offsets(saved, "top_offsets", labels, len(top)))
+        ]
+
+    @classmethod
+    def restore(cls, saved: Section, labels: int, multilabel: bool) -> Self:
+        return cls(saved, labels, multilabel)
+
+    @classmethod
+    def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> MethodFit:
+        from keysift.methods.sift.fit.packing import pack  # prediction needs none of training
+        from keysift.methods.sift.fit.steps import train
+
+        trained = train(data, settings)
+        return MethodFit(pack(data, trained), trained.held_out)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self._saved.values)
+
+    def read(self, scan: Scan) -> SiftReading:
+        texts, places = look_up(scan, self.stems, self._pilots, self._checks)
+        scored = self.scorer(texts)
+        return SiftReading(scored.logits, self, texts, places, scored)
+
+    @cached_property
+    def _known(self) -> tuple[Any, ...]:
+        """The arguments of `_skim` that never change."""
+        scorer = self.scorer
+        return scanner_tables(), self.stems, self._pilots, self._checks, scorer.learnt, scorer.labels
+
+    @cached_property
+    def _skim(self) -> Callable[..., Array]:
+        return unchecked(_skim, *encode([]), self.scorer.scratch.counts, *self._known)
+
+    def skim(self, chunk: Chunk) -> Array:
+        return self._skim(*chunk, self.scorer.scratch.counts, *self._known)
+
+    def keywords(self, count: int) -> list[list[tuple[str, float]]]:
+        return [of_label[:count] for of_label in self._top]

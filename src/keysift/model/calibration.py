@@ -1,0 +1,117 @@
+"""From a method's logits to probabilities that mean what they say, and from those to labels."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.core.sections import LARGEST, Section
+from keysift.data.labels import Targets
+from keysift.methods.losses import fit_temperature, probabilities_of, scores_of
+from keysift.methods.tally import Tally
+
+TEMPERATURE_CELLS = 6_000_000  # rows times labels; more would not move that one number
+TEMPERATURE_BOUNDS = (0.02, 5.0)
+BALANCES = (0.0, 0.5)
+THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.6, 0.7, 0.8)  # a tie goes to the earlier
+
+
+@dataclass(frozen=True)
+class Calibration:
+    multilabel: bool
+    temperature: float  # a factor on the logits
+    shifts: Array  # (labels,)
+    balance: float = 0.0
+    threshold: float = 0.5  # multi-label: the least probability of a predicted label
+    at_least_one: bool = True  # multi-label: the likeliest label is predicted whatever its probability
+
+    def logits(self, raw: Array) -> Array:
+        logits: Array = raw + self._lean
+        logits *= self.temperature
+        return logits
+
+    @cached_property
+    def _lean(self) -> Array:
+        return self.shifts[None] / self.temperature
+
+    def likeliest(self, raw: Array) -> list[int]:
+        """Each text's likeliest label. The temperature changes no order, so it is left out."""
+        labels: list[int] = (raw + self._lean).argmax(1).tolist()
+        return labels
+
+    def probabilities(self, raw: Array) -> Array:
+        return probabilities_of(self.logits(raw), self.multilabel)
+
+    def scores(self, raw: Array, cells: tuple[Array, Array] | None = None) -> Array:
+        return scores_of(self.logits(raw), self.multilabel, cells)
+
+    def decide(self, probabilities: Array) -> Targets:
+        rows, labels = probabilities.shape
+        if not self.multilabel:
+            return Targets.of_numbers(probabilities.argmax(1), labels)
+        chosen = probabilities >= self.threshold
+        chosen[np.arange(rows), probabilities.argmax(1)] |= self.at_least_one
+        return Targets.of_table(chosen, True)
+
+    def certainties(self, raw: Array, probabilities: Array, predicted: Targets) -> Array:
+        """The probability that each text's whole prediction is right."""
+        if not self.multilabel:
+            return np.asarray(probabilities[np.arange(len(probabilities)), predicted.numbers])
+        unleaned = probabilities_of(raw * self.temperature, True)
+        return np.asarray(np.where(predicted.table(), unleaned, 1 - unleaned).prod(1))
+
+    @classmethod
+    def fit(
+        cls,
+        raw: Array,
+        truth: Targets,
+        weights: Array,
+        shares: Array,
+        balance: float | None,
+        at_least_one: bool,
+    ) -> Self:
+        """From held-out logits. `shares` are the labels' shares of the training rows."""
+        multilabel = truth.multilabel
+        some = np.arange(0, len(raw), raw.size // TEMPERATURE_CELLS + 1)
+        temperature, _ = fit_temperature(raw[some], truth.take(some).table(), weights[some], multilabel)
+        # Centred, so that a multi-label model trades common labels for rare ones and does not just give more.
+        lean = np.average(np.log(shares), weights=shares) - np.log(shares)
+        best, best_score = None, -1.0
+        for candidate in BALANCES if balance is None else (balance,):
+            plain = cls(multilabel, temperature, candidate * lean, candidate, at_least_one=at_least_one)
+            probabilities = plain.probabilities(raw)
+            for threshold in THRESHOLDS if multilabel else THRESHOLDS[:1]:
+                option = replace(plain, threshold=threshold)
+                tally = Tally.of(truth, option.decide(probabilities), weights)
+                if tally.micro_f1 + tally.macro_f1 > best_score:
+                    best, best_score = option, tally.micro_f1 + tally.macro_f1
+        assert best is not None
+        return best
+
+    def with_mean_confidence(self, raw: Array, wanted: float) -> Self:
+        """With the temperature at which these texts get this confidence on average."""
+        from scipy.optimize import minimize_scalar  # slow to import, and prediction never needs it
+
+        some = raw[:: raw.size // TEMPERATURE_CELLS + 1]
+
+        def gap(log_temperature: float) -> float:
+            probabilities = replace(self, temperature=np.exp(log_temperature)).probabilities(some)
+            return abs(float(probabilities.max(1).mean()) - wanted)
+
+        best = minimize_scalar(gap, bounds=np.log(TEMPERATURE_BOUNDS), method="bounded").x
+        return replace(self, temperature=float(np.exp(best)))
+
+    @classmethod
+    def restore(cls, saved: Section, labels: int, multilabel: bool) -> Self:
+        temperature = saved.number("temperature", 1 / LARGEST)
+        balance, threshold = (saved.number(name, 0, 1) for name in ("balance", "threshold"))
+        shifts = saved.array("shifts", np.float64, labels)
+        return cls(multilabel, temperature, shifts, balance, threshold, bool(saved.values["at_least_one"]))
+
+    def saved(self) -> Section:
+        values = {
+            name: getattr(self, name) for name in ("temperature", "balance", "threshold", "at_least_one")
+        }
+        return Section(values, {"shifts": self.shifts})

@@ -1,0 +1,205 @@
+"""What `explain` returns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from keysift.core.arrays import Array, offsets_of, take_rows
+from keysift.data.labels import Label
+from keysift.data.text.containers import Texts, as_texts
+from keysift.data.text.offsets import END
+from keysift.methods.contract import TIERS, Kind, Tier
+from keysift.model.explain.findings import Entries, Findings, Spans, Verdicts
+from keysift.model.explain.to_rows import to_rows
+from keysift.model.unsure import REASONS, Reason
+
+if TYPE_CHECKING:
+    import polars
+
+NOTEBOOK_ROWS = 25
+_SHOWN_AT_ONCE = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    start: int  # text[start:end] is the passage, counted in code points of the caller's own string
+    end: int
+    text: str
+    weight: float  # for the label if positive, against it if negative
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    text: str
+    label: Label
+    confidence: float
+    unsure: bool
+    sentences: list[Span]  # strongest first
+    keywords: list[Span]
+    score: float  # the label's log-probability less the mean of the others'; multi-label: its log-odds
+    base: float  # the score of an empty text
+    kind: Kind  # "exact": the base plus the weights of all sentences, or of all words, is the score
+    top: list[tuple[Label, float]] = field(default_factory=list)  # the likeliest labels, if asked for
+    tier: Tier | None = None  # of a deep model: whether sift decided alone
+    read_sentences: list[Span] = field(default_factory=list)  # what the encoder read, in reading order
+    _by_label: "dict[Label, Explanation] | None" = field(default=None, repr=False)
+    unsure_reason: Reason | None = None
+
+    @property
+    def by_label(self) -> "dict[Label, Explanation]":
+        """An explanation for each predicted label, the likeliest first."""
+        return {self.label: self} if self._by_label is None else dict(self._by_label)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for `json.dumps`."""
+        values = asdict(replace(self, _by_label=None))
+        del values["_by_label"], values["top"]
+        if self.tier is None:
+            del values["tier"], values["read_sentences"]
+        if self.top:
+            values["top"] = [{"label": label, "probability": probability} for label, probability in self.top]
+        if self._by_label is not None:
+            values["by_label"] = {label: one.to_dict() for label, one in self._by_label.items()}
+        return values
+
+    def _repr_html_(self) -> str:
+        from keysift.model.explain.to_html import render_notebook
+
+        return render_notebook([self], total=1)
+
+
+class Explanations(Sequence[Explanation]):
+    """Backed by arrays: an Explanation is built only when it is asked for."""
+
+    def __init__(
+        self,
+        texts: Texts,
+        findings: Findings,
+        labels: Sequence[Label],
+        multilabel: bool,
+        kind: Kind,
+        both_sides: "Callable[[Texts], Explanations] | None" = None,
+    ) -> None:
+        """`both_sides` explains texts again with the evidence against, which only a page has to pay for."""
+        self._both_sides = both_sides
+        self._texts, self._findings, self._labels = texts, findings, labels
+        self._multilabel, self._kind = multilabel, kind
+        self._text_entries = offsets_of(findings.verdicts.entry_counts)
+        self._entry_sentences, self._entry_keywords = (offsets_of(spans.counts) for spans in findings[2:4])
+        self._text_read = None if findings.closely_read is None else offsets_of(findings.closely_read.counts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_both_sides": None}  # or a pickle would carry the whole model
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def __iter__(self) -> Iterator[Explanation]:
+        return map(self._build, range(len(self)))
+
+    @overload
+    def __getitem__(self, index: int) -> Explanation: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> "Explanations": ...
+
+    def __getitem__(self, index: int | slice) -> "Explanation | Explanations":
+        if not isinstance(index, slice):
+            return self._build(range(len(self))[index])
+        rows = np.arange(*index.indices(len(self)))
+        (verdicts, entries, sentences, keywords, closely_read), kept = (
+            self._findings,
+            take_rows(self._text_entries, rows)[0],
+        )
+        findings = Findings(
+            Verdicts(*(column[rows] for column in verdicts)),
+            Entries(*(column[kept] for column in entries)),
+            sentences.take(kept),
+            keywords.take(kept),
+            closely_read and closely_read.take(rows),
+        )
+        texts = as_texts([self._texts[row] for row in rows.tolist()])
+        return Explanations(texts, findings, self._labels, self._multilabel, self._kind, self._both_sides)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and len(other) == len(self) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"<Explanations of {len(self):,} texts>"
+
+    def _build(self, row: int) -> Explanation:
+        text, (verdicts, entries, sentences, keywords, closely_read) = self._texts[row], self._findings
+
+        def spans_of(spans: Spans, offsets: Array, entry: int) -> list[Span]:
+            own = slice(offsets.item(entry), offsets.item(entry + 1))
+            ranges = zip(spans.places[own, : END + 1].tolist(), spans.weights[own].tolist(), strict=True)
+            return [Span(start, end, text[start:end], weight) for (start, end), weight in ranges]
+
+        top = zip(verdicts.top_labels[row].tolist(), verdicts.top_probabilities[row].tolist(), strict=True)
+        likeliest = [(self._labels[label], probability) for label, probability in top]
+        read, tier, reason = [], None, verdicts.reasons.item(row)
+        if closely_read is not None and self._text_read is not None:
+            read = spans_of(closely_read, self._text_read, row)
+            tier = TIERS[bool(read)]
+        own_entries = range(self._text_entries[row], self._text_entries[row + 1])
+        built = [
+            Explanation(
+                text,
+                self._labels[entries.labels[entry]],
+                float(entries.confidences[entry]),
+                reason != 0,
+                spans_of(sentences, self._entry_sentences, entry),
+                spans_of(keywords, self._entry_keywords, entry),
+                float(entries.scores[entry]),
+                float(entries.bases[entry]),
+                "blend" if read else self._kind,
+                likeliest,
+                tier,
+                read,
+                None,
+                REASONS[reason],
+            )
+            for entry in own_entries
+        ]
+        if not self._multilabel:
+            return built[0]
+        chosen = {
+            one.label: one
+            for one, entry in zip(built, own_entries, strict=True)
+            if entries.is_predicted[entry]
+        }
+        return replace(built[0], _by_label=chosen)
+
+    def to_polars(self, text: bool = True) -> "polars.DataFrame":
+        """A row a text: text, predicted, confidence, unsure, key_sentences, keywords and unsure_reason.
+
+        Before the last, a deep model adds tier and read_sentences, and `top` adds top.
+        """
+        from keysift.model.explain.to_polars import to_frame  # Polars is slow to import
+
+        return to_frame(self._texts if text else None, self._findings, self._labels, self._multilabel)
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """The rows of `to_polars(text=False)` as plain values, ready for `json.dumps`."""
+        return to_rows(self._texts, self._findings, self._labels, self._multilabel)
+
+    def _to_show(self) -> Iterator[Explanation]:
+        for start in range(0, len(self), _SHOWN_AT_ONCE):
+            some = self[start : start + _SHOWN_AT_ONCE]
+            yield from self._both_sides(some._texts) if self._both_sides else some
+
+    def to_html(self) -> str:
+        """The report: a self-contained page of highlighted texts, to filter, search and sort."""
+        from keysift.model.explain.to_html import ReportPage
+
+        page = ReportPage()
+        page.count(self.to_polars(text=False))
+        page.show(self._to_show())
+        return page.render()
+
+    def _repr_html_(self) -> str:
+        from keysift.model.explain.to_html import render_notebook
+
+        return render_notebook(list(self[:NOTEBOOK_ROWS]._to_show()), total=len(self))

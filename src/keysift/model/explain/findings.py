@@ -1,0 +1,163 @@
+"""Explanations as arrays. An entry is one text explained for one label."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from keysift.core.arrays import Array, offsets_of, owners, take_rows
+from keysift.data.labels import Targets
+from keysift.data.text.offsets import BYTES, content_of, locate
+from keysift.data.text.scanner import Scan
+from keysift.data.text.vocabulary import Vocabulary
+from keysift.methods.contract import Evidence, Picks, Reading
+from keysift.model.decision import Decider
+from keysift.model.explain.selection import (
+    KEYWORD_AGAINST,
+    MOST_AGAINST,
+    SENTENCE_AGAINST,
+    Count,
+    pick_keywords,
+    pick_sentences,
+    with_against,
+)
+from keysift.model.unsure import LOW_CONFIDENCE
+
+
+class Request(NamedTuple):
+    sentences: Count | None
+    keywords: Count | None
+    label: int | None  # to explain, whatever is predicted
+    top: int
+    against: bool = False  # add the strongest spans against the label
+
+
+class Spans(NamedTuple):
+    counts: Array  # (entries,)
+    places: Array  # (spans, 4) see text/offsets.py
+    weights: Array  # (spans,)
+    content: Array  # their bytes, end to end
+
+    @classmethod
+    def of(cls, scan: Scan, picks: Picks) -> "Spans":
+        places = locate(scan, picks.offsets, picks.words)
+        return cls(picks.offsets[1:] - picks.offsets[:-1], places, picks.weights, content_of(scan, places))
+
+    def take(self, entries: Array) -> "Spans":
+        kept = take_rows(offsets_of(self.counts), entries)[0]
+        content = self.content[take_rows(offsets_of(self.places[:, BYTES]), kept)[0]]
+        return Spans(self.counts[entries], self.places[kept], self.weights[kept], content)
+
+
+class Entries(NamedTuple):
+    labels: Array
+    confidences: Array
+    scores: Array
+    bases: Array
+    is_predicted: Array
+
+
+class Verdicts(NamedTuple):
+    entry_counts: Array  # (texts,) one or more, the likeliest label first
+    reasons: Array  # (texts,) why each is unsure; see unsure.py
+    top_labels: Array  # (texts, top)
+    top_probabilities: Array  # (texts, top)
+
+
+class Findings(NamedTuple):
+    verdicts: Verdicts
+    entries: Entries
+    sentences: Spans
+    keywords: Spans
+    closely_read: Spans | None  # by text, not by entry
+
+
+def _joined(parts: Sequence[Sequence[Array]]) -> list[Array]:
+    return [np.concatenate(column) for column in zip(*parts, strict=True)]
+
+
+def join(parts: Sequence[Findings]) -> Findings:
+    if len(parts) == 1:
+        return parts[0]
+    *columns, read = zip(*parts, strict=True)
+    verdicts, entries, sentences, keywords = map(_joined, columns)
+    closely_read = read[0] and Spans(*_joined(read))
+    return Findings(Verdicts(*verdicts), Entries(*entries), Spans(*sentences), Spans(*keywords), closely_read)
+
+
+def _pick(scan: Scan, vocabulary: Vocabulary, evidence: Evidence, request: Request) -> tuple[Picks, Picks]:
+    sentences = pick_sentences(scan, evidence, request.sentences)
+    keywords = pick_keywords(scan, vocabulary, evidence, request.keywords)
+    if request.against:
+        negated = Evidence(-evidence.words, -evidence.sentences)
+        if request.sentences not in (0, "all"):
+            opposed = pick_sentences(scan, negated, MOST_AGAINST)
+            sentences = with_against(sentences, opposed, SENTENCE_AGAINST)
+        if request.keywords not in (0, "all"):
+            opposed = pick_keywords(scan, vocabulary, negated, MOST_AGAINST)
+            keywords = with_against(keywords, opposed, KEYWORD_AGAINST)
+    return sentences, keywords
+
+
+def _find_spans(
+    scan: Scan,
+    vocabulary: Vocabulary,
+    reading: Reading,
+    temperature: float,
+    entry_counts: Array,
+    labels: Array,
+    request: Request,
+) -> list[Spans]:
+    """The key sentences and keywords of each entry. Round r explains every text's r-th label."""
+    scales = np.array([temperature]).repeat(len(entry_counts))
+
+    def spans_for(of_text: Array) -> list[Spans]:
+        if request.sentences == request.keywords == 0:  # occlusion is costly
+            of_text = np.full(len(of_text), -1)
+        evidence = reading.evidence(of_text, scales, with_words=request.keywords != 0)
+        return [Spans.of(scan, picks) for picks in _pick(scan, vocabulary, evidence, request)]
+
+    if len(labels) == len(entry_counts):
+        return spans_for(labels)
+    first_entries = offsets_of(entry_counts)[:-1]
+    rounds = [
+        spans_for(np.where(entry_counts > rank, labels.take(first_entries + rank, mode="clip"), -1))
+        for rank in range(entry_counts.max())
+    ]
+    rows = owners(offsets_of(entry_counts))
+    order = (np.arange(len(rows)) - first_entries[rows]) * len(entry_counts) + rows
+    return [Spans(*_joined(parts)).take(order) for parts in zip(*rounds, strict=True)]
+
+
+def find(
+    request: Request, judge: Decider, blank: Array, bases: Array, scan: Scan, reading: Reading
+) -> Findings:
+    """Explain one chunk of texts. `blank` and `bases` are the logits and the scores of an empty text."""
+    probabilities, predicted, reasons = judge(scan, reading.logits, blank)
+    texts = rows = np.arange(len(probabilities))
+    is_predicted, labels = rows >= 0, predicted.numbers
+    counts = is_predicted.astype(np.int64)
+    if request.label is not None:
+        labels = np.full(len(rows), request.label)
+        reasons[(reasons == 0) & ~predicted.table()[:, request.label]] = LOW_CONFIDENCE
+    elif predicted.multilabel:
+        chosen = predicted.table()
+        explained = chosen.copy()
+        explained[texts, probabilities.argmax(1)] = True  # a text with no label is explained too
+        ranked = Targets.of_table(explained, True).likeliest_first(probabilities)
+        counts, labels, rows = np.diff(ranked.offsets), ranked.numbers, owners(ranked.offsets)
+        is_predicted = chosen[rows, labels]
+    top, top_probabilities = np.empty((len(texts), 0), np.int64), np.empty((len(texts), 0))
+    if request.top:
+        top = np.argsort(-probabilities, 1, "stable")[:, : request.top].copy()
+        top_probabilities = probabilities[texts[:, None], top]
+    scores = judge.calibration.scores(reading.logits, (rows, labels))
+    temperature = judge.calibration.temperature
+    sentences, keywords = _find_spans(scan, judge.vocabulary, reading, temperature, counts, labels, request)
+    return Findings(
+        Verdicts(counts, reasons, top, top_probabilities),
+        Entries(labels, probabilities[rows, labels], scores, bases[labels], is_predicted),
+        sentences,
+        keywords,
+        reading.closely_read and Spans.of(scan, reading.closely_read),
+    )

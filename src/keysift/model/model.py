@@ -1,0 +1,312 @@
+"""A trained model: everything that lies between a method's logits and the caller."""
+
+import copy
+import os
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numpy as np
+
+from keysift.core.arrays import Array, offsets_of
+from keysift.core.atomic import written_whole
+from keysift.core.checks import checked, fraction, whole_number
+from keysift.core.sections import Section, check_sound
+from keysift.data.labels import Label, Targets, find_label, read_truth
+from keysift.data.text.containers import Texts, as_texts, is_one_text
+from keysift.data.text.ignore_rules import IgnoreRules
+from keysift.data.text.scanner import Scan
+from keysift.errors import KeysiftError, warn
+from keysift.files.model_file import to_bytes
+from keysift.methods.contract import Method, Reading, Skimming, cut_notice
+from keysift.model.decision import Decider
+from keysift.model.efforts import at_effort, curve
+from keysift.model.explain.explanation import Explanation, Explanations
+from keysift.model.explain.findings import Request, find, join
+from keysift.model.explain.selection import Count
+from keysift.model.options import Options
+from keysift.model.report import Report
+
+T = TypeVar("T")
+Prediction = Label | list[Label]
+
+
+def _count(value: Any) -> Count:
+    """a whole number from 0, or 'all'"""
+    return "all" if value == "all" else whole_number(value)
+
+
+def upgraded_facts(sections: dict[str, Section]) -> dict[str, Any]:
+    """The facts. Format 2 knew no picked rows; format 1 no guessed labels, nor what drift is measured by."""
+    facts = sections["model"].values
+    if "rows_picked" in facts:
+        return facts
+    facts = facts | {"rows_picked": 0}
+    if "format_version" in facts:
+        return facts
+    text_counts = sections["vocabulary"].array("text_counts", np.uint32, None)
+    return facts | {
+        "format_version": 1,
+        "rows_guessed": 0,
+        "guessed_counts": [0] * len(facts["labels"]),
+        "unsure_is_checked": True,
+        "unsure_share": facts["validation"] and facts["validation"]["unsure_share"],
+        "unknown_word_share": float((text_counts == 1).sum() / max(text_counts.sum(), 1)),
+        "options": facts["options"] | {"other": None},
+    }
+
+
+def _are_sound(facts: dict[str, Any]) -> bool:
+    names = ("rows", "rows_guessed", "rows_without_text", "rows_without_label", "near_copies")
+    counts = [facts[name] for name in names] + facts["label_counts"] + facts["guessed_counts"]
+    return (
+        isinstance(facts["labels"], list)
+        and isinstance(facts["source"], dict)
+        and all(isinstance(label, Label) for label in facts["labels"])
+        and len(facts["label_counts"]) == len(facts["guessed_counts"]) == len(facts["labels"])
+        and all(isinstance(count, int) for count in counts)
+        and 0 <= facts["unknown_word_share"] <= 1
+        and 0 <= (facts["unsure_share"] or 0) <= 1
+    )
+
+
+class Model:
+    """Made by `train` or `load`. It never changes, is safe across threads, and can be pickled."""
+
+    def __init__(self, sections: dict[str, Section], methods: Callable[[str], type[Method]]) -> None:
+        self._sections, self._methods, self._facts = sections, methods, upgraded_facts(sections)
+        self._labels: list[Label] = self._facts["labels"]
+        count, multilabel = len(self._labels), self.multilabel
+        check_sound(count >= 2 - multilabel and _are_sound(self._facts), "its description is unsound")
+        options = Options(**self._facts["options"])
+        self.ignore_rules = IgnoreRules(options.ignore_words, options.ignore_patterns, options.strip)
+        self._method = methods(options.method).restore(sections["method"], count, multilabel)
+        self._skim = self._method.skim if isinstance(self._method, Skimming) else None
+        self._judge = Decider.restore(sections, count, multilabel)
+        self._calibration, self.vocabulary = self._judge.calibration, self._judge.vocabulary
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self._sections, self._methods)
+
+    def __repr__(self) -> str:
+        texts = self._facts["rows"] + self._facts["rows_guessed"]
+        return f"<keysift.Model: {self.method}, {len(self._labels):,} labels, {texts:,} texts>"
+
+    @property
+    def labels(self) -> list[Label]:
+        """The labels as they were given, in the order of `predict_proba`'s columns."""
+        return list(self._labels)
+
+    @property
+    def multilabel(self) -> bool:
+        return bool(self._facts["multilabel"])
+
+    @property
+    def method(self) -> str:
+        return self._method.name
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that it was trained with."""
+        return copy.deepcopy(self._facts["options"])  # type: ignore[no-any-return]
+
+    @property
+    def source(self) -> dict[str, Any]:
+        """Whatever `train` was given to remember, such as the names of the columns."""
+        return copy.deepcopy(self._facts["source"])  # type: ignore[no-any-return]
+
+    @property
+    def validation(self) -> Report | None:
+        """The cross-validated scores; None if there were too few rows to tell."""
+        return self._report("validation")
+
+    @property
+    def test(self) -> Report | None:
+        """The scores on the `test` data given to `train`, if any."""
+        return self._report("test")
+
+    def _report(self, name: str) -> Report | None:
+        return None if self._facts[name] is None else Report.restore(self._facts[name])
+
+    def info(self, keywords: int = 20) -> dict[str, Any]:
+        """What the model is and how it was made, ready for `json.dumps`."""
+        return {
+            "method": self.method,
+            **copy.deepcopy(self._facts),
+            "settings": self._method.settings,
+            "balance": self._calibration.balance,
+            "threshold": self._calibration.threshold if self.multilabel else None,
+            **{
+                name: report and report.to_dict()
+                for name, report in (("validation", self.validation), ("test", self.test))
+            },
+            "keywords": self.keywords(keywords),
+            **({"efforts": efforts} if (efforts := curve(self._sections)) else {}),
+        }
+
+    def with_effort(self, effort: float) -> "Model":
+        """A deep model at another point of its curve: about this share of the texts goes to the encoder."""
+        return Model(at_effort(self._sections, checked("effort", effort, fraction)), self._methods)
+
+    def keywords(self, n: int = 20) -> dict[Label, list[tuple[str, float]]]:
+        """For each label, the phrases that speak most for it, with their weights."""
+        return dict(zip(self._labels, self._method.keywords(checked("n", n, whole_number)), strict=True))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file, whole or not at all."""
+        with written_whole(Path(path)) as temporary:
+            temporary.write_bytes(to_bytes(self._sections))
+
+    def _read(self, texts: Texts, finish: Callable[[Scan, Reading], T], threads: int | None) -> list[T]:
+        """Each chunk goes all the way on one thread, while its words are still in the cache."""
+        cut = []
+
+        def read_chunk(run: tuple[int, int]) -> T:
+            scan = self.ignore_rules.scan(texts.chunk(*run))
+            reading = self._method.read(scan)
+            cut.append(reading.cut)
+            return finish(scan, reading)
+
+        results = self._method.run_all(read_chunk, texts.runs(len(self._labels)) or [(0, 0)], threads)
+        if any(cut):
+            warn(cut_notice(self.method, sum(cut), len(texts)))
+        return results
+
+    def _from_logits(self, texts: Texts, finish: Callable[[Array], T], threads: int | None) -> list[T]:
+        skim, hidden = self._skim, self.ignore_rules.apply
+        if skim is None:
+            return self._read(texts, lambda _, reading: finish(reading.logits), threads)
+        runs = texts.runs(len(self._labels)) or [(0, 0)]
+        return self._method.run_all(lambda run: finish(skim(hidden(texts.chunk(*run)))), runs, threads)
+
+    def _names(self, logits: Array) -> list[Any]:
+        labels = self._labels
+        if not self._calibration.multilabel:
+            return list(map(labels.__getitem__, self._calibration.likeliest(logits)))
+        probabilities = self._calibration.probabilities(logits)
+        predicted = self._calibration.decide(probabilities).likeliest_first(probabilities)
+        names, offsets = [labels[number] for number in predicted.numbers.tolist()], predicted.offsets.tolist()
+        return [names[offsets[row] : offsets[row + 1]] for row in range(len(predicted))]
+
+    @overload
+    def predict(self, texts: str, *, threads: int | None = None) -> Prediction: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def predict(self, texts: Iterable[str | None], *, threads: int | None = None) -> list[Prediction]: ...
+
+    def predict(self, texts: Any, *, threads: int | None = None) -> Any:
+        """The likeliest label of each text; for a multi-label model a list, the likeliest first."""
+        first, *others = self._from_logits(as_texts(texts), self._names, threads)
+        for names in others:
+            first += names
+        return first[0] if is_one_text(texts) else first
+
+    def predict_proba(self, texts: str | Iterable[str | None], *, threads: int | None = None) -> Array:
+        """float64 (texts, labels) in the order of `labels`; (labels,) for one bare string."""
+        parts = self._from_logits(as_texts(texts), self._calibration.probabilities, threads)
+        return parts[0][0] if is_one_text(texts) else np.concatenate(parts)
+
+    @cached_property
+    def _blank(self) -> Array:
+        """The logits of an empty text."""
+        (logits,) = self._read(as_texts(""), lambda _, reading: reading.logits, 1)
+        return np.asarray(logits[0])
+
+    @cached_property
+    def _bases(self) -> Array:
+        """The scores of an empty text."""
+        return np.asarray(self._calibration.scores(self._blank[None])[0])
+
+    @overload
+    def explain(  # type: ignore[overload-overlap]
+        self,
+        texts: str,
+        *,
+        sentences: Count | None = ...,
+        keywords: Count | None = ...,
+        label: Label | None = ...,
+        top: int | None = ...,
+        against: bool = ...,
+        threads: int | None = ...,
+    ) -> Explanation: ...
+
+    @overload
+    def explain(
+        self,
+        texts: Iterable[str | None],
+        *,
+        sentences: Count | None = ...,
+        keywords: Count | None = ...,
+        label: Label | None = ...,
+        top: int | None = ...,
+        against: bool = ...,
+        threads: int | None = ...,
+    ) -> Explanations: ...
+
+    def explain(
+        self,
+        texts: Any,
+        *,
+        sentences: Count | None = None,
+        keywords: Count | None = None,
+        label: Label | None = None,
+        top: int | None = None,
+        against: bool = False,
+        threads: int | None = None,
+    ) -> Explanation | Explanations:
+        """Each text's label, with the key sentences and keywords behind it.
+
+        By default the key sentences are the fewest that carry half of the weight for the label, and the
+        keywords those that stand out, at most 5 of each. A number fixes the count, as far as there are any
+        that speak for the label; "all" gives every sentence or every word, those against it too. `label`
+        explains that label, predicted or not. `top` adds the likeliest labels with their probabilities.
+        `against` adds the strongest spans that speak against the label, with weights below 0.
+        """
+        request = Request(
+            None if sentences is None else checked("sentences", sentences, _count),
+            None if keywords is None else checked("keywords", keywords, _count),
+            None if label is None else find_label(label, self._labels, "label="),
+            checked("top", top or 0, whole_number),
+            bool(against),
+        )
+        explanations = self._explained(request, threads, as_texts(texts))
+        return explanations[0] if is_one_text(texts) else explanations
+
+    def _explained(self, request: Request, threads: int | None, texts: Texts) -> Explanations:
+        finish = partial(find, request, self._judge, self._blank, self._bases)
+        findings = join(self._read(texts, finish, threads))
+        both_sides = (
+            None if request.against else partial(self._explained, request._replace(against=True), threads)
+        )
+        return Explanations(texts, findings, self._labels, self.multilabel, self._method.kind, both_sides)
+
+    def evaluate(
+        self, texts: Iterable[str | None], labels: Iterable[Any], *, threads: int | None = None
+    ) -> Report:
+        """Scores on labelled texts. Rows without a label are left out; an unknown label is wrong."""
+        given = as_texts(texts)
+        rows, truth, unknown = read_truth(labels, len(given), self._labels, self.multilabel)
+        verdicts = self.verdicts(given.take(rows), threads)
+        return Report.of(truth, *verdicts, [*self._labels, *unknown])
+
+    def verdicts(self, texts: Texts, threads: int | None) -> tuple[Targets, Array, Array]:
+        """For keysift's own analyses: the predicted labels, their confidences, and which texts are unsure."""
+        blank = self._blank
+
+        def outcome(scan: Scan, reading: Reading) -> tuple[Array, ...]:
+            verdict = self._judge(scan, reading.logits, blank)
+            predicted = verdict.predicted
+            return np.diff(predicted.offsets), predicted.numbers, verdict.confidences, verdict.unsure
+
+        parts = self._read(texts, outcome, threads)
+        counts, numbers, confidences, unsure = map(np.concatenate, zip(*parts, strict=True))
+        return Targets(offsets_of(counts), numbers, len(self._labels), self.multilabel), confidences, unsure
+
+
+def checked_model(model: object, name: str = "model") -> Model:
+    if not isinstance(model, Model):
+        raise KeysiftError(
+            f"{name} is of type {type(model).__name__}. Give a model, as `keysift.load` returns it."
+        )
+    return model

@@ -1,0 +1,162 @@
+"""How good predictions are. Every score is a fraction."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from keysift.core.arrays import Array, owners, take_rows
+from keysift.data.labels import Label, Targets
+from keysift.methods.tally import Tally, _ratio
+
+CALIBRATION_BINS = 10
+Z_95 = 1.96
+
+
+def wilson_bound(right: Any, rows: Any, z: float) -> Any:
+    """Wilson's upper bound on a rate, or with a negative `z` the lower one."""
+    return (right + z * z / 2 + z * np.sqrt(np.maximum(right * (rows - right), 0) / rows + z * z / 4)) / (
+        rows + z * z
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class LabelScore:
+    precision: float
+    recall: float
+    f1: float
+    support: int
+
+
+@dataclass(frozen=True, slots=True)
+class Confusion:
+    actual: Label
+    predicted: Label
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class CalibrationBin:
+    confidence: float  # the mean in this bin
+    accuracy: float
+    count: int
+
+
+def _confusions(
+    truth: Targets, predicted: Targets, is_hit: Array, labels: Sequence[Label]
+) -> list[Confusion]:
+    """Each label that a row should have had, against each that it got instead."""
+    count, rows = truth.count, owners(truth.offsets)
+    predicted_rows = owners(predicted.offsets)
+    missed = ~np.isin(rows * count + truth.numbers, predicted_rows * count + predicted.numbers)
+    wrong_rows, wrong = predicted_rows[~is_hit], predicted.numbers[~is_hit]
+    places, offsets = take_rows(np.searchsorted(wrong_rows, np.arange(len(truth) + 1)), rows[missed])
+    pairs, counts = np.unique(
+        truth.numbers[missed][owners(offsets)] * count + wrong[places], return_counts=True
+    )
+    order = np.argsort(-counts, kind="stable")
+    return [
+        Confusion(labels[pair // count], labels[pair % count], times)
+        for pair, times in zip(pairs[order].tolist(), counts[order].tolist(), strict=True)
+    ]
+
+
+def _calibration(confidences: Array, is_hit: Array) -> list[CalibrationBin]:
+    bins = np.minimum(confidences * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.int64)
+    return [
+        CalibrationBin(float(confidences[inside].mean()), float(is_hit[inside].mean()), int(inside.sum()))
+        for inside in (bins == number for number in np.unique(bins))
+    ]
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """Scores on labelled texts. For a multi-label task a row is right if all its labels are, and no other."""
+
+    rows: int
+    accuracy: float
+    accuracy_interval: tuple[float, float]  # 95%, Wilson
+    baseline_accuracy: float  # of always guessing the commonest label
+    macro_f1: float
+    micro_f1: float
+    calibration_error: float  # the mean gap between confidence and accuracy
+    unsure_share: float
+    sure_accuracy: float | None  # of the texts that are not unsure, if there are any
+    per_label: dict[Label, LabelScore]
+    confusions: list[Confusion]  # commonest first
+    calibration: list[CalibrationBin]
+    unknown_labels: list[Label]  # in the data but not in the model; their rows count as wrong
+
+    @classmethod
+    def of(
+        cls, truth: Targets, predicted: Targets, confidences: Array, unsure: Array, labels: Sequence[Label]
+    ) -> Self:
+        """`confidences` go with predicted.numbers. `labels` are the model's, then the unknown ones."""
+        tally, rows = Tally.of(truth, predicted), len(truth)
+        right = int(tally.is_right.sum())
+        bins = _calibration(confidences, tally.is_hit)
+        gaps = math.fsum(abs(part.confidence - part.accuracy) * part.count for part in bins)
+        sizes = np.diff(truth.offsets)
+        alone = np.bincount(truth.numbers[truth.offsets[:-1][sizes == 1]], minlength=1)
+        columns = (
+            _ratio(tally.hits, tally.predicted),
+            _ratio(tally.hits, tally.support),
+            tally.f1,
+            tally.support,
+        )
+        low, high = (float(np.clip(wilson_bound(right, rows, z), 0, 1)) for z in (-Z_95, Z_95))
+        return cls(
+            rows=rows,
+            accuracy=right / rows,
+            accuracy_interval=(min(low, right / rows), max(high, right / rows)),
+            baseline_accuracy=max(int(alone.max()), int((sizes == 0).sum())) / rows,
+            macro_f1=tally.macro_f1,
+            micro_f1=tally.micro_f1,
+            calibration_error=gaps / max(len(confidences), 1),
+            unsure_share=float(unsure.mean()),
+            sure_accuracy=None if unsure.all() else float(tally.is_right[~unsure].mean()),
+            per_label=dict(
+                zip(labels, map(LabelScore, *(column.tolist() for column in columns)), strict=True)
+            ),
+            confusions=_confusions(truth, predicted, tally.is_hit, labels),
+            calibration=bins,
+            unknown_labels=list(labels[predicted.count :]),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for `json.dumps`."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return values | {
+            "accuracy_interval": list(self.accuracy_interval),
+            "per_label": {label: asdict(score) for label, score in self.per_label.items()},
+            "confusions": [
+                {"actual": c.actual, "predicted": c.predicted, "count": c.count} for c in self.confusions
+            ],
+            "calibration": [asdict(part) for part in self.calibration],
+            "unknown_labels": list(self.unknown_labels),
+        }
+
+    def saved(self) -> dict[str, Any]:
+        """As `to_dict`, but with pairs for `per_label`: JSON would turn int keys into strings."""
+        values = self.to_dict()
+        return values | {"per_label": list(values["per_label"].items())}
+
+    @classmethod
+    def restore(cls, values: dict[str, Any]) -> Self:
+        typed: dict[str, Any] = {
+            "accuracy_interval": tuple(values["accuracy_interval"]),
+            "per_label": {label: LabelScore(**score) for label, score in values["per_label"]},
+            "confusions": [Confusion(**confusion) for confusion in values["confusions"]],
+            "calibration": [CalibrationBin(**part) for part in values["calibration"]],
+            "unknown_labels": list(values["unknown_labels"]),
+        }
+        return cls(**values | typed)
+
+    def __repr__(self) -> str:
+        scores = ", ".join(
+            f"{name}={getattr(self, name):.4f}" for name in ("accuracy", "macro_f1", "micro_f1")
+        )
+        unknown = f", unknown_labels={self.unknown_labels}" if self.unknown_labels else ""
+        return f"Report(rows={self.rows}, {scores}{unknown})"

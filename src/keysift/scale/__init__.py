@@ -1,1 +1,0 @@
-"""Training on more texts than memory holds: on disk, or on a cluster."""

@@ -1,1 +1,0 @@
-"""Learning from label names, keywords and unlabelled texts."""

@@ -1,0 +1,1 @@
+"""Jobs that take several trainings or predictions."""

@@ -1,0 +1,1 @@
+"""`audit`: find wrong labels."""

@@ -1,0 +1,169 @@
+"""What an audit finds, given each row's held-out probabilities."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.data.labels import Label, Targets
+from keysift.data.text.containers import Texts
+from keysift.model.model import Model, Prediction
+from keysift.model.report import Report
+from keysift.training.examples import Examples
+from keysift.training.pipeline import ModelFit
+
+if TYPE_CHECKING:
+    import polars
+
+# Two labels that no model could tell apart have an overlap near 1.
+LEAST_OVERLAP, FEWEST_FOR_A_PAIR = 0.5, 8
+
+
+@dataclass(frozen=True, slots=True)
+class Suspect:
+    row: int  # texts[row] is the text
+    text: str
+    label: Prediction  # as it was given
+    suggested: Prediction  # the same, if the row is listed only for its copies
+    doubt: float  # 1 less the held-out probability of the given label
+    evidence: str  # the key sentence for the suggestion
+    keywords: list[str]
+    copy_of: int | None  # the row of a copy or near-copy that has another label
+
+
+@dataclass(frozen=True, slots=True)
+class ConfusedPair:
+    labels: tuple[Label, Label]
+    rows: int  # that have one of them, and were given the other
+    overlap: float  # the share of the first's rows taken for the second, plus the other way round
+
+
+@dataclass(frozen=True, repr=False)
+class Audit:
+    rows: int  # that could be checked
+    labels: list[Label]
+    suspects: list[Suspect]  # the most doubtful first
+    confused_pairs: list[ConfusedPair]
+    conflicting_copies: list[list[int]]  # each a group of rows
+    doubts: Array = field(compare=False)  # for each given row; NaN if it could not be checked
+
+    def __repr__(self) -> str:
+        return f"<Audit of {self.rows:,} rows: {len(self.suspects):,} suspects>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for `json.dumps`; without `doubts`."""
+        return {name: value for name, value in asdict(self).items() if name != "doubts"}
+
+    def to_polars(self) -> "polars.DataFrame":
+        """The suspects, a row each."""
+        import polars
+
+        names = [entry.name for entry in fields(Suspect)]
+        columns = {name: [getattr(one, name) for one in self.suspects] for name in names}
+        return polars.DataFrame(columns, schema_overrides={"copy_of": polars.Int64}, strict=False)
+
+
+class AuditFindings(NamedTuple):
+    suspects: list[Suspect]
+    conflicting_copies: list[list[int]]
+    doubts: Array
+    report: Report
+
+
+def _doubts(probabilities: Array, truth: Array, multilabel: bool) -> Array:
+    """Multi-label: that of the label, given or missing, which is most in doubt."""
+    return np.asarray(np.abs(truth - probabilities).max(1) if multilabel else 1 - probabilities[truth])
+
+
+def confused_pairs(reports: Sequence[Report]) -> list[ConfusedPair]:
+    sizes: Counter[Label] = Counter()
+    mistakes: Counter[tuple[Label, Label]] = Counter()
+    for report in reports:
+        sizes.update({label: score.support for label, score in report.per_label.items()})
+        mistakes.update({(one.actual, one.predicted): one.count for one in report.confusions})
+    pairs = [
+        ConfusedPair(
+            (one, other),
+            mistakes[one, other] + mistakes[other, one],
+            mistakes[one, other] / sizes[one] + mistakes[other, one] / sizes[other],
+        )
+        for one, other in dict.fromkeys(tuple(sorted(pair, key=str)) for pair in mistakes)
+        if min(sizes[one], sizes[other]) >= FEWEST_FOR_A_PAIR
+    ]
+    return sorted((pair for pair in pairs if pair.overlap >= LEAST_OVERLAP), key=lambda pair: -pair.overlap)
+
+
+def _conflicts(copies: Array, targets: Targets) -> list[dict[int, int]]:
+    """For each group of copies that disagree: each row, and a row whose labels differ from its own."""
+    groups: dict[int, dict[bytes, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for row in np.flatnonzero(np.bincount(copies)[copies] > 1).tolist():
+        groups[copies[row]][
+            targets.numbers[targets.offsets[row] : targets.offsets[row + 1]].tobytes()
+        ].append(row)
+    sides = [list(group.values()) for group in groups.values() if len(group) > 1]
+    return [{row: own[not side][0] for side, rows in enumerate(own) for row in rows} for own in sides]
+
+
+def _evidence(model: Model, texts: list[str], labels: Array, threads: int) -> list[tuple[str, list[str]]]:
+    """Each text's key sentence and keywords for its label."""
+    found: list[tuple[str, list[str]]] = [("", [])] * len(texts)
+    for label, rows in enumerate(Targets.of_numbers(labels, len(model.labels)).rows_by_label()):
+        if len(rows):
+            own = [texts[row] for row in rows.tolist()]
+            explained = model.explain(own, sentences=1, label=model.labels[label], threads=threads)
+            for row, one in zip(rows.tolist(), explained.to_rows(), strict=True):
+                sentences, keywords = (
+                    [span["text"] for span in one[name]] for name in ("key_sentences", "keywords")
+                )
+                found[row] = "".join(sentences), keywords
+    return found
+
+
+def findings_of(
+    given: Texts,
+    examples: Examples,
+    probabilities: Array,
+    first: ModelFit,
+    without: Callable[[Array], Model],
+    threads: int,
+) -> AuditFindings:
+    """`without` gives a model that has not learnt some rows; one that had would argue for their labels."""
+    names, multilabel, truth = examples.labels, examples.targets.multilabel, examples.targets.table()
+    doubts = _doubts(probabilities, truth, multilabel)
+    is_checked = ~np.isnan(doubts)
+    suggested = probabilities > 0.5 if multilabel else np.zeros_like(truth)
+    if not multilabel or truth.any(1).all():
+        suggested[np.arange(len(truth)), probabilities.argmax(1)] = True
+    suggested[~is_checked] = truth[~is_checked]
+    conflicts = _conflicts(first.copies, examples.targets)
+    copy_of = {row: int(examples.rows[other]) for group in conflicts for row, other in group.items()}
+    listed = np.union1d(np.flatnonzero((suggested != truth).any(1)), np.array(list(copy_of), np.int64))
+    listed = listed[np.argsort(-np.nan_to_num(doubts[listed]), kind="stable")]
+    # A label to add is explained first, and otherwise the likeliest one.
+    explained = (np.nan_to_num(probabilities[listed]) + suggested[listed] * (2 - truth[listed])).argmax(1)
+    texts = [given[row] for row in examples.rows[listed].tolist()]
+    evidence = _evidence(without(listed), texts, explained, threads) if texts else []
+
+    def named(table_row: Array) -> Prediction:
+        own = [names[number] for number in np.flatnonzero(table_row).tolist()]
+        return own if multilabel else own[0]
+
+    suspects = [
+        Suspect(
+            int(examples.rows[row]),
+            text,
+            named(truth[row]),
+            named(suggested[row]),
+            float(np.nan_to_num(doubts[row])),
+            *found,
+            copy_of.get(row),
+        )
+        for row, text, found in zip(listed.tolist(), texts, evidence, strict=True)
+    ]
+    copies = [sorted(examples.rows[list(group)].tolist()) for group in conflicts]
+    return AuditFindings(
+        suspects, copies, doubts, Report.restore(first.sections["model"].values["validation"])
+    )

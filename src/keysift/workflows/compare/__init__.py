@@ -1,0 +1,1 @@
+"""`compare`: several methods and a baseline on one split."""

@@ -1,0 +1,129 @@
+"""`digest`: label the rows, propose themes if there are none, and count them."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.core.checks import checked, strings, whole_number
+from keysift.core.phrasing import listed
+from keysift.core.progress import Progress, reporting
+from keysift.core.threads import thread_count
+from keysift.data.labels import Label, Targets, number_labels, read_labels
+from keysift.data.text.containers import Texts, as_texts
+from keysift.errors import KeysiftError, warn
+from keysift.files.keyword_file import read_themes
+from keysift.methods.losses import one_blas_thread
+from keysift.model.model import Model, checked_model
+from keysift.workflows.digest.groups import Groups
+from keysift.workflows.digest.mentions import Mentions
+from keysift.workflows.digest.results import Digest
+from keysift.workflows.digest.theme_counts import best_quotes, count_themes
+
+Themes = Mapping[str, Iterable[str]] | str | os.PathLike[str]
+
+
+def _themes(value: Any) -> dict[str, list[str]]:
+    """a dict like {'stale': ['stale', 'not fresh']}, or the path of a themes file"""
+    if not isinstance(value, Mapping):
+        raise ValueError
+    return {
+        str(name): [*dict.fromkeys(filter(None, map(str.strip, strings(words))))] or [str(name)]
+        for name, words in value.items()
+    }
+
+
+def _labelled(
+    model: Model, texts: Texts, labels: Any, has_text: Array, threads: int
+) -> tuple[Targets, list[Label], int]:
+    """The targets, the labels that they number, and how many rows' labels were predicted."""
+    rows, multilabel = read_labels([None] * len(texts) if labels is None else labels, len(texts))
+    lacking = np.flatnonzero(has_text & np.array([row is None for row in rows]))
+    predicted: list[Any] = model.predict(texts.take(lacking), threads=threads)
+    for row, own in zip(lacking.tolist(), predicted, strict=True):
+        rows[row] = tuple(own) if model.multilabel else (own,)
+    multilabel |= model.multilabel
+    # A row without text is in no count, so any label will do for it.
+    filled = [
+        row or tuple(model.labels[: not (multilabel or kept)])
+        for row, kept in zip(rows, has_text, strict=True)
+    ]
+    targets, unknown = number_labels(filled, model.labels, multilabel)
+    if unknown:
+        message = f"The model does not know the labels {listed(unknown, 5)}. They are counted as given."
+        warn(message)
+    return targets, [*model.labels, *unknown], len(lacking)
+
+
+def digest(
+    model: Model,
+    texts: Iterable[str | None],
+    labels: Iterable[Any] | None = None,
+    themes: Themes | None = None,
+    by: Iterable[Any] | None = None,
+    *,
+    n: int = 10,
+    quotes: int = 3,
+    vectors: str | os.PathLike[str] | None = None,
+    threads: int | None = None,
+    progress: bool | Progress = False,
+) -> Digest:
+    """For each label, what people say: themes, how many texts have each, and the best quotes.
+
+    Args:
+        model: Labels the rows that have no label, and helps to choose the quotes. Its ignore rules apply.
+        texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
+        labels: A label, a list of labels or None for each text.
+        themes: {name: [word or phrase, ...]}, or the path of a themes file. By default they are proposed.
+        by: A value for each text, such as its product, to break the counts down by. Dates count by month.
+        n: The most themes to propose for a label.
+        quotes: The most quotes to keep for a theme. `to_polars()` gives them all.
+        vectors: Used only to propose themes. As for `train`; sentence-transformers/all-MiniLM-L6-v2 by
+            default. With "none" they are learnt from the texts.
+        threads: By default the cores that this process may use.
+        progress: Show a bar.
+    """
+    model = checked_model(model)
+    n, quotes = checked("n", n, whole_number), checked("quotes", quotes, whole_number)
+    if isinstance(themes, str | os.PathLike):
+        themes = read_themes(Path(themes))
+    chosen = None if themes is None else checked("themes", themes, _themes)
+    given, cores = as_texts(texts), thread_count(threads)
+    has_text = np.array([bool(given[row].strip()) for row in range(len(given))], np.bool_)
+    if not has_text.any():
+        raise KeysiftError(
+            f"None of the {len(given):,} rows has text, so there is nothing to count. Give texts."
+        )
+    groups, rows = None if by is None else Groups.of(by, len(given)), np.flatnonzero(has_text)
+    with reporting(progress) as report:
+        report("Labelling", 0, 1)
+        targets, names, predicted = _labelled(model, given, labels, has_text, cores)
+        if chosen is None:
+            from keysift.workflows.digest.propose_themes import propose_themes  # counting needs no SciPy
+
+            report("Proposing themes", 0, 1)
+            with one_blas_thread():
+                chosen = propose_themes(
+                    given, targets, rows, model.ignore_rules, n, os.fspath(vectors or "auto"), cores
+                )
+            if not chosen:
+                message = "No words set a label apart. Give more texts, or write the themes yourself."
+                warn(message)
+        report("Counting", 0, 1)
+        mentions = Mentions.of(given, targets, names, chosen, model.ignore_rules, cores)
+        counted = count_themes(
+            mentions,
+            chosen,
+            rows,
+            groups,
+            lambda own, label: best_quotes(model, mentions, own, label, quotes, cores),
+        )
+        report("Done", 1, 1)
+    shown = {theme.name for label in counted for theme in label.themes}
+    if absent := [name for name in chosen if name not in shown]:
+        message = f"These themes come up under no label: {listed(absent, 10)}. Check their words."
+        warn(message)
+    return Digest(len(rows), predicted, bool(groups and groups.are_months), counted, chosen, mentions)

@@ -1,0 +1,121 @@
+"""Count the themes for each label, and choose their best quotes."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from keysift.core.arrays import Array, owners, take_rows
+from keysift.core.names import name_key
+from keysift.data.labels import Targets
+from keysift.model.model import Model
+from keysift.workflows.digest.groups import Groups
+from keysift.workflows.digest.mentions import Mentions
+from keysift.workflows.digest.results import LabelDigest, Quote, Theme
+
+LEAST_LIFT, LEAST_SPREADS = 1.5, 3.0  # how far a theme's rate must stand above that in the other labels
+LEAST_SHARE_OF_BEST = 0.6  # or a label would get the themes of all those that it shares texts with
+
+
+def firm(counts: Array, sizes: Array, overall: float) -> Array:
+    """A theme's rate in each label, but lower in a tiny one, where one text is little to go by."""
+    return np.asarray(counts / (sizes + 1 / max(overall, 1e-9)))
+
+
+def _homes(counts: Array, sizes: Array, total: int, texts: int) -> Array:
+    """The labels to list a theme under: first where it is commonest, then where it comes close."""
+    rates, overall = counts / np.maximum(sizes, 1), total / texts
+    elsewhere = (total - counts) / np.maximum(texts - sizes, 1)
+    spreads = np.sqrt(overall * (1 - overall) * (1 / np.maximum(sizes, 1) + 1 / np.maximum(texts - sizes, 1)))
+    stands_out = (rates >= LEAST_LIFT * elsewhere) & (rates - elsewhere > LEAST_SPREADS * spreads)
+    firm_rates = firm(counts, sizes, overall)
+    stands_out &= (counts > 2) & (firm_rates >= LEAST_SHARE_OF_BEST * firm_rates.max())
+    homes = np.flatnonzero((counts > 0) & (stands_out | (firm_rates == firm_rates.max())))
+    return homes[np.argsort(-firm_rates[homes], kind="stable")]
+
+
+def _with_label(targets: Targets, label: int) -> Array:
+    return np.asarray(owners(targets.offsets)[targets.numbers == label])
+
+
+def count_themes(
+    mentions: Mentions,
+    themes: dict[str, list[str]],
+    rows: Array,
+    groups: Groups | None,
+    choose: Callable[[Array, int], list[Quote]],
+) -> list[LabelDigest]:
+    """Among these rows. Labels, and the themes that are commonest in each, keep the themes' order."""
+    targets, counted = mentions.targets, mentions.targets.take(rows)
+    sizes, members = counted.sizes(), [rows[own] for own in counted.rows_by_label()]
+    listed: dict[int, list[tuple[Theme, Array]]] = {}
+    shared: dict[int, list[tuple[Theme, Array]]] = {}
+    first_word = 0
+    for number, (name, words) in enumerate(themes.items()):
+        quotes = np.arange(*mentions.theme_quotes[number : number + 2])
+        holders = np.unique(mentions.rows[quotes])
+        counts, of_quotes = targets.take(holders).sizes(), targets.take(mentions.rows[quotes])
+        homes = _homes(counts, sizes, len(holders), len(rows))
+        for label in homes.tolist():
+            own = quotes[_with_label(of_quotes, label)]
+            own_rows, size = np.unique(mentions.rows[own]), int(sizes[label])
+            hits, offsets = take_rows(mentions.quote_hits, own)
+            uses = np.unique(
+                mentions.rows[own][owners(offsets)] * len(words) + mentions.words[hits] - first_word
+            )
+            others = len(holders) - len(own_rows)
+            theme = Theme(
+                name,
+                len(own_rows),
+                len(own_rows) / size,
+                others,
+                others / (len(rows) - size) if size < len(rows) else None,
+                dict(zip(words, np.bincount(uses % len(words), minlength=len(words)).tolist(), strict=True)),
+                choose(own, label),
+                groups.counts(own_rows, groups.sizes(members[label])) if groups else [],
+            )
+            (listed if label == homes[0] else shared).setdefault(label, []).append((theme, own_rows))
+        first_word += len(words)
+    digests = []
+    for label in dict.fromkeys([*listed, *shared, *np.flatnonzero(sizes).tolist()]):
+        entries = listed.get(label, []) + shared.get(label, [])
+        covered = len(np.unique(np.concatenate([rows[:0], *(held for _, held in entries)])))
+        digests.append(
+            LabelDigest(mentions.labels[label], int(sizes[label]), covered, [one for one, _ in entries])
+        )
+    return digests
+
+
+BEST_LENGTH = 80  # a sentence of about so many characters stands by itself and is quickly read
+SURROUNDINGS = 500  # characters on each side, which should speak for the label too
+SHORTLIST = 10  # sentences that the model reads for each one quoted
+WORD_WORTH, MOST_WORDS, FIRST_WORD_WORTH = 0.2, 2, 0.6
+
+
+def best_quotes(
+    model: Model, mentions: Mentions, numbers: Array, label: int, n: int, threads: int
+) -> list[Quote]:
+    """Up to `n` of these quotes, no two from one text or with the same words."""
+    if not n or not len(numbers):
+        return []
+    lengths = np.diff(mentions.sentences[numbers])[:, 0]
+    places, offsets = take_rows(mentions.quote_hits, numbers)
+    scores = WORD_WORTH * np.minimum(np.diff(offsets), MOST_WORDS) - np.abs(np.log(lengths / BEST_LENGTH)) / 2
+    # A theme's first words are its surest.
+    ranks = np.minimum.reduceat(mentions.words[places], offsets[:-1])
+    scores += FIRST_WORD_WORTH / (1 + ranks - ranks.min())
+    # The further a negation stands from its word, the less sure the match: "not bad tasting".
+    widths = np.diff(mentions.places[places[offsets[:-1]]])[:, 0]
+    scores -= np.maximum(np.log(widths / np.median(widths)), 0)
+    best = np.argsort(-scores, kind="stable")[: SHORTLIST * n]
+    quotes, scores = list(map(mentions.quote, numbers[best].tolist())), scores[best]
+    if label < len(model.labels):  # the data may have labels that the model lacks
+        for reach in (0, SURROUNDINGS):
+            read = [mentions.texts[one.row][max(one.start - reach, 0) : one.end + reach] for one in quotes]
+            scores += model.predict_proba(read, threads=threads)[:, label]
+    chosen: list[Quote] = []
+    for quote in (quotes[at] for at in np.argsort(-scores, kind="stable")):
+        if len(chosen) < n and not any(
+            old.row == quote.row or name_key(old.text) == name_key(quote.text) for old in chosen
+        ):
+            chosen.append(quote)
+    return chosen

@@ -1,0 +1,1 @@
+"""`evaluate`: a model's scores, and the rows behind them."""

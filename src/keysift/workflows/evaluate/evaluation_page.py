@@ -1,0 +1,114 @@
+"""The evaluation report: scores, plots, and a confusion matrix whose cells open their texts."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.files.html.highlight import named
+from keysift.files.html.page import render_page
+from keysift.model.explain.to_html import EXPLAINED_AT_ONCE, Cards
+from keysift.workflows.evaluate.changes import prediction, verdict
+from keysift.workflows.evaluate.evaluation import Cell, Evaluation
+from keysift.workflows.evaluate.evaluation_plots import plots
+
+MOST_IN_MATRIX, MOST_MISTAKES, MOST_SCORED = 20, 30, 500
+_RIGHT_WAITS = 3  # where the page cannot hold all, it takes this many of a mistake for each one that is right
+
+
+class Group(NamedTuple):
+    """Texts that the page can filter by."""
+
+    key: str
+    name: str
+    places: list[int]  # among the labelled rows
+
+
+def _cell_group(cell: Cell, places: list[int], names: dict[int | None, str]) -> Group:
+    actual, predicted = (names[number] for number in cell)
+    name = f"{actual}, rightly" if cell[0] == cell[1] else f"{actual}, taken for {predicted}"
+    return Group("cell{}-{}".format(*cell), name, places)
+
+
+def _outcome_groups(evaluation: Evaluation) -> dict[str, Group]:
+    scored, changes = evaluation.scored, evaluation.changes
+    groups = {"wrong": Group("wrong", "Mistakes", np.flatnonzero(~scored.is_right).tolist())}
+    for outcome in ("fixed", "broken", "still wrong"):
+        if rows := [one.row for one in changes.changed if one.outcome == outcome] if changes else []:
+            places = np.searchsorted(scored.rows, rows).tolist()
+            groups[outcome] = Group(outcome.replace(" ", "-"), f"Changed: {outcome}", places)
+    return groups
+
+
+def _in_matrix(cells: dict[Cell, Group], labels: int) -> list[int | None]:
+    """All labels, or those in the most mistakes; then None, if some cell has no label on one side."""
+    mistakes: Counter[int | None] = Counter()
+    for (actual, predicted), group in cells.items():
+        for number in (actual, predicted) * (actual != predicted):
+            mistakes[number] += len(group.places)
+    kept = sorted(range(labels), key=lambda number: -mistakes[number])[:MOST_IN_MATRIX]
+    return [*sorted(kept), *[None] * (None in mistakes)]
+
+
+def _fair_order(groups: list[Group], is_right: Array) -> Array:
+    """The groups take turns, so that a page with room for only some texts has some of every group."""
+    turns = np.full(len(is_right), len(is_right))
+    for group in groups:
+        turns[group.places] = np.minimum(turns[group.places], np.arange(len(group.places)))
+    return np.argsort(turns * np.where(is_right, _RIGHT_WAITS, 1), kind="stable")
+
+
+def _cards(evaluation: Evaluation, groups: list[Group]) -> Cards:
+    scored, labels, cards = evaluation.scored, list(evaluation.report.per_label), Cards()
+    changes = {one.row: one for one in evaluation.changes.changed} if evaluation.changes else {}
+    keys = defaultdict(list)
+    for group in groups:
+        for place in group.places:
+            keys[place].append(group.key)
+    order = _fair_order(groups, scored.is_right).tolist()
+    for start in range(0, len(order), EXPLAINED_AT_ONCE):
+        places = order[start : start + EXPLAINED_AT_ONCE]
+        rows = scored.rows[places].tolist()
+        found = scored.model.explain(
+            [scored.texts[row] for row in rows], against=True, threads=scored.threads
+        )
+        for place, row, explanation in zip(places, rows, found, strict=True):
+            heading = "✓ actual" if scored.is_right[place] else "✗ actual"
+            facts = [(heading, named(prediction(scored.truth, place, labels)))]
+            if row in changes:
+                facts += [("old model", named(changes[row].old)), ("change", changes[row].outcome)]
+            cards.add(row, explanation, keys[place], facts)
+            if cards.is_full:
+                return cards
+    return cards
+
+
+def render_evaluation(evaluation: Evaluation) -> str:
+    report, changes = evaluation.report, evaluation.changes
+    names: dict[int | None, str] = dict(enumerate(map(str, report.per_label)))
+    names[None] = named([])
+    by_size = sorted(evaluation.cells.items(), key=lambda item: -len(item[1]))
+    cells = {cell: _cell_group(cell, places, names) for cell, places in by_size}
+    in_matrix, outcomes = _in_matrix(cells, len(report.per_label)), _outcome_groups(evaluation)
+    is_whole = len(report.per_label) <= MOST_IN_MATRIX
+    mistakes = [] if is_whole else [cell for cell in cells if cell[0] != cell[1]][:MOST_MISTAKES]
+    cells = {cell: group for cell, group in cells.items() if cell in mistakes or set(cell) <= set(in_matrix)}
+    groups = [*outcomes.values(), *cells.values()]
+    return render_page(
+        "evaluation.html",
+        report=report,
+        multilabel=evaluation.scored.model.multilabel,
+        changes=changes,
+        verdict=changes and verdict(changes),
+        plots=plots(report, evaluation.coverage),
+        coverage=evaluation.coverage,
+        scores=sorted(report.per_label.items(), key=lambda item: -item[1].support)[:MOST_SCORED],
+        names=names,
+        in_matrix=in_matrix,
+        cells=cells,
+        mistakes=mistakes,
+        outcomes=outcomes,
+        groups=groups,
+        cards=_cards(evaluation, groups),
+    )

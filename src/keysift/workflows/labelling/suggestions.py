@@ -1,0 +1,130 @@
+"""The rows most worth labelling next: typical ones while labels are scarce, and then unsure ones."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.core.checks import checked, whole_number
+from keysift.core.threads import thread_count
+from keysift.data.labels import read_labels
+from keysift.data.text.character_kinds import EMOJI, KIND
+from keysift.data.text.containers import as_texts
+from keysift.data.text.near_copies import group_copies
+from keysift.data.text.scanned_texts import ScannedTexts
+from keysift.data.text.word_ids import number_words
+from keysift.methods.losses import one_blas_thread
+from keysift.model.model import Model, Prediction, checked_model
+from keysift.workflows.labelling.kernel_herding import Variety
+
+if TYPE_CHECKING:
+    import polars
+
+# With fewer labelled rows a label, borderline texts would teach a wrong idea of what is usual for it.
+TYPICAL_FOR_A_LABEL = 8
+UNSURE_FOR_A_PICK = 5  # the shortlist's size, which leaves room for variety
+MOST_SCORED, MOST_CELLS = 20_000, 20_000_000  # texts, and texts times labels; of more, a sample is scored
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """A row to label. No name here is a usual one for a column of texts or labels, so `train` skips them."""
+
+    row: int  # texts[row] is the text
+    text: str
+    guess: Prediction  # as `predict` gives it
+    confidence: float  # in the likeliest label
+    evidence: str  # the key sentence; empty if none speaks for the guess
+
+
+def suggest(
+    model: Model,
+    texts: Iterable[str | None],
+    n: int = 50,
+    *,
+    labels: Iterable[Any] | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> list[Suggestion]:
+    """The `n` rows whose labels would teach the model most, or as many as there are.
+
+    No empty text is picked, and no two that are near-copies.
+
+    Args:
+        model: A model of any method.
+        texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
+        n: How many rows to pick.
+        labels: A label or None for each text. Labelled rows and their near-copies are not picked.
+        seed: The same model, texts and seed give the same rows.
+        threads: By default the cores that this process may use.
+    """
+    model = checked_model(model)
+    n, chance = checked("n", n, whole_number), np.random.default_rng(checked("seed", seed, whole_number))
+    given, threads = as_texts(texts), thread_count(threads)
+    rows, _ = read_labels([None] * len(given) if labels is None else labels, len(given))
+    is_labelled = np.array([row is not None for row in rows], np.bool_)
+    if is_labelled.all():
+        return []
+
+    def probabilities_of(rows: Array) -> Array:
+        return model.predict_proba([given[row] for row in rows.tolist()], threads=threads)
+
+    collection = ScannedTexts(given, model.ignore_rules, threads)
+    words = number_words(collection)
+    copies, with_words = group_copies(collection, words, threads), _rows_with_words(collection)
+    fresh = with_words[~np.isin(copies[with_words], copies[is_labelled])]
+    fresh = chance.permutation(fresh[np.unique(copies[fresh], return_index=True)[1]])
+    earlier = chance.permutation(with_words[is_labelled[with_words]])
+    with one_blas_thread():
+        picked = _pick(model, Variety(collection, words, probabilities_of), fresh, earlier, n).tolist()
+    found = model.explain([given[row] for row in picked], sentences=1, keywords=0, threads=threads)
+    return [
+        Suggestion(
+            row,
+            one.text,
+            list(one.by_label) if model.multilabel else one.label,
+            one.confidence,
+            next((span.text for span in one.sentences), ""),
+        )
+        for row, one in zip(picked, found, strict=True)
+    ]
+
+
+def _rows_with_words(texts: ScannedTexts) -> Array:
+    """Punctuation alone is nothing to label."""
+    rows = np.flatnonzero(np.diff(texts.text_words))
+    return np.asarray(rows[np.logical_or.reduceat(texts.kinds & KIND <= EMOJI, texts.text_words[rows])])
+
+
+def _pick(model: Model, variety: Variety, fresh: Array, earlier: Array, count: int) -> Array:
+    facts, labels = model.info(0), len(model.labels)
+    lacking = max(TYPICAL_FOR_A_LABEL * labels - max(facts["rows"], len(earlier)), 0)
+    typical = variety.choose(fresh, min(count, lacking), earlier)
+    count -= len(typical)
+    if not count:
+        return typical
+    shortlist = UNSURE_FOR_A_PICK * count
+    scored = fresh[~np.isin(fresh, typical)][: max(min(MOST_SCORED, MOST_CELLS // labels), shortlist)]
+    margins = _margins(variety.probabilities_of(scored), facts["threshold"])
+    unsure = scored[np.sort(np.argsort(margins, kind="stable")[:shortlist])]
+    return np.concatenate([typical, variety.choose(unsure, count, earlier[:0])])
+
+
+def _margins(probabilities: Array, threshold: float | None) -> Array:
+    """How far each text is from another prediction. Only a multi-label model has a threshold."""
+    if threshold is not None:
+        return np.asarray(np.abs(probabilities - threshold).min(1))
+    top = np.partition(probabilities, -2, axis=1)
+    return np.asarray(top[:, -1] - top[:, -2])
+
+
+def to_polars(suggestions: Sequence[Suggestion]) -> "polars.DataFrame":
+    """The columns to put beside the input's."""
+    import polars
+
+    names = ("guess", "confidence", "evidence")
+    return polars.DataFrame(
+        {name: [getattr(one, name) for one in suggestions] for name in names}, strict=False
+    )

@@ -1,0 +1,73 @@
+"""How well a term would serve a label as a keyword: by the texts that hold it, and by its meaning."""
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.data.label_hints import MatchedHints
+from keysift.data.text.scanner import word_hashes
+from keysift.data.text.terms import Terms
+from keysift.data.vectors.sentence_encoder import SentenceEncoder
+from keysift.data.vectors.word_table import unit
+
+F = np.float32
+KEYWORD_HIT, CLEAR_FIT = F(10), 3.0  # in spreads of the texts' likeness to a label
+LEAST_MEMBERS = 0.03  # so large a share of the texts will do for a label, even if fewer fit clearly
+LEAST_LIFT = 2.0  # how much likelier a term is in its label's texts than in the others
+LEAST_PURITY, LEAST_AGREEMENT = 0.65, 0.15  # shares of a term's texts; see `is_safe`
+LEAST_LIKENESS, MOST_BEHIND = 0.2, 0.05  # cosines: to a term's label, and short of that to the nearest
+
+
+def find_members(guide: MatchedHints, given: Array, is_labelled: Array) -> Array:
+    """(texts, labels) 1 where a text has a label, or clearly seems to."""
+    words, anchors = guide.words, guide.anchors
+    pooled = words.pooled(words.presence)
+    pooled = unit(pooled - pooled.mean(0))
+    fits = pooled @ unit(anchors.directions(words) + unit(given.T.astype(F) @ pooled)).T
+    fits /= fits.std(0) + F(1e-9)
+    fits += KEYWORD_HIT * np.minimum((guide.hits @ anchors.strengths).toarray(), 1)
+    least = np.clip(np.quantile(fits, 1 - LEAST_MEMBERS, axis=0), 0, CLEAR_FIT)
+    guessed = (fits >= fits.max(1, keepdims=True)) & (fits > least)
+    return np.where(is_labelled[:, None] & given.any(0), given, guessed).astype(F)
+
+
+def typicality(terms: Terms, members: Array) -> Array:
+    """(terms, labels) above 0 where a term sets a label's texts apart."""
+    inside, everywhere = terms.presence.T @ members, terms.presence.sum(0)[:, None]
+    # Long texts hold more of every term, so a label's size is counted in terms.
+    sizes = inside.sum(0) + F(1)
+    share = sizes / (everywhere.sum() + F(2))
+    lift = (inside + share) / (everywhere - inside + 1 - share) * (1 - share) / share
+    purity = np.maximum(inside / (everywhere + 2) - share, 0) / (1 - share)
+    is_own = inside >= inside.max(1, keepdims=True, initial=0)
+    return np.asarray(np.log1p(inside) ** 2 * purity * (lift >= LEAST_LIFT) * is_own)
+
+
+def is_safe(terms: Terms, members: Array, guesses: Array) -> Array:
+    """(terms, labels). A keyword that also marks other labels' texts would mislead training.
+
+    The guesses cover every text, and know that "World Cup" is not world news. But they can be wrong
+    about a whole kind of text, so they overrule the members only where they hardly ever agree.
+    """
+    if members.shape[1] == 1:
+        return np.ones((len(terms.lengths), 1), np.bool_)
+    inside = terms.presence.T @ members
+    of_members = inside / (terms.presence.T @ members.max(1) + 1)[:, None]
+    of_guesses = terms.presence.T @ guesses.astype(F) / (terms.presence.sum(0)[:, None] + 1)
+    return np.asarray((of_guesses >= LEAST_AGREEMENT) & (np.maximum(of_guesses, of_members) >= LEAST_PURITY))
+
+
+def _likeness(guide: MatchedHints, spellings: list[str], threads: int) -> Array:
+    words, anchors = guide.words, guide.anchors
+    if encoder := words.source and SentenceEncoder.of(words.source):
+        vectors = unit(encoder(encoder.tokens(spellings), threads))
+        return np.asarray(vectors @ anchors.encoded(encoder).T)
+    holders = words.holders(*word_hashes(spellings))
+    return np.asarray(words.pooled(holders) @ anchors.directions(words).T)
+
+
+def closeness(guide: MatchedHints, spellings: list[str], threads: int) -> Array:
+    """(terms, labels) above 0 where a term is close in meaning to a label, and no other is clearly closer."""
+    likeness = _likeness(guide, spellings, threads)
+    is_near = (likeness > LEAST_LIKENESS) & (likeness >= likeness.max(1, keepdims=True) - MOST_BEHIND)
+    # A name such as 7 means nothing, so there the texts alone decide.
+    return np.where(likeness.any(0), (likeness - LEAST_LIKENESS) * is_near, 1)

@@ -1,0 +1,55 @@
+"""Label the rows of some files, and show them as one page."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from keysift.core.phrasing import shortened
+from keysift.core.progress import Progress
+from keysift.files.cells import cell_text, is_blank, values_of
+from keysift.files.table import TableBatch
+from keysift.model.explain.to_html import EXPLAINED_AT_ONCE, Facts, ReportPage
+
+if TYPE_CHECKING:
+    from keysift.files.annotate import InputFiles
+    from keysift.model.model import Model
+
+_MOST_COLUMNS = 20
+
+
+def _other_cells(batch: TableBatch, files: "InputFiles", rows: slice) -> list[Facts]:
+    """The filled cells of each row, but for its text."""
+    texts = {
+        renamed.get(name, name)
+        for names, renamed in zip(files.text_columns, files.renamed, strict=True)
+        for name in names
+    }
+    names = [name for name in batch.columns if name not in texts][:_MOST_COLUMNS]
+    headings = [shortened(files.layout.headings.get(name) or name) for name in names]
+    return [
+        [
+            (heading, shortened(cell_text(cell)))
+            for heading, cell in zip(headings, cells, strict=True)
+            if not is_blank(cell)
+        ]
+        for cells in zip(*(values_of(batch.columns[name][rows]) for name in names), strict=True)
+    ]
+
+
+def report_of_files(
+    model: "Model", files: "InputFiles", counts: dict[str, Any], threads: int | None, progress: Progress
+) -> ReportPage:
+    """`counts` are options of `explain`."""
+    page = ReportPage(", ".join(Path(table.name).name for table in files.tables))
+    for batch, texts in files.texts():
+        done = 0
+        while done < len(texts):
+            if page.cards.is_full:
+                found = model.explain(texts[done:], sentences=0, keywords=0, threads=threads)
+            else:
+                rows = slice(done, done + EXPLAINED_AT_ONCE)
+                found = model.explain(texts[rows], against=True, threads=threads, **counts)
+                page.show(found, _other_cells(batch, files, rows))
+            page.count(found.to_polars(text=False))
+            done += len(found)
+        progress(f"Labelling, {page.rows:,} rows done", batch.share_read, 1)
+    return page

@@ -1,0 +1,144 @@
+"""predict -o x.html in a real browser, and bold keywords in a sheet."""
+
+from pathlib import Path
+
+import fastexcel
+import openpyxl
+import pytest
+from support import BASE_LABELS, BASE_TEXTS, HOSTILE, sample_reviews, topic_texts
+
+import keysift
+from keysift.model.explain import to_html as cards
+
+PHONE = {"viewport": {"width": 360, "height": 700}}
+
+
+def rows_shown(page):
+    return page.eval_on_selector_all("#cards article", "cards => cards.map(card => card.dataset.row - 1)")
+
+
+def test_the_report_filters_searches_and_sorts(run, visit, review_model):
+    texts = [*sample_reviews()[0][:110], "zzz qqq", "", "Café refund"]
+    review_model.save("m.keysift")
+    run.write_csv("in.csv", [("text", "shop"), *((text, f"shop{row}x") for row, text in enumerate(texts))])
+    assert "113 rows" in run("predict", "m.keysift", "in.csv", "-o", "out.html").stderr
+    found, page = list(review_model.explain(texts)), visit(Path("out.html"))
+    assert rows_shown(page) == list(range(50))
+    page.click("#more")
+    page.click("#more")
+    assert page.locator("#cards .text").all_text_contents() == texts
+    assert page.locator("#more").is_hidden()
+
+    billing = [row for row, one in enumerate(found) if one.label == "billing"]
+    page.select_option("#group", label="billing")
+    assert rows_shown(page) == billing
+    page.fill("#search", '"CHARGED twice" the')
+    wanted = [row for row in billing if "charged twice" in texts[row].lower() and "the" in texts[row].lower()]
+    assert rows_shown(page) == wanted != []
+    page.click("#shares [aria-pressed=true]")
+    for words, row in (("cafe refund", 112), ("shop77x", 77)):
+        page.fill("#search", words)
+        assert row in rows_shown(page)
+    page.fill("#search", "")
+    page.select_option("#certainty", "unsure")
+    assert rows_shown(page) == [row for row, one in enumerate(found) if one.unsure] != []
+    page.select_option("#certainty", "")
+    page.select_option("#order", "doubtful")
+    assert rows_shown(page)[:10] == sorted(range(113), key=lambda row: found[row].confidence)[:10]
+
+
+def test_the_two_sides_differ_without_colour_or_scripts(run, visit, review_model):
+    review_model.save("m.keysift")
+    text = "My parcel came. They owe me a refund.\n"
+    run("predict", "m.keysift", "-", "-o", "out.html", stdin=text)
+    page = visit(Path("out.html"), java_script_enabled=False)
+    assert page.locator("#cards em").all_text_contents() == ["They owe me a refund."]
+    assert page.locator("#cards mark").is_visible()
+    page = visit(Path("out.html"))
+    shape = "mark => ['fontStyle', 'textDecorationStyle'].map(name => getComputedStyle(mark)[name]).join(' ')"
+    assert [page.locator(f"#cards {tag}").first.evaluate(shape) for tag in ("mark", "em", "b", "i")] == [
+        "normal solid",
+        "italic solid",
+        "normal solid",
+        "italic wavy",
+    ]
+
+
+def test_markup_stays_text_and_fits_a_phone(run, visit):
+    keysift.train(BASE_TEXTS, [label + HOSTILE for label in BASE_LABELS]).save("m.keysift")
+    texts = ["שלום, refund בבקשה.", *[f"</template>{HOSTILE} refund " + "x" * 300] * 60]
+    run.write_csv("<i>.csv", [("text", HOSTILE), *((text, HOSTILE) for text in texts)])
+    run("predict", "m.keysift", "<i>.csv", "--text", "text", "--top", 2, "-o", "out.html")
+    page = visit(Path("out.html"), **PHONE)
+    page.click("#more")
+    assert page.locator("#cards .text").all_text_contents() == texts
+    assert set(page.locator("dt, dd").all_text_contents()) == {HOSTILE}
+    assert page.locator("#cards strong").first.text_content() == f"billing{HOSTILE}"
+    assert page.locator("img").count() == 0
+    assert page.locator("#cards .text").first.evaluate("text => text.matches(':dir(rtl)')")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.parametrize(("limit", "size"), [("MOST_CARDS", 10), ("MOST_CHARACTERS", 5_000)])
+def test_a_page_that_holds_only_part_says_so_and_counts_all(run, visit, monkeypatch, limit, size):
+    monkeypatch.setattr(cards, limit, size)
+    said = run("predict", "base.keysift", "base.csv", "-o", "out.html").stderr
+    page = visit(Path("out.html"))
+    held = len(rows_shown(page))
+    assert f"shows the first {held}" in said
+    assert f"first {held} of 36 texts" in page.inner_text(".partial")
+    assert page.locator("#shares .number").all_text_contents() == ["12 · 33.3%"] * 3
+
+
+def test_a_text_is_found_under_each_of_its_labels(visit, tagging_model, tmp_path):
+    texts = topic_texts(4, 10, seed=1, multilabel=True)[0]
+    (tmp_path / "out.html").write_text(tagging_model.explain(texts).to_html(), "utf-8")
+    page = visit(tmp_path / "out.html")
+    page.select_option("#group", label="0")
+    assert rows_shown(page) == [row for row, labels in enumerate(tagging_model.predict(texts)) if 0 in labels]
+
+
+def test_a_file_of_no_rows_gives_a_page_and_a_bad_place_is_refused(run):
+    run.write_csv("none.csv", [("text",)])
+    run("predict", "base.keysift", "none.csv", "-o", "out.html")
+    assert "0 texts" in Path("out.html").read_text("utf-8")
+    assert "no folder" in run.refusal("predict", "base.keysift", "base.csv", "-o", "nowhere/out.html")
+    Path("link.html").symlink_to("base.csv")
+    assert "replace the input" in run.refusal("predict", "base.keysift", "base.csv", "-o", "link.html")
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_keywords_are_bold_inside_the_key_sentence_of_a_sheet(run, tagging_model, multilabel):
+    texts = ["refund", "👍 My <r>refund</r>\n& the fee, =1.", "zzz", "Refund it. Also the invoice fee."]
+    if multilabel:
+        tagging_model.save("base.keysift")
+        texts = topic_texts(4, 3, seed=1, multilabel=True)[0]
+    run.write_csv("in.csv", [("text", "keywords"), *((text, "mine") for text in texts)])
+    for name in ("out.xlsx", "out.csv"):
+        run("predict", "base.keysift", "in.csv", "--sentences", 2, "-o", name)
+    header, *sheet = openpyxl.load_workbook("out.xlsx", rich_text=True).active.iter_rows()
+    column = [cell.value for cell in header].index("key_sentences")
+    rows = run.rows("predict", "base.keysift", "in.csv", "--sentences", 2)
+    for cells, plain, row in zip(sheet, run.read_csv("out.csv")[1:], rows, strict=True):
+        cell = cells[column]
+        assert str(cell.value or "") == plain[column]
+        runs = cell.value if isinstance(cell.value, list) else []
+        bold = (
+            [cell.value]
+            if cell.font.b
+            else [part.text for part in runs if getattr(part, "font", 0) and part.font.b]
+        )
+        assert sorted(bold) == sorted(
+            word["text"]
+            for word in row["keysift_keywords"]
+            for sentence in row["key_sentences"]
+            if sentence["start"] <= word["start"] < sentence["end"]
+            and word.get("label") == sentence.get("label")
+        )
+
+
+def test_bold_never_changes_the_text_of_a_cell(run):
+    run.write_csv("in.csv", [("text",), ("My \x01 refund _x0041_ fee",)])
+    run("predict", "base.keysift", "in.csv", "-o", "out.xlsx")
+    (row,) = fastexcel.read_excel("out.xlsx").load_sheet(0).to_polars().to_dicts()
+    assert row["key_sentences"] == row["text"]
