@@ -258,8 +258,7 @@ def test_unsure_also_marks_the_texts_that_were_trained_on():
     texts = sample_reviews()[0]
     model = keysift.train(texts, keywords={"billing": ["refund"], "delivery": ["parcel"]}, vectors="none")
     share = model.explain(texts).to_polars()["unsure"].mean()
-    assert share == pytest.approx(model.info()["unsure_share"], abs=0.05)  # that of the held-out texts
-    assert 0.25 <= share <= 0.75
+    assert 0.5 < share <= model.info()["unsure_share"]  # two keywords leave most of these reviews in doubt
 
 
 def test_a_label_that_only_the_keywords_name_takes_the_others_type():

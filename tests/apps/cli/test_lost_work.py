@@ -200,8 +200,8 @@ def test_a_shortened_suggestion_stands_for_the_whole_text(run):
     assert "Shortened" in run("suggest", "base.keysift", "a.csv", "-o", "s.xlsx").stderr
     type_into("s.xlsx", "label", "billing")
     assert "nothing to label" in run.refusal("suggest", "base.keysift", "a.csv", "s.xlsx")
-    with pytest.warns(UserWarning, match="suggest"):
-        examples = read_labelled_rows(
-            [Path("a.csv"), Path("s.xlsx")], ReadOptions(), ColumnRoles(), ColumnRoles(), labels_optional=True
-        )
+    examples = read_labelled_rows(
+        [Path("a.csv"), Path("s.xlsx")], ReadOptions(), ColumnRoles(), ColumnRoles(), labels_optional=True
+    )
+    assert examples.is_picked == [False, True]
     assert (examples.texts[1], examples.labels[1]) == (whole, "billing")
