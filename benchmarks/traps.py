@@ -8,7 +8,7 @@ from statistics import fmean
 import keysift
 from benchmarks import limits
 from benchmarks.bench import Bench
-from benchmarks.data import MULTI_LABEL_SETS, SINGLE_LABEL_SETS, Split, bury
+from benchmarks.data import MULTI_LABEL_SETS, SINGLE_LABEL_SETS, TRAP_SETS, Split, bury
 from benchmarks.few_labels import from_names
 from benchmarks.markdown import Row, percent, points, print_table
 
@@ -18,7 +18,7 @@ COPIES, DROPPED_WORDS = 3, 0.15
 CANNED = "Thank you for your message. We will get back to you soon."
 BENT_ROWS, BENT_SETS, CORRECTIONS = 1500, ["amazon_fine_food_binary", "ag_news", "nlbse24_issues"], 30
 NAMED_ROWS = 6000
-NAMED_SETS = [*SINGLE_LABEL_SETS, "airline_reasons", "nlbse24_issues", "germeval17", "amazon_leaf"]
+NAMED_SETS = [*SINGLE_LABEL_SETS, *TRAP_SETS]
 SMALL_DATA, SMALL_SETS = 250, ["imdb", "amazon_cat", "ag_news", "zh_hotel"]
 HIDDEN_LABELS = 10
 OFF_TOPIC_SET, NOISE_SET = "amazon_fine_food_binary", "imdb"
