@@ -1,5 +1,6 @@
 """Tell whether a person has worked in a file that a command is about to replace."""
 
+import codecs
 import os
 import re
 import warnings
@@ -11,9 +12,11 @@ from typing import NamedTuple
 
 from keysift.core.names import PREFIX, name_key
 from keysift.core.phrasing import quoted
+from keysift.core.text_file import open_text, reading
 from keysift.errors import KeysiftError
 from keysift.files.cells import is_blank, values_of
 from keysift.files.columns import LABEL
+from keysift.files.model_file import OPENING_BYTES, begins_as_model
 from keysift.files.readers import format_extension, open_table, reader_by_extension
 from keysift.files.readers.read_csv import find_shape, read_delimited
 from keysift.files.table import ReadOptions, Table
@@ -53,6 +56,16 @@ def is_workbook_as_written(path: Path) -> bool:
     return False
 
 
+def check_no_other_file(model_path: Path) -> None:
+    """A model replaces only a model. One that is named as such may be damaged."""
+    if model_path.suffix.lower() == ".keysift" or not has_content(model_path):
+        return
+    with reading(str(model_path)), model_path.open("rb") as file:
+        opening = file.read(OPENING_BYTES)
+    if not begins_as_model(opening):
+        raise would_lose(model_path, "is no keysift model, and may hold your work")
+
+
 def check_unedited(path: Path, *, to_fill_in: bool = False, label_column: str | None = None) -> None:
     """Refuse to replace a table of ours that a person has typed into.
 
@@ -85,10 +98,17 @@ def _is_saved_anew(path: Path) -> bool:
     return format_extension(path) == ".xlsx" and not is_workbook_as_written(path)
 
 
+def _header_encoding(path: Path) -> str:
+    """A spreadsheet may have saved it as UTF-16 or in any code page. Our headings are ASCII."""
+    with open_text(path, "latin-1") as file:
+        start = file.read(2).encode("latin-1")
+    return "utf-16" if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "latin-1"
+
+
 def _may_have_entries(path: Path) -> bool:
     """Told from the header, since an earlier output may be huge."""
-    if reader_by_extension(path) is read_delimited:  # Excel may have saved it in any code page
-        headings = find_shape(path, ReadOptions(encoding="latin-1", expected=_EXPECTED)).header
+    if reader_by_extension(path) is read_delimited:
+        headings = find_shape(path, ReadOptions(encoding=_header_encoding(path), expected=_EXPECTED)).header
     else:
         headings = list(_opened(path).headings)
     command, later = _written_by(headings)

@@ -17,6 +17,7 @@ from keysift.errors import KeysiftError
 FORMAT_VERSION = 3
 _KEY = "keysift"  # a single metadata key: several would be written in a different order each time
 _SIZE_BYTES = 8
+OPENING_BYTES = 64  # enough to tell a model, without reading a large data file that was given by mistake
 
 
 def _checksum(values: dict[str, Any], arrays: dict[str, Array]) -> str:
@@ -47,10 +48,14 @@ def _finite(text: str) -> float:
     return number
 
 
+def begins_as_model(content: bytes) -> bool:
+    return f'"{_KEY}":'.encode() in content
+
+
 def read_sections(path: Path) -> dict[str, Section]:
     with path.open("rb") as file:
-        content = file.read(64)  # enough to refuse a large data file that was given by mistake
-        if f'"{_KEY}":'.encode() not in content:
+        content = file.read(OPENING_BYTES)
+        if not begins_as_model(content):
             raise KeysiftError(
                 f"{path} is not a keysift model, or is damaged. Give a file that `keysift train` wrote."
             )

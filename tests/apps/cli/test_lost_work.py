@@ -94,6 +94,23 @@ def test_a_sheet_that_was_reworked_is_kept(run, data):
         assert "may hold your work" in run.refusal(*command, "-o", "s.csv")
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_filled_sheet_that_was_saved_as_utf_16_is_kept(run, data, encoding):
+    run(*SUGGEST, "-o", "s.csv")
+    fill_in("s.csv", "label")
+    Path("s.csv").write_text("\ufeff" + Path("s.csv").read_text("utf-8-sig"), encoding)
+    for command in (PREDICT, DIGEST, SUGGEST):
+        assert "may hold your work" in run.refusal(*command, "-o", "s.csv")
+
+
+@pytest.mark.parametrize("name", ["topics.txt", "notes"])
+def test_a_model_takes_the_place_of_no_other_kind_of_file(run, name):
+    Path(name).write_text("billing: refund\n")
+    assert f"{name} is no keysift model" in run.refusal("train", "base.csv", "-o", name)
+    Path(name).write_bytes(Path("base.keysift").read_bytes())
+    run("train", "base.csv", "-o", name)
+
+
 def test_a_label_column_of_any_name_is_watched(run):
     run.write_csv("a.csv", [("team", "category", "text"), *(("", "toys", text) for text in BASE_TEXTS)])
     command = (*SUGGEST, "--label", "team", "-o", "s.csv")

@@ -133,8 +133,9 @@ def checkpoint_of(model_path: Path) -> Path:
     return Path(f"{model_path}.checkpoint")
 
 
-def check_not_a_table(output: Path) -> None:
+def check_model_output(output: Path) -> None:
     """`-o *.csv` or a slip of the hand must not put a model in place of data."""
+    from keysift.files.edit_guard import check_no_other_file
     from keysift.files.readers import is_table_name
 
     if is_table_name(output):
@@ -142,6 +143,7 @@ def check_not_a_table(output: Path) -> None:
             f"{str(output)!r} is the name of a table. Give the model one like reviews.keysift.",
             param_hint="-o",
         )
+    check_no_other_file(output)
 
 
 def parts_to_strip(values: list[str]) -> list[str]:

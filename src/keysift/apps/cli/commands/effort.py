@@ -29,7 +29,7 @@ def effort(
         raise BadParameter("give both EFFORT and -o OUT to write a model, or neither to see the choices.")
     if output:
         check_writable(output)
-        options.check_not_a_table(output)
+        options.check_model_output(output)
     model = keysift.load(model_path)
     if share is None:
         share = model.info(0)["settings"].get("effort", 0)

@@ -113,7 +113,7 @@ def train(
     if no_labels and (label or not (keywords or like)):
         raise typer.BadParameter("it needs --keywords, and cannot go with --label.", param_hint="--no-labels")
     checkpoint = options.checkpoint_of(output)
-    options.check_not_a_table(output)
+    options.check_model_output(output)
     check_writable(output)
     choices["ignore_words"] = ignore_words and read_words(ignore_words)
     choices["keywords"] = keywords and read_keywords(keywords)
