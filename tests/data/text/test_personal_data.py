@@ -33,6 +33,7 @@ def hidden(texts, words=()):
         "mailto:«a@b.se»?subject «ann＠example.org» «ann&#64;example.org» «1@163.com»",
         "to «ann @ example.it» or «ann . lee @ mail . example . com»",
         "to «ann @example.org» or «ann@ example.org»",
+        "to «ann @ example . ai», «ann @example.app» or «ann @ example . fi»",
         "Done. «ann @ example.org» or «ann@example. com» now",
         "to «ann [at] example [dot] org» or «ann (dot) lee(at)example.org» now",
         "请联系«ann@example.org»谢谢 «用户@例子.广告» «иван@пример.рф»",

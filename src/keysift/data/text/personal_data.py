@@ -46,7 +46,9 @@ _ROLES = {
     JOINER: "- _ + % = & ' \"",
     SPELT_AT: "at",
     SPELT_DOT: "dot",
-    ENDING: "com org net edu gov mil int info biz io co uk de fr ru cn jp au ca nl br eu ch pl es se dk",
+    # None that often begins a sentence, as "it", "in" and "no" do.
+    ENDING: "com org net edu gov mil int info biz io co ai app dev xyz tech uk de fr ru cn jp au ca nl "
+    "br eu ch pl es se dk fi cz sk hu ro pt gr tr ua ie nz za mx ar cl kr tw hk sg vn",
 }
 
 _LETTER_BITS, _TOP_BITS = np.uint64(0x4040404040404040), np.uint64(0x8080808080808080)
