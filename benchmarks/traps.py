@@ -4,6 +4,7 @@ import random
 import re
 from collections.abc import Iterator
 from statistics import fmean
+from string import ascii_lowercase
 
 import keysift
 from benchmarks import limits
@@ -16,6 +17,7 @@ SEEDS = range(3)
 COMMON_TO_RARE = 20
 COPIES, DROPPED_WORDS = 3, 0.15
 CANNED = "Thank you for your message. We will get back to you soon."
+FORM_LETTER = "Dear {name}, your request {number} was received and is being handled."
 BENT_ROWS, BENT_SETS, CORRECTIONS = 1500, ["amazon_fine_food_binary", "ag_news", "nlbse24_issues"], 30
 NAMED_ROWS = 6000
 NAMED_SETS = [*SINGLE_LABEL_SETS, *TRAP_SETS]
@@ -63,17 +65,27 @@ def with_near_copies(split: Split) -> Split:
     return copies.sample(len(copies.texts), seed=0)
 
 
+def form_letters(count: int) -> list[str]:
+    chance = random.Random(0)
+    names = ["".join(chance.choices(ascii_lowercase, k=6)) for _ in range(count)]
+    return [FORM_LETTER.format(name=name, number=chance.randrange(10_000)) for name in names]
+
+
 def printed_row(case: str, models: list["keysift.Model"], test: Split) -> Row:
-    tested = fmean(model.evaluate(*test).accuracy for model in models)
-    if any(model.validation is None for model in models):
-        return {"training data": case, "printed": "too few rows", "test": percent(tested), "gap": ""}
-    printed = fmean(model.validation.accuracy for model in models)
-    return {
+    reports = [model.evaluate(*test) for model in models]
+    tested = fmean(report.accuracy for report in reports)
+    of_sure = [report.sure_accuracy for report in reports if report.sure_accuracy is not None]
+    row = {
         "training data": case,
-        "printed": percent(printed),
+        "printed": "too few rows",
         "test": percent(tested),
-        "gap": points(printed - tested),
+        "gap": "",
+        "accuracy of the sure": percent(fmean(of_sure) if of_sure else None),
     }
+    if any(model.validation is None for model in models):
+        return row
+    printed = fmean(model.validation.accuracy for model in models)
+    return row | {"printed": percent(printed), "gap": points(printed - tested)}
 
 
 def thread_of(post: str) -> str:
@@ -90,6 +102,7 @@ def printed_score_rows(bench: Bench) -> Iterator[Row]:
             f"{BENT_ROWS:,} texts": keysift.train(texts, labels),
             f"{COPIES} near-copies of each": keysift.train(*with_near_copies(some)),
             "a canned text": keysift.train(texts + [CANNED] * canned, labels + labels[:1] * canned),
+            "a form letter": keysift.train(texts + form_letters(canned), labels + labels[:1] * canned),
             f"{CORRECTIONS} corrections": keysift.train(
                 texts, labels, corrections={one.row: one.suggested for one in suspects}
             ),

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 import keysift
 from benchmarks.data import Split
 from benchmarks.markdown import Row, times
-from tests.nets.plain_leham import PlainLeHam
+from tests.methods.nets.plain_leham import PlainLeHam
 
 BATCH_SIZE, PLAIN_BATCHES = 100, 8
 
