@@ -1,7 +1,7 @@
 # See docs/serving.md.
 FROM python:3.12-slim
 
-# For a neural model: --build-arg EXTRAS=serve,nets
+# For a neural model: --build-arg EXTRAS=serve,nets. The README lists the other extras.
 ARG EXTRAS=serve
 COPY pyproject.toml README.md LICENSE /source/
 COPY src /source/src

@@ -3,10 +3,21 @@ PYTHON ?= python3
 # Pinned, since an unpinned torch may be a CUDA build of several gigabytes.
 TORCH = torch==2.13.0
 
-.PHONY: demo test bench papers deep
+.PHONY: demo check test bench papers deep
 
 demo: .venv-demo/installed
 	.venv-demo/bin/keysift demo
+
+# Without PyTorch and PySpark, mypy cannot judge the code that is built on them. `make test` does.
+NEEDS_HEAVY_TYPES = methods/nets/|methods/deep/(fine_tuning|onnx_export)|apps/spark/
+
+check: export NUMBA_CACHE_DIR ?= $(CURDIR)/.venv-check/kernels
+check: .venv-check/installed
+	.venv-check/bin/ruff check
+	.venv-check/bin/ruff format --check
+	.venv-check/bin/lint-imports --no-cache
+	.venv-check/bin/mypy --cache-dir .venv-check/mypy --follow-imports silent --exclude '$(NEEDS_HEAVY_TYPES)'
+	.venv-check/bin/pytest --quick --numprocesses 2 --dist loadfile
 
 test: .venv-test/installed
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
@@ -15,6 +26,7 @@ test: .venv-test/installed
 		echo "The tests of Spark will be skipped. To run them: sudo apt-get install default-jre-headless"
 	.venv-test/bin/ruff check
 	.venv-test/bin/ruff format --check
+	.venv-test/bin/lint-imports --no-cache
 	.venv-test/bin/mypy
 	.venv-test/bin/pytest --numprocesses 2 --dist loadfile
 
@@ -34,7 +46,8 @@ deep: $(if $(DATA),.venv-papers/installed)
 	.venv-papers/bin/python -m benchmarks.deep "$(DATA)" .deep $(ARGS)
 
 .venv-test/installed .venv-papers/installed: PINS = $(TORCH)
-.venv-test/installed: EXTRA = [test,nets,serve,spark]
+.venv-check/installed: EXTRA = [check,compare,parquet,serve]
+.venv-test/installed: EXTRA = [check,test,compare,nets,serve,spark]
 .venv-papers/installed: EXTRA = [bench,nets]
 .venv-bench/installed: EXTRA = [bench,serve,spark]
 

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import tempfile
 
@@ -11,10 +12,39 @@ OWN_CACHE = None if "NUMBA_CACHE_DIR" in os.environ else tempfile.mkdtemp(prefix
 if OWN_CACHE:
     os.environ["NUMBA_CACHE_DIR"] = OWN_CACHE
 
+SLOW_FIXTURES = {"browser", "tiny_encoder"}
+SLOW_FILE = re.compile(r"^pytestmark = (\[\s*)?pytest\.mark\.slow\b", re.MULTILINE)
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the slow tests")
+
+
+def pytest_configure(config):
+    if config.getoption("quick"):
+        # A test that needs a download and lacks the mark then fails, even where the model is cached.
+        os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": os.devnull}
+
+
+def pytest_ignore_collect(collection_path, config):
+    """A file that is slow as a whole is not even imported: the libraries that it needs may be absent."""
+    if config.getoption("quick") and collection_path.match("test_*.py"):
+        return bool(SLOW_FILE.search(collection_path.read_text("utf-8"))) or None
+    return None
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_slow(item):
+        return item.get_closest_marker("slow") or SLOW_FIXTURES.intersection(item.fixturenames)
+
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
+        items[:] = [item for item in items if not is_slow(item)]
 
 
 def pytest_unconfigure():

@@ -32,9 +32,11 @@ PROBE_LABELS = list(WORDS)
 PROJECT = Path(__file__).parents[1]
 FROZEN_MODELS = PROJECT / "tests" / "frozen"
 SHARED_DATA = PROJECT.parent / "shared" / "data"
-needs_shared = pytest.mark.skipif(
-    not SHARED_DATA.is_dir(), reason="the public data sets are not beside the project"
-)
+
+
+def needs_shared(test):
+    reason = "the public data sets are not beside the project"
+    return pytest.mark.slow(pytest.mark.skipif(not SHARED_DATA.is_dir(), reason=reason)(test))
 
 
 @cache

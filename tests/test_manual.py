@@ -20,7 +20,7 @@ from keysift.apps.cli import app
 from keysift.data.vectors.sources import DEFAULT_VECTORS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 TEXTS, LABELS = sample_reviews()
 # A command line, or a Python block, in which one of these is found.
 NOT_RUN = {

@@ -4,6 +4,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from keysift.core.extras import missing_modules
 from keysift.errors import KeysiftError, KeysiftWarning
 from keysift.version import __version__
 
@@ -56,6 +57,8 @@ __all__ = [
     "suggest",
     "train",
 ]
+if missing_modules("sklearn"):  # or `import *` and `help` would fail on a plain install
+    __all__.remove("KeysiftClassifier")
 
 # Imported on first use: numba takes half a second, which `keysift --help` should not wait for.
 _HOMES = {

@@ -4,13 +4,17 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 from keysift.api import train
 from keysift.core.arrays import Array
+from keysift.core.extras import require
 from keysift.errors import KeysiftError
 from keysift.model.explain.explanation import Explanations
+
+require("sklearn", "KeysiftClassifier")
+
+from sklearn.base import BaseEstimator, ClassifierMixin  # noqa: E402
+from sklearn.utils.validation import check_is_fitted  # noqa: E402
 
 
 def _one_column(table: Any) -> Any:

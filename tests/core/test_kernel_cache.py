@@ -11,7 +11,10 @@ from support import run_python
 import keysift
 from keysift.core import kernels
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX owners and limits")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX owners and limits"),
+]
 
 SOURCES = {
     "__init__.py": "",

@@ -128,6 +128,7 @@ def test_weights_in_bfloat16(tiny_encoder, tmp_path):
     np.testing.assert_allclose(halved, whole, atol=0.05)
 
 
+@pytest.mark.slow
 def test_a_multilingual_vocabulary_gives_its_everyday_words():
     words = set(common_words(MULTILINGUAL, "abc", 25_000))
     assert words >= {"terrible", "broken", "rechnung"}

@@ -18,6 +18,7 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from keysift.core.extras import EXTRAS
 from keysift.core.text_file import BATCH_CHARACTERS, open_text
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError, KeysiftWarning
 from keysift.files.cells import values_of
@@ -122,6 +123,13 @@ def test_every_spelling_gives_the_same_rows(read, name):
     assert read(name, SAME_ROWS[name]) == ROWS
 
 
+@pytest.fixture(params=["PyArrow", "Polars alone"])
+def either_install(request, monkeypatch):
+    if request.param == "Polars alone":
+        monkeypatch.setitem(EXTRAS, "parquet", ("a_module_that_is_not_installed",))
+
+
+@pytest.mark.usefixtures("either_install")
 def test_one_large_row_group_comes_in_small_batches(tmp_path):
     texts = [f"{row} {'fee ' * 500}" for row in range(8000)]
     pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet")
@@ -130,14 +138,21 @@ def test_one_large_row_group_comes_in_small_batches(tmp_path):
     assert max(batch.str.len_bytes().sum() for batch in batches) < 1.5 * BATCH_CHARACTERS
 
 
+@pytest.mark.usefixtures("either_install")
 def test_parquet_types_of_spark_and_of_polars(tmp_path):
-    rows = [{"until": datetime(9999, 12, 31)}]
+    never = datetime(9999, 12, 31)
+    rows = [{"until": never, "terms": [{"until": never}]}]
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet", flavor="spark", store_schema=False)
     assert rows_of(tmp_path / "a.parquet") == rows
     pl.DataFrame({"id": [2**100]}, {"id": pl.Int128}).write_parquet(tmp_path / "b.parquet")
     assert rows_of(tmp_path / "b.parquet") == [{"id": 2**100}]
+    precise = pl.Series("at", [1_234_567_891], pl.Datetime("ns"))
+    precise.to_frame().write_parquet(tmp_path / "c.parquet")
+    [batch] = open_table(tmp_path / "c.parquet", ReadOptions()).batches()
+    assert batch.columns["at"].equals(precise, check_dtypes=True)
 
 
+@pytest.mark.usefixtures("either_install")
 def test_parquet_with_a_damaged_page_is_refused(read):
     out = io.BytesIO()
     pl.DataFrame(ROWS).write_parquet(out)
@@ -153,6 +168,7 @@ def test_lines_do_not_depend_on_where_a_block_ends(tmp_path, monkeypatch, text, 
         assert list(file.lines()) == io.StringIO(text, newline="" if keep else None).readlines()
 
 
+@pytest.mark.usefixtures("either_install")
 def test_parquet_with_brackets_in_its_name(read):
     out = io.BytesIO()
     pl.DataFrame(ROWS).write_parquet(out)

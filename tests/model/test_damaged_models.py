@@ -88,6 +88,7 @@ def use(model, texts):
         assert np.isfinite(model.with_effort(point["effort"]).predict_proba(texts)).all()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::keysift.KeysiftWarning")
 @pytest.mark.parametrize("frozen", MODELS, ids=lambda path: path.stem)
 def test_a_changed_model_is_refused_or_works(frozen, tmp_path):

@@ -69,6 +69,7 @@ def changed_values(_):
     return None, "text", -1, [], {}
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(("part", "changes"), [("arrays", changed_arrays), ("values", changed_values)])
 @pytest.mark.parametrize("trained", ["base_model", "tagging_model"])
@@ -97,6 +98,7 @@ def test_a_tampered_file_with_a_right_checksum_is_refused_or_harmless(
     assert harmful == []
 
 
+@pytest.mark.slow
 def test_the_bytes_do_not_depend_on_the_threads_that_blas_may_use(tmp_path):
     code = "import sys, keysift, support; keysift.train(*support.sample_reviews()).save(sys.argv[1])"
     for threads in "12":

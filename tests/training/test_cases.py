@@ -31,6 +31,7 @@ def test_unknown_words_give_an_unsure_result_without_evidence(base_model, text):
     assert found.keywords == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("threads", "hash_seed"), [(1, "1"), (4, "2")])
 def test_a_fresh_process_trains_the_same_model(base_model, tmp_path, threads, hash_seed):
     code = """

@@ -59,6 +59,7 @@ def glove(tmp_path):
     return tmp_path / "glove.txt"
 
 
+@pytest.mark.slow
 def test_names_alone_give_an_ordinary_model(named_model):
     assert named_model.predict(PROBES) == PROBE_LABELS
     assert named_model.validation is None
@@ -110,6 +111,7 @@ def test_names_count_as_words():
     assert model.predict(PROBES) == names
 
 
+@pytest.mark.slow
 def test_the_multilingual_choice():
     words = {"еда": ["суп", "хлеб", "сыр", "ужин"], "спорт": ["футбол", "матч", "тренер", "гол"]}
     texts = [f"Вчера: {one} и {two}." for own in words.values() for one in own for two in own if one != two]
@@ -183,6 +185,7 @@ def test_the_score_on_random_labels_is_chance():
     assert np.mean(scores) < 0.6
 
 
+@pytest.mark.slow
 def test_without_keywords_unlabelled_rows_stay_out_and_nothing_is_fetched():
     code = (
         "import sys, keysift; from support import *; "

@@ -126,6 +126,7 @@ def test_the_sample_tells_usual_texts_from_strange_ones(on_shards):
     assert [one.unsure_reason for one in found] == ["unfamiliar", "unfamiliar", "too long"]
 
 
+@pytest.mark.slow
 def test_rare_labels_skew_neither_the_checks_nor_the_share_of_unsure_texts(on_shards):
     chance, (texts, labels) = random.Random(0), topic_texts(2, 1000)
     rare = [label for label in range(2, 12) for _ in range(20)] + list(range(12, 90))
@@ -188,6 +189,7 @@ def test_refusals(on_shards, tmp_path, monkeypatch):
         on_shards(texts, labels)
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.lists(any_text | st.none(), max_size=6))
 def test_a_stream_trains_the_model_of_a_list(extra):

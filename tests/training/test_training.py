@@ -172,6 +172,7 @@ def test_one_huge_text_among_small_ones():
     assert keysift.train([*BASE_TEXTS, huge], [*BASE_LABELS, "billing"]).predict(PROBES) == PROBE_LABELS
 
 
+@pytest.mark.slow
 def test_more_labels_than_the_dense_layout_holds():
     assert keysift.train(*topic_texts(130, 12)).evaluate(*topic_texts(130, 2, seed=1)).accuracy > 0.9
 
@@ -186,6 +187,7 @@ def test_scores_on_public_data_are_high_and_hold(name, floor):
     assert model.test.calibration_error < 0.04
 
 
+@pytest.mark.slow
 def test_many_labels_with_few_rows_each_learn_from_words_seen_once():
     model = keysift.train(*topic_texts(300, 5))
     assert model.evaluate(*topic_texts(300, 2, seed=2)).accuracy > 0.8

@@ -11,7 +11,8 @@ from matplotlib.text import Text
 from support import BASE_LABELS, BASE_TEXTS, FILLER, PROBE_LABELS, PROBES, PROJECT, topic_texts
 
 import keysift
-from keysift import Comparison, ComparisonRow, KeysiftError, KeysiftWarning, api
+from keysift import Comparison, ComparisonRow, KeysiftError, KeysiftWarning
+from keysift.methods.registry import METHODS
 from keysift.methods.sift.sift import Sift
 from keysift.workflows.compare.plot import draw_comparison
 
@@ -35,7 +36,7 @@ class Spy(Sift):
 
 @pytest.fixture
 def seen(monkeypatch):
-    monkeypatch.setitem(api.METHODS, "spy", "keysift.methods.sift.sift:Spy")
+    monkeypatch.setitem(METHODS, "spy", "keysift.methods.sift.sift:Spy")
     monkeypatch.setattr("keysift.methods.sift.sift.Spy", Spy, raising=False)
     monkeypatch.setattr(Spy, "seen", [], raising=False)
     return Spy.seen
@@ -194,7 +195,7 @@ def test_mistakes_are_refused_before_any_training(seen, arguments, message):
 def _crowded():
     rows = [
         ComparisonRow(name, accuracy, (accuracy - 0.004, accuracy + 0.004), texts_per_second=speed)
-        for place, name in enumerate(["tfidf", *api.METHODS])
+        for place, name in enumerate(["tfidf", *METHODS])
         for accuracy, speed in [(0.9 - place % 3 / 1000, 200_000 if place < 2 else 500 + 10 * place)]
     ]
     return Comparison((*rows, ComparisonRow("broken", error="no")), "test", 100, 100, False, 1)
@@ -205,7 +206,7 @@ def test_no_name_in_the_plot_covers_another():
     (axes,) = figure.axes
     figure.draw_without_rendering()
     boxes = [Text.get_window_extent(name) for name in axes.texts]  # without the line to its mark
-    assert len(boxes) == len(api.METHODS) + 1
+    assert len(boxes) == len(METHODS) + 1
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
     assert all(axes.get_window_extent().count_contains(box.corners()) == 4 for box in boxes)
 

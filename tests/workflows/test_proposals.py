@@ -30,6 +30,7 @@ TICKETS = [
 SEEDS = {"shipping": ["parcel"], "billing": ["refund"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vectors", [None, "none"])
 def test_own_words_come_first_and_then_their_company(vectors):
     proposed = propose_keywords(TICKETS, SEEDS, vectors=vectors)

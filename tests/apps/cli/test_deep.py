@@ -138,6 +138,7 @@ def test_effort_refuses(run):
         run("effort", "all.keysift", *arguments, code=2)
 
 
+@pytest.mark.slow
 def test_the_analyses_take_a_deep_model(run):
     scores = json.loads(run("evaluate", "all.keysift", "base.csv", "-o", "scores.html", "--json").stdout)
     assert scores["rows"] == len(BASE_TEXTS)

@@ -74,6 +74,7 @@ def test_json_rows_keep_their_own_spelling(run):
         run(*PREDICT, "a.jsonl", "-o", output)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("output", ["o.csv", "o.jsonl", "o.parquet"])
 def test_columns_and_types_that_first_appear_late(run, output):
     early = [{"text": "fee", "n": 1, "mixed": 1, "meta": {"a": 1}}] * BATCH_ROWS
@@ -182,6 +183,7 @@ def test_text_stays_text_in_a_spreadsheet(run):
     assert all(row[1].data_type == "s" and not row[1].hyperlink for row in sheet_cells("o.xlsx"))
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(cells=st.lists(st.text('ab ,;\t"\r\n\u2028é😀<&', min_size=1), min_size=1, max_size=5))
 def test_any_cell_survives_any_format(run, cells):

@@ -46,6 +46,7 @@ def test_a_line_is_answered_as_it_comes_and_a_closed_pipe_ends_quietly(run):
         assert [line for line in process.stderr if b"Compiling" not in line] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("output", "number"), [("o.parquet", signal.SIGINT), ("o.csv", signal.SIGTERM)])
 def test_an_interrupted_run_leaves_the_old_file_whole(run, output, number):
     Path(output).write_text("old")
@@ -89,6 +90,7 @@ def test_the_next_run_clears_what_a_killed_one_left_but_not_what_a_live_one_has(
     assert leftovers() == set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("output", ["o.csv", "o.xlsx", "o.parquet"])
 def test_a_full_disk_leaves_the_old_file_whole(run, output):
     run("predict", "base.keysift", "base.csv")  # so that the limit below meets no compiled kernel being saved

@@ -66,6 +66,7 @@ def test_requests_at_once_each_get_their_own_answer(server):
     assert alone[-1] == server.results(BASE_TEXTS, top=1) * 400
 
 
+@pytest.mark.slow
 def test_small_requests_are_answered_while_a_large_one_runs(server):
     with ThreadPoolExecutor(1) as pool:
         body = json.dumps({"texts": ["My parcel is late. " * 7] * 100_000})
@@ -140,6 +141,7 @@ def test_info_and_metrics(server, served_model):
     assert "secret" not in metrics
 
 
+@pytest.mark.slow
 def test_a_file_comes_back_labelled_and_is_not_kept(server):
     response = server.post(
         "/label-file", params={"name": "../my é.csv"}, content=b"id;Review\n007;Late parcel\n"
@@ -169,6 +171,7 @@ def swelling(name):
     return file.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.csv.gz", "a.xlsx", "a.parquet", "sparse.xlsx"])
 def test_a_file_that_unpacks_far_beyond_the_limit(server, name):
     assert server.post("/label-file", params={"name": name}, content=swelling(name)).status_code == 413
@@ -201,6 +204,7 @@ def test_it_will_not_start_unguarded(options, token, message):
     assert message in result.stderr
 
 
+@pytest.mark.slow
 def test_an_upload_outlasts_a_signal_to_the_whole_group(serving, served_model):
     with serving(served_model) as server, ThreadPoolExecutor(1) as pool:
         upload = pool.submit(server.post, "/label-file?name=a.csv", content=b"text\nlate parcel\n")
@@ -220,6 +224,7 @@ def test_a_port_in_use(server):
     assert (done.returncode, done.stderr.startswith("Error: Cannot listen")) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_token_a_neural_model_and_the_end(serving, tmp_path):
     model = keysift.load(FROZEN_MODELS / "format-1-han.keysift")
     (tmp_path / "token").write_text(f"\ufeff{TOKEN}\r\n", "utf-8")
@@ -242,6 +247,7 @@ def test_a_token_a_neural_model_and_the_end(serving, tmp_path):
         assert server.process.wait(60) == 143
 
 
+@pytest.mark.slow
 def test_the_api_keeps_to_its_description(serving, tagging_model, tmp_path):
     with serving(tagging_model) as server:
         checks = (

@@ -4,6 +4,8 @@ import pytest
 from playwright.sync_api import expect
 from support import deep_model
 
+pytestmark = pytest.mark.slow
+
 SENTENCES = ["Très 👍🏽 bon.", "Refund the invoice."]
 TEXT = " ".join(SENTENCES)
 

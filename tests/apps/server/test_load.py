@@ -15,7 +15,10 @@ from support import FROZEN_MODELS
 import keysift
 from keysift.errors import MAX_REQUEST_BYTES
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks at processes in /proc")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="looks at processes in /proc"),
+]
 
 UPLOAD, TABLE = "/label-file?name=a.csv", b"text\nlate parcel\n"
 

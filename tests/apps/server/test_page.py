@@ -4,6 +4,8 @@ import pytest
 from playwright.sync_api import expect
 from support import HOSTILE
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "a-token-that-is-long-enough"
 
 

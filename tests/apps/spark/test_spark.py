@@ -39,7 +39,10 @@ from keysift.methods.sift.fit import cocoa  # noqa: E402
 from keysift.model.options import Options  # noqa: E402
 from keysift.spark import predict, train  # noqa: E402
 
-pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas"),
+]
 QUICK = {"recipe": "tone", "cost": 1.0, "rounds": 1}
 EXAMPLES = re.findall(r"```python\n(.*?)```", (PROJECT / "docs/spark.md").read_text("utf-8"), re.DOTALL)
 

@@ -21,7 +21,10 @@ from pyspark.sql import SparkSession, functions
 
 from keysift.spark import predict, train
 
-pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas"),
+]
 SERVER = """
 import sys
 from pyspark.sql import SparkSession

@@ -32,6 +32,8 @@ from keysift.core.progress import Notice
 from keysift.files.model_file import read_sections, to_bytes
 from keysift.methods.nets import training_loop as loop
 
+pytestmark = pytest.mark.slow
+
 FROZEN = FROZEN_MODELS / "format-2-deep.keysift"
 ROOM = 30
 

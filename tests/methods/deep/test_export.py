@@ -13,6 +13,8 @@ from keysift.methods.deep.onnx_export import Export
 from keysift.methods.deep.runtime import Runtime
 from keysift.methods.nets.transformer import Encoder
 
+pytestmark = pytest.mark.slow
+
 ROOM, PIECES = 30, 50
 SIZES = {"vocab_size": PIECES, "hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
 # Those whose positions differ most from BERT's, which the other tests use.

@@ -13,7 +13,10 @@ from support import BASE_LABELS, BASE_TEXTS, PROBE_LABELS, PROBES, any_text, spa
 import keysift
 from keysift.methods.registry import METHODS, method_named
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(reads only the start|encoder helps|encoder did not help)")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore:.*(reads only the start|encoder helps|encoder did not help)"),
+]
 SMALL = {"dim": 24, "units": 16, "maps": 16, "learning_rate": 0.01, "epochs": 5}
 BATCH = [*PROBES, "", "refund", "?!", "Très bon. Would buy twice."]
 

@@ -26,6 +26,8 @@ from keysift.methods.nets.recurrent import (
     HierarchicalRnn,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def seeded():

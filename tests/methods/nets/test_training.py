@@ -12,6 +12,8 @@ import keysift
 from keysift import KeysiftError, KeysiftWarning
 from keysift.data.vectors.sources import load_vectors
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"dim": 16, "units": 8, "learning_rate": 0.01, "epochs": 3}
 
 

@@ -15,6 +15,7 @@ from keysift.training import out_of_core as scale_training
 LABELS = 70
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("multilabel", [False, True])
 def test_shortlists_learn_every_label_whatever_the_threads(multilabel, tmp_path):
     data, test = (topic_texts(LABELS, 24, seed, multilabel) for seed in (0, 1))
@@ -37,6 +38,7 @@ def test_labels_of_one_row_or_of_no_known_phrase_are_no_trouble():
     assert model.predict(["zebra", texts[5]]) == [LABELS, labels[5]]
 
 
+@pytest.mark.slow
 def test_a_text_whose_gates_are_all_shut_still_teaches():
     """Five rows a label show 87% of the cues. One that only its own row has is unknown out of fold."""
     model = keysift.train(*topic_texts(500, 5))

@@ -89,11 +89,9 @@ class WordTable:
 
     def _learnt(self) -> Array:
         """Latent semantic analysis: words are alike if they share texts."""
-        from sklearn.utils.extmath import randomized_svd
-
         some = self.presence[:: self.presence.shape[0] // LEARNT_TEXTS + 1] * self.strengths
         some = csr_array(some / np.sqrt((some * some).sum(1) + np.float32(1e-9))[:, None])
-        _, sizes, axes = randomized_svd(some, min(LEARNT_SIZE, *some.shape), n_iter=3, random_state=0)
+        sizes, axes = randomized_svd(some, min(LEARNT_SIZE, *some.shape))
         return np.asarray(axes.T * np.sqrt(sizes) * (self.text_counts > 0)[:, None], np.float32)
 
     def holders(self, hashes: Array, offsets: Array) -> csr_array:
@@ -109,3 +107,19 @@ class WordTable:
     def pooled(self, holders: csr_array) -> Array:
         """(rows, size) the direction of each row's words."""
         return unit(self.summed(holders))
+
+
+def randomized_svd(matrix: csr_array, count: int) -> tuple[Array, Array]:
+    """The `count` largest singular values, and their right vectors as rows (Halko et al. 2011)."""
+    from scipy.linalg import lu, qr, svd
+
+    is_wide = matrix.shape[0] < matrix.shape[1]
+    tall = matrix.T if is_wide else matrix
+    basis = np.random.RandomState(0).normal(size=(tall.shape[1], count + 10)).astype(matrix.dtype)
+    for _ in range(3):  # power iterations; LU keeps the columns apart, more cheaply than QR
+        basis = lu(tall @ basis, permute_l=True)[0]
+        basis = lu(tall.T @ basis, permute_l=True)[0]
+    basis = qr(tall @ basis, mode="economic")[0]
+    left, sizes, right = svd(basis.T @ tall, full_matrices=False)
+    axes = (basis @ left).T if is_wide else right
+    return sizes[:count], axes[:count]

@@ -1,32 +1,35 @@
-"""Parquet. PyArrow reads it a page at a time, where Polars would hold several whole row groups."""
+"""Parquet. Polars holds a whole row group in memory. PyArrow, if it is installed, holds only a page."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from keysift.core.extras import missing_modules
 from keysift.core.text_file import BATCH_CHARACTERS, BATCH_ROWS, in_batches, reading
 from keysift.errors import KeysiftError
 from keysift.files.table import ReadOptions, Table, TableBatch, headings_of
 
 _STEP_ROWS = 512  # few, since a file does not tell how long its repeated texts are
+_SLICE_BYTES = 32_000_000  # of the file; many, since Polars reads the row group again for each slice
 
 
 def read_parquet(path: Path, options: ReadOptions) -> Table:
     with _reading_parquet(path):
-        scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
+        scan = _scan(path)
         schema = scan.collect_schema()
         total: int = scan.select(pl.len()).collect().item()
-    is_arrow = "Int128" not in repr(schema)  # a type that only Polars has
+    by_arrow = not missing_modules("parquet") and "Int128" not in repr(schema)  # only Polars has that type
 
     def batches() -> Iterator[TableBatch]:
         done = 0
         with _reading_parquet(path):
             if not total:  # its columns still have types
                 yield TableBatch(schema.to_frame().to_dict(), f"{path}, row", [], 1)
-            for frame in _frames(path) if is_arrow else scan.collect_batches(chunk_size=8 * _STEP_ROWS):
+            for frame in _arrow_frames(path) if by_arrow else _polars_frames(path, scan, total):
                 rows = range(done + 1, done + len(frame) + 1)
                 done += len(frame)
                 if rows:
@@ -35,14 +38,42 @@ def read_parquet(path: Path, options: ReadOptions) -> Table:
     return Table(str(path), headings_of(schema), batches)
 
 
-def _frames(path: Path) -> Iterator[pl.DataFrame]:
+def _scan(path: Path) -> pl.LazyFrame:
+    """Spark's INT96 timestamps are read as microseconds. As nanoseconds, its year 9999 would overflow."""
+    scan = partial(pl.scan_parquet, path.absolute(), glob=False, hive_partitioning=False)
+    schema = dict(scan().collect_schema())
+    for name, dtype in schema.items():
+        if (coarser := _in_microseconds(dtype)) != dtype:
+            with suppress(pl.exceptions.SchemaError):  # Polars allows this only for INT96
+                scan(schema=schema | {name: coarser}).head(1).collect()
+                schema[name] = coarser
+    return scan(schema=schema)
+
+
+def _in_microseconds(dtype: Any) -> Any:
+    if isinstance(dtype, pl.List):
+        return pl.List(_in_microseconds(dtype.inner))
+    if isinstance(dtype, pl.Struct):
+        return pl.Struct({field.name: _in_microseconds(field.dtype) for field in dtype.fields})
+    return pl.Datetime("us") if dtype == pl.Datetime("ns") else dtype
+
+
+def _polars_frames(path: Path, scan: pl.LazyFrame, total: int) -> Iterator[pl.DataFrame]:
+    """By slices, since `collect_batches` would read several row groups ahead."""
+    slice_rows = min(total * _SLICE_BYTES // path.stat().st_size + 1, 5 * BATCH_ROWS)
+    for start in range(0, total, slice_rows):
+        frame = scan.slice(start, slice_rows).collect()
+        row_bytes = int(frame.estimated_size()) // len(frame) + 1
+        yield from frame.iter_slices(min(BATCH_CHARACTERS // row_bytes + 1, BATCH_ROWS))
+
+
+def _arrow_frames(path: Path) -> Iterator[pl.DataFrame]:
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
     def size(step: Any) -> int:
         return int(max(step.get_total_buffer_size(), len(step) * BATCH_CHARACTERS // BATCH_ROWS))
 
-    # Spark's timestamps are in microseconds. As nanoseconds, its year 9999 would overflow.
     settings = {"buffer_size": 1 << 20, "pre_buffer": False, "coerce_int96_timestamp_unit": "us"}
     try:
         with path.open("rb") as stored, ParquetFile(stored, **settings) as file:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from keysift.core.atomic import check_writable, written_whole
+from keysift.core.extras import require
 from keysift.errors import KeysiftError
 from keysift.workflows.compare.comparison import BASELINE, Comparison
 
@@ -18,6 +19,7 @@ _SPEED_MARGIN = 3  # as a factor, on each side
 def check_plot_path(path: Path) -> None:
     if _format(path) not in _FORMATS:
         raise KeysiftError(f"Cannot draw a plot as {path}. Give a name that ends in .svg or .png.")
+    require("compare", "The plot")
     check_writable(path)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from keysift.core.checks import checked, strings
+from keysift.core.extras import require
 from keysift.core.phrasing import listed
 from keysift.core.progress import Progress, reporting
 from keysift.core.threads import thread_count
@@ -20,10 +21,8 @@ from keysift.methods.contract import Method
 from keysift.methods.registry import method_named
 from keysift.model.options import Options
 from keysift.training.examples import Examples, read_examples
-from keysift.workflows.compare.baseline import is_spaceless
 from keysift.workflows.compare.comparison import BASELINE, Comparison, ComparisonRow
 from keysift.workflows.compare.split import make_split
-from keysift.workflows.compare.trials import try_baseline, try_method
 
 
 def compare(
@@ -59,6 +58,10 @@ def compare(
         vectors: For the methods that take them.
         on_row: Called with each method's row as soon as it is done.
     """
+    require("sklearn", "The TF-IDF baseline")
+    from keysift.workflows.compare.baseline import is_spaceless
+    from keysift.workflows.compare.trials import try_baseline, try_method
+
     hiding = {"ignore_words": ignore_words, "ignore_patterns": ignore_patterns, "strip": strip}
     options = Options.of({}, {"seed": seed, "keywords": keywords, "vectors": vectors, **hiding})
     threads = thread_count(threads)

@@ -54,6 +54,7 @@ def compare(
     """Score methods and a TF-IDF baseline on one split."""
     from keysift.apps.cli.messages import compile_notice, print_json, progress_bar, say
     from keysift.apps.cli.terminal.analyses import print_comparison, summary
+    from keysift.core.extras import require
     from keysift.core.text_file import read_words
     from keysift.files.column_roles import ColumnRoles
     from keysift.files.keyword_file import read_keywords
@@ -64,6 +65,7 @@ def compare(
     parts = options.parts_to_strip(strip or [])
     if output:
         check_plot_path(output)
+    require("sklearn", "The TF-IDF baseline")
     words = read_words(ignore_words) if ignore_words else None
     label_words = read_keywords(keywords) if keywords else None
     reading = options.read_options(no_header, encoding, sheet)
