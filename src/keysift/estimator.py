@@ -1,5 +1,6 @@
 """The scikit-learn estimator."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from keysift.core.arrays import Array
 from keysift.core.extras import require
 from keysift.errors import KeysiftError
 from keysift.model.explain.explanation import Explanations
+from keysift.model.options import GivenOptions
 
 require("sklearn", "KeysiftClassifier")
 
@@ -25,43 +27,15 @@ def _one_column(table: Any) -> Any:
     return [table] if isinstance(table, str) else table
 
 
-class KeysiftClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+@dataclass(kw_only=True, repr=False, eq=False)
+class KeysiftClassifier(GivenOptions, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """`keysift.train` for Pipeline, GridSearchCV and the rest. It takes raw texts and the same options.
 
     `y` is one label a text, a list of labels a text, or a matrix of 0 and 1 with a column for each label;
     `predict` answers in the same form. The trained model is `model_`.
     """
 
-    def __init__(
-        self,
-        *,
-        keywords: dict[Any, list[str]] | None = None,
-        other: Any = None,
-        method: str = "sift",
-        vectors: str = "auto",
-        seed: int = 0,
-        threads: int | None = None,
-        class_weight: str | dict[Any, float] | None = None,
-        balance: float | None = None,
-        precision: float = 0.9,
-        ignore_words: list[str] | None = None,
-        ignore_patterns: list[str] | None = None,
-        strip: list[str] | None = None,
-        settings: dict[str, Any] | None = None,
-    ) -> None:
-        self.keywords = keywords
-        self.other = other
-        self.method = method
-        self.vectors = vectors
-        self.seed = seed
-        self.threads = threads
-        self.class_weight = class_weight
-        self.balance = balance
-        self.precision = precision
-        self.ignore_words = ignore_words
-        self.ignore_patterns = ignore_patterns
-        self.strip = strip
-        self.settings = settings
+    threads: int | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -166,13 +166,12 @@ def test_shards_have_no_name_on_disk_and_are_freed(on_shards, tmp_path, monkeypa
 
     with pytest.raises(KeyboardInterrupt) as caught:  # which holds the frames, as a notebook would
         on_shards(texts, labels, progress=interrupt)
-    assert caught.traceback
-    assert open_files() == []
+    assert open_files() == [], caught
 
 
 def test_refusals(on_shards, tmp_path, monkeypatch):
     texts, labels = topic_texts(2, 30)
-    with pytest.raises(keysift.KeysiftError, match="None of the rows"):
+    with pytest.raises(keysift.KeysiftError, match="None of the 60 rows has both"):
         on_shards(texts, [None] * 60)
     with pytest.raises(keysift.KeysiftError, match="60 texts but 59 labels"):
         on_shards(texts, labels[1:])

@@ -15,6 +15,7 @@ from keysift.data.text.containers import is_missing
 from keysift.errors import MAX_LABELS, KeysiftError, warn
 
 Label = str | int | bool
+RowLabels = tuple[Label, ...]
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 _NAMES_SHOWN = 5
 
@@ -105,7 +106,7 @@ def _plain(value: Any, row: int) -> Label | None:
     )
 
 
-def read_labels(labels: Any, rows: int) -> tuple[list[tuple[Label, ...] | None], bool]:
+def read_labels(labels: Any, rows: int) -> tuple[list[RowLabels | None], bool]:
     """Each row's labels (None for an unlabelled row), and whether any came as a list."""
     column = as_column(labels, "labels", rows)
     kinds = set(map(type, column))
@@ -113,7 +114,7 @@ def read_labels(labels: Any, rows: int) -> tuple[list[tuple[Label, ...] | None],
         plain = {value: None if _plain(value, 0) is None else (value,) for value in set(column)}
         return list(map(plain.__getitem__, column)), False
     multilabel = any(issubclass(kind, _COLLECTIONS) for kind in kinds)
-    read: list[tuple[Label, ...] | None] = []
+    read: list[RowLabels | None] = []
     for row, value in enumerate(column):
         if isinstance(value, _COLLECTIONS):
             read.append(tuple(label for item in value if (label := _plain(item, row)) is not None))
@@ -131,12 +132,18 @@ def refuse_many_labels(count: int) -> None:
         )
 
 
-def distinct_labels(rows: Sequence[tuple[Label, ...]]) -> list[Label]:
+def count_spellings(rows: Sequence[RowLabels]) -> Counter[tuple[type, Label]]:
+    """With each label's type, since True equals 1."""
+    every = list(chain.from_iterable(rows))
+    return Counter(zip(map(type, every), every, strict=True))
+
+
+def distinct_labels(counts: Counter[tuple[type, Label]]) -> list[Label]:
     """In sorted order, each in its commonest spelling."""
     spellings: dict[str, list[Label]] = {}
-    every = list(chain.from_iterable(rows))
-    counts = Counter(zip(map(type, every), every, strict=True))
-    for (_, label), _ in sorted(counts.items(), key=lambda item: (-item[1], len(str(item[0][1])))):
+    for (_, label), _ in sorted(
+        counts.items(), key=lambda item: (-item[1], len(str(item[0][1])), repr(item[0]))
+    ):
         spellings.setdefault(label_key(label), []).append(label)
     refuse_many_labels(len(spellings))
     labels = sorted(
@@ -149,14 +156,13 @@ def distinct_labels(rows: Sequence[tuple[Label, ...]]) -> list[Label]:
     if len(set(labels)) < len(labels):
         raise KeysiftError("The labels mix True and False with 1 and 0. Use one kind.")
     if merged := [" = ".join(map(quoted, found)) for found in spellings.values() if len(found) > 1]:
-        shown = "; ".join(merged[:_NAMES_SHOWN]) + "; and more" * (len(merged) > _NAMES_SHOWN)
-        message = f"Labels that differ only in case, outer spaces or type were merged: {shown}."
-        warn(message)
+        shown = merged if len(merged) <= _NAMES_SHOWN else [*merged[:_NAMES_SHOWN], "and more"]
+        warn(f"Labels that differ only in case, outer spaces or type were merged: {'; '.join(shown)}.")
     return labels
 
 
 def number_labels(
-    rows: Sequence[tuple[Label, ...]], known: Sequence[Label], multilabel: bool
+    rows: Sequence[RowLabels], known: Sequence[Label], multilabel: bool
 ) -> tuple[Targets, list[Label]]:
     """The targets, and the labels that are not among `known`, which are numbered after them."""
     by_key = {label_key(label): number for number, label in enumerate(known)}

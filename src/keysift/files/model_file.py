@@ -59,7 +59,10 @@ def read_sections(path: Path) -> dict[str, Section]:
             raise KeysiftError(
                 f"{path} is not a keysift model, or is damaged. Give a file that `keysift train` wrote."
             )
-        content += file.read()
+        return from_bytes(content + file.read(), str(path))
+
+
+def from_bytes(content: bytes, name: str) -> dict[str, Section]:
     try:
         arrays = safetensors.numpy.load(content)
     except safetensors.SafetensorError:
@@ -69,7 +72,7 @@ def read_sections(path: Path) -> dict[str, Section]:
     header = json.loads(text, parse_float=_finite, parse_constant=_finite)
     if header["format_version"] > FORMAT_VERSION:
         raise KeysiftError(
-            f"{path} has format {header['format_version']}, and this keysift reads up to {FORMAT_VERSION}. "
+            f"{name} has format {header['format_version']}, and this keysift reads up to {FORMAT_VERSION}. "
             "Upgrade keysift."
         )
     check_sound(header["checksum"] == _checksum(header["sections"], arrays), "its checksum does not match")

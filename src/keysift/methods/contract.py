@@ -17,8 +17,9 @@ from typing import (
     Protocol,
     Self,
     TypeVar,
-    runtime_checkable,
 )
+
+import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.core.progress import Progress
@@ -69,20 +70,19 @@ class TrainingSet:
     vocabulary: Vocabulary
     labels: list[Label]
     keywords: list[list[str]]  # for each label
-    vectors: str | None  # see vectors.py
+    vectors: str | None  # see data/vectors/sources.py
     targets: Targets  # guessed ones too
     is_labelled: Array  # (rows,) False where the label is a guess
     row_weights: Array  # (rows,) with mean 1 where labels are given; 0 for a guess that is not to be learnt
     held_out_weights: Array  # (rows,) for fits on held-out logits: a text's copies count as one
     copies: Array  # (rows,) a group number that a text shares with its copies and near-copies
     folds: Array  # (rows,) from 0 to FOLDS - 1
-    roles: Array  # (rows,) see fairness.py
+    roles: Array  # (rows,) see row_roles.py
     validation: Array  # rows of the last fold, for a method that holds out only once; there may be none
     seed: int
     threads: int | None
     progress: Progress
     checkpoint: Path | None
-    data_hash: str
     guide: "MatchedHints | None" = None
     guesses: Array | None = (
         None  # (FOLDS + 1, rows) the label to learn, or -1, as each fold or none is held out
@@ -92,8 +92,14 @@ class TrainingSet:
 
     def identity(self) -> list[Any]:
         """Equal for two trainings only if they were given the same."""
-        numbers = hashlib.sha256(self.row_weights.tobytes() + self.validation.tobytes()).hexdigest()
-        return [self.data_hash, numbers, self.keywords, self.vectors, self.seed]
+        rows = hashlib.sha256(repr(self.labels).encode())
+        for chunk in self.texts.chunks:
+            rows.update(chunk.data[: chunk.text_bytes[-1]].data)
+        lengths = np.concatenate([np.diff(chunk.text_bytes) for chunk in self.texts.chunks])
+        for numbers in (lengths, self.targets.offsets, self.targets.numbers):
+            rows.update(numbers.astype("<i8").data)
+        weights = hashlib.sha256(self.row_weights.tobytes() + self.validation.tobytes())
+        return [rows.hexdigest(), weights.hexdigest(), self.keywords, self.vectors, self.seed]
 
 
 def cut_notice(method: str, cut: int, texts: int) -> str:
@@ -164,18 +170,28 @@ class Method(Protocol):
     name: ClassVar[str]
     kind: ClassVar[Kind]
     setting_types: ClassVar[Mapping[str, Callable[[Any], Any]]]  # each checks and converts a given value
-    takes_keywords: ClassVar[bool]
-    takes_vectors: ClassVar[bool]
-    takes_guide: ClassVar[bool]  # it can learn from names, keywords and unlabelled rows
-    takes_checkpoint: ClassVar[bool]
+    takes_keywords: ClassVar[bool] = False
+    takes_vectors: ClassVar[bool] = False
+    takes_unlabelled: ClassVar[bool] = False  # it can learn from label names, keywords and unlabelled rows
+    takes_checkpoint: ClassVar[bool] = False
+    takes_shards: ClassVar[bool] = False
 
-    @classmethod
-    def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> MethodFit:
-        """What to save, and the held-out logits. A fresh model is restored like a loaded one."""
+    def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:
+        """Check every array that a kernel will trust."""
 
     @classmethod
     def restore(cls, saved: Section, labels: int, multilabel: bool) -> Self:
-        """Check every array that a kernel will trust."""
+        """A fresh model is restored like a loaded one."""
+        return cls(saved, labels, multilabel)
+
+    @classmethod
+    def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> MethodFit:
+        """What to save, and the held-out logits."""
+
+    @property
+    def fast_logits(self) -> Callable[[Chunk], Array] | None:
+        """A shorter way to `read(scan(chunk)).logits`, if the method has one."""
+        return None
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -190,11 +206,3 @@ class Method(Protocol):
 
     def keywords(self, count: int) -> list[list[tuple[str, float]]]:
         """For each label, the phrases that speak most for it."""
-
-
-@runtime_checkable
-class Skimming(Protocol):
-    """A method that reads every text whole, and has a shorter way when only the logits are wanted."""
-
-    def skim(self, chunk: Chunk) -> Array:
-        """The same as `read(scan(chunk)).logits`."""

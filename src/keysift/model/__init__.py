@@ -2,4 +2,4 @@
 
 from keysift.model.model import Model
 
-__all__ = ["Model"]  # pickles name it here
+__all__ = ["Model"]

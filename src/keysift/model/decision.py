@@ -15,7 +15,7 @@ from keysift.methods.tally import Tally
 from keysift.model.calibration import Calibration
 from keysift.model.novelty import Novelty
 from keysift.model.options import Options
-from keysift.model.unsure import Thresholds
+from keysift.model.unsure import LOW_CONFIDENCE, Thresholds
 
 
 class Verdict(NamedTuple):
@@ -68,19 +68,29 @@ class Decider:
 
     @classmethod
     def fit(
-        cls, data: TrainingSet, held_out: HeldOut, fair_shares: Array | None, options: Options, learnt: Array
+        cls,
+        data: TrainingSet,
+        held_out: HeldOut,
+        fair_shares: Array | None,
+        options: Options,
+        learnt: Array,
+        earlier: "tuple[Decider, Verdict] | None" = None,
     ) -> tuple[Self, Verdict]:
-        """The judge, and its verdict on the held-out rows.
+        """The decider, and its verdict on the held-out rows.
 
         `fair_shares` says how much each row counts toward the thresholds, and is None if too few can.
-        `learnt` has the final logits of guessed rows.
+        `learnt` has the final logits of guessed rows. An `earlier` fit on the same rows lends its Novelty.
         """
         targets, (rows, raw) = data.targets, held_out
         calibration = _calibrated(data, held_out, options.balance, learnt)
         probabilities = calibration.probabilities(raw)
         predicted, likeliest = calibration.decide(probabilities), probabilities.argmax(1)
         certainties = calibration.certainties(raw, probabilities, predicted)
-        novelty, novel = Novelty.fit(data, rows, likeliest, certainties)
+        if earlier is None:
+            novelty, novel = Novelty.fit(data, rows, likeliest, certainties)
+        else:
+            novelty, reasons = earlier[0].novelty, earlier[1].reasons
+            novel = reasons * (reasons != LOW_CONFIDENCE)
         unfamiliar = novel != 0
         if fair_shares is None:
             thresholds = Thresholds.unchecked(

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from keysift.core.sections import Section
+from keysift.core.sections import Section, check_sound
 from keysift.errors import KeysiftError
 from keysift.methods.contract import Effort
 from keysift.model.decision import Decider
-from keysift.model.report import Report
+from keysift.model.facts import Facts, HeldOutScores
 
-_OWN_SECTIONS = ("calibration", "thresholds")
+_POINT_SECTIONS = ("calibration", "thresholds")
 _SCORES = ("accuracy", "micro_f1", "macro_f1")
 
 
@@ -18,19 +18,19 @@ def _points(sections: dict[str, Section]) -> list[dict[str, Any]]:
 
 
 def with_point(
-    sections: dict[str, Section], effort: Effort, judge: Decider, scores: dict[str, Any]
+    sections: dict[str, Section], effort: Effort, decider: Decider, scores: HeldOutScores
 ) -> dict[str, Section]:
-    points, saved = _points(sections), judge.saved()
-    point = {"effort": effort.share, "texts_per_second": effort.texts_per_second, "scores": scores}
-    own = {f"{name} {len(points)}": saved[name] for name in _OWN_SECTIONS}
-    return sections | own | {"efforts": Section({"points": [*points, point]})}
+    points, saved = _points(sections), decider.saved()
+    point = {"effort": effort.share, "texts_per_second": effort.texts_per_second, "scores": scores.values()}
+    numbered = {f"{name} {len(points)}": saved[name] for name in _POINT_SECTIONS}
+    return sections | numbered | {"efforts": Section({"points": [*points, point]})}
 
 
 def curve(sections: dict[str, Section]) -> list[dict[str, Any]]:
     """For each point its effort, speed and held-out scores, which are None if there were too few rows."""
 
     def shown(effort: float, texts_per_second: float, scores: dict[str, Any]) -> dict[str, Any]:
-        report = scores["validation"] and Report.restore(scores["validation"])
+        report = HeldOutScores.of(scores).validation
         return {
             "effort": float(effort),
             "texts_per_second": float(texts_per_second),
@@ -49,15 +49,25 @@ def at_effort(sections: dict[str, Section], effort: float) -> dict[str, Section]
         )
     efforts = [point["effort"] for point in points]
     if effort not in efforts:
-        known = ", ".join(f"{own:g}" for own in efforts)
-        raise KeysiftError(f"This model was not measured at the effort {effort:g}. Choose from: {known}.")
+        choices = ", ".join(f"{known:g}" for known in efforts)
+        raise KeysiftError(f"This model was not measured at the effort {effort:g}. Choose from: {choices}.")
     number, facts, method = efforts.index(effort), sections["model"].values, sections["method"]
     options = facts["options"] | {"settings": facts["options"]["settings"] | {"effort": effort}}
     return (
         sections
-        | {name: sections[f"{name} {number}"] for name in _OWN_SECTIONS}
+        | {name: sections[f"{name} {number}"] for name in _POINT_SECTIONS}
         | {
             "model": Section(facts | points[number]["scores"] | {"options": options, "test": None}),
             "method": replace(method, values=method.values | {"effort": effort}),
         }
     )
+
+
+def check_efforts(sections: dict[str, Section], facts: Facts) -> None:
+    """For a file that is loaded: a model can be made at every point."""
+    points, arrays = _points(sections), sections["method"].arrays
+    known = arrays["curve"][0].tolist() if "curve" in arrays else []
+    check_sound([point["effort"] for point in points] == known, "its efforts do not fit")
+    for point in points:
+        check_sound(point["texts_per_second"] > 0, "an effort is unsound")
+        Decider.restore(at_effort(sections, point["effort"]), len(facts.labels), facts.multilabel)

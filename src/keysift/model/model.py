@@ -2,7 +2,8 @@
 
 import copy
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar, overload
@@ -12,19 +13,19 @@ import numpy as np
 from keysift.core.arrays import Array, offsets_of
 from keysift.core.atomic import written_whole
 from keysift.core.checks import checked, fraction, whole_number
-from keysift.core.sections import Section, check_sound
+from keysift.core.sections import Section
 from keysift.data.labels import Label, Targets, find_label, read_truth
 from keysift.data.text.containers import Texts, as_texts, is_one_text
-from keysift.data.text.ignore_rules import IgnoreRules
 from keysift.data.text.scanner import Scan
 from keysift.errors import KeysiftError, warn
-from keysift.files.model_file import to_bytes
-from keysift.methods.contract import Method, Reading, Skimming, cut_notice
+from keysift.files.model_file import from_bytes, to_bytes
+from keysift.methods.contract import Reading, cut_notice
 from keysift.model.decision import Decider
 from keysift.model.efforts import at_effort, curve
 from keysift.model.explain.explanation import Explanation, Explanations
 from keysift.model.explain.findings import Request, find, join
 from keysift.model.explain.selection import Count
+from keysift.model.facts import Facts, as_json
 from keysift.model.options import Options
 from keysift.model.report import Report
 
@@ -37,60 +38,35 @@ def _count(value: Any) -> Count:
     return "all" if value == "all" else whole_number(value)
 
 
-def upgraded_facts(sections: dict[str, Section]) -> dict[str, Any]:
-    """The facts. Format 2 knew no picked rows; format 1 no guessed labels, nor what drift is measured by."""
-    facts = sections["model"].values
-    if "rows_picked" in facts:
-        return facts
-    facts = facts | {"rows_picked": 0}
-    if "format_version" in facts:
-        return facts
-    text_counts = sections["vocabulary"].array("text_counts", np.uint32, None)
-    return facts | {
-        "format_version": 1,
-        "rows_guessed": 0,
-        "guessed_counts": [0] * len(facts["labels"]),
-        "unsure_is_checked": True,
-        "unsure_share": facts["validation"] and facts["validation"]["unsure_share"],
-        "unknown_word_share": float((text_counts == 1).sum() / max(text_counts.sum(), 1)),
-        "options": facts["options"] | {"other": None},
-    }
-
-
-def _are_sound(facts: dict[str, Any]) -> bool:
-    names = ("rows", "rows_guessed", "rows_without_text", "rows_without_label", "near_copies")
-    counts = [facts[name] for name in names] + facts["label_counts"] + facts["guessed_counts"]
-    return (
-        isinstance(facts["labels"], list)
-        and isinstance(facts["source"], dict)
-        and all(isinstance(label, Label) for label in facts["labels"])
-        and len(facts["label_counts"]) == len(facts["guessed_counts"]) == len(facts["labels"])
-        and all(isinstance(count, int) for count in counts)
-        and 0 <= facts["unknown_word_share"] <= 1
-        and 0 <= (facts["unsure_share"] or 0) <= 1
-    )
-
-
 class Model:
     """Made by `train` or `load`. It never changes, is safe across threads, and can be pickled."""
 
-    def __init__(self, sections: dict[str, Section], methods: Callable[[str], type[Method]]) -> None:
-        self._sections, self._methods, self._facts = sections, methods, upgraded_facts(sections)
-        self._labels: list[Label] = self._facts["labels"]
-        count, multilabel = len(self._labels), self.multilabel
-        check_sound(count >= 2 - multilabel and _are_sound(self._facts), "its description is unsound")
-        options = Options(**self._facts["options"])
-        self.ignore_rules = IgnoreRules(options.ignore_words, options.ignore_patterns, options.strip)
-        self._method = methods(options.method).restore(sections["method"], count, multilabel)
-        self._skim = self._method.skim if isinstance(self._method, Skimming) else None
-        self._judge = Decider.restore(sections, count, multilabel)
-        self._calibration, self.vocabulary = self._judge.calibration, self._judge.vocabulary
+    __module__ = "keysift.model"  # the name that pickles hold
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self._sections, self._methods)
+    def __init__(self, sections: dict[str, Section], _unused: object = None) -> None:
+        """Pickles of 0.3.0 pass a second argument."""
+        self._sections, self.facts = sections, Facts.restore(sections)
+        self._labels, options = self.facts.labels, self.facts.options
+        self.ignore_rules = options.ignore_rules()
+        self._method = options.method_type.restore(sections["method"], len(self._labels), self.multilabel)
+        self._fast_logits = self._method.fast_logits
+        self._decider = Decider.restore(sections, len(self._labels), self.multilabel)
+        self._calibration, self.vocabulary = self._decider.calibration, self._decider.vocabulary
+
+    def __getstate__(self) -> bytes:
+        return to_bytes(self._sections)
+
+    def __setstate__(self, content: bytes) -> None:
+        Model.__init__(self, from_bytes(content, "The pickled model"))
+
+    def with_facts(self, facts: Facts) -> "Model":
+        """For training, which learns the last facts from the finished model."""
+        twin = object.__new__(Model)
+        vars(twin).update(vars(self), facts=facts, _sections=self._sections | {"model": facts.saved()})
+        return twin
 
     def __repr__(self) -> str:
-        texts = self._facts["rows"] + self._facts["rows_guessed"]
+        texts = self.facts.rows + self.facts.rows_guessed
         return f"<keysift.Model: {self.method}, {len(self._labels):,} labels, {texts:,} texts>"
 
     @property
@@ -100,54 +76,55 @@ class Model:
 
     @property
     def multilabel(self) -> bool:
-        return bool(self._facts["multilabel"])
+        return self.facts.multilabel
 
     @property
     def method(self) -> str:
         return self._method.name
 
     @property
+    def is_fast(self) -> bool:
+        """Whether a text takes microseconds, and not milliseconds."""
+        return self._fast_logits is not None
+
+    @property
     def options(self) -> dict[str, Any]:
         """The options that it was trained with."""
-        return copy.deepcopy(self._facts["options"])  # type: ignore[no-any-return]
+        return as_json(asdict(self.facts.options))
 
     @property
     def source(self) -> dict[str, Any]:
         """Whatever `train` was given to remember, such as the names of the columns."""
-        return copy.deepcopy(self._facts["source"])  # type: ignore[no-any-return]
+        return copy.deepcopy(self.facts.source)
 
     @property
     def validation(self) -> Report | None:
         """The cross-validated scores; None if there were too few rows to tell."""
-        return self._report("validation")
+        return copy.deepcopy(self.facts.validation)
 
     @property
     def test(self) -> Report | None:
         """The scores on the `test` data given to `train`, if any."""
-        return self._report("test")
-
-    def _report(self, name: str) -> Report | None:
-        return None if self._facts[name] is None else Report.restore(self._facts[name])
+        return copy.deepcopy(self.facts.test)
 
     def info(self, keywords: int = 20) -> dict[str, Any]:
         """What the model is and how it was made, ready for `json.dumps`."""
+        facts = self.facts
         return {
             "method": self.method,
-            **copy.deepcopy(self._facts),
+            **facts.saved().values,
             "settings": self._method.settings,
             "balance": self._calibration.balance,
             "threshold": self._calibration.threshold if self.multilabel else None,
-            **{
-                name: report and report.to_dict()
-                for name, report in (("validation", self.validation), ("test", self.test))
-            },
+            "validation": facts.validation and facts.validation.to_dict(),
+            "test": facts.test and facts.test.to_dict(),
             "keywords": self.keywords(keywords),
             **({"efforts": efforts} if (efforts := curve(self._sections)) else {}),
         }
 
     def with_effort(self, effort: float) -> "Model":
         """A deep model at another point of its curve: about this share of the texts goes to the encoder."""
-        return Model(at_effort(self._sections, checked("effort", effort, fraction)), self._methods)
+        return Model(at_effort(self._sections, checked("effort", effort, fraction)))
 
     def keywords(self, n: int = 20) -> dict[Label, list[tuple[str, float]]]:
         """For each label, the phrases that speak most for it, with their weights."""
@@ -174,11 +151,11 @@ class Model:
         return results
 
     def _from_logits(self, texts: Texts, finish: Callable[[Array], T], threads: int | None) -> list[T]:
-        skim, hidden = self._skim, self.ignore_rules.apply
-        if skim is None:
+        logits_of, hide = self._fast_logits, self.ignore_rules.apply
+        if logits_of is None:
             return self._read(texts, lambda _, reading: finish(reading.logits), threads)
         runs = texts.runs(len(self._labels)) or [(0, 0)]
-        return self._method.run_all(lambda run: finish(skim(hidden(texts.chunk(*run)))), runs, threads)
+        return self._method.run_all(lambda run: finish(logits_of(hide(texts.chunk(*run)))), runs, threads)
 
     def _names(self, logits: Array) -> list[Any]:
         labels = self._labels
@@ -274,7 +251,7 @@ class Model:
         return explanations[0] if is_one_text(texts) else explanations
 
     def _explained(self, request: Request, threads: int | None, texts: Texts) -> Explanations:
-        finish = partial(find, request, self._judge, self._blank, self._bases)
+        finish = partial(find, request, self._decider, self._blank, self._bases)
         findings = join(self._read(texts, finish, threads))
         both_sides = (
             None if request.against else partial(self._explained, request._replace(against=True), threads)
@@ -295,7 +272,7 @@ class Model:
         blank = self._blank
 
         def outcome(scan: Scan, reading: Reading) -> tuple[Array, ...]:
-            verdict = self._judge(scan, reading.logits, blank)
+            verdict = self._decider(scan, reading.logits, blank)
             predicted = verdict.predicted
             return np.diff(predicted.offsets), predicted.numbers, verdict.confidences, verdict.unsure
 
@@ -310,3 +287,9 @@ def checked_model(model: object, name: str = "model") -> Model:
             f"{name} is of type {type(model).__name__}. Give a model, as `keysift.load` returns it."
         )
     return model
+
+
+def options_like(model: Model | None, given: Mapping[str, Any]) -> Options:
+    """The options for a training: those `given`, and the rest as in `model`."""
+    like = None if model is None else checked_model(model, "like").facts.options
+    return Options.of(given, like).checked_for_method()

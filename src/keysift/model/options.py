@@ -2,10 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
 
 from keysift.core.checks import T, checked, fraction, one_of, positive, strings, whole_number
+from keysift.data.text.ignore_rules import IgnoreRules
+from keysift.data.text.personal_data import TrainingIgnoreRules
+from keysift.errors import KeysiftError
+from keysift.methods.contract import Method
+from keysift.methods.registry import method_named
 
 
 def _class_weight(value: Any) -> str | list[tuple[Any, float]]:
@@ -40,51 +45,100 @@ def _parts(value: Any) -> list[str]:
     return [part.strip() for entry in strings(value) for part in entry.split(",")]
 
 
-@dataclass(frozen=True)
-class Options:
-    method: str = "sift"
-    keywords: list[tuple[Any, list[str]]] = field(default_factory=list)
+@dataclass(kw_only=True, repr=False, eq=False)
+class GivenOptions:
+    """The options as a caller spells them; `keysift.train` says what they mean."""
+
+    keywords: Mapping[Any, Iterable[str]] | None = None
     other: Any = None
+    method: str = "sift"
     vectors: str = "auto"
     seed: int = 0
-    class_weight: str | list[tuple[Any, float]] | None = None
+    class_weight: str | Mapping[Any, float] | None = None
     balance: float | None = None
     precision: float = 0.9
-    ignore_words: list[str] = field(default_factory=list)
-    ignore_patterns: list[str] = field(default_factory=list)
-    strip: list[str] = field(default_factory=list)
-    settings: dict[str, Any] = field(default_factory=dict)
+    ignore_words: Iterable[str] | None = None
+    ignore_patterns: Iterable[str] | None = None
+    strip: Iterable[str] | None = None
+    settings: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Options:
+    """Checked options. Each is annotated with the function that checks and converts a given value."""
+
+    method: Annotated[str, str] = "sift"
+    keywords: Annotated[list[tuple[Any, list[str]]], _keywords] = field(default_factory=list)
+    other: Annotated[Any, _label] = None
+    vectors: Annotated[str, _source] = "auto"
+    seed: Annotated[int, whole_number] = 0
+    class_weight: Annotated[str | list[tuple[Any, float]] | None, _class_weight] = None
+    balance: Annotated[float | None, fraction] = None
+    precision: Annotated[float, fraction] = 0.9
+    ignore_words: Annotated[list[str], strings] = field(default_factory=list)
+    ignore_patterns: Annotated[list[str], strings] = field(default_factory=list)
+    strip: Annotated[list[str], _parts] = field(default_factory=list)
+    settings: Annotated[dict[str, Any], dict] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any], like: "Options | None" = None) -> "Options":
+        """Those `given` that are not None, and the rest as in `like`, or else the defaults."""
+        if unknown := sorted(given.keys() - CONVERTERS.keys()):
+            raise TypeError(f"There is no option {unknown[0]!r}. The options are: {', '.join(CONVERTERS)}.")
+        values = {
+            name: checked(name, value, CONVERTERS[name]) for name, value in given.items() if value is not None
+        }
+        like = like or cls()
+        if values.get("method", like.method) != like.method:  # these belong to the old method
+            like = replace(like, settings={}, keywords=[], other=None, vectors="auto")
+        return replace(like, **values | {"settings": like.settings | values.get("settings", {})})
+
+    def checked_for_method(self) -> "Options":
+        """Refuses what the method does not take, and converts its settings."""
+        method, known = self.method_type, self.method_type.setting_types
+        if self.keywords and not method.takes_keywords:
+            raise KeysiftError(f"{method.name} takes no keywords. Leave them out, or use the method sift.")
+        if self.other is not None and not method.takes_unlabelled:
+            raise KeysiftError(
+                f"{method.name} has no label for the rest. Leave it out, or use the method sift."
+            )
+        if self.names_vectors and not method.takes_vectors:
+            raise KeysiftError(
+                f"{method.name} takes no word vectors. Leave them out, or use a method such as han."
+            )
+        if unknown := [name for name in self.settings if name not in known]:
+            raise KeysiftError(
+                f"{method.name} has no setting {unknown[0]!r}. Its settings are: {', '.join(known)}."
+            )
+        settings = {name: checked(name, value, known[name]) for name, value in self.settings.items()}
+        return replace(self, settings=settings)
+
+    @property
+    def method_type(self) -> type[Method]:
+        return method_named(self.method)
+
+    @property
+    def names_vectors(self) -> bool:
+        return self.vectors not in ("auto", "none")
 
     @property
     def is_guided(self) -> bool:
-        """Whether there is more to learn from than the labelled rows."""
-        return bool(self.keywords) or self.other is not None or self.vectors not in ("auto", "none")
+        """Whether the method is given more to learn from than labelled rows, and can use it."""
+        has_hints = bool(self.keywords) or self.other is not None or self.names_vectors
+        return has_hints and self.method_type.takes_unlabelled
 
-    @classmethod
-    def of(cls, inherited: Mapping[str, Any], given: Mapping[str, Any]) -> "Options":
-        """Those `given` that are not None, then the `inherited` ones, then the defaults."""
-        converters: dict[str, Callable[[Any], Any]] = {
-            "method": str,
-            "keywords": _keywords,
-            "other": _label,
-            "vectors": _source,
-            "seed": whole_number,
-            "class_weight": _class_weight,
-            "balance": fraction,
-            "precision": fraction,
-            "ignore_words": strings,
-            "ignore_patterns": strings,
-            "strip": _parts,
-            "settings": dict,
-        }
-        values = {
-            name: checked(name, value, converters[name]) for name, value in given.items() if value is not None
-        }
-        if values.get("method", inherited.get("method")) == inherited.get("method"):
-            values["settings"] = inherited.get("settings", {}) | values.get("settings", {})
-        else:  # these belong to the old model's method
-            inherited = {
-                name: inherited[name]
-                for name in inherited.keys() - {"settings", "keywords", "other", "vectors"}
-            }
-        return cls(**{**inherited, **values})
+    @property
+    def takes_shards(self) -> bool:
+        return self.method_type.takes_shards and not self.is_guided
+
+    def ignore_rules(self) -> IgnoreRules:
+        return IgnoreRules(self.ignore_words, self.ignore_patterns, self.strip)
+
+    def training_ignore_rules(self) -> IgnoreRules:
+        """These also hide addresses and long numbers."""
+        return TrainingIgnoreRules(self.ignore_words, self.ignore_patterns, self.strip)
+
+
+CONVERTERS: dict[str, Callable[[Any], Any]] = {
+    name: annotation.__metadata__[0] for name, annotation in Options.__annotations__.items()
+}

@@ -1,29 +1,18 @@
-"""Apply `picked` and `corrections` to the training rows."""
+"""Give the training rows their roles, from `picked` and `corrections`. See data/row_roles.py for why."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from keysift.core.arrays import Array
 from keysift.core.checks import checked, whole_number
 from keysift.core.names import label_key
-from keysift.data.labels import Label, as_column, read_labels
+from keysift.data.labels import Label, read_labels
 from keysift.data.row_roles import NEW_LABEL, OLD_LABEL, ORDINARY, PICKED
-from keysift.data.text.containers import Texts
 from keysift.errors import KeysiftError
-
-
-class Corrected(NamedTuple):
-    """The caller's columns, with a second row at the end for each one that has a new label."""
-
-    texts: Texts
-    labels: Any
-    weights: Any
-    groups: Any
-    times: Any
-    roles: Array
+from keysift.training.rows import Rows
 
 
 def _row_numbers(name: str, values: Iterable[Any], count: int) -> list[int]:
@@ -41,50 +30,32 @@ def _keys(labels: Iterable[Label] | None) -> set[str]:
     return set(map(label_key, labels or ()))
 
 
-def corrected(
-    texts: Texts,
-    labels: Any,
-    weights: Any,
-    groups: Any,
-    times: Any,
-    picked: Iterable[int] | None,
-    corrections: Mapping[int, Any] | None,
-) -> Corrected:
-    count = len(texts)
-    roles = np.full(count, ORDINARY, np.uint8)
+def with_roles(rows: Rows, picked: Iterable[int] | None, corrections: Mapping[int, Any] | None) -> Rows:
+    """A row that has a new label stands a second time, at the end."""
+    count, old, roles = len(rows), rows.labels, rows.roles.copy()
     if picked is not None:
         roles[_row_numbers("picked", picked, count)] = PICKED
     if corrections is not None and not isinstance(corrections, Mapping):
         raise KeysiftError("corrections is no dict. Give {row: label}, with None for a row to drop.")
     if not corrections:
-        return Corrected(texts, labels, weights, groups, times, roles)
+        return replace(rows, roles=roles)
 
-    labels = [None] * count if labels is None else as_column(labels, "labels", count)
-    old, _ = read_labels(labels, count)
-    new, _ = read_labels(corrections.values(), len(corrections))
-    rows = _row_numbers("corrections", corrections, count)
+    new, multilabel = read_labels(corrections.values(), len(corrections))
     changes = {
-        row: (label, given)
-        for row, label, given in zip(rows, new, corrections.values(), strict=True)
-        if label is None or old[row] is None or _keys(label) != _keys(old[row])
+        row: labels
+        for row, labels in zip(_row_numbers("corrections", corrections, count), new, strict=True)
+        if labels is None or old[row] is None or _keys(labels) != _keys(old[row])
     }
-    learnt = _keys(chain.from_iterable(changes.get(row, (old[row],))[0] or () for row in range(count)))
-    left_out = [
+    learnt = _keys(chain.from_iterable(changes.get(row, old[row]) or () for row in range(count)))
+    cannot_validate = [
         row for row in changes if roles[row] != ORDINARY or old[row] is None or not _keys(old[row]) <= learnt
     ]
     roles[list(changes)] = OLD_LABEL
-    repeated = [row for row, (label, _) in changes.items() if label is not None]
-    order = np.append(np.setdiff1d(np.arange(count), left_out), repeated).astype(np.int64)
-    kept = order[: len(order) - len(repeated)]
-
-    def column(values: Any, name: str) -> list[Any] | None:
-        return None if values is None else list(map(as_column(values, name, count).__getitem__, order))
-
-    return Corrected(
-        texts.take(order),
-        [labels[row] for row in kept] + [changes[row][1] for row in repeated],
-        column(weights, "sample weights"),
-        column(groups, "groups"),
-        column(times, "times"),
-        np.append(roles[kept], np.full(len(repeated), NEW_LABEL, np.uint8)),
+    kept = np.setdiff1d(np.arange(count), cannot_validate)
+    repeated = [row for row, labels in changes.items() if labels is not None]
+    return replace(
+        rows.take(np.append(kept, repeated).astype(np.int64)),
+        multilabel=rows.multilabel or multilabel,
+        labels=[old[row] for row in kept] + [changes[row] for row in repeated],
+        roles=np.append(roles[kept], np.full(len(repeated), NEW_LABEL, np.uint8)),
     )

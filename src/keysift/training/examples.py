@@ -1,8 +1,7 @@
-"""Check the caller's training data, and keep the rows that can teach."""
+"""From the caller's rows to examples: checked, with numbered labels and final weights."""
 
-import hashlib
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,123 +12,99 @@ from keysift.data.folds import FOLDS
 from keysift.data.labels import (
     Label,
     Targets,
-    as_column,
+    count_spellings,
     distinct_labels,
     find_label,
     number_labels,
     read_labels,
     typed_like,
 )
-from keysift.data.row_roles import OLD_LABEL, ORDINARY
-from keysift.data.text.containers import Texts, as_texts
-from keysift.data.text.personal_data import TrainingIgnoreRules
+from keysift.data.shards import Shards
+from keysift.data.text.containers import Texts
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.errors import KeysiftError, warn
 from keysift.model.options import Options
+from keysift.training.row_counts import RowCounts, teaching_rows
+from keysift.training.rows import Rows
 
 FEWEST_FOR_SUSPICION = 10  # labels; fewer than that may well be a first try with one example each
 MOST_UNLABELLED = 50_000  # more teach next to nothing
-_WITHOUT_LABELS = "sift can also start from the labels' names alone: give keywords."
+WITHOUT_LABELS = "sift can also start from the labels' names alone: give keywords."
+
+
+class RowShard(NamedTuple):
+    """A random draw from the rows that teach, with the ignored parts of their texts hidden."""
+
+    rows: Rows
+    counts: RowCounts
+
+
+class SampleOrigin(NamedTuple):
+    """Where examples that are only a sample came from. Rows of a rare label are drawn more often."""
+
+    shards: Shards[RowShard]
+    stands_for: Array  # (rows,) 1, or less for those of a rare label
+    is_typical: Array  # (rows,) whether the row would have been drawn whatever its label
+
+
+class Weighting(NamedTuple):
+    by_label: Array
+    mean: float = 1.0  # of the labelled rows, before it is divided out
+
+    def weights(self, rows: Rows, targets: Targets) -> Array:
+        """Each row's own weight times the mean weight of its labels."""
+        counts = np.diff(targets.offsets)
+        sums = np.bincount(owners(targets.offsets), self.by_label[targets.numbers], len(targets))
+        return np.asarray(rows.weights * np.where(counts > 0, sums / np.maximum(counts, 1), 1) / self.mean)
 
 
 @dataclass(frozen=True)
 class Examples:
+    rows: Rows  # those that were kept
     texts: ScannedTexts
     labels: list[Label]
     targets: Targets  # an unlabelled row has none
     is_labelled: Array
     row_weights: Array
-    roles: Array  # see fairness.py
-    rows: Array  # which of the caller's rows these are
-    given: int
-    without_text: int
-    without_label: int
-    is_typical: Array | None = None  # of a sample with extra rows of rare labels: which are not those
-
-    def column(self, values: Any, name: str) -> list[Any]:
-        """The caller's values for the rows that were kept."""
-        column = as_column(values, name, self.given)
-        return [column[row] for row in self.rows.tolist()]
+    weighting: Weighting
+    counts: RowCounts  # of all the data, also where these are only some of it
+    origin: SampleOrigin | None
 
     def take(self, rows: Array, threads: int | None) -> "Examples":
-        """Some of the kept rows, in rising order."""
+        """Some of the rows, in rising order."""
         if len(rows) == len(self.rows):
             return self
-        columns = {
-            name: getattr(self, name)[rows] for name in ("is_labelled", "row_weights", "roles", "rows")
-        }
-        return replace(self, texts=self.texts.take(rows, threads), targets=self.targets.take(rows), **columns)
-
-    def digest(self) -> str:
-        """A hash of the texts and labels, whatever container they came in."""
-        digest = hashlib.sha256(repr(self.labels).encode())
-        for chunk in self.texts.chunks:
-            digest.update(chunk.data[: chunk.text_bytes[-1]].data)
-        lengths = np.concatenate([np.diff(chunk.text_bytes) for chunk in self.texts.chunks])
-        for numbers in (lengths, self.targets.offsets, self.targets.numbers):
-            digest.update(numbers.astype("<i8").data)
-        return digest.hexdigest()
-
-
-def read_weights(sample_weight: Any, rows: int) -> Array:
-    if sample_weight is None:
-        return np.ones(rows)
-    column = as_column(sample_weight, "sample weights", rows)
-    try:
-        weights = np.array(column, np.float64)
-    except (TypeError, ValueError):
-        weights = np.full(rows, np.nan)
-    if (
-        weights.shape != (rows,)
-        or not (np.isfinite(weights) & (weights >= 0)).all()
-        or (rows and not weights.any())
-    ):
-        raise KeysiftError(
-            "A sample weight is missing, negative or no number, or all are 0. Give numbers from 0 up."
+        return replace(
+            self,
+            rows=self.rows.take(rows),
+            texts=self.texts.take(rows, threads),
+            targets=self.targets.take(rows),
+            is_labelled=self.is_labelled[rows],
+            row_weights=self.row_weights[rows],
         )
-    return weights
 
 
-def read_rows(
-    labels: Any, sample_weight: Any, count: int, needs_labels: bool = True
-) -> tuple[list[tuple[Label, ...] | None], bool, Array]:
-    """Each row's labels, whether the task is multi-label, and each row's weight."""
-    if not count:
-        raise KeysiftError("There are no rows to train on. Give texts and their labels.")
-    if labels is None and needs_labels:
-        raise KeysiftError(f"There are no labels. Give one for each text. {_WITHOUT_LABELS}")
-    return *read_labels([None] * count if labels is None else labels, count), read_weights(
-        sample_weight, count
-    )
-
-
-def label_weights(options: Options, labels: list[Label], sizes: Array) -> Array:
+def _class_weights(options: Options, labels: list[Label], totals: Array) -> Array:
     by_label = np.ones(len(labels))
     if options.class_weight == "balanced":
-        by_label = sizes.mean() / np.where(sizes, sizes, 1)
+        by_label = totals.mean() / np.where(totals, totals, 1)
     elif isinstance(options.class_weight, list):
         for label, weight in options.class_weight:
             by_label[find_label(label, labels, "class_weight")] = weight
     return by_label
 
 
-def weights_by_label(by_label: Array, targets: Targets) -> Array:
-    """For each row, the mean weight of its labels."""
-    counts = np.diff(targets.offsets)
-    sums = np.bincount(owners(targets.offsets), by_label[targets.numbers], len(targets))
-    return np.where(counts > 0, sums / np.maximum(counts, 1), 1)
-
-
-def check_labels(
-    labels: list[Label], sizes: Array, rows: int, multilabel: bool, is_taught: bool, options: Options
+def _check_labels(
+    labels: list[Label], counts: RowCounts, multilabel: bool, has_unlabelled: bool, options: Options
 ) -> None:
-    """If `is_taught` by unlabelled rows too, a label needs no rows of its own."""
-    if len(labels) < 2 and not (multilabel and 0 < sizes.sum() < rows):
+    """Where unlabelled rows teach too, a label needs no rows of its own."""
+    sizes = counts.sizes(labels)
+    if len(labels) < 2 and not (multilabel and 0 < sizes.sum() < counts.labelled):
         found = f"only the label {labels[0]!r}" if labels else "no labels"
-        if is_taught:
-            raise KeysiftError(f"There is {found}. Name a second, or one for the rest with --other.")
+        if has_unlabelled:
+            raise KeysiftError(f"There is {found}. Name a second, or give one for the rest as `other`.")
         raise KeysiftError(f"The rows with text have {found}. Give examples of at least two labels.")
-    named = {label_key(label) for label, _ in options.keywords} if is_taught else set()
+    named = {label_key(label) for label, _ in options.keywords} if has_unlabelled else set()
     once = sum(
         size == 1 and label_key(label) not in named
         for label, size in zip(labels, sizes.tolist(), strict=True)
@@ -141,98 +116,83 @@ def check_labels(
             "Pick another, or give more examples of each label."
         )
     rare = [label for label, size in zip(labels, sizes, strict=True) if size < FOLDS]
-    if rare and not is_taught:
-        message = f"Too few rows (under {FOLDS}) to learn well or to check: {listed(rare, 5)}."
-        warn(f"{message} Add rows, or merge labels.")
+    if rare and not has_unlabelled:
+        warn(
+            f"Too few rows (under {FOLDS}) to learn well or to check: {listed(rare, 5)}. "
+            "Add rows, or merge labels."
+        )
 
 
-def _named_labels(options: Options, given: list[Label]) -> list[Label]:
-    """The labels that only the keywords or `other` name."""
-    named = [label for label, _ in options.keywords] + [options.other] * (options.other is not None)
-    keys = set(map(label_key, given))
+def _with_named_labels(given: list[Label], options: Options, has_unlabelled: bool) -> list[Label]:
+    """With the labels that only the keywords or `other` name."""
+    named = [label for label, _ in options.keywords]
+    if options.other is not None:
+        named.append(options.other)
     rows, multilabel = read_labels(named, len(named))
     if multilabel or None in rows:
         raise KeysiftError("keywords or other names an empty label, or a list. Give a str, int or bool.")
-    new = [label for label in distinct_labels([row or () for row in rows]) if label_key(label) not in keys]
-    return [typed_like(label, given) for label in new]
+    keys = set(map(label_key, given))
+    distinct = distinct_labels(count_spellings([row or () for row in rows]))
+    added = [typed_like(label, given) for label in distinct if label_key(label) not in keys]
+    if added and not has_unlabelled:
+        raise KeysiftError(
+            f"The keywords or `other` name {listed(added, 5)}, but every row has another label: "
+            f"{listed(given, 10)}. Mend the names, add unlabelled texts, or train with other labels or none."
+        )
+    if added and given:
+        warn(f"No row has the label {listed(added, 10)}, so its name and keywords are all that teach it.")
+    return distinct_labels(count_spellings([(*given, *added)]))
 
 
-def _teaching_rows(given: Texts, labelled: Array, unlabelled: Array, seed: int) -> Array:
+def refuse_nothing_kept(counts: RowCounts) -> KeysiftError:
+    message = f"None of the {counts.given:,} rows has both a label and text"
+    if counts.wholly_hidden and counts.without_text == counts.given:
+        message += " once addresses, long numbers and the ignored parts are hidden"
+    advice = f" {WITHOUT_LABELS}" if counts.without_label else ""
+    return KeysiftError(f"{message}. Check the columns.{advice}")
+
+
+def examples_of(
+    rows: Rows, texts: ScannedTexts, counts: RowCounts, options: Options, origin: SampleOrigin | None = None
+) -> Examples:
+    """Check the labels and weigh the kept rows: all of them, or a sample of those in shards."""
+    labels, is_labelled = distinct_labels(counts.spellings), rows.has_label
+    has_unlabelled = not is_labelled.all()
+    if options.is_guided and not rows.multilabel:
+        labels = _with_named_labels(labels, options, has_unlabelled)
+    _check_labels(labels, counts, rows.multilabel, has_unlabelled, options)
+    targets, _ = number_labels([row or () for row in rows.labels], labels, rows.multilabel or has_unlabelled)
+    targets = replace(targets, multilabel=rows.multilabel)
+
+    weighting = Weighting(_class_weights(options, labels, counts.weights(labels)))
+    stands_for = np.ones(len(rows)) if origin is None else origin.stands_for
+    counted = stands_for * is_labelled if is_labelled.any() else stands_for
+    weighting = weighting._replace(mean=float(np.average(weighting.weights(rows, targets), weights=counted)))
+    weights = weighting.weights(rows, targets) * stands_for
+    return Examples(rows, texts, labels, targets, is_labelled, weights, weighting, counts, origin)
+
+
+def _unlabelled_sample(texts: Texts, labelled: Array, unlabelled: Array, seed: int) -> Array:
     """The unlabelled rows to learn from. A text that was labelled in another row is not among them."""
     if len(labelled):
-        known = {" ".join(given[row].split()) for row in labelled.tolist()}
-        unlabelled = unlabelled[[" ".join(given[row].split()) not in known for row in unlabelled.tolist()]]
+        known = {" ".join(texts[row].split()) for row in labelled.tolist()}
+        unlabelled = unlabelled[[" ".join(texts[row].split()) not in known for row in unlabelled.tolist()]]
     return np.random.default_rng(seed).permutation(unlabelled)[:MOST_UNLABELLED]
 
 
-def read_examples(
-    texts: Any,
-    labels: Any,
-    sample_weight: Any,
-    options: Options,
-    threads: int | None,
-    is_guided: bool = False,
-    roles: Array | None = None,
-) -> Examples:
-    """If `is_guided`, keywords can add labels, and rows without a label are kept."""
-    given = as_texts(texts)
-    rows, multilabel, weights = read_rows(
-        labels, sample_weight, len(given), not (is_guided and options.keywords)
-    )
-    ignore_rules = TrainingIgnoreRules(options.ignore_words, options.ignore_patterns, options.strip)
-    collection = ScannedTexts(given, ignore_rules, threads)
-    has_text = np.diff(collection.text_words) > 0
-    has_label = np.array([row is not None for row in rows])
-    kept = np.flatnonzero(has_text & has_label & (weights > 0))
-    names = distinct_labels([rows[row] or () for row in kept.tolist()])
-    unlabelled = np.flatnonzero(has_text & ~has_label & (weights > 0))
-    if is_guided and not multilabel and len(unlabelled) and (len(kept) or options.keywords):
-        added = _named_labels(options, names)
-        kept = np.union1d(kept, _teaching_rows(given, kept, unlabelled, options.seed))
-        if names and added:
-            message = (
-                f"No row has the label {listed(added, 10)}, so its name and keywords are all that teach it."
-            )
-            warn(message)
-        names = distinct_labels([(*names, *added)])
-    elif is_guided and not multilabel and len(kept) and (unknown := _named_labels(options, names)):
-        raise KeysiftError(
-            f"The keywords or --other name {listed(unknown, 5)}, but every row has another label: "
-            f"{listed(names, 10)}. Mend the names, add unlabelled texts, or use --label or --no-labels."
-        )
+def read_examples(given: Rows, options: Options, threads: int, keeps_unlabelled: bool = False) -> Examples:
+    """For data that fits in memory."""
+    ignore_rules = options.training_ignore_rules()
+    texts = ScannedTexts(given.texts, ignore_rules, threads)
+    has_text = np.diff(texts.text_words) > 0
+    kept, unlabelled = teaching_rows(given, has_text)
+    if keeps_unlabelled and not given.multilabel and len(unlabelled) and (len(kept) or options.keywords):
+        kept = np.union1d(kept, _unlabelled_sample(given.texts, kept, unlabelled, options.seed))
     if not len(kept):
-        hidden = " once addresses, long numbers and the ignored parts are hidden" * bool(
-            not has_text.any() and any(map(str.strip, given))
-        )
-        lacking = "text" if labels is None else "both a label and text"
-        advice = f" {_WITHOUT_LABELS}" * bool(len(unlabelled))
-        raise KeysiftError(
-            f"None of the {len(given):,} rows has {lacking}{hidden}. Check the columns.{advice}"
-        )
-    is_labelled = has_label[kept]
-    targets, _ = number_labels(
-        [rows[row] or () for row in kept.tolist()], names, multilabel or not is_labelled.all()
-    )
-    targets = replace(targets, multilabel=multilabel)
-    check_labels(names, targets.sizes(), len(targets), multilabel, not is_labelled.all(), options)
+        raise refuse_nothing_kept(RowCounts.of(given, has_text, given.take(kept), []))
+    rows = given
     if len(kept) < len(given):
-        del collection
-        collection = ScannedTexts(given.take(kept), ignore_rules, threads)
-    weights = weights[kept] / weights.max()
-    roles = np.full(len(kept), ORDINARY) if roles is None else roles[kept]
-    masses = targets.sizes(weights * (roles != OLD_LABEL))
-    weights *= weights_by_label(label_weights(options, names, masses), targets)
-    weights /= weights[is_labelled if is_labelled.any() else ...].mean()
-    without_label = int((has_text & ~has_label).sum() - (~is_labelled).sum())
-    return Examples(
-        collection,
-        names,
-        targets,
-        is_labelled,
-        weights,
-        roles,
-        kept,
-        len(given),
-        int((~has_text).sum()),
-        without_label,
-    )
+        del texts  # to free its memory first
+        rows = given.take(kept)
+        texts = ScannedTexts(rows.texts, ignore_rules, threads)
+    return examples_of(rows, texts, RowCounts.of(given, has_text, rows, texts.chunks), options)

@@ -1,149 +1,102 @@
-"""Train on shards. The phrases' weights learn from every row, and all that is small from a sample."""
+"""Rows that do not fit in memory. The phrases' weights learn from every shard, and the rest from a sample."""
 
 import operator
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
-from itertools import chain
-from typing import Any
+from functools import partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from keysift.core.arrays import Array, cut, offsets_of
 from keysift.core.names import label_key
-from keysift.core.progress import Progress
-from keysift.core.sections import Section
-from keysift.data.labels import as_column, distinct_labels, number_labels
+from keysift.data.labels import RowLabels
 from keysift.data.shards import OnDisk, Shards
-from keysift.data.text.containers import Texts, as_texts, from_chunk
-from keysift.data.text.ignore_rules import IgnoreRules
-from keysift.data.text.personal_data import TrainingIgnoreRules
+from keysift.data.text.containers import as_texts, from_chunk
 from keysift.data.text.scanned_texts import ScannedTexts
-from keysift.errors import KeysiftError
-from keysift.methods.contract import Method, TrainingSet
+from keysift.data.text.scanner import scan
 from keysift.model.options import Options
-from keysift.training.examples import Examples, check_labels, label_weights, read_rows, weights_by_label
-from keysift.training.pipeline import fit
-from keysift.training.sampling import ROW_BYTES, SHARD_BYTES, Drawn, RowShard, Totals, batch_of, draw
-from keysift.training.shard_folds import FoldAssigner
+from keysift.training.examples import Examples, RowShard, SampleOrigin, examples_of, refuse_nothing_kept
+from keysift.training.row_counts import RowCounts, teaching_rows
+from keysift.training.rows import Rows
 
 MOST_IN_MEMORY = 64 << 20  # bytes of text; training takes about 25 times as much
 SAMPLE_BYTES = 20 << 20
+SHARD_BYTES = 4 << 20
+ROW_BYTES = 32  # what a row counts for, besides its text
+LEAST_SAMPLED = 20  # rows of each label, as far as it has them
 
 
-def is_large(texts: Texts) -> bool:
-    return bool(texts.sizes().sum() + ROW_BYTES * len(texts) > MOST_IN_MEMORY)
+def size_of(rows: Rows) -> int:
+    return int(rows.texts.sizes().sum()) + ROW_BYTES * len(rows)
+
+
+def is_large(rows: Rows) -> bool:
+    return size_of(rows) > MOST_IN_MEMORY
+
+
+def shard_of(given: Rows, options: Options) -> RowShard:
+    chunk = options.training_ignore_rules().apply(given.texts.chunk(0, len(given)))
+    has_text = np.diff(scan(chunk).text_words) > 0
+    kept, _ = teaching_rows(given, has_text)
+    rows = replace(given, texts=from_chunk(chunk)).take(kept)
+    return RowShard(rows, RowCounts.of(given, has_text, rows, [rows.texts.chunk(0, len(rows))]))
 
 
 @contextmanager
-def on_disk(
-    texts: Texts,
-    labels: Any,
-    sample_weight: Any,
-    groups: Any,
-    times: Any,
-    roles: Array,
-    options: Options,
-    threads: int,
-) -> Iterator[tuple[Shards[RowShard], bool]]:
-    """The rows in a random order, and whether the task is multi-label."""
-    rows, multilabel, weights = read_rows(labels, sample_weight, len(texts))
-    weights /= weights.max()  # or their sums might overflow
-    groups, times = (
-        None if values is None else as_column(values, name, len(texts))
-        for values, name in ((groups, "groups"), (times, "times"))
-    )
-    ignore_rules = TrainingIgnoreRules(options.ignore_words, options.ignore_patterns, options.strip)
-    order = np.random.default_rng(options.seed).permutation(len(texts))
-
-    def batch(run: tuple[int, int]) -> RowShard:
-        own = np.sort(order[slice(*run)])
-        of_rows, of_groups, of_times = (
-            column and [column[row] for row in own] for column in (rows, groups, times)
-        )
-        return batch_of(
-            texts.take(own).chunk(0, len(own)),
-            of_rows,
-            weights[own],
-            of_groups,
-            of_times,
-            roles[own],
-            ignore_rules,
-        )
-
-    runs = cut(offsets_of(texts.sizes()[order] + ROW_BYTES), SHARD_BYTES)
+def on_disk(rows: Rows, options: Options, threads: int) -> Iterator[Shards[RowShard]]:
+    """The rows in a random order."""
+    order = np.random.default_rng(options.seed).permutation(len(rows))
+    runs = cut(offsets_of(rows.texts.sizes()[order] + ROW_BYTES), SHARD_BYTES)
     with ExitStack() as home:
-        yield OnDisk.of(batch, runs, home, threads), multilabel
+        yield OnDisk.of(
+            lambda run: shard_of(rows.take(np.sort(order[slice(*run)])), options), runs, home, threads
+        )
 
 
-def _joined(columns: list[list[Any] | None]) -> list[Any] | None:
-    return None if columns[0] is None else list(chain.from_iterable(column or [] for column in columns))
+def _totals(shards: Iterator[RowShard]) -> tuple[RowCounts, int]:
+    return reduce(_add_totals, ((shard.counts, size_of(shard.rows)) for shard in shards), (RowCounts(), 0))
 
 
-def _sample(
-    drawn: list[Drawn], totals: Totals, multilabel: bool, options: Options, threads: int
-) -> tuple[Examples, Array, float]:
-    """The examples, each label's weight, and the mean weight of all rows."""
-    parts, stands_for, is_typical = zip(*drawn, strict=True)
-    rows = [row for part in parts for row in part.labels]
-    labels = distinct_labels(rows)
-    sizes, masses = (
-        np.array([own[label_key(label)] for label in labels]) for own in (totals.rows, totals.weights)
+def _add_totals(first: tuple[RowCounts, int], second: tuple[RowCounts, int]) -> tuple[RowCounts, int]:
+    return first[0].add(second[0]), first[1] + second[1]
+
+
+class _Draw(NamedTuple):
+    rows: Rows
+    stands_for: Array
+    is_typical: Array
+
+
+def _draw(counts: RowCounts, usual_chance: float, seed: int, shards: Iterator[RowShard]) -> list[_Draw]:
+    def chance_of(labels: RowLabels | None) -> float:
+        fewest = min(
+            (counts.label_rows[label_key(label)] for label in labels or ()), default=counts.empty_lists
+        )
+        return min(max(LEAST_SAMPLED / max(fewest, 1), usual_chance), 1)
+
+    draws = []
+    for rows, shard_counts in shards:
+        by_labels = {labels: chance_of(labels) for labels in set(rows.labels)}
+        chances = np.array([by_labels[labels] for labels in rows.labels])
+        lots = np.random.default_rng([seed, shard_counts.checksum]).random(len(rows))
+        drawn = np.flatnonzero(lots < chances)
+        draws.append(_Draw(rows.take(drawn), usual_chance / chances[drawn], lots[drawn] < usual_chance))
+    return draws
+
+
+def sample_examples(
+    shards: Shards[RowShard], options: Options, threads: int, most_share: float = 1, least_rows: int = 0
+) -> Examples:
+    """The sample has at most SAMPLE_BYTES, and at most `most_share` of the rows once it has `least_rows`."""
+    counts, size = shards.fold(_totals, _add_totals)
+    if not counts.labelled:
+        raise refuse_nothing_kept(counts)
+    chance = min(SAMPLE_BYTES / size, max(most_share, least_rows / counts.labelled), 1)
+    parts, stands_for, is_typical = zip(
+        *shards.fold(partial(_draw, counts, chance, options.seed), operator.iadd), strict=True
     )
-    check_labels(labels, sizes, totals.amounts["rows"], multilabel, False, options)
-    targets, _ = number_labels(rows, labels, multilabel)
-    by_label, shares = label_weights(options, labels, masses), np.concatenate(stands_for)
-    weights = np.concatenate([part.weights for part in parts]) * weights_by_label(by_label, targets)
-    usual, count = float(np.average(weights, weights=shares)), len(rows)
-    examples = Examples(
-        ScannedTexts(
-            as_texts([text for part in parts for text in from_chunk(part.texts)]),
-            IgnoreRules([], [], []),
-            threads,
-        ),
-        labels,
-        targets,
-        is_labelled=np.ones(count, np.bool_),
-        row_weights=weights * shares / usual,
-        roles=np.concatenate([part.roles for part in parts]),
-        rows=np.arange(count),
-        given=count,
-        without_text=totals.amounts["without_text"],
-        without_label=totals.amounts["without_label"],
-        is_typical=np.concatenate(is_typical),
-    )
-    return examples, by_label, usual
-
-
-def fit_shards(
-    method: type[Method],
-    batches: Shards[RowShard],
-    multilabel: bool,
-    options: Options,
-    threads: int,
-    progress: Progress,
-    sample_bytes: int | None = None,
-) -> dict[str, Section]:
-    progress("Drawing a sample", 0, 1)
-    totals = batches.fold(Totals.of, Totals.add)
-    if not totals.amounts["rows"]:
-        raise KeysiftError("None of the rows has both a label and text. Check the columns.")
-    drawn = batches.fold(partial(draw, totals, sample_bytes or SAMPLE_BYTES, options.seed), operator.iadd)
-    groups, times = (_joined([getattr(part.rows, name) for part in drawn]) for name in ("groups", "times"))
-    examples, by_label, usual = _sample(drawn, totals, multilabel, options, threads)
-    del drawn
-
-    def with_shards(sample: TrainingSet) -> TrainingSet:
-        progress("Dealing the folds", 0, 1)
-        return replace(sample, shards=batches.map(FoldAssigner(sample, groups, times, by_label, usual)))
-
-    sections = fit(method, examples, options, groups, times, threads, progress, None, with_shards).sections
-    facts = {
-        "rows": totals.amounts["rows"],
-        "rows_picked": totals.amounts["picked"],
-        "rows_sampled": len(examples.rows),
-        "label_counts": [totals.rows[label_key(label)] for label in examples.labels],
-        "data_hash": f"{totals.amounts['digest'] % (1 << 256):064x}",
-    }
-    return sections | {"model": Section(sections["model"].values | facts)}
+    rows = Rows.joined(list(parts), as_texts([text for part in parts for text in part.texts]))
+    origin = SampleOrigin(shards, np.concatenate(stands_for), np.concatenate(is_typical))
+    return examples_of(rows, ScannedTexts(rows.texts, None, threads), counts, options, origin)

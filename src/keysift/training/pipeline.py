@@ -1,36 +1,58 @@
 """What training is for every method: folds before it, and calibration, `unsure` and the score after it."""
 
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.core.progress import Progress
+from keysift.core.progress import Progress, reporting
 from keysift.core.sections import Section
+from keysift.core.threads import thread_count
 from keysift.data.labels import find_label
-from keysift.data.row_roles import OLD_LABEL, is_fair
+from keysift.data.row_roles import OLD_LABEL
 from keysift.data.text.near_copies import copy_damping, group_copies
-from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.scanner import SCANNER_VERSION
 from keysift.data.text.vocabulary import Vocabulary
 from keysift.data.text.word_ids import WordIds, number_words
 from keysift.data.vectors.sources import source_of
 from keysift.files.model_file import FORMAT_VERSION
-from keysift.methods.contract import HeldOut, Method, TrainingSet
+from keysift.methods.contract import HeldOut, TrainingSet
+from keysift.methods.losses import one_blas_thread
 from keysift.model.decision import Decider, Verdict
 from keysift.model.efforts import with_point
+from keysift.model.facts import Facts, HeldOutScores
+from keysift.model.model import Model
 from keysift.model.options import Options
 from keysift.model.report import Report
-from keysift.training.examples import Examples
+from keysift.training.examples import Examples, read_examples
+from keysift.training.out_of_core import is_large, on_disk, sample_examples
+from keysift.training.rows import Rows
+from keysift.training.shard_folds import FoldAssigner
 from keysift.training.validation import ValidationPlan
 from keysift.version import __version__
 
 
+class Job(NamedTuple):
+    """How a training runs. None of this changes the model."""
+
+    threads: int
+    progress: Progress
+    checkpoint: Path | None = None
+
+
+@contextmanager
+def running(threads: int | None, progress: bool | Progress, checkpoint: Path | None = None) -> Iterator[Job]:
+    threads = thread_count(threads)
+    with reporting(progress) as report, one_blas_thread():
+        yield Job(threads, report, checkpoint)
+
+
 class ModelFit(NamedTuple):
-    sections: dict[str, Section]  # of a model
+    model: Model
     rows: Array  # that were held out
     probabilities: Array  # (those rows, labels)
     copies: Array  # a group number for each row
@@ -38,113 +60,128 @@ class ModelFit(NamedTuple):
     words: WordIds
 
 
-def _unknown_word_share(texts: ScannedTexts, words: WordIds, copies: Array) -> float:
-    """The share of a new text's words that will be unknown: that of the words which only one text has."""
-    first_rows = np.searchsorted(texts.text_words, words.first_place, side="right") - 1
-    is_alone = words.text_counts <= np.bincount(copies)[copies[first_rows]]
-    return float(words.text_counts[is_alone].sum() / words.text_counts.sum())
-
-
-def _learnt_logits(method: type[Method], saved: Section, data: TrainingSet) -> Array:
-    """What the finished model makes of the texts whose labels were guessed."""
-    if data.guesses is None:
-        return np.zeros((0, len(data.labels)))
-    finished = method.restore(saved, len(data.labels), False)
-    return np.asarray(
-        np.concatenate([finished.read(scan).logits for scan in data.texts.scans()])[~data.is_labelled]
-    )
-
-
-def fit(
-    method: type[Method],
-    examples: Examples,
-    options: Options,
-    groups: list[Any] | None,
-    times: list[Any] | None,
-    threads: int | None,
-    progress: Progress,
-    checkpoint: Path | None,
-    widen: Callable[[TrainingSet], TrainingSet] | None = None,
-) -> ModelFit:
-    """If the examples are a sample, `widen` adds the shards."""
-    texts, targets, is_labelled = examples.texts, examples.targets, examples.is_labelled
-    words = number_words(texts)
-    plan = ValidationPlan(examples, group_copies(texts, words, threads), groups, times, options.seed)
-    copies = plan.copies
+def _training_set(
+    examples: Examples, words: WordIds, plan: ValidationPlan, options: Options, job: Job
+) -> TrainingSet:
     keywords: list[list[str]] = [[] for _ in examples.labels]
     for label, words_of_label in options.keywords:
         keywords[find_label(label, examples.labels, "keywords")] += words_of_label
     data = TrainingSet(
         labels=examples.labels,
         keywords=keywords,
-        vectors=source_of(options.vectors, method.takes_guide and bool(options.keywords)),
+        vectors=source_of(options.vectors, options.is_guided and bool(options.keywords)),
         validation=plan.single_part(),
-        checkpoint=checkpoint,
-        data_hash=examples.digest(),
-        texts=texts,
+        texts=examples.texts,
         words=words,
-        vocabulary=Vocabulary.of(texts, words),
-        targets=targets,
-        is_labelled=is_labelled,
-        row_weights=examples.row_weights * copy_damping(copies),
-        roles=examples.roles,
+        vocabulary=Vocabulary.of(examples.texts, words),
+        targets=examples.targets,
+        is_labelled=examples.is_labelled,
+        row_weights=examples.row_weights * copy_damping(plan.copies),
+        roles=examples.rows.roles,
         held_out_weights=examples.row_weights * plan.fitting_shares,
-        copies=copies,
+        copies=plan.copies,
         folds=plan.folds,
         seed=options.seed,
-        threads=threads,
-        progress=progress,
+        **job._asdict(),
     )
-    if method.takes_guide and options.is_guided:
+    if options.is_guided:
         from keysift.training.pseudo_labels import add_pseudo_labels  # slow to import
 
         data = add_pseudo_labels(data, options)
-    saved, (held, logits), efforts = method.train(widen(data) if widen else data, options.settings)
+    if examples.origin is not None:
+        job.progress("Assigning the folds", 0, 1)
+        data = replace(data, shards=examples.origin.shards.map(FoldAssigner(data, examples)))
+    return data
+
+
+def _unknown_word_share(data: TrainingSet) -> float:
+    """The share of a new text's words that will be unknown: that of the words which only one text has."""
+    words, copies = data.words, data.copies
+    first_rows = np.searchsorted(data.texts.text_words, words.first_place, side="right") - 1
+    is_alone = words.text_counts <= np.bincount(copies)[copies[first_rows]]
+    return float(words.text_counts[is_alone].sum() / words.text_counts.sum())
+
+
+def _unlabelled_logits(saved: Section, data: TrainingSet, options: Options) -> Array:
+    """What the finished method makes of the texts whose labels were guessed."""
+    if data.is_labelled.all():
+        return np.zeros((0, len(data.labels)))
+    method = options.method_type.restore(saved, len(data.labels), data.targets.multilabel)
+    logits = np.concatenate([method.read(scan).logits for scan in data.texts.scans()])
+    return np.asarray(logits[~data.is_labelled])
+
+
+def _scores(examples: Examples, plan: ValidationPlan, held: Array, verdict: Verdict) -> HeldOutScores:
+    scored, report = plan.scored(held), None
+    if plan.can_tell(held[scored]):
+        truth, said = examples.targets.take(held[scored]), verdict.take(scored)
+        report = Report.of(truth, said.predicted, said.confidences, said.unsure, examples.labels)
+    elif examples.is_labelled.all():
+        return HeldOutScores(None, None)
+    return HeldOutScores(report, float(verdict.unsure[plan.is_usual[held]].mean()))
+
+
+def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
+    words, counts = number_words(examples.texts), examples.counts
+    plan = ValidationPlan(examples, group_copies(examples.texts, words, job.threads), options.seed)
+    data = _training_set(examples, words, plan, options, job)
+    saved, (held, logits), efforts = options.method_type.train(data, options.settings)
+
     is_fairly_held = plan.is_fairly_held(held)
-    held, learnt = held[is_fairly_held], _learnt_logits(method, saved, data)
-    is_checked = plan.is_checked and (data.guesses is None or bool(data.held_out_weights.any()))
-    fair_shares, scored = plan.fair_shares if is_checked else None, plan.scored(held)
+    held, unlabelled = held[is_fairly_held], _unlabelled_logits(saved, data, options)
+    is_checked = plan.is_checked and (data.is_labelled.all() or bool(data.held_out_weights.any()))
+    fair_shares = plan.fair_shares if is_checked else None
+    decider, verdict = Decider.fit(
+        data, HeldOut(held, logits[is_fairly_held]), fair_shares, options, unlabelled
+    )
 
-    def judged(logits: Array) -> tuple[Decider, Verdict, dict[str, Any]]:
-        judge, verdict = Decider.fit(
-            data, HeldOut(held, logits[is_fairly_held]), fair_shares, options, learnt
-        )
-        report = None
-        if plan.can_tell(held[scored]):
-            truth, own = targets.take(held[scored]), verdict.take(scored)
-            report = Report.of(truth, own.predicted, own.confidences, own.unsure, examples.labels)
-        is_told = report or not is_labelled.all()
-        unsure_share = float(verdict.unsure[plan.is_usual[held]].mean()) if is_told else None
-        return judge, verdict, {"validation": report and report.saved(), "unsure_share": unsure_share}
-
-    judge, verdict, scores = judged(logits)
-    is_final = examples.roles != OLD_LABEL
-    is_counted = is_labelled & is_final
-    facts = {
-        "format_version": FORMAT_VERSION,
-        "keysift_version": __version__,
-        "scanner_version": SCANNER_VERSION,
-        "labels": examples.labels,
-        "multilabel": targets.multilabel,
-        "label_counts": targets.take(np.flatnonzero(is_final)).sizes().tolist(),
-        "guessed_counts": judge.calibration.decide(judge.calibration.probabilities(learnt)).sizes().tolist(),
-        "rows": int(is_counted.sum()),
-        "rows_picked": int((is_counted & ~is_fair(examples.roles)).sum()),
-        "rows_guessed": int((~is_labelled).sum()),
-        "rows_without_text": examples.without_text,
-        "rows_without_label": examples.without_label,
-        "near_copies": int(is_counted.sum()) - len(np.unique(copies[is_counted])),
-        "unsure_is_checked": is_checked,
-        "unknown_word_share": _unknown_word_share(texts, words, copies),
-        "split": "time" if times is not None else "folds" if groups is None else "groups",
-        "options": asdict(options),
-        "data_hash": data.data_hash,
-        **scores,
-        "test": None,
-        "source": {},
-    }
-    sections = {"model": Section(facts), "method": saved, **judge.saved()}
+    calibration, is_counted = decider.calibration, data.is_labelled & (data.roles != OLD_LABEL)
+    facts = Facts(
+        format_version=FORMAT_VERSION,
+        keysift_version=__version__,
+        scanner_version=SCANNER_VERSION,
+        labels=examples.labels,
+        multilabel=examples.targets.multilabel,
+        label_counts=counts.sizes(examples.labels).tolist(),
+        guessed_counts=calibration.decide(calibration.probabilities(unlabelled)).sizes().tolist(),
+        rows=counts.labelled,
+        rows_picked=counts.picked,
+        rows_guessed=len(unlabelled),
+        rows_without_text=counts.without_text,
+        rows_without_label=counts.without_label,
+        rows_sampled=None if examples.origin is None else len(examples.rows),
+        near_copies=int(is_counted.sum()) - len(np.unique(plan.copies[is_counted])),
+        unsure_is_checked=bool(is_checked),
+        unknown_word_share=_unknown_word_share(data),
+        split=plan.split,
+        options=options,
+        data_hash=counts.data_hash,
+        **vars(_scores(examples, plan, held, verdict)),
+    )
+    sections = {"model": facts.saved(), "method": saved, **decider.saved()}
     for effort in efforts:
-        own_judge, _, own_scores = judged(effort.logits)
-        sections = with_point(sections, effort, own_judge, own_scores)
-    return ModelFit(sections, held, verdict.probabilities, copies, plan.together, words)
+        held_out = HeldOut(held, effort.logits[is_fairly_held])
+        at_effort, said = Decider.fit(data, held_out, fair_shares, options, unlabelled, (decider, verdict))
+        sections = with_point(sections, effort, at_effort, _scores(examples, plan, held, said))
+    return ModelFit(Model(sections), held, verdict.probabilities, plan.copies, plan.together, words)
+
+
+def fit_rows(rows: Rows, options: Options, job: Job) -> Model:
+    """In memory, or from shards on disk if the rows are too many and the method can."""
+    if options.takes_shards and is_large(rows):
+        with on_disk(rows, options, job.threads) as shards:
+            job.progress("Drawing a sample", 0, 1)
+            return fit(sample_examples(shards, options, job.threads), options, job).model
+    return fit(read_examples(rows, options, job.threads, options.is_guided), options, job).model
+
+
+def finished(
+    model: Model, source: dict[str, Any], score: Callable[[Model], Report] | None, job: Job
+) -> Model:
+    """With what the caller wants remembered, and its `score` on test data."""
+    test = None
+    if score is not None:
+        job.progress("Scoring the test data", 0, 1)
+        test = score(model)
+    job.progress("Done", 1, 1)
+    return model.with_facts(replace(model.facts, source=source, test=test))

@@ -1,7 +1,6 @@
 """Which rows are held out together, and how much each says about the texts to come."""
 
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from keysift.core.arrays import Array
 from keysift.data.folds import FOLDS, by_time, can_be_learnt, can_check, half_of, stratified, with_groups
 from keysift.data.row_roles import NEW_LABEL, is_fair
 from keysift.data.text.near_copies import copy_damping, originals
+from keysift.model.facts import SplitKind
 from keysift.training.examples import Examples
 
 # With fewer different texts, a cross-validated score misses the true one by 15 points or so.
@@ -25,21 +25,23 @@ def _shares(copies: Array, is_counted: Array) -> Array:
 class ValidationPlan:
     """Every array has a value for each row of the examples."""
 
-    def __init__(
-        self, examples: Examples, copies: Array, groups: list[Any] | None, times: list[Any] | None, seed: int
-    ) -> None:
-        self._examples, self._times, self._seed = examples, times, seed
+    def __init__(self, examples: Examples, copies: Array, seed: int) -> None:
+        groups, roles = examples.rows.groups, examples.rows.roles
+        self._examples, self._times, self._seed = examples, examples.rows.times, seed
+        self.split: SplitKind = "folds" if groups is None else "groups"
+        if self._times is not None:
+            self.split = "time"
         self.copies = copies
         self.together = copies if groups is None else with_groups(copies, groups)
-        self.folds = self._dealt()
+        self.folds = self._assigned_folds()
         self._can_be_learnt = can_be_learnt(self.folds, examples.targets)
 
-        is_labelled, is_validated = examples.is_labelled, examples.roles != NEW_LABEL
-        can_be_scored = is_labelled & is_fair(examples.roles)
+        is_labelled, is_validated = examples.is_labelled, roles != NEW_LABEL
+        can_be_scored = is_labelled & is_fair(roles)
         self._scoring_shares = _shares(copies, can_be_scored)
-        self.is_usual = is_fair(examples.roles)
-        if examples.is_typical is not None:
-            self.is_usual &= examples.is_typical
+        self.is_usual = is_fair(roles)
+        if examples.origin is not None:
+            self.is_usual &= examples.origin.is_typical
         self.fair_shares = self._scoring_shares * self.is_usual
         self.is_checked = bool(can_be_scored[is_validated].all()) or can_check(
             round(self._scoring_shares.sum()), examples.targets.count
@@ -51,8 +53,8 @@ class ValidationPlan:
         if self.fitting_shares.sum() < FEWEST_TO_FIT:
             self.fitting_shares[:] = 0
 
-    def _dealt(self) -> Array:
-        """By time, if there are times. Rows whose labels are to be guessed are dealt evenly even then."""
+    def _assigned_folds(self) -> Array:
+        """By time, if there are times. Rows whose labels are to be guessed are spread evenly even then."""
         is_labelled, times = self._examples.is_labelled, self._times
         if times is not None and is_labelled.all():
             return by_time(self.together, times)

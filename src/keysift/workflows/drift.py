@@ -13,10 +13,10 @@ from keysift.core.threads import thread_count
 from keysift.data.labels import Label
 from keysift.data.text.character_kinds import DIGIT, EMOJI, KIND
 from keysift.data.text.containers import as_texts
-from keysift.data.text.personal_data import TrainingIgnoreRules
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.word_ids import number_words
 from keysift.errors import KeysiftError
+from keysift.model.facts import Facts
 from keysift.model.model import Model, checked_model
 
 LIMITS = {"label_mix": 0.1, "unknown_words": 0.02, "unsure": 0.1}
@@ -72,14 +72,14 @@ def _mix_signal(trained: Array, new: Array, limit: float, noise: float) -> Signa
     return _signal(0, float(np.abs(new - trained).sum() / 2), limit, float(chance))
 
 
-def _trained_shares(model: Model, info: dict[str, Any]) -> Array:
+def _trained_shares(facts: Facts) -> Array:
     """What the model said of held-out texts, and not their true labels: it may favour some."""
-    counts, report = np.array(info["label_counts"], float), model.validation
+    counts, report = np.array(facts.label_counts, float), facts.validation
     if report is not None:
-        scores = [report.per_label[label] for label in model.labels]
+        scores = [report.per_label[label] for label in facts.labels]
         # Scaled to every row, since the report counts copies once.
         counts *= [score.recall / (score.precision or 1) if score.support else 1 for score in scores]
-    return np.asarray((counts + info["guessed_counts"]) / (info["rows"] + info["rows_guessed"]))
+    return np.asarray((counts + facts.guessed_counts) / (facts.rows + facts.rows_guessed))
 
 
 def _new_words(model: Model, texts: ScannedTexts) -> tuple[float, list[tuple[str, int]]]:
@@ -113,26 +113,23 @@ def drift(
     A signal has drifted if it has risen by more than its limit, and by more than chance explains.
     """
     model, given, threads = checked_model(model), as_texts(texts), thread_count(threads)
-    allowed, info = checked("limits", limits or {}, _limits), model.info(0)
-    ignore_rules = model.ignore_rules
-    if info["format_version"] >= 3:  # its training hid addresses and long numbers, so they are no news
-        ignore_rules = TrainingIgnoreRules(
-            *(model.options[name] for name in ("ignore_words", "ignore_patterns", "strip"))
-        )
+    allowed, facts = checked("limits", limits or {}, _limits), model.facts
+    # Since format 3 training hides addresses and long numbers, so they are no news.
+    ignore_rules = facts.options.training_ignore_rules() if facts.format_version >= 3 else model.ignore_rules
     collection = ScannedTexts(given, ignore_rules, threads) if len(given) else None
     if collection is None or not collection.text_words[-1]:
         raise KeysiftError("No row has text, so there is nothing to compare. Check the columns.")
     has_text = np.diff(collection.text_words) > 0
     predicted, _, unsure = model.verdicts(given, threads)
-    rows, trained = int(has_text.sum()), _trained_shares(model, info)
+    rows, trained = int(has_text.sum()), _trained_shares(facts)
     new = predicted.take(np.flatnonzero(has_text)).sizes() / rows
-    held_out = model.validation.rows if model.validation else info["rows"]
-    noise = 1 / rows + 1 / (held_out + info["rows_guessed"])
+    held_out = facts.validation.rows if facts.validation else facts.rows
+    noise = 1 / rows + 1 / (held_out + facts.rows_guessed)
     unknown_share, new_words = _new_words(model, collection)
     signals = (
         _mix_signal(trained, new, allowed["label_mix"], noise),
-        _share_signal(info["unknown_word_share"], unknown_share, allowed["unknown_words"], noise),
-        _share_signal(info["unsure_share"], float(unsure[has_text].mean()), allowed["unsure"], noise),
+        _share_signal(facts.unknown_word_share, unknown_share, allowed["unknown_words"], noise),
+        _share_signal(facts.unsure_share, float(unsure[has_text].mean()), allowed["unsure"], noise),
     )
     shares = dict(zip(model.labels, map(Shares, trained.tolist(), new.tolist()), strict=True))
     return Drift(rows, any(signal.drifted for signal in signals), *signals, shares, new_words)

@@ -139,8 +139,12 @@ def test_a_worker_loads_the_model_once_and_a_task_is_retried(spark, base_model, 
                 f"open({str(tmp_path / 'loads')!r}, 'a', 1).write(f'{{__import__(\"os\").getpid()}}\\n')",
             )
 
-    model, fail = pickle.loads(pickle.dumps(base_model)), failing_once(tmp_path)
-    model._sections = model._sections | {"note": Noted()}
+    class NotedModel(keysift.Model):
+        def __reduce__(self):
+            return operator.itemgetter(0), ((base_model, Noted()),)
+
+    model, fail = object.__new__(NotedModel), failing_once(tmp_path)
+    vars(model).update(vars(base_model))
     frame = spark.createDataFrame(spark.sparkContext.parallelize(BASE_TEXTS * 40, 8), "string")
     frame = frame.localCheckpoint()
     expected = base_model.predict(BASE_TEXTS * 40)
@@ -234,7 +238,9 @@ def test_tags_with_weights_groups_times_and_a_test_frame(spark):
 
 def test_each_batch_is_a_random_draw_even_of_sorted_copies(spark):
     rows = spark.range(0, 6000, 1, 2).selectExpr("repeat('word ', 600) text", "id >= 3000 label")
-    found = batches.batches_of(rows, 2, Options()).map(lambda own: [row[0] for row in own.labels]).collect()
+    found = (
+        batches.row_shards(rows, 2, Options()).map(lambda own: [row[0] for row in own.rows.labels]).collect()
+    )
     assert sorted(map(len, found))[2:] == pytest.approx([1384] * 4, abs=2)  # SHARD_BYTES each
     assert sum(map(len, found)) == 6000
     assert all(0.35 < sum(labels) / len(labels) < 0.65 for labels in found)

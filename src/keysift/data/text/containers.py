@@ -191,6 +191,11 @@ class _Buffer(Texts):
     def sizes(self) -> Array:
         return np.diff(self._offsets)
 
+    def take(self, rows: Array) -> Texts:
+        if self._column is None:  # bytes of our own, which need not become strings
+            return from_chunk(Chunk(self._data, self._offsets).take(rows))
+        return super().take(rows)
+
     def to_polars(self) -> "polars.Series":
         import polars
 

@@ -17,11 +17,13 @@ SCANS_KEPT_UP_TO = 16  # chunks
 class ScannedTexts:
     """Keeps the bytes and the layout. Large data is scanned anew, as words take five times the room."""
 
-    def __init__(self, texts: Texts, ignore_rules: IgnoreRules, threads: int | None) -> None:
+    def __init__(self, texts: Texts, ignore_rules: IgnoreRules | None, threads: int | None) -> None:
         runs = texts.runs(size=CHUNK_BYTES)
 
         def survey(run: tuple[int, int]) -> tuple[Chunk, Scan | None, Array, Array, Array]:
-            chunk = ignore_rules.apply(texts.chunk(*run))
+            chunk = texts.chunk(*run)
+            if ignore_rules is not None:
+                chunk = ignore_rules.apply(chunk)
             scanned, kept = scan(chunk), None
             if len(runs) <= SCANS_KEPT_UP_TO:  # copied out of work arrays that are far larger
                 kept = Scan(*chunk, *(array.copy() for array in scanned[len(chunk) :]))
@@ -42,7 +44,7 @@ class ScannedTexts:
         homes = np.searchsorted(self.chunk_texts, rows, side="right") - 1
         texts = list(map(from_chunk, self.chunks))
         kept = [texts[home][row] for home, row in zip(homes, rows - self.chunk_texts[homes], strict=True)]
-        return ScannedTexts(as_texts(kept), IgnoreRules([], [], []), threads)
+        return ScannedTexts(as_texts(kept), None, threads)
 
     def scan(self, chunk: int) -> Scan:
         return self._kept[chunk] or scan(self.chunks[chunk])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from keysift.core.extras import require
 from keysift.core.sections import Section, check_sound, require_numbers
 from keysift.core.threads import run_all
 from keysift.data.text.scanner import Scan
-from keysift.methods.contract import Evidence, Kind, MethodFit, Picks, Piece, Result, TrainingSet
+from keysift.methods.contract import Evidence, Kind, Method, MethodFit, Picks, Piece, Result, TrainingSet
 from keysift.methods.deep.cascade import Blend, confidences_of
 from keysift.methods.deep.passages import LONGEST_PASSAGE, PassagePart, ids_of, passage_of
 from keysift.methods.deep.runtime import Runtime
@@ -72,7 +72,7 @@ class DeepReading:
         return evidence
 
 
-class Deep:
+class Deep(Method):
     name: ClassVar[str] = "deep"
     kind: ClassVar[Kind] = "exact"  # where sift decides alone
     setting_types: ClassVar[Mapping[str, Callable[[Any], Any]]] = {
@@ -81,10 +81,7 @@ class Deep:
         **{name: SETTING_TYPES[name] for name in FINE_TUNING},
         **Sift.setting_types,
     }
-    takes_keywords: ClassVar[bool] = False
-    takes_vectors: ClassVar[bool] = False
-    takes_guide: ClassVar[bool] = False
-    takes_checkpoint: ClassVar[bool] = True
+    takes_checkpoint = True
 
     def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:
         self._values = values = saved.values
@@ -97,10 +94,6 @@ class Deep:
         self._pieces = Pieces(saved.part("reader"))
         graph = saved.array("graph", np.uint8, None).tobytes()
         self.encoder = Runtime(graph, self._pieces, labels, self._room)
-
-    @classmethod
-    def restore(cls, saved: Section, labels: int, multilabel: bool) -> Self:
-        return cls(saved, labels, multilabel)
 
     @classmethod
     def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> MethodFit:

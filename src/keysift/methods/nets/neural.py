@@ -21,7 +21,7 @@ from keysift.data.text.vocabulary import FILLER
 from keysift.data.text.word_ids import are_widespread
 from keysift.data.vectors.sources import load_vectors, reduced
 from keysift.errors import KeysiftError, warn
-from keysift.methods.contract import Evidence, HeldOut, Kind, MethodFit, TrainingSet, cut_notice
+from keysift.methods.contract import Evidence, HeldOut, Kind, Method, MethodFit, TrainingSet, cut_notice
 from keysift.methods.losses import scores_of
 from keysift.methods.nets.checkpoint import Checkpoint, as_arrays
 from keysift.methods.nets.inference import Outputs, gpu_memory, run_net, torch_threads
@@ -97,7 +97,7 @@ class NeuralReading:
         return evidence
 
 
-class Neural:
+class Neural(Method):
     """A subclass names its network and its defaults. The network gets the settings that it names."""
 
     name: ClassVar[str]
@@ -107,10 +107,7 @@ class Neural:
     defaults: ClassVar[Mapping[str, Any]]
     fixed: ClassVar[Mapping[str, Any]] = {}  # what cannot be set
     setting_types: ClassVar[Mapping[str, Callable[[Any], Any]]]
-    takes_keywords: ClassVar[bool] = False
-    takes_vectors: ClassVar[bool] = True
-    takes_guide: ClassVar[bool] = False
-    takes_checkpoint: ClassVar[bool] = True
+    takes_vectors = takes_checkpoint = True
     selects: ClassVar[bool] = False  # whether every sentence that it weighs is a key sentence
 
     def __init_subclass__(cls) -> None:

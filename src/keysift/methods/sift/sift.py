@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from keysift.core.sections import LARGEST, Section, check_sound
 from keysift.core.threads import run_all
 from keysift.data.text.containers import Chunk, encode
 from keysift.data.text.scanner import Scan, Tables, scan_with, scanner_tables
-from keysift.methods.contract import Evidence, Kind, MethodFit, TrainingSet
+from keysift.methods.contract import Evidence, Kind, Method, MethodFit, TrainingSet
 from keysift.methods.sift.evidence import LONGEST, share_out
 from keysift.methods.sift.phrases import PER_WORD, RECIPES, PhraseIds, look_up
 from keysift.methods.sift.scoring import HIDDEN, NETWORK_ROWS
@@ -43,7 +43,7 @@ class SiftReading(NamedTuple):
 
 
 @allocating_kernel
-def _skim(
+def _scan_and_score(
     data: Array,
     text_bytes: Array,
     counts: Array,
@@ -66,7 +66,7 @@ def _offsets(saved: Section, name: str, rows: int, items: int) -> Array:
     return offsets
 
 
-class Sift:
+class Sift(Method):
     name: ClassVar[str] = "sift"
     kind: ClassVar[Kind] = "exact"
     setting_types: ClassVar[Mapping[str, Callable[[Any], Any]]] = {
@@ -76,10 +76,7 @@ class Sift:
         "prune": fraction,
     }
 
-    takes_keywords: ClassVar[bool] = True
-    takes_vectors: ClassVar[bool] = True
-    takes_guide: ClassVar[bool] = True
-    takes_checkpoint: ClassVar[bool] = False
+    takes_keywords = takes_vectors = takes_unlabelled = takes_shards = True
     run_all = staticmethod(run_all)
 
     def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:
@@ -118,10 +115,6 @@ class Sift:
         ]
 
     @classmethod
-    def restore(cls, saved: Section, labels: int, multilabel: bool) -> Self:
-        return cls(saved, labels, multilabel)
-
-    @classmethod
     def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> MethodFit:
         from keysift.methods.sift.fit.packing import pack  # prediction needs none of training
         from keysift.methods.sift.fit.steps import train
@@ -139,17 +132,19 @@ class Sift:
         return SiftReading(scored.logits, self, texts, places, scored)
 
     @cached_property
-    def _known(self) -> tuple[Any, ...]:
-        """The arguments of `_skim` that never change."""
+    def _logits_kernel(self) -> tuple[Callable[..., Array], tuple[Any, ...]]:
+        """Its compiled code, and the arguments that never change."""
         scorer = self.scorer
-        return scanner_tables(), self.stems, self._pilots, self._checks, scorer.learnt, scorer.labels
+        fixed = scanner_tables(), self.stems, self._pilots, self._checks, scorer.learnt, scorer.labels
+        return unchecked(_scan_and_score, *encode([]), scorer.scratch.counts, *fixed), fixed
 
-    @cached_property
-    def _skim(self) -> Callable[..., Array]:
-        return unchecked(_skim, *encode([]), self.scorer.scratch.counts, *self._known)
+    def _logits(self, chunk: Chunk) -> Array:
+        kernel, fixed = self._logits_kernel
+        return kernel(*chunk, self.scorer.scratch.counts, *fixed)
 
-    def skim(self, chunk: Chunk) -> Array:
-        return self._skim(*chunk, self.scorer.scratch.counts, *self._known)
+    @property
+    def fast_logits(self) -> Callable[[Chunk], Array]:
+        return self._logits
 
     def keywords(self, count: int) -> list[list[tuple[str, float]]]:
         return [of_label[:count] for of_label in self._top]

@@ -8,21 +8,20 @@ from typing import Any
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.core.progress import Progress, reporting
-from keysift.core.threads import thread_count
+from keysift.core.progress import Progress
 from keysift.data.folds import FOLDS, stratified, with_groups
 from keysift.data.text.containers import Texts, as_texts
 from keysift.data.text.near_copies import group_copies
 from keysift.data.text.word_ids import number_words
 from keysift.data.vectors.word_table import WordTable
 from keysift.errors import KeysiftError
-from keysift.methods.losses import fit_temperature, one_blas_thread, probabilities_of
-from keysift.methods.registry import method_named
+from keysift.methods.losses import fit_temperature, probabilities_of
 from keysift.model.model import Model
 from keysift.model.options import Options
 from keysift.training.examples import Examples, read_examples
 from keysift.training.label_scorers import NaiveBayesScorer, standard
-from keysift.training.pipeline import ModelFit, fit
+from keysift.training.pipeline import Job, ModelFit, fit, running
+from keysift.training.rows import Rows
 from keysift.workflows.audit.suspects import Audit, AuditFindings, confused_pairs, findings_of
 
 PART_WORDS = 5_000_000  # training on so many takes under 1 GB
@@ -56,35 +55,30 @@ def _held_out(fitted: ModelFit, examples: Examples) -> Array:
     return probabilities
 
 
-def _audited(
-    given: Texts,
-    examples: Examples,
-    options: Options,
-    groups: list[Any] | None,
-    threads: int,
-    progress: Progress,
-) -> AuditFindings:
-    sift = method_named("sift")
-    first = fit(sift, examples, options, groups, None, threads, progress, None)
-    if first.sections["model"].values["validation"] is None:
+def _audited(given: Texts, examples: Examples, options: Options, job: Job) -> AuditFindings:
+    first = fit(examples, options, job)
+    if first.model.facts.validation is None:
         raise KeysiftError(
             "There are too few different rows to tell which labels are wrong. Give 8 or more for a label."
         )
-    progress("Taking a second opinion", 0, 1)
+    job.progress("Taking a second opinion", 0, 1)
 
     def without(suspects: Array) -> Model:
         weights = np.ones(len(examples.rows))
         weights[suspects] = SET_ASIDE
-        chosen = {name: first.sections["method"].values[name] for name in ("recipe", "cost")} | {"rounds": 1}
-        cleaned, again = replace(examples, row_weights=weights), replace(options, settings=chosen)
-        return Model(fit(sift, cleaned, again, None, None, threads, progress, None).sections, method_named)
+        settings = first.model.info(keywords=0)["settings"]
+        again = replace(
+            options, settings={"recipe": settings["recipe"], "cost": settings["cost"], "rounds": 1}
+        )
+        cleaned = replace(examples, rows=replace(examples.rows, groups=None), row_weights=weights)
+        return fit(cleaned, again, job).model
 
-    return findings_of(given, examples, _held_out(first, examples), first, without, threads)
+    return findings_of(given, examples, _held_out(first, examples), first, without, job.threads)
 
 
-def _parts(examples: Examples, groups: list[Any] | None, seed: int, threads: int) -> list[Array]:
+def _parts(examples: Examples, seed: int, threads: int) -> list[Array]:
     """Rows to audit by themselves, so that memory stays bounded. Copies and groups stay together."""
-    texts = examples.texts
+    texts, groups = examples.texts, examples.rows.groups
     count = int(texts.text_words[-1]) // PART_WORDS + 1
     if count == 1:
         return [np.arange(len(examples.rows))]
@@ -110,16 +104,14 @@ def audit(
 ) -> Audit:
     """Judge each label by models that did not see its row. The arguments are those of `train`."""
     hidden = {"ignore_words": ignore_words, "ignore_patterns": ignore_patterns, "strip": strip}
-    options = Options.of({}, {"vectors": vectors, "seed": seed, "balance": 0, **hidden})
-    given, threads = as_texts(texts), thread_count(threads)
+    options = Options.of({"vectors": vectors, "seed": seed, "balance": 0, **hidden})
+    given = as_texts(texts)
     doubts, parts = np.full(len(given), np.nan), []
-    with reporting(progress) as report, one_blas_thread():
-        examples = read_examples(given, labels, None, options, threads)
-        of_groups = None if groups is None else examples.column(groups, "groups")
-        for rows in _parts(examples, of_groups, options.seed, threads):
-            own_groups = of_groups and [of_groups[row] for row in rows.tolist()]
-            parts.append(_audited(given, examples.take(rows, threads), options, own_groups, threads, report))
-            doubts[examples.rows[rows]] = parts[-1].doubts
+    with running(threads, progress) as job:
+        examples = read_examples(Rows.of(given, labels, groups=groups), options, job.threads)
+        for rows in _parts(examples, options.seed, job.threads):
+            parts.append(_audited(given, examples.take(rows, job.threads), options, job))
+            doubts[examples.rows.numbers[rows]] = parts[-1].doubts
     return Audit(
         int(np.isfinite(doubts).sum()),
         examples.labels,

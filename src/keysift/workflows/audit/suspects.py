@@ -139,12 +139,12 @@ def findings_of(
         suggested[np.arange(len(truth)), probabilities.argmax(1)] = True
     suggested[~is_checked] = truth[~is_checked]
     conflicts = _conflicts(first.copies, examples.targets)
-    copy_of = {row: int(examples.rows[other]) for group in conflicts for row, other in group.items()}
+    copy_of = {row: int(examples.rows.numbers[other]) for group in conflicts for row, other in group.items()}
     listed = np.union1d(np.flatnonzero((suggested != truth).any(1)), np.array(list(copy_of), np.int64))
     listed = listed[np.argsort(-np.nan_to_num(doubts[listed]), kind="stable")]
     # A label to add is explained first, and otherwise the likeliest one.
     explained = (np.nan_to_num(probabilities[listed]) + suggested[listed] * (2 - truth[listed])).argmax(1)
-    texts = [given[row] for row in examples.rows[listed].tolist()]
+    texts = [given[row] for row in examples.rows.numbers[listed].tolist()]
     evidence = _evidence(without(listed), texts, explained, threads) if texts else []
 
     def named(table_row: Array) -> Prediction:
@@ -153,7 +153,7 @@ def findings_of(
 
     suspects = [
         Suspect(
-            int(examples.rows[row]),
+            int(examples.rows.numbers[row]),
             text,
             named(truth[row]),
             named(suggested[row]),
@@ -163,7 +163,6 @@ def findings_of(
         )
         for row, text, found in zip(listed.tolist(), texts, evidence, strict=True)
     ]
-    copies = [sorted(examples.rows[list(group)].tolist()) for group in conflicts]
-    return AuditFindings(
-        suspects, copies, doubts, Report.restore(first.sections["model"].values["validation"])
-    )
+    copies = [sorted(examples.rows.numbers[list(group)].tolist()) for group in conflicts]
+    assert first.model.facts.validation is not None
+    return AuditFindings(suspects, copies, doubts, first.model.facts.validation)

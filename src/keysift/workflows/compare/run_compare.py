@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,13 +15,14 @@ from keysift.core.progress import Progress, reporting
 from keysift.core.threads import thread_count
 from keysift.data.labels import find_label
 from keysift.data.text.containers import as_texts
-from keysift.data.text.ignore_rules import IgnoreRules
 from keysift.data.vectors.sources import load_vectors, source_of
 from keysift.errors import KeysiftError, warn
 from keysift.methods.contract import Method
 from keysift.methods.registry import method_named
 from keysift.model.options import Options
 from keysift.training.examples import Examples, read_examples
+from keysift.training.rows import Rows
+from keysift.workflows.compare.baseline import is_spaceless
 from keysift.workflows.compare.comparison import BASELINE, Comparison, ComparisonRow
 from keysift.workflows.compare.split import make_split
 
@@ -59,24 +61,23 @@ def compare(
         on_row: Called with each method's row as soon as it is done.
     """
     require("sklearn", "The TF-IDF baseline")
-    from keysift.workflows.compare.baseline import is_spaceless
     from keysift.workflows.compare.trials import try_baseline, try_method
 
     hiding = {"ignore_words": ignore_words, "ignore_patterns": ignore_patterns, "strip": strip}
-    options = Options.of({}, {"seed": seed, "keywords": keywords, "vectors": vectors, **hiding})
+    options = Options.of({"seed": seed, "keywords": keywords, "vectors": vectors, **hiding})
     threads = thread_count(threads)
     hiding = {name: getattr(options, name) for name in hiding}
     own_arguments = arguments_by_method(methods, settings, options)
     with reporting(progress) as report:
         report("Splitting the rows", 0, 1)
-        given = as_texts(texts)
-        examples = read_examples(given, labels, None, options, threads)
+        given = Rows.of(as_texts(texts), labels, groups=groups, times=times)
+        examples = read_examples(given, replace(options, keywords=[], vectors="none"), threads)
         check_against_data(options, own_arguments, examples)
-        split = make_split(given, examples, test, groups, times, options.seed, threads)
+        split = make_split(examples, test, options.seed, threads)
         if unknown := split.labels[len(examples.labels) :]:
             message = f"Only the test data has {listed(unknown)}; those rows count as wrong."
             warn(message)
-        ignore_rules = IgnoreRules(options.ignore_words, options.ignore_patterns, options.strip)
+        ignore_rules = options.ignore_rules()
         spaceless = is_spaceless(examples.texts)
         del examples
         trials = {
@@ -129,7 +130,10 @@ def check_against_data(options: Options, arguments: dict[str, dict[str, Any]], e
     """The keywords must be for its labels, and the vectors for its words."""
     for label, _ in options.keywords:
         find_label(label, examples.labels, "keywords")
-    vectors = source_of(options.vectors, bool(options.keywords) and "sift" in arguments)
+    vectors = source_of(
+        options.vectors,
+        bool(options.keywords) and any(method_named(name).takes_unlabelled for name in arguments),
+    )
     if vectors and any("vectors" in own for own in arguments.values()):
         places = np.arange(min(examples.texts.text_words[-1], _WORDS_PROBED))
         # This also keeps a download out of the first method's training time.

@@ -10,7 +10,7 @@ from keysift.core.arrays import Array
 from keysift.core.phrasing import counted
 from keysift.data.folds import by_time, stratified, with_groups
 from keysift.data.labels import Label, Targets, number_labels, read_labels
-from keysift.data.text.containers import Texts, as_texts
+from keysift.data.text.containers import as_texts
 from keysift.data.text.near_copies import group_copies, originals
 from keysift.data.text.word_ids import number_words
 from keysift.errors import KeysiftError
@@ -48,13 +48,10 @@ class Split:
         return [names[start:stop] for start, stop in pairwise(targets.offsets.tolist())]
 
 
-def make_split(
-    texts: Texts, examples: Examples, test: Any, groups: Any, times: Any, seed: int, threads: int
-) -> Split:
-    """`examples` were read from `texts`. Without `test`, some of them are held out."""
-    whole = SplitPart([texts[row] for row in examples.rows.tolist()], examples.targets)
-    groups = None if groups is None else examples.column(groups, "groups")
-    times = None if times is None else examples.column(times, "times")
+def make_split(examples: Examples, test: Any, seed: int, threads: int) -> Split:
+    """Without `test`, some of the examples are held out."""
+    whole = SplitPart(list(examples.rows.texts), examples.targets)
+    groups, times = examples.rows.groups, examples.rows.times
     words = number_words(examples.texts)
     copies = group_copies(examples.texts, words, threads)
     together = copies if groups is None else with_groups(copies, groups)

@@ -17,10 +17,16 @@ from keysift.core.phrasing import listed
 from keysift.core.progress import Progress, reporting
 from keysift.core.threads import thread_count
 from keysift.data.label_hints import LabelHints, MatchedHints
-from keysift.data.labels import Label, distinct_labels, find_label, number_labels, read_labels
+from keysift.data.labels import (
+    Label,
+    count_spellings,
+    distinct_labels,
+    find_label,
+    number_labels,
+    read_labels,
+)
 from keysift.data.text.containers import Texts, as_texts
 from keysift.data.text.near_copies import group_copies
-from keysift.data.text.personal_data import TrainingIgnoreRules
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.terms import Terms
 from keysift.data.text.word_ids import LEAST_TEXTS_TO_SHOW, number_words
@@ -134,12 +140,12 @@ def propose_keywords(
     The other arguments are those of `train`.
     """
     hidden = {"ignore_words": ignore_words, "ignore_patterns": ignore_patterns, "strip": strip}
-    options = Options.of({}, {"keywords": keywords, "vectors": vectors, "other": other, **hidden})
+    options = Options.of({"keywords": keywords, "vectors": vectors, "other": other, **hidden})
     n, threads, given = checked("n", n, whole_number), thread_count(threads), as_texts(texts)
     if not len(given):
         raise KeysiftError("There are no texts to take words from. Give some.")
     rows, multilabel = read_labels([None] * len(given) if labels is None else labels, len(given))
-    names, own = _named(options, distinct_labels([row or () for row in rows]))
+    names, own = _named(options, distinct_labels(count_spellings([row or () for row in rows])))
     options = replace(options, keywords=list(zip(names, own, strict=True)))
     rest = None if other is None else find_label(options.other, names, "other")
     is_labelled = np.array([row is not None for row in rows])
@@ -148,7 +154,7 @@ def propose_keywords(
 
     with reporting(progress) as report, one_blas_thread():
         report("Scanning texts", 0, 1)
-        ignore_rules = TrainingIgnoreRules(options.ignore_words, options.ignore_patterns, options.strip)
+        ignore_rules = options.training_ignore_rules()
         collection = ScannedTexts(sample, ignore_rules, threads)
         lengths = np.diff(collection.text_words)
         if not lengths.any():

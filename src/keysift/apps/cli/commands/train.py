@@ -122,8 +122,8 @@ def train(
         check_not_an_input(output, [Path(inherited)])
     remembered = ColumnRoles.stored(choices["like"].source if like else None)
     is_guided = Options.of(
-        choices["like"].options if like else {},
         {name: choices[name] for name in ("method", "keywords", "other", "vectors")},
+        choices["like"].facts.options if like else None,
     ).is_guided
     reading = options.read_options(no_header, encoding, sheet)
     given = options.label_source(text, label, label_separator, label_map)
