@@ -6,6 +6,8 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck, settings
 
+from keysift import KeysiftError  # this imports no numba
+
 # Kernels check no bounds unless asked.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 OWN_CACHE = None if "NUMBA_CACHE_DIR" in os.environ else tempfile.mkdtemp(prefix="keysift-tests-")
@@ -47,6 +49,17 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if not is_slow(item)]
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Of a test that runs on every method, a quick run keeps the cases that need no PyTorch."""
+    try:
+        return (yield)
+    except KeysiftError as error:
+        if item.config.getoption("quick") and "keysift[nets]" in str(error):
+            pytest.skip("needs PyTorch")
+        raise
+
+
 def pytest_unconfigure():
     if OWN_CACHE:
         shutil.rmtree(OWN_CACHE, ignore_errors=True)
@@ -80,8 +93,10 @@ def tagging_model():
 
 
 @pytest.fixture(scope="session")
-def tiny_encoder(tmp_path_factory):
+def tiny_encoder(tmp_path_factory, pytestconfig):
     """The folder of an untrained one-layer BERT, with a tokenizer for the tests' words."""
+    if pytestconfig.getoption("quick"):  # it was asked for by `getfixturevalue`
+        pytest.skip("needs PyTorch")
     import torch
     from support import BASE_TEXTS, FILLER
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors

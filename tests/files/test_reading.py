@@ -215,6 +215,7 @@ def test_a_refusal_names_the_file_and_the_cause(read, name):
     assert name in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_a_cell_over_the_limit_is_refused_by_line(read):
     with pytest.raises(KeysiftError, match=r"line 2: .* 50 MB"):
         read("a.csv", "text,label\n" + "x" * (MAX_TEXT_BYTES + 1) + ",a\n")

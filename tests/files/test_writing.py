@@ -85,6 +85,7 @@ def without_null_fields(value):
     return list(map(without_null_fields, value)) if isinstance(value, list) else value
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(values=st.lists(JSON_VALUES, min_size=1, max_size=3))
 @example(values=[2**53 + 1, 0.5])

@@ -71,10 +71,12 @@ def test_names_alone_give_an_ordinary_model(named_model):
     assert found.base + sum(span.weight for span in found.sentences) == pytest.approx(found.score, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_it_knows_words_that_no_text_held(named_model):
     assert named_model.predict(["payments", "delivery", "user"]) == PROBE_LABELS
 
 
+@pytest.mark.slow
 def test_predicting_needs_no_download(named_model, tmp_path):
     named_model.save(tmp_path / "model")
     code = (
@@ -84,6 +86,7 @@ def test_predicting_needs_no_download(named_model, tmp_path):
     assert run_python(code, tmp_path / "model") == "billing set()"
 
 
+@pytest.mark.slow
 def test_the_thread_count_changes_nothing(named_model, tmp_path):
     again = keysift.train(tickets()[0], keywords=NAMES, threads=1)
     assert file_bytes(again, tmp_path) == file_bytes(named_model, tmp_path)
@@ -137,6 +140,7 @@ def test_a_keyword_does_not_match_across_texts():
         )
 
 
+@pytest.mark.slow
 def test_a_label_for_the_rest():
     texts, _ = tickets()
     model = keysift.train(texts, keywords={"billing": ["refund"], "shipping": ["parcel"]}, other="misc")
@@ -237,6 +241,7 @@ def test_any_input_gives_a_sound_model_or_a_refusal(rows, words, other):
     assert model.predict_proba([text for text, _ in rows]).sum(1) == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_the_encoder_matches_pytorch():
     import torch
     from transformers import AutoModel

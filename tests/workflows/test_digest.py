@@ -189,6 +189,7 @@ def test_refusals(base_model, arguments, message):
         keysift.digest(**{"model": base_model, "texts": ["fee"], **arguments})
 
 
+@pytest.mark.slow
 def test_the_default_vectors_group_words_of_one_meaning(review_model):
     found = keysift.digest(review_model, *sample_reviews())
     words = {label.label: {word for theme in label.themes for word in theme.words} for label in found.labels}

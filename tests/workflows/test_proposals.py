@@ -46,6 +46,7 @@ def test_own_words_come_first_and_then_their_company(vectors):
     assert model.predict(["the courier", "an invoice"]) == ["shipping", "billing"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vectors", [None, "none"])
 @pytest.mark.parametrize("multilabel", [False, True])
 def test_labelled_rows_give_words_to_labels_without_a_name(multilabel, vectors):

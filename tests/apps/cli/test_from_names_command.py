@@ -57,6 +57,7 @@ def test_small_data_is_pointed_to_vectors(run):
     assert "Try --vectors" in run("train", "base.csv", "-o", "m.keysift").stderr
 
 
+@pytest.mark.slow
 def test_offline_the_error_names_the_way_out(tmp_path):
     code = (
         "import keysift\n"

@@ -11,6 +11,7 @@ from keysift.methods.sift.sift import Sift
 TRAIN = ("train", "base.csv", "-o", "m.keysift")
 
 
+@pytest.mark.slow
 def test_keywords_and_vectors_reach_a_method_that_takes_them(run):
     Path("k.txt").write_text("Billing: money, late fee\naccount:\n")
     Path("v.txt").write_text("money 1 0\nrefund 1 1\n")
@@ -64,6 +65,7 @@ def test_explain_says_what_other_weights_mean(run, monkeypatch, kind, words):
     assert run("explain", "base.keysift", "refund", "late").stdout.count(words) == 1
 
 
+@pytest.mark.slow
 def test_leham_trains_on_a_proposed_list(run):
     Path("k.txt").write_text("billing: refund\nshipping: parcel\naccount: login\n")
     run("keywords", "base.csv", "--keywords", "k.txt", "--vectors", "none", "-o", "more.txt")

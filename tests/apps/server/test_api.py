@@ -58,6 +58,7 @@ def test_offsets_count_code_points(server, served_model, texts):
         assert all(text[span["start"] : span["end"]] == span["text"] for span in one["keywords"])
 
 
+@pytest.mark.slow
 def test_requests_at_once_each_get_their_own_answer(server):
     asked = [(BASE_TEXTS[n % 30 : n % 30 + n % 4], n % 2) for n in range(200)] + [(BASE_TEXTS * 400, 1)]
     alone = [server.results(texts, top=top) for texts, top in asked]
@@ -216,6 +217,7 @@ def test_an_upload_outlasts_a_signal_to_the_whole_group(serving, served_model):
         assert server.process.wait(60) == 143
 
 
+@pytest.mark.slow
 def test_a_port_in_use(server):
     command = [sys.executable, "-m", "keysift", "serve", "model.keysift", "--port", str(server.port)]
     done = subprocess.run(
