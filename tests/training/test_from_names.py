@@ -215,8 +215,8 @@ def test_several_labels_a_text_take_keywords_too():
         ({"keywords": FIRST_WORDS | {7: []}, "vectors": "none"}, "7 has no words"),
         ({"keywords": {"": [], "y": []}}, "empty label"),
         ({"keywords": NAMES, "vectors": "no/such/folder"}, "--vectors none"),
-        ({"keywords": NAMES, "method": "leham"}, "sift can also start"),
-        ({"other": "misc", "method": "han"}, "no label for the rest"),
+        pytest.param({"keywords": NAMES, "method": "leham"}, "sift can also start", marks=pytest.mark.slow),
+        pytest.param({"other": "misc", "method": "han"}, "no label for the rest", marks=pytest.mark.slow),
     ],
 )
 def test_refusals(options, message):

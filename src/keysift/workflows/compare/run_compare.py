@@ -22,7 +22,6 @@ from keysift.methods.registry import method_named
 from keysift.model.options import Options
 from keysift.training.examples import Examples, read_examples
 from keysift.training.rows import Rows
-from keysift.workflows.compare.baseline import is_spaceless
 from keysift.workflows.compare.comparison import BASELINE, Comparison, ComparisonRow
 from keysift.workflows.compare.split import make_split
 
@@ -61,6 +60,7 @@ def compare(
         on_row: Called with each method's row as soon as it is done.
     """
     require("sklearn", "The TF-IDF baseline")
+    from keysift.workflows.compare.baseline import is_spaceless
     from keysift.workflows.compare.trials import try_baseline, try_method
 
     hiding = {"ignore_words": ignore_words, "ignore_patterns": ignore_patterns, "strip": strip}
