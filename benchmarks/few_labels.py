@@ -19,7 +19,7 @@ from benchmarks.measuring import best_seconds, timed
 from benchmarks.remembering import remembered_encodings
 from keysift.data.label_hints import name_words
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
-from keysift.data.vectors.sources import DEFAULT_VECTORS
+from keysift.data.vectors.sources import DEFAULT_VECTORS, VectorSource
 from keysift.data.vectors.word_table import unit
 
 SETS = ["ag_news", "banking77", "imdb", "amazon_cat"]
@@ -46,7 +46,7 @@ class FrozenEncoder:
     """With no labelled rows, a text gets the label whose name is nearest."""
 
     def __init__(self, train: Split, test: Split) -> None:
-        self._encoder, self._train = SentenceEncoder.of(DEFAULT_VECTORS), train
+        self._encoder, self._train = SentenceEncoder.of(VectorSource(DEFAULT_VECTORS)), train
         self._test = test.sample(ENCODER_TEST_TEXTS, 0)
 
     def encode(self, texts: list[str], threads: int | None = None) -> np.ndarray:

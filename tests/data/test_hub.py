@@ -18,14 +18,14 @@ from support import BASE_LABELS, BASE_TEXTS
 import keysift
 from keysift.data.vectors.hub import REVISIONS
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
-from keysift.data.vectors.sources import DEFAULT_VECTORS, common_words, load_vectors
+from keysift.data.vectors.sources import DEFAULT_VECTORS, VectorSource
 from keysift.methods.nets.settings import FINE_TUNING
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-VECTORS = "from keysift.vectors import *; load_vectors(DEFAULT_VECTORS, ['refund'])"
+VECTORS = "from keysift.data.vectors.sources import *; VectorSource(DEFAULT_VECTORS).vectors(['refund'])"
 ENCODER = """
 import transformers
-from keysift.nets.encoder import _fetched
+from keysift.methods.nets.transformer import _fetched
 name = 'google-bert/bert-base-uncased'
 autos = transformers.AutoConfig, transformers.AutoTokenizer, transformers.AutoModel
 _, tokenizer, _ = (_fetched(auto, name) for auto in autos)
@@ -119,21 +119,22 @@ def test_weights_in_bfloat16(tiny_encoder, tmp_path):
     folder = shutil.copytree(tiny_encoder, tmp_path / "halved")
     weights = load_file(folder / "model.safetensors")
     save_file({name: weight.bfloat16() for name, weight in weights.items()}, folder / "model.safetensors")
-    code = f"from keysift.vectors import *; print(load_vectors({str(folder)!r}, ['refund']).dtype)"
+    code = f"from keysift.data.vectors.sources import VectorSource; source = VectorSource({str(folder)!r})"
+    code += "; print(source.vectors(['refund']).dtype)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "float32\n"
-    whole, halved = (load_vectors(str(source), ["refund"]) for source in (tiny_encoder, folder))
+    whole, halved = (VectorSource(str(source)).vectors(["refund"]) for source in (tiny_encoder, folder))
     np.testing.assert_allclose(halved, whole, rtol=0.01)
-    encoders = [SentenceEncoder.of(str(source)) for source in (tiny_encoder, folder)]
+    encoders = [SentenceEncoder.of(VectorSource(str(source))) for source in (tiny_encoder, folder)]
     whole, halved = (encoder(encoder.tokens(BASE_TEXTS[:2]), 1) for encoder in encoders)
     np.testing.assert_allclose(halved, whole, atol=0.05)
 
 
 @pytest.mark.slow
 def test_a_multilingual_vocabulary_gives_its_everyday_words():
-    words = set(common_words(MULTILINGUAL, "abc", 25_000))
+    words = set(VectorSource(MULTILINGUAL).common_words("abc", 25_000))
     assert words >= {"terrible", "broken", "rechnung"}
     assert "ierung" not in words  # an ending
-    assert "酒店" in common_words(MULTILINGUAL, "酒店", 25_000)
+    assert "酒店" in VectorSource(MULTILINGUAL).common_words("酒店", 25_000)
 
 
 def test_deberta_keeps_its_convolution(tiny_encoder, tmp_path):

@@ -24,7 +24,7 @@ from support import (
 
 import keysift
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
-from keysift.data.vectors.sources import DEFAULT_VECTORS
+from keysift.data.vectors.sources import DEFAULT_VECTORS, VectorSource
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 NAMES = {label: [] for label in WORDS}
@@ -246,7 +246,8 @@ def test_the_encoder_matches_pytorch():
     import torch
     from transformers import AutoModel
 
-    encoder, reference = SentenceEncoder.of(DEFAULT_VECTORS), AutoModel.from_pretrained(DEFAULT_VECTORS)
+    encoder = SentenceEncoder.of(VectorSource(DEFAULT_VECTORS))
+    reference = AutoModel.from_pretrained(DEFAULT_VECTORS)
     texts = encoder.tokens(sample_reviews()[0][:3])
     for tokens, ours in zip(texts, encoder(texts, 1), strict=True):
         theirs = reference(torch.tensor([tokens])).last_hidden_state[0].mean(0).detach().numpy()

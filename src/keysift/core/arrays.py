@@ -32,3 +32,9 @@ def cut(offsets: Array, size: int) -> list[tuple[int, int]]:
     rows = len(offsets) - 1
     edges = [0, *np.searchsorted(offsets, np.arange(size, offsets[-1], size)).tolist(), rows]
     return [(edges[j], edges[j + 1]) for j in range(len(edges) - 1) if edges[j] < edges[j + 1]]
+
+
+def look_up_sorted(keys: Array, values: Array, wanted: Array, missing: int) -> Array:
+    """The value of each wanted key, or `missing`. `keys` is sorted and not empty."""
+    places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[places] == wanted, values[places], missing)

@@ -10,8 +10,7 @@ def counted(count: int, noun: str) -> str:
 
 def quoted(value: object, width: int = 50) -> str:
     """A user's value in quotes, cut short if it is long."""
-    text = str(value)
-    return repr(text if len(text) <= width else text[: width - 3] + "...")
+    return repr(shortened(str(value), width))
 
 
 def listed(values: Iterable[object], most: int = 20) -> str:

@@ -31,7 +31,7 @@ def is_moderate(array: Array) -> bool:
 
 
 def require_numbers(logits: Array) -> None:
-    """No check on load can show that a network of many layers overflows on no text at all."""
+    """A damaged network may overflow on only some texts, which the checks on load cannot find."""
     if not np.isfinite(logits).all():
         raise KeysiftError("The model is damaged: its network gives no number for a text. Train it anew.")
 
@@ -47,7 +47,7 @@ class Section:
         """A fresh copy. None in `shape` is any length; `below` bounds an array of indices."""
         array = self.arrays[name]
         fits = array.ndim == len(shape) and all(
-            n in (None, m) for n, m in zip(shape, array.shape, strict=True)
+            wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True)
         )
         check_sound(array.dtype == dtype and fits, f"{name} has the wrong shape or type")
         check_sound(array.dtype.kind != "f" or is_moderate(array), f"{name} is too large or no number")
@@ -63,14 +63,12 @@ class Section:
     def part(self, prefix: str) -> "Section":
         """The arrays that `with_part` added."""
         start = f"{prefix}."
-        return Section(
-            {}, {name.removeprefix(start): a for name, a in self.arrays.items() if name.startswith(start)}
-        )
+        arrays = {name.removeprefix(start): a for name, a in self.arrays.items() if name.startswith(start)}
+        return Section({}, arrays)
 
     def with_part(self, prefix: str, arrays: dict[str, Array]) -> "Section":
-        return Section(
-            self.values, self.arrays | {f"{prefix}.{name}": array for name, array in arrays.items()}
-        )
+        added = {f"{prefix}.{name}": array for name, array in arrays.items()}
+        return Section(self.values, self.arrays | added)
 
     def strings(self, name: str, count: int) -> list[str]:
         strings = self.array(name, np.uint8, None).tobytes().decode().split("\n")[:-1]

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from numbers import Integral
 from pathlib import Path
@@ -63,3 +63,12 @@ def run_all(work: Callable[[Piece], Result], pieces: Sequence[Piece], threads: i
         return list(pool.map(work, pieces))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Limit the whole process's BLAS to one thread. With more, L-BFGS and so the model round differently."""
+    import scipy.optimize  # noqa: F401 (its BLAS can be limited only once it is loaded)
+    from threadpoolctl import threadpool_limits
+
+    limits: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")
+    return limits

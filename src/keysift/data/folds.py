@@ -1,4 +1,4 @@
-"""Deal rows into folds, so that a held-out score holds on new data."""
+"""Assign rows to cross-validation folds, so that a held-out score holds on new data."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,7 @@ from keysift.data.text.near_copies import join_groups, originals
 from keysift.errors import KeysiftError
 
 FOLDS = 4
-# Fewer labelled rows would overrule thousands of guesses by chance.
+# With fewer labelled rows, chance would overrule thousands of pseudo-labels.
 FEWEST_TO_CHECK, FEWEST_TO_CHECK_A_LABEL = 60, 5
 
 
@@ -40,15 +40,15 @@ def with_groups(copies: Array, groups: list[Any]) -> Array:
 
 
 @kernel
-def _deal(order: Array, strata: Array, sizes: Array, filled: Array, totals: Array, folds: Array) -> None:
-    """Each group goes to the fold with the least of its stratum, and among those to the smallest."""
+def _assign(order: Array, strata: Array, sizes: Array, filled: Array, totals: Array, folds: Array) -> None:
+    """Each group goes to the fold with the fewest rows of its stratum; on a tie, to the smallest fold."""
     for group in order:
-        own, best = filled[strata[group]], 0
+        counts, best = filled[strata[group]], 0
         for fold in range(1, len(totals)):
-            if own[fold] < own[best] or (own[fold] == own[best] and totals[fold] < totals[best]):
+            if counts[fold] < counts[best] or (counts[fold] == counts[best] and totals[fold] < totals[best]):
                 best = fold
         folds[group] = best
-        own[best] += sizes[group]
+        counts[best] += sizes[group]
         totals[best] += sizes[group]
 
 
@@ -66,7 +66,7 @@ def stratified(
     order = shuffled[np.lexsort((stratum_of[shuffled], -sizes[shuffled]))]  # largest first
     fold_of = np.empty(len(sizes), np.int64)
     filled, totals = np.zeros((targets.count + 1, count), np.int64), np.zeros(count, np.int64)
-    _deal(order, stratum_of, sizes, filled, totals, fold_of)
+    _assign(order, stratum_of, sizes, filled, totals, fold_of)
     return count - 1 - fold_of[groups]  # the last fold fills first, as methods rely on it most
 
 
@@ -113,7 +113,7 @@ def half_of(rows: Array, groups: Array, targets: Targets, seed: int) -> Array:
 
 
 def can_be_learnt(folds: Array, targets: Targets) -> Array:
-    """Whether a row's label also occurs outside its fold. If not, its held-out logits teach nothing."""
+    """Whether a row's label also occurs outside its fold. If not, no out-of-fold model knows it."""
     rows = owners(targets.offsets)
     counts = np.zeros((targets.count, FOLDS), np.int64)
     np.add.at(counts, (targets.numbers, folds[rows]), 1)

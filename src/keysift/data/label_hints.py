@@ -34,79 +34,66 @@ def name_words(label: Label) -> list[str]:
 
 @dataclass(frozen=True)
 class LabelHints:
-    """A cue is a keyword, or a word of a label's name."""
+    """Each seed is a keyword, or a word of a label's name."""
 
     # For each label, its name if it has one, and its keywords.
     descriptions: list[tuple[list[str], list[str]]]
-    cues: list[str]
-    strengths: csr_array  # (cues, labels)
+    seeds: list[str]
+    strengths: csr_array  # (seeds, labels)
     other: int | None  # the label for texts that fit no other
 
     @classmethod
     def of(cls, labels: Sequence[Label], keywords: Sequence[Sequence[str]], other: int | None) -> Self:
         names = [[] if number == other else name_words(label) for number, label in enumerate(labels)]
         fillers = first_word_hashes(FILLERS[0])
-        entries: list[tuple[str, int, float]] = []
-        for number, (name, own) in enumerate(zip(names, keywords, strict=True)):
+        descriptions, seeds, seed_labels, strengths = [], [], [], []
+        for number, (name, given) in enumerate(zip(names, keywords, strict=True)):
             telling = [word for word in name if not np.isin(word_hashes([word])[0], fillers).all()]
-            entries += [(word, number, NAME_STRENGTH / len(telling)) for word in telling]
-            entries += [(keyword, number, 1.0) for keyword in own if keyword.strip()]
-        owners, strengths = (np.array([entry[field] for entry in entries]) for field in (1, 2))
-        return cls(
-            [
-                ([" ".join(name)] * bool(name), [*filter(str.strip, own)])
-                for name, own in zip(names, keywords, strict=True)
-            ],
-            [cue for cue, _, _ in entries],
-            csr_array(
-                (strengths.astype(np.float32), owners.astype(np.int64), np.arange(len(entries) + 1)),
-                shape=(len(entries), len(labels)),
-            ),
-            other,
-        )
+            usable = [keyword for keyword in given if keyword.strip()]
+            descriptions.append(([" ".join(name)] if name else [], usable))
+            seeds += telling + usable
+            seed_labels += [number] * (len(telling) + len(usable))
+            strengths += [NAME_STRENGTH / len(telling) for _ in telling] + [1.0] * len(usable)
+        cells = np.array(strengths, np.float32), np.array(seed_labels, np.int64), np.arange(len(seeds) + 1)
+        return cls(descriptions, seeds, csr_array(cells, shape=(len(seeds), len(labels))), other)
 
     @cached_property
     def scanned(self) -> Scan:
-        return scan(encode(self.cues))
-
-    @property
-    def spellings(self) -> list[str]:
-        """Of every word of every cue."""
-        return self.scanned.spellings(np.arange(len(self.scanned.kinds)))
+        return scan(encode(self.seeds))
 
     def hits(self, texts: ScannedTexts, numbered: WordIds) -> csr_array:
-        """(texts, cues) 1 where a text holds a cue."""
+        """(texts, seeds) 1 where a text holds a seed."""
         numbers, offsets = places_of(self.scanned.hashes[:, 0], numbered.keys), self.scanned.text_words
         starts = np.flatnonzero(np.isin(numbered.numbers, numbers))
         starts = starts[np.argsort(numbered.numbers[starts], kind="stable")]
         first_words, holders = numbered.numbers[starts].astype(np.int64), [np.zeros(0, np.int64)]
-        for cue in range(len(self.cues)):
-            own = numbers[offsets[cue] : offsets[cue + 1]] if offsets[cue] < offsets[cue + 1] else [-1]
-            places = starts[slice(*np.searchsorted(first_words, [own[0], own[0] + 1]))]
+        for seed in range(len(self.seeds)):
+            ids = numbers[offsets[seed] : offsets[seed + 1]] if offsets[seed] < offsets[seed + 1] else [-1]
+            places = starts[slice(*np.searchsorted(first_words, [ids[0], ids[0] + 1]))]
             rows = np.searchsorted(texts.text_words, places, side="right") - 1
-            fits = places + len(own) <= texts.text_words[rows + 1]
-            for step, number in enumerate(own):
+            fits = places + len(ids) <= texts.text_words[rows + 1]
+            for step, number in enumerate(ids):
                 fits &= numbered.numbers.take(places + step, mode="clip") == number
             holders.append(np.unique(rows[fits]))
         rows = np.concatenate(holders)
-        by_cue = (np.ones(len(rows), np.float32), rows, offsets_of(list(map(len, holders[1:]))))
-        return csr_array(csr_array(by_cue, shape=(len(self.cues), len(texts.text_words) - 1)).T)
+        by_seed = (np.ones(len(rows), np.float32), rows, offsets_of(list(map(len, holders[1:]))))
+        return csr_array(csr_array(by_seed, shape=(len(self.seeds), len(texts.text_words) - 1)).T)
 
     def report(self, hits: csr_array) -> None:
         """Warn of the keywords that cannot do what was meant."""
         keywords, counts = np.flatnonzero(self.strengths.data == 1).tolist(), hits.sum(0)
         offsets, hashes = self.scanned.text_words, self.scanned.hashes[:, 0]
-        keys = {cue: hashes[offsets[cue] : offsets[cue + 1]].tobytes() for cue in keywords}
-        labels = Counter(key for key, _ in {(keys[cue], self.strengths.indices[cue]) for cue in keywords})
+        keys = {seed: hashes[offsets[seed] : offsets[seed + 1]].tobytes() for seed in keywords}
+        labels = Counter(key for key, _ in {(keys[seed], self.strengths.indices[seed]) for seed in keywords})
         problems = {
-            "occur in no text: {}. Check their spelling": [cue for cue in keywords if not counts[cue]],
+            "occur in no text: {}. Check their spelling": [seed for seed in keywords if not counts[seed]],
             "stand under more than one label, and cannot tell those apart: {}": [
-                cue for cue in keywords if labels[keys[cue]] > 1
+                seed for seed in keywords if labels[keys[seed]] > 1
             ],
         }
-        for problem, cues in problems.items():
-            if cues:
-                shown = listed({keys[cue]: self.cues[cue] for cue in cues}.values(), 10)
+        for problem, seeds in problems.items():
+            if seeds:
+                shown = listed({keys[seed]: self.seeds[seed] for seed in seeds}.values(), 10)
                 warn(f"These keywords {problem.format(shown)}.")
 
     def encoded(self, encoder: SentenceEncoder) -> Array:
@@ -115,7 +102,7 @@ class LabelHints:
         def direction(phrases: list[str]) -> Array:
             return unit(unit(encoder(encoder.tokens(phrases), 1)).sum(0))
 
-        return unit(np.array([direction(name) + direction(own) for name, own in self.descriptions]))
+        return unit(np.array([direction(name) + direction(words) for name, words in self.descriptions]))
 
     def directions(self, words: WordTable) -> Array:
         """(labels, size) the same by word vectors."""
@@ -128,12 +115,15 @@ class LabelHints:
 
 @dataclass(frozen=True)
 class MatchedHints:
-    anchors: LabelHints
+    """Label hints, with what the training texts say about them."""
+
+    given: LabelHints
     words: WordTable
-    hits: csr_array  # (texts, cues)
+    hits: csr_array  # (texts, seeds)
 
     @classmethod
-    def of(cls, texts: ScannedTexts, numbered: WordIds, anchors: LabelHints, source: str | None) -> Self:
-        hits = anchors.hits(texts, numbered)
-        anchors.report(hits)
-        return cls(anchors, WordTable.of(texts, numbered, source, anchors.spellings), hits)
+    def of(cls, texts: ScannedTexts, numbered: WordIds, hints: LabelHints, source: str | None) -> Self:
+        hits = hints.hits(texts, numbered)
+        hints.report(hits)
+        seed_words = hints.scanned.spellings(np.arange(len(hints.scanned.kinds)))
+        return cls(hints, WordTable.of(texts, numbered, source, seed_words), hits)

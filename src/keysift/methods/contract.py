@@ -83,7 +83,7 @@ class TrainingSet:
     threads: int | None
     progress: Progress
     checkpoint: Path | None
-    guide: "MatchedHints | None" = None
+    hints: "MatchedHints | None" = None
     guesses: Array | None = (
         None  # (FOLDS + 1, rows) the label to learn, or -1, as each fold or none is held out
     )

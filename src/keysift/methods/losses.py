@@ -1,12 +1,12 @@
 """Logits to probabilities, the log loss, and its minimiser."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 
 import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.core.kernels import kernel
+from keysift.data.labels import Targets
 
 FACTOR_PENALTY = 2.0
 SUREST = 50  # log-odds; far beyond, a float32 overflows or turns slow
@@ -34,18 +34,24 @@ def probabilities_of(logits: Array, multilabel: bool) -> Array:
     return probabilities
 
 
+def certainties_of(probabilities: Array, predicted: Targets) -> Array:
+    """The probability that each text's whole prediction is right: all of its labels, and no other."""
+    if predicted.multilabel:
+        return np.asarray(np.where(predicted.table(), probabilities, 1 - probabilities).prod(1))
+    return np.asarray(probabilities[np.arange(len(probabilities)), predicted.numbers])
+
+
 def scores_of(logits: Array, multilabel: bool, cells: tuple[Array, Array] | None = None) -> Array:
     """Each label's log-probability less the mean of the others'; multi-label: its log-odds.
 
     With `cells`, only of those rows and labels.
     """
-    own = logits if cells is None else logits[cells]
+    selected = logits if cells is None else logits[cells]
     if multilabel:
-        return own
+        return selected
     sums = np.add.reduce(logits, 1)
-    return np.asarray(
-        own - ((sums[:, None] if cells is None else sums[cells[0]]) - own) / (logits.shape[1] - 1)
-    )
+    others = (sums[:, None] if cells is None else sums[cells[0]]) - selected
+    return np.asarray(selected - others / (logits.shape[1] - 1))
 
 
 def _odds(against: Array) -> Array:
@@ -75,15 +81,6 @@ def log_loss(logits: Array, truth: Array, row_weights: Array, multilabel: bool) 
         slopes[right] -= weights
         losses = np.log(totals)
     return float((losses * row_weights).sum(dtype=np.float64)), slopes
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """Train inside this. SciPy's L-BFGS rounds differently with more threads, and so would the model."""
-    import scipy.optimize  # noqa: F401 (its BLAS can be limited only once it is loaded)
-    from threadpoolctl import threadpool_limits
-
-    limits: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")
-    return limits
 
 
 def minimise(

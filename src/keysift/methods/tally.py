@@ -38,6 +38,14 @@ class Tally(NamedTuple):
         )
 
     @property
+    def precision(self) -> Array:
+        return np.asarray(_ratio(self.hits, self.predicted))
+
+    @property
+    def recall(self) -> Array:
+        return np.asarray(_ratio(self.hits, self.support))
+
+    @property
     def f1(self) -> Array:
         return np.asarray(_ratio(2 * self.hits, self.predicted + self.support))
 

@@ -9,7 +9,7 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.sections import LARGEST, Section
 from keysift.data.labels import Targets
-from keysift.methods.losses import fit_temperature, probabilities_of, scores_of
+from keysift.methods.losses import certainties_of, fit_temperature, probabilities_of, scores_of
 from keysift.methods.tally import Tally
 
 TEMPERATURE_CELLS = 6_000_000  # rows times labels; more would not move that one number
@@ -28,17 +28,17 @@ class Calibration:
     at_least_one: bool = True  # multi-label: the likeliest label is predicted whatever its probability
 
     def logits(self, raw: Array) -> Array:
-        logits: Array = raw + self._lean
+        logits: Array = raw + self._raw_shifts
         logits *= self.temperature
         return logits
 
     @cached_property
-    def _lean(self) -> Array:
+    def _raw_shifts(self) -> Array:
         return self.shifts[None] / self.temperature
 
     def likeliest(self, raw: Array) -> list[int]:
         """Each text's likeliest label. The temperature changes no order, so it is left out."""
-        labels: list[int] = (raw + self._lean).argmax(1).tolist()
+        labels: list[int] = (raw + self._raw_shifts).argmax(1).tolist()
         return labels
 
     def probabilities(self, raw: Array) -> Array:
@@ -56,11 +56,9 @@ class Calibration:
         return Targets.of_table(chosen, True)
 
     def certainties(self, raw: Array, probabilities: Array, predicted: Targets) -> Array:
-        """The probability that each text's whole prediction is right."""
-        if not self.multilabel:
-            return np.asarray(probabilities[np.arange(len(probabilities)), predicted.numbers])
-        unleaned = probabilities_of(raw * self.temperature, True)
-        return np.asarray(np.where(predicted.table(), unleaned, 1 - unleaned).prod(1))
+        if self.multilabel:  # without the shifts, which favour rare labels
+            probabilities = probabilities_of(raw * self.temperature, True)
+        return certainties_of(probabilities, predicted)
 
     @classmethod
     def fit(
@@ -77,18 +75,16 @@ class Calibration:
         some = np.arange(0, len(raw), raw.size // TEMPERATURE_CELLS + 1)
         temperature, _ = fit_temperature(raw[some], truth.take(some).table(), weights[some], multilabel)
         # Centred, so that a multi-label model trades common labels for rare ones and does not just give more.
-        lean = np.average(np.log(shares), weights=shares) - np.log(shares)
-        best, best_score = None, -1.0
+        rarities = np.average(np.log(shares), weights=shares) - np.log(shares)
+        scored = []
         for candidate in BALANCES if balance is None else (balance,):
-            plain = cls(multilabel, temperature, candidate * lean, candidate, at_least_one=at_least_one)
+            plain = cls(multilabel, temperature, candidate * rarities, candidate, at_least_one=at_least_one)
             probabilities = plain.probabilities(raw)
             for threshold in THRESHOLDS if multilabel else THRESHOLDS[:1]:
                 option = replace(plain, threshold=threshold)
                 tally = Tally.of(truth, option.decide(probabilities), weights)
-                if tally.micro_f1 + tally.macro_f1 > best_score:
-                    best, best_score = option, tally.micro_f1 + tally.macro_f1
-        assert best is not None
-        return best
+                scored.append((tally.micro_f1 + tally.macro_f1, option))
+        return max(scored, key=lambda pair: pair[0])[1]
 
     def with_mean_confidence(self, raw: Array, wanted: float) -> Self:
         """With the temperature at which these texts get this confidence on average."""
@@ -111,7 +107,6 @@ class Calibration:
         return cls(multilabel, temperature, shifts, balance, threshold, bool(saved.values["at_least_one"]))
 
     def saved(self) -> Section:
-        values = {
-            name: getattr(self, name) for name in ("temperature", "balance", "threshold", "at_least_one")
-        }
+        names = "temperature", "balance", "threshold", "at_least_one"
+        values = {name: getattr(self, name) for name in names}
         return Section(values, {"shifts": self.shifts})

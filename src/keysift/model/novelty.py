@@ -1,4 +1,4 @@
-"""Tell texts that are unlike those in training: far longer, far shorter, or made of other words.
+"""Novelty detection. Flags texts unlike those in training: far longer, far shorter, or made of other words.
 
 A text's *familiarity* is the share of its words that training saw under the label it gets, rare words
 counting for more. Its *rarity* is the mean inverse document frequency of its content words, which tells
@@ -30,8 +30,8 @@ from keysift.data.text.vocabulary import FILLER, Vocabulary, VocabularyTable, fa
 from keysift.methods.contract import TrainingSet
 from keysift.model.unsure import TOO_LONG, UNFAMILIAR
 
-LET_GO_PERCENT = 3  # of held-out texts, by each measure, to catch most of those about something else
-NEAR_USUAL = 0.7  # of the median: a text as familiar as this is never let go
+FLAGGED_PERCENT = 3  # of held-out texts, by each measure, to catch most of those about something else
+NEAR_USUAL = 0.7  # of the median: a text as familiar as this is never flagged
 NEAR_USUAL_RARITY = 0.7  # above the median, likewise: its words are half as common
 ANY_RARITY = 100.0  # a limit that no text reaches
 SHORTEST_PERCENT = 1  # of the training texts
@@ -169,7 +169,7 @@ def _reasons(
     certainties: Array,
     out: Array,
     private_texts: Array,
-    keys: Array,  # these two are a Table
+    keys: Array,  # these two are a VocabularyTable
     numbers: Array,
     seen: Array,
     traits: Array,
@@ -192,7 +192,7 @@ def _reasons(
 
 
 @kernel
-def _look_again(
+def _recheck_without_private(
     texts: Array,
     scan: tuple[Array, ...],
     private: tuple[Array, Array, Array],
@@ -236,14 +236,13 @@ def _traits(text_counts: Array, is_content: Array) -> Array:
 
 
 def _held_out_measures(data: TrainingSet, rows: Array, likeliest: Array) -> tuple[Array, Array]:
-    """Those rows' measures by the words of the other folds, and the labels that each word was seen under."""
+    """Those rows' out-of-fold familiarity and rarity, and the labels that each word was seen under."""
     targets, words = data.targets, len(data.words.keys)
     bits = np.zeros(len(targets), np.uint64)
     np.bitwise_or.at(bits, owners(targets.offsets), _bits(targets.numbers))
     seen, counts = np.zeros((FOLDS, words), np.uint64), np.zeros((FOLDS, words), np.uint32)
-    _mark(
-        data.words.numbers, data.texts.text_words, bits, data.folds, seen, counts, np.zeros(words, np.int64)
-    )
+    last = np.zeros(words, np.int64)
+    _mark(data.words.numbers, data.texts.text_words, bits, data.folds, seen, counts, last)
     is_content, all_counts = _is_content(data.vocabulary), counts.sum(0)
     elsewhere = []
     for fold in range(FOLDS):
@@ -267,13 +266,13 @@ def _held_out_measures(data: TrainingSet, rows: Array, likeliest: Array) -> tupl
 def _least_familiarity(shares: Array) -> float:
     if not len(shares):
         return 0.0
-    return float(min(np.percentile(shares, LET_GO_PERCENT), NEAR_USUAL * np.median(shares)))
+    return float(min(np.percentile(shares, FLAGGED_PERCENT), NEAR_USUAL * np.median(shares)))
 
 
 def _most_rarity(rarities: Array) -> float:
     if not len(rarities):
         return ANY_RARITY
-    return float(max(np.percentile(rarities, 100 - LET_GO_PERCENT), np.median(rarities) + NEAR_USUAL_RARITY))
+    return float(max(np.percentile(rarities, 100 - FLAGGED_PERCENT), np.median(rarities) + NEAR_USUAL_RARITY))
 
 
 def _by_label(limit: Callable[[Array], float], values: Array, label_rows: list[Array]) -> Array:
@@ -295,11 +294,11 @@ class Novelty:
         familiarities, rarities = measures.T
         distinct = originals(data.copies[rows])  # a canned text must not set the limits
         by_label = Targets.of_numbers(likeliest[distinct], data.targets.count).rows_by_label()
-        label_rows = [distinct[own] for own in by_label]
+        label_rows = [distinct[some] for some in by_label]
         most_rarity = _by_label(_most_rarity, rarities, label_rows)
-        for label, own in enumerate(label_rows):
-            if 0 < len(own) < LEAST_ROWS:  # a rare label has rare words, and must not lose its texts for it
-                most_rarity[label] = max(most_rarity[label], _most_rarity(rarities[own]))
+        for label, some in enumerate(label_rows):
+            if 0 < len(some) < LEAST_ROWS:  # a rare label has rare words, and must not lose its texts for it
+                most_rarity[label] = max(most_rarity[label], _most_rarity(rarities[some]))
         lengths, sentences = np.diff(data.texts.text_words), np.diff(data.texts.text_sentences)
         every = originals(data.copies)
         limits = FamiliarRange(
@@ -347,5 +346,5 @@ class Novelty:
             # find, so only the texts that they may have made unsure are looked at again.
             scratch = np.zeros(len(scan.kinds), np.bool_), np.empty_like(scan.kinds)
             given = tuple(scan), private_tables(), likeliest, certainties, self._tables
-            _look_again(private_texts[:count], *given, *scratch, out)
+            _recheck_without_private(private_texts[:count], *given, *scratch, out)
         return out

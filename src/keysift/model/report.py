@@ -9,7 +9,7 @@ import numpy as np
 
 from keysift.core.arrays import Array, owners, take_rows
 from keysift.data.labels import Label, Targets
-from keysift.methods.tally import Tally, _ratio
+from keysift.methods.tally import Tally
 
 CALIBRATION_BINS = 10
 Z_95 = 1.96
@@ -17,9 +17,8 @@ Z_95 = 1.96
 
 def wilson_bound(right: Any, rows: Any, z: float) -> Any:
     """Wilson's upper bound on a rate, or with a negative `z` the lower one."""
-    return (right + z * z / 2 + z * np.sqrt(np.maximum(right * (rows - right), 0) / rows + z * z / 4)) / (
-        rows + z * z
-    )
+    spread = np.sqrt(np.maximum(right * (rows - right), 0) / rows + z * z / 4)
+    return (right + z * z / 2 + z * spread) / (rows + z * z)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +52,8 @@ def _confusions(
     missed = ~np.isin(rows * count + truth.numbers, predicted_rows * count + predicted.numbers)
     wrong_rows, wrong = predicted_rows[~is_hit], predicted.numbers[~is_hit]
     places, offsets = take_rows(np.searchsorted(wrong_rows, np.arange(len(truth) + 1)), rows[missed])
-    pairs, counts = np.unique(
-        truth.numbers[missed][owners(offsets)] * count + wrong[places], return_counts=True
-    )
+    actual = truth.numbers[missed][owners(offsets)]
+    pairs, counts = np.unique(actual * count + wrong[places], return_counts=True)
     order = np.argsort(-counts, kind="stable")
     return [
         Confusion(labels[pair // count], labels[pair % count], times)
@@ -100,12 +98,8 @@ class Report:
         gaps = math.fsum(abs(part.confidence - part.accuracy) * part.count for part in bins)
         sizes = np.diff(truth.offsets)
         alone = np.bincount(truth.numbers[truth.offsets[:-1][sizes == 1]], minlength=1)
-        columns = (
-            _ratio(tally.hits, tally.predicted),
-            _ratio(tally.hits, tally.support),
-            tally.f1,
-            tally.support,
-        )
+        columns = (tally.precision, tally.recall, tally.f1, tally.support)
+        label_scores = map(LabelScore, *(column.tolist() for column in columns))
         low, high = (float(np.clip(wilson_bound(right, rows, z), 0, 1)) for z in (-Z_95, Z_95))
         return cls(
             rows=rows,
@@ -117,9 +111,7 @@ class Report:
             calibration_error=gaps / max(len(confidences), 1),
             unsure_share=float(unsure.mean()),
             sure_accuracy=None if unsure.all() else float(tally.is_right[~unsure].mean()),
-            per_label=dict(
-                zip(labels, map(LabelScore, *(column.tolist() for column in columns)), strict=True)
-            ),
+            per_label=dict(zip(labels, label_scores, strict=True)),
             confusions=_confusions(truth, predicted, tally.is_hit, labels),
             calibration=bins,
             unknown_labels=list(labels[predicted.count :]),

@@ -1,4 +1,4 @@
-"""Ways to look at a text. Each scores it by the labels that the *other* texts are thought to have.
+"""The classifiers of self-training. Each scores a text by the current labels of the *other* texts.
 
 `shares` is (texts, labels): how much each text counts as an example of each label.
 """
@@ -26,13 +26,13 @@ class LabelScorer(Protocol):
 
 
 def standard(scores: Array) -> Array:
-    """With a mean of 0 in each row and a spread of 1 in all, so that views can be added."""
+    """With a mean of 0 in each row and a spread of 1 in all, so that scorers can be added."""
     centred = scores - scores.mean(1, keepdims=True)
     return np.asarray(centred / (centred.std() + F(1e-9)), F)
 
 
 class CentroidScorer:
-    """A text belongs to the label whose centre is nearest."""
+    """Nearest centroid, leaving the scored text out, on partly whitened vectors."""
 
     def __init__(self, rows: Array, vectors: Array) -> None:
         self.rows, self._plain = rows, unit(vectors - vectors.mean(0))
@@ -43,13 +43,15 @@ class CentroidScorer:
         self._vectors = unit(self._plain @ (axes * damping))
 
     def scores(self, shares: Array, is_labelled: Array) -> Array:
-        own = shares[self.rows]
-        sums, sizes, squares = self._vectors.T @ own, own.sum(0), (own * own).sum(0)
+        weights = shares[self.rows]
+        sums, sizes, squares = self._vectors.T @ weights, weights.sum(0), (weights * weights).sum(0)
         # The centres' squared lengths, without each text's product with itself, which is only noise.
         pairs, products = np.maximum(sizes * sizes - squares, 0), (sums * sums).sum(0) - squares
         usual, doubt = np.median(products / (pairs + F(1e-6))), F(FEW_TEXTS**2)
         lengths = (products + doubt * usual) / (pairs + doubt)
-        return np.asarray((self._vectors @ sums - own) / np.maximum(sizes - own, F(0.5)) - lengths / 2)
+        return np.asarray(
+            (self._vectors @ sums - weights) / np.maximum(sizes - weights, F(0.5)) - lengths / 2
+        )
 
     def share_explained(self, labels: Array, count: int) -> float:
         """The variance between the labels, over the most that so many labels could have."""
@@ -60,16 +62,15 @@ class CentroidScorer:
 
 
 class NaiveBayesScorer:
-    """Naive Bayes. Each part of the texts is scored by the other parts, and by the labelled texts."""
+    """Out-of-fold naive Bayes: each part is scored by the other parts, and by the labelled texts."""
 
     def __init__(self, words: WordTable, parts: Array) -> None:
         presence = words.presence[:, : max(min(MOST_WORDS, int((words.text_counts > 1).sum())), 1)]
         self.rows = np.arange(presence.shape[0])
         damping = (presence.sum(1) + 1) ** -0.5
         self._presence = csr_array(presence * (damping / damping.mean())[:, None], dtype=F)
-        self._parts = [
-            (rows, self._presence[rows]) for rows in (np.flatnonzero(parts == n) for n in np.unique(parts))
-        ]
+        part_rows = (np.flatnonzero(parts == part) for part in np.unique(parts))
+        self._parts = [(rows, self._presence[rows]) for rows in part_rows]
 
     def scores(self, shares: Array, is_labelled: Array) -> Array:
         guessed, scores = shares * ~is_labelled[:, None], np.empty_like(shares)

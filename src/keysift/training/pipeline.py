@@ -11,7 +11,7 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.progress import Progress, reporting
 from keysift.core.sections import Section
-from keysift.core.threads import thread_count
+from keysift.core.threads import one_blas_thread, thread_count
 from keysift.data.labels import find_label
 from keysift.data.row_roles import OLD_LABEL
 from keysift.data.text.near_copies import copy_damping, group_copies
@@ -21,7 +21,6 @@ from keysift.data.text.word_ids import WordIds, number_words
 from keysift.data.vectors.sources import source_of
 from keysift.files.model_file import FORMAT_VERSION
 from keysift.methods.contract import HeldOut, TrainingSet
-from keysift.methods.losses import one_blas_thread
 from keysift.model.decision import Decider, Verdict
 from keysift.model.efforts import with_point
 from keysift.model.facts import Facts, HeldOutScores

@@ -10,7 +10,7 @@ from support import BASE_LABELS, BASE_TEXTS, PROBE_LABELS, PROBES, run_python, s
 
 import keysift
 from keysift import KeysiftError, KeysiftWarning
-from keysift.data.vectors.sources import load_vectors
+from keysift.data.vectors.sources import VectorSource
 
 pytestmark = pytest.mark.slow
 
@@ -127,7 +127,7 @@ except keysift.KeysiftError as error:
 def test_vectors_from_a_text_file(tmp_path, header):
     path = tmp_path / "vectors.txt"
     path.write_bytes(f"{header}Fee 9 9\r\nfee 1 2 \r\n\r\nParcel 3 4\r\nfee now 5 6\r\n".encode())
-    assert load_vectors(str(path), ["parcel", "fee", "zebra"]).tolist() == [[3, 4], [1, 2], [0, 0]]
+    assert VectorSource(str(path)).vectors(["parcel", "fee", "zebra"]).tolist() == [[3, 4], [1, 2], [0, 0]]
     assert train("bigru", vectors=path).info()["settings"]["dim"] == 2
 
 
@@ -152,7 +152,7 @@ def test_frozen_vectors_carry_what_is_learnt_to_like_words(tmp_path):
 
 def test_an_encoder_gives_vectors_and_its_model_needs_neither_it_nor_a_gpu(tiny_encoder, tmp_path):
     folder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
-    vectors = load_vectors(str(folder), ["refund", "a1x", "好"])
+    vectors = VectorSource(str(folder)).vectors(["refund", "a1x", "好"])
     assert vectors.any(1).tolist() == [True, True, False]
     settings = {"encoder": str(folder), "learning_rate": 0.01, "epochs": 5}
     model = keysift.train(BASE_TEXTS, BASE_LABELS, method="bert", settings=settings, ignore_words=["secret"])

@@ -13,8 +13,8 @@ from keysift.core.kernels.cache import KernelCache, can_save
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Freeing one large block raises the size up to which glibc keeps freed memory. Otherwise it may hand every
-# chunk's work arrays back to the system, and the page faults on the next chunk double the time.
+# This affects the whole process: allocating and freeing 30 MB raises glibc's mmap threshold. Otherwise malloc
+# may hand each chunk's work arrays back to the system, and the page faults on the next chunk double the time.
 np.empty(30 << 20, np.uint8)
 
 # Callers allocate every array. Without numba's runtime there is no reference counting in hot loops.
@@ -43,7 +43,7 @@ def python_or_kernel(function: F) -> F:
 
 
 def unchecked(compiled: F, *arguments: Any) -> F:
-    """A kernel's code for such arguments. It looks at no types, so give it only the very same ones."""
+    """The kernel compiled for these arguments' types, without numba's dispatch. Pass it no other types."""
     return cast(F, cast(Any, compiled).compile(tuple(map(typeof, arguments))))
 
 

@@ -1,4 +1,4 @@
-"""Hashes of phrases, and a plain table to find hashes in. The hashes are part of the model format."""
+"""Hashes of phrases, and a hash table with linear probing. The hashes are part of the model format."""
 
 import numpy as np
 
@@ -37,14 +37,10 @@ def _insert(table: Array, keys: Array, slots: Array) -> None:
         slots[index] = slot
 
 
-def table_size(count: int) -> int:
-    """A power of two that `count` keys fill by half at most."""
-    return 1 << (2 * count + 8).bit_length()
-
-
 def build_table(keys: Array, values: Array, size: int = 0) -> tuple[Array, Array]:
     """Slots for `find`, and each slot's value. An empty slot's value is 0."""
-    table = np.zeros(max(size, table_size(len(keys))), np.uint64)
+    least_size = 1 << (2 * len(keys) + 8).bit_length()  # a power of two, at most half full
+    table = np.zeros(max(size, least_size), np.uint64)
     slots = np.empty(len(keys), np.int64)
     _insert(table, np.array(keys, np.uint64), slots)
     by_slot = np.zeros(len(table), values.dtype)

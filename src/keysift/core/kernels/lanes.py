@@ -1,4 +1,4 @@
-"""Eight numbers in one processor register, with the usual operators, for use inside kernels.
+"""SIMD: eight numbers in one processor register, with the usual operators, for use inside kernels.
 
 numba vectorises long loops well, but not the short ones over labels or hidden units that keysift has.
 """

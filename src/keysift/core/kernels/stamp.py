@@ -37,7 +37,7 @@ def _imports(name: str) -> frozenset[str]:
 
 @cache
 def source_stamp(name: str) -> str:
-    """Changes with the module, those that it imports, and so on down: their constants and steps count too."""
+    """Covers the module and all that it imports, since their constants and functions are compiled in."""
     reached, pending = {name}, [name]
     while pending:
         new = _imports(pending.pop()) - reached

@@ -21,10 +21,8 @@ LEAST_BOND = 0.02
 def _pairs(hashes: Array, spans: Array, kinds: Array, text_words: Array, keys: Array) -> None:
     for text in range(len(text_words) - 1):
         for word in range(text_words[text] + 1, text_words[text + 1]):
-            if (
-                kinds[word - 1] & KIND == kinds[word] & KIND == IDEOGRAPH
-                and spans[word - 1, 1] == spans[word, 0]
-            ):
+            are_ideographs = kinds[word - 1] & KIND == IDEOGRAPH and kinds[word] & KIND == IDEOGRAPH
+            if are_ideographs and spans[word - 1, 1] == spans[word, 0]:
                 keys[word] = extend(hashes[word - 1, 0], hashes[word, 0])
 
 
@@ -41,8 +39,7 @@ def find_bonds(texts: ScannedTexts, words: WordIds) -> tuple[Array, Array]:
     pairs = number_hashes(texts, _pair_keys)
     common = np.flatnonzero(pairs.text_counts >= LEAST_TEXTS)
     ends, counts = pairs.first_place[common], np.bincount(words.numbers).astype(np.float64)
-    bonds = np.bincount(pairs.numbers)[common] / np.sqrt(
-        counts[words.numbers[ends - 1]] * counts[words.numbers[ends]]
-    )
+    character_counts = counts[words.numbers[ends - 1]] * counts[words.numbers[ends]]
+    bonds = np.bincount(pairs.numbers)[common] / np.sqrt(character_counts)
     firm = bonds >= LEAST_BOND
     return pairs.keys[common[firm]], np.ceil(255 * bonds[firm]).astype(np.uint8)

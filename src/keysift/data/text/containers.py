@@ -76,14 +76,14 @@ class Texts(ABC):
     def __getitem__(self, row: int) -> str: ...
 
     @abstractmethod
-    def runs(self, labels: int = 0, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
-        """Ranges of rows that hold about `size` bytes each. A row needs room for its labels too."""
-
-    @abstractmethod
     def chunk(self, start: int, stop: int) -> Chunk: ...
 
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
+
+    def runs(self, labels: int = 0) -> list[tuple[int, int]]:
+        """Ranges of rows that hold about CHUNK_BYTES each. A row needs room for its labels too."""
+        return _runs(self.sizes(), labels)
 
     def sizes(self) -> Array:
         """Of each text, in bytes."""
@@ -108,8 +108,8 @@ class Texts(ABC):
         return _Strings([self[row] for row in rows.tolist()])
 
 
-def runs_of(sizes: Array, labels: int, size: int) -> list[tuple[int, int]]:
-    return cut(offsets_of(sizes + (_BYTES_PER_ROW + labels)), size)
+def _runs(sizes: Array, labels: int) -> list[tuple[int, int]]:
+    return cut(offsets_of(sizes + (_BYTES_PER_ROW + labels)), CHUNK_BYTES)
 
 
 class _Strings(Texts):
@@ -121,7 +121,7 @@ class _Strings(Texts):
             self._lengths = list(map(len, values))
         self._strings: list[str] = values
         self._total = sum(self._lengths)
-        if self._total > MAX_TEXT_BYTES // 4:
+        if self._total > MAX_TEXT_BYTES // 4:  # a character has up to four bytes
             for row in np.flatnonzero(np.array(self._lengths) > MAX_TEXT_BYTES // 4).tolist():
                 refuse_long(row, len(_utf8(values[row])))
 
@@ -131,10 +131,10 @@ class _Strings(Texts):
     def __getitem__(self, row: int) -> str:
         return self._strings[row]
 
-    def runs(self, labels: int = 0, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
-        if self._strings and self._total + len(self._strings) * (_BYTES_PER_ROW + labels) <= size:
+    def runs(self, labels: int = 0) -> list[tuple[int, int]]:
+        if self._strings and self._total + len(self._strings) * (_BYTES_PER_ROW + labels) <= CHUNK_BYTES:
             return [(0, len(self._strings))]
-        return runs_of(np.array(self._lengths, np.int64), labels, size)
+        return _runs(np.array(self._lengths, np.int64), labels)
 
     def chunk(self, start: int, stop: int) -> Chunk:
         return encode(self._strings[start:stop])
@@ -155,11 +155,11 @@ class _One(Texts):
     def __getitem__(self, row: int) -> str:
         return self._string
 
-    def runs(self, labels: int = 0, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
+    def runs(self, labels: int = 0) -> list[tuple[int, int]]:
         return [(0, 1)]
 
     def chunk(self, start: int, stop: int) -> Chunk:
-        content = _utf8(self._string)
+        content = _utf8(self._string)  # `encode` would add a twentieth to the time of a prediction
         refuse_long(0, len(content))
         return Chunk(np.frombuffer(content + _PAD, np.uint8), np.array((0, len(content)), np.int64))
 
@@ -181,9 +181,6 @@ class _Buffer(Texts):
 
     def _bytes(self, start: int, stop: int) -> memoryview:
         return self._data[self._offsets[start] : self._offsets[stop]].data
-
-    def runs(self, labels: int = 0, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
-        return runs_of(np.diff(self._offsets), labels, size)
 
     def chunk(self, start: int, stop: int) -> Chunk:
         return chunk_of([self._bytes(start, stop)], self._offsets[start : stop + 1] - self._offsets[start])
@@ -233,13 +230,6 @@ def from_chunk(chunk: Chunk) -> Texts:
     return _Buffer(chunk.data, chunk.text_bytes, None)
 
 
-def _from_polars(column: Any) -> Texts:
-    polars = sys.modules["polars"]
-    if column.dtype != polars.String:
-        return _Strings(column.to_list())
-    return _Polars(column.fill_null(""))
-
-
 def _from_arrow(column: Any) -> Texts:
     arrow = sys.modules["pyarrow"]
     if column.type not in (arrow.string(), arrow.large_string(), arrow.string_view()) or not len(column):
@@ -271,7 +261,8 @@ def as_texts(texts: object) -> Texts:
     if name in ("DataFrame", "LazyFrame", "Table", "RecordBatch") or isinstance(texts, Mapping):
         raise KeysiftError(f"texts is a whole {name}. Pass its text column, such as data['text'].")
     if library == "polars":
-        return _from_polars(column)
+        is_text = column.dtype == sys.modules["polars"].String
+        return _Polars(column.fill_null("")) if is_text else _Strings(column.to_list())
     if library == "pyarrow":
         return _from_arrow(column)
     if library == "pandas" and hasattr(getattr(column, "array", None), "_pa_array"):

@@ -37,13 +37,12 @@ LARGEST_LOOSE_GROUP = 0.02  # of the rows; a larger one is a chain of texts with
 CANNED = 10  # a text with so many times the usual number of copies
 COMMON_SHARE, COMMON_TEXTS = 0.05, 20
 UNSET = np.uint32(0xFFFFFFFF)
-_MULTIPLIERS = (np.arange(1, HASHES + 1, dtype=np.uint64) ** np.uint64(3) * MIX >> np.uint64(32)).astype(
-    np.uint32
-) | 1
+_CUBES = np.arange(1, HASHES + 1, dtype=np.uint64) ** np.uint64(3)
+_MULTIPLIERS = (_CUBES * MIX >> np.uint64(32)).astype(np.uint32) | 1  # one for each hash function
 
 
 @kernel
-def _sign(
+def _min_hash(
     numbers: Array, text_words: Array, keys: Array, is_uncommon: Array, multipliers: Array, signatures: Array
 ) -> None:
     for text in range(len(text_words) - 1):
@@ -70,20 +69,21 @@ def join_groups(rows: int, left: Array, right: Array) -> Array:
 
 
 def _common_words(texts: ScannedTexts, words: WordIds) -> Array:
-    return np.asarray(
-        words.keys[words.text_counts > max(COMMON_TEXTS, COMMON_SHARE * (len(texts.text_words) - 1))]
-    )
+    most_texts = max(COMMON_TEXTS, COMMON_SHARE * (len(texts.text_words) - 1))
+    return np.asarray(words.keys[words.text_counts > most_texts])
 
 
 def _signatures(texts: ScannedTexts, words: WordIds, common_words: Array, threads: int | None) -> Array:
     signatures = np.full((len(texts.text_words) - 1, 2, HASHES), UNSET)
     is_uncommon = ~np.isin(words.keys, common_words)
 
-    def sign(run: tuple[int, int]) -> None:
+    def hash_run(run: tuple[int, int]) -> None:
         text_words = texts.text_words[run[0] : run[1] + 1]
-        _sign(words.numbers, text_words, words.keys, is_uncommon, _MULTIPLIERS, signatures[run[0] : run[1]])
+        _min_hash(
+            words.numbers, text_words, words.keys, is_uncommon, _MULTIPLIERS, signatures[run[0] : run[1]]
+        )
 
-    run_all(sign, list(pairwise(texts.chunk_texts)), threads)
+    run_all(hash_run, list(pairwise(texts.chunk_texts)), threads)
     return signatures
 
 
@@ -92,7 +92,7 @@ def _hashed(values: Array) -> Array:
 
 
 def _sort_keys(signatures: Array) -> list[Array]:
-    """A key of each whole text, and then one for each band of its uncommon words' signature.
+    """Locality-sensitive hashing: a key for the whole text, then one for each band of its word signature.
 
     A band is the upper half of its key. The lower half orders the texts that share it by one more hash, and
     then as wholes, so that those most alike end up side by side.

@@ -35,7 +35,7 @@ def _locate(
 
 
 def locate(scan: Scan, offsets: Array, words: Array) -> Array:
-    """(ranges, 4) places, for ranges of words (first, last) that `offsets` deals to them."""
+    """(ranges, 4) the places of ranges of words (first, last). `offsets` says which are each text's."""
     places = np.empty((len(words), 4), np.int32)
     skipped = np.empty(scan.text_bytes.item(-1) // WINDOW + 1, np.int64)
     _locate(scan.data, scan.text_bytes, scan.spans, offsets, words, skipped, places)

@@ -27,7 +27,7 @@ from keysift.data.text.character_kinds import (
 )
 from keysift.data.text.containers import Chunk
 from keysift.data.text.ignore_rules import BLANK, IgnoreRules, read_only
-from keysift.data.text.scanner import Scan, first_word_hashes, scan
+from keysift.data.text.scanner import first_word_hashes, scan
 from keysift.data.text.split_words import ENTRIES, FIRST_BYTES, FOLDS, character_at
 
 LEAST_DIGITS = 7
@@ -63,8 +63,12 @@ def _character_classes() -> Array:
     by_kind[DIGIT], by_kind[COMBINING:] = NUMERAL, UNSEEN
     classes, folded = by_kind[ENTRIES & KIND], np.flatnonzero(ENTRIES > KIND)
     classes[folded[ENTRIES[FOLDS[ENTRIES[folded] >> 10]] & KIND == DIGIT]] = NUMERAL  # "①" and "²"
-    for characters, own in ((_CHINESE_NUMERALS, NUMERAL), (_UNITS, ENDS), (_JAPANESE_DASHES, SPACER)):
-        classes[list(map(ord, characters))] = own
+    for characters, character_class in (
+        (_CHINESE_NUMERALS, NUMERAL),
+        (_UNITS, ENDS),
+        (_JAPANESE_DASHES, SPACER),
+    ):
+        classes[list(map(ord, characters))] = character_class
     return np.asarray(classes)
 
 
@@ -140,7 +144,7 @@ def _sign_length(words: Words, word: int, stop: int, sign: int, spelt: int) -> i
     """How many words make the "@" or the dot that begins here: 1, 3 for "[at]" or "(dot)", or 0."""
     kinds = words[2]
     if kinds[word] & KIND == OPENER and word + 2 < stop and kinds[word + 2] & KIND == CLOSER:
-        return 3 * (_role(words, word + 1) == spelt)
+        return 3 if _role(words, word + 1) == spelt else 0
     return int(_role(words, word) == sign)
 
 
@@ -148,7 +152,7 @@ def _sign_length(words: Words, word: int, stop: int, sign: int, spelt: int) -> i
 def _is_name(kinds: Array, word: int, beside_sign: int) -> bool:
     """Scripts without spaces run on into an address, so they belong to it only if they stand at its "@"."""
     kind = kinds[word] & KIND
-    return bool(kind <= DIGIT or kind == IDEOGRAPH == kinds[beside_sign] & KIND)
+    return bool(kind <= DIGIT or (kind == IDEOGRAPH and kinds[beside_sign] & KIND == IDEOGRAPH))
 
 
 @inline
@@ -250,21 +254,16 @@ def mark_private(
     _mark_addresses((hashes, spans, kinds, keys, roles), text_words, is_private)
 
 
-def private_words(scanned: Scan) -> Array:
-    """(words,) which are part of an e-mail address or of a long number."""
-    data, _, hashes, spans, kinds, text_words, _, _ = scanned
-    is_private = np.zeros(len(kinds), np.bool_)
-    mark_private(data, hashes, spans, kinds, text_words, private_tables(), is_private)
-    return is_private
-
-
 class TrainingIgnoreRules(IgnoreRules):
     """Also hides addresses and long numbers."""
 
     def apply(self, chunk: Chunk) -> Chunk:
         # Found in the whole text: an ignored word would cut an address into pieces that look harmless.
         scanned, hidden = scan(chunk), super().apply(chunk)
-        words = np.flatnonzero(private_words(scanned))
+        is_private = np.zeros(len(scanned.kinds), np.bool_)
+        arrays = scanned.data, scanned.hashes, scanned.spans, scanned.kinds, scanned.text_words
+        mark_private(*arrays, private_tables(), is_private)
+        words = np.flatnonzero(is_private)
         if not len(words):
             return hidden
         data = hidden.data.copy()

@@ -10,7 +10,6 @@ from keysift.data.text.containers import Chunk, Texts, as_texts, from_chunk
 from keysift.data.text.ignore_rules import IgnoreRules
 from keysift.data.text.scanner import Scan, scan
 
-CHUNK_BYTES = 1 << 19
 SCANS_KEPT_UP_TO = 16  # chunks
 
 
@@ -18,7 +17,7 @@ class ScannedTexts:
     """Keeps the bytes and the layout. Large data is scanned anew, as words take five times the room."""
 
     def __init__(self, texts: Texts, ignore_rules: IgnoreRules | None, threads: int | None) -> None:
-        runs = texts.runs(size=CHUNK_BYTES)
+        runs = texts.runs()
 
         def survey(run: tuple[int, int]) -> tuple[Chunk, Scan | None, Array, Array, Array]:
             chunk = texts.chunk(*run)

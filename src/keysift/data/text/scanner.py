@@ -26,7 +26,7 @@ class Scan(NamedTuple):
     text_bytes: Array  # (texts + 1,) offsets into data
     hashes: Array  # (words, 2) the word's hash, and a code for its stem or 0
     spans: Array  # (words, 2) byte offsets into data
-    kinds: Array  # (words,) see kinds.py
+    kinds: Array  # (words,) see character_kinds.py
     text_words: Array  # (texts + 1,)
     sentence_words: Array  # (sentences + 1,)
     text_sentences: Array  # (texts + 1,)
@@ -67,7 +67,7 @@ def word_hashes(phrases: Sequence[str]) -> tuple[Array, Array]:
 def first_word_hashes(word_list: str) -> Array:
     """The hash of each entry of a list that is separated by spaces."""
     # Only before a letter is "l'" one word, as it is in a text.
-    hashes, offsets = word_hashes([word + "x" * word.endswith("'") for word in word_list.split()])
+    hashes, offsets = word_hashes([f"{word}x" if word.endswith("'") else word for word in word_list.split()])
     return np.asarray(hashes[offsets[:-1]])
 
 

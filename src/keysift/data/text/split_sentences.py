@@ -52,7 +52,7 @@ LONGEST_QUOTATION = 200  # words; looking no further back keeps time in step wit
 SHORTEST_THAI = 25  # letters; a space sooner than this is taken to part clauses, not sentences
 AT_SIGN, SLASH, BACKSLASH, SQUARE_BRACKET, STRAIGHT_QUOTE, LESS, MORE, HASH = b'@/\\["<>#'
 LETTER_H, LETTER_I = b"hi"
-FIRST: Any = np.int64(0)  # numba compiles each step a second time for a literal 0
+FIRST: Any = np.int64(0)  # numba compiles each inlined function a second time for a literal 0
 
 
 class ScannedWords(NamedTuple):
@@ -144,10 +144,8 @@ def _starts_item(words: ScannedWords, word: int, sentence: int) -> bool:
     if kind == DIGIT and next_kind == COLON:  # "10:03 ann: hello"
         return _starts_with_speaker(words, word + 3)
     # "as\nfollows: ..." is a wrapped line, unless this is a dialogue in lower case.
-    named = UPPER <= kind <= IDEOGRAPH and kind != DIGIT
-    return (named or (kind == LOWER and _starts_with_speaker(words, sentence))) and _starts_with_speaker(
-        words, word
-    )
+    named = kind in (UPPER, CASELESS, IDEOGRAPH) or (kind == LOWER and _starts_with_speaker(words, sentence))
+    return named and _starts_with_speaker(words, word)
 
 
 @inline
@@ -186,7 +184,7 @@ def _has_open_quote(words: ScannedWords, sentence: int, word: int) -> bool:
 
 @inline
 def _ending(words: ScannedWords, stop: int, sentence: int) -> tuple[int, int, bool]:
-    """Past the stops, closing marks and emoji: the next word, the stops' kind, if any closed."""
+    """Skip stops, closing marks and emoji. Gives the next word, the strongest stop, and if a mark closed."""
     strongest, closed = _kind(words, stop), False
     after = stop + 1
     while after < len(words.kinds) and not words.kinds[after] & (AFTER_LINE | AFTER_BREAK):
@@ -219,13 +217,9 @@ def _dot_ends(words: ScannedWords, dot: int, after: int, sentence: int) -> bool:
         return _byte(words, before) != THAI_LEAD  # Thai has dots only in short forms
     if glued and (next_kind == DIGIT or not _touches(words, dot)):  # "2.5", ".NET"
         return False
-    initial_next = _is_letter(words, after) and _kind(words, after + 1) == DOT and _touches(words, after + 1)
-    if (
-        glued
-        and _is_letter(words, after)
-        and _touches(words, after + 1)
-        and _byte(words, after) | 32 != LETTER_I
-    ):
+    letter_next = _is_letter(words, after) and _touches(words, after + 1)
+    initial_next = letter_next and _kind(words, after + 1) == DOT
+    if glued and letter_next and _byte(words, after) | 32 != LETTER_I:
         return False  # "Ph.D.", "(MSFT.O)"
     role = _role(words, before)
     if role & TITLE or (role & BEFORE_NUMBER and next_kind == DIGIT):
@@ -276,7 +270,7 @@ def _stop_ends(
 
 @inline
 def _plain_words(kinds: Array, word: int) -> int:
-    """How many words from this plain one on are neither a stop nor first on a line; at least so many."""
+    """How many words from here can be skipped, as they are neither a stop nor first on a line."""
     if word + WINDOW > len(kinds):
         return 1
     stops = bytes_between(kinds, word, DOT, KIND) | bytes_between(kinds, word, SINGLE | DOT, 0xFF)

@@ -84,7 +84,7 @@ ELISIONS = _packed("c d j l m n s t qu jusqu lorsqu puisqu")  # "l'hôtel" is "l
 LESS, MORE, SLASH, EQUALS, BANG, QUERY, HYPHEN, AMPERSAND, HASH, SEMICOLON, TICK = b"<>/=!?-&#;'"
 CARRIAGE_RETURN, LINE_FEED, BLANK = b"\r\n "
 JOINER, DOT_ABOVE, FIRST_FLAG_LETTER, LAST_FLAG_LETTER = 0x200D, 0x307, 0x1F1E6, 0x1F1FF
-NOT_YET: Any = np.False_  # numba compiles a step a second time for a literal False
+NOT_YET: Any = np.False_  # numba compiles an inlined function a second time for a literal False
 
 
 @inline

@@ -10,16 +10,7 @@ from tempfile import SpooledTemporaryFile
 import numpy as np
 
 from keysift.core.arrays import Array, offsets_of
-from keysift.data.text.containers import (
-    CHUNK_BYTES,
-    Chunk,
-    Texts,
-    as_string,
-    as_texts,
-    chunk_of,
-    refuse_long,
-    runs_of,
-)
+from keysift.data.text.containers import CHUNK_BYTES, Chunk, Texts, as_string, as_texts, chunk_of, refuse_long
 from keysift.errors import scratch_space
 
 IN_MEMORY = 64 << 20  # bytes
@@ -58,9 +49,6 @@ class Spool(Texts):
     def sizes(self) -> Array:
         return np.asarray(self._stops - self._starts)
 
-    def runs(self, labels: int = 0, size: int = CHUNK_BYTES) -> list[tuple[int, int]]:
-        return runs_of(self.sizes(), labels, size)
-
     def chunk(self, start: int, stop: int) -> Chunk:
         starts, stops = self._starts[start:stop], self._stops[start:stop]
         gaps = [0, *(np.flatnonzero(starts[1:] != stops[:-1]) + 1).tolist(), len(starts)]
@@ -70,9 +58,8 @@ class Spool(Texts):
     def take(self, rows: Array) -> "Spool":
         """The row -1 gives an empty text."""
         taken = copy.copy(self)
-        taken._starts, taken._stops = (
-            np.where(rows < 0, 0, own[rows]) for own in (self._starts, self._stops)
-        )
+        taken._starts = np.where(rows < 0, 0, self._starts[rows])
+        taken._stops = np.where(rows < 0, 0, self._stops[rows])
         return taken
 
 

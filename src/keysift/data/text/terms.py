@@ -52,8 +52,9 @@ class Terms:
         for length in range(1, MOST_CHARACTERS + 1):
             grows = goes_on[ends] & (counts[runs] >= least_texts) & (is_character[ends] | (length == 1))
             longer_ends = ends[grows] + 1
+            pairs = runs[grows] * len(word_counts) + words.numbers[longer_ends]
             _, firsts, longer, longer_counts = np.unique(
-                runs[grows] * len(word_counts) + words.numbers[longer_ends], True, True, True
+                pairs, return_index=True, return_inverse=True, return_counts=True
             )
             run_at = np.zeros(len(kinds), np.int64)
             run_at[ends] = runs
@@ -74,7 +75,7 @@ class Terms:
             ends, runs, counts, is_term = longer_ends, longer, longer_counts, is_firm
 
         ends, runs, lengths = map(np.concatenate, zip(*found, strict=True))
-        _, firsts, terms = np.unique(runs, True, True)
+        _, firsts, terms = np.unique(runs, return_index=True, return_inverse=True)
         shape = (len(texts.text_words) - 1, len(firsts))
         presence = presence_table(text_of[ends], terms, shape)
         common = np.flatnonzero(presence.sum(0) >= least_texts)

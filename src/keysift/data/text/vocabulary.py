@@ -21,7 +21,7 @@ LANGUAGE_SHARE = 0.01  # of the texts must hold a language's commonest words for
 
 
 def far_beyond(lengths: Array) -> float:
-    """The length past which a text is unlike those that have these lengths."""
+    """The length past which a text is an outlier among these."""
     return 2 * float(np.percentile(lengths, 99)) + 2
 
 
@@ -37,7 +37,7 @@ class Vocabulary:
     keys: Array  # (words,)
     text_counts: Array  # (words,)
     flags: Array  # (words,)
-    pair_keys: Array  # (pairs,) see bonds.py
+    pair_keys: Array  # (pairs,) see character_bonds.py
     pair_bonds: Array  # (pairs,)
 
     @classmethod

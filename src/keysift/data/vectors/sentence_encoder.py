@@ -16,7 +16,7 @@ from keysift.core.progress import Progress
 from keysift.core.threads import run_all
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.vectors.hub import model_file
-from keysift.data.vectors.sources import InputTable, open_weights, reading_model
+from keysift.data.vectors.sources import VectorSource, open_weights, reading_model
 
 MOST_TOKENS = 128
 LARGEST_WEIGHT = 63  # seven bits: with eight, sums overflow on processors that have only AVX2
@@ -89,9 +89,9 @@ def _session(weights: dict[str, Array], config: dict[str, Any]) -> Any:
 
 
 class SentenceEncoder:
-    def __init__(self, source: str, config: dict[str, Any]) -> None:
-        self._input = InputTable(source)
-        with open_weights(source) as tensors:
+    def __init__(self, source: VectorSource, config: dict[str, Any]) -> None:
+        self._tokenizer, self._table = source.tokenizer, source.table
+        with open_weights(source.name) as tensors:
             names = tensors.keys()
             weights = {
                 name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): (
@@ -105,35 +105,35 @@ class SentenceEncoder:
             weights["embeddings.position_embeddings.weight"]
             + weights["embeddings.token_type_embeddings.weight"][0]
         )
-        self._input.tokenizer.enable_truncation(min(MOST_TOKENS, len(self._places)))
+        self._tokenizer.enable_truncation(min(MOST_TOKENS, len(self._places)))
         self._affordable_tokens = MOST_WORK // sum(weight.size for weight in weights.values())
 
     @classmethod
-    def of(cls, source: str) -> Self | None:
+    def of(cls, source: VectorSource) -> Self | None:
         """None if the source is a file of vectors, or a model of another build."""
-        if Path(source).is_file() or (Path(source).is_dir() and not Path(source, "config.json").is_file()):
+        if source.is_file or (Path(source.name).is_dir() and not Path(source.name, "config.json").is_file()):
             return None
-        with reading_model(source):
-            config = json.loads(Path(model_file(source, "config.json")).read_bytes())
+        with reading_model(source.name):
+            config = json.loads(Path(model_file(source.name, "config.json")).read_bytes())
         build = [config.get(key) for key in ("model_type", "hidden_act", "position_embedding_type")]
         is_bert = build in (["bert", "gelu", "absolute"], ["bert", "gelu", None])
         return cls(source, config) if is_bert else None
 
     def tokens(self, texts: Sequence[str]) -> list[list[int]]:
-        return [encoding.ids for encoding in self._input.tokenizer.encode_batch_fast(list(texts))]
+        return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(list(texts))]
 
     def __call__(self, texts: Sequence[list[int]], threads: int | None) -> Array:
         """(texts, size). One text a call needs no padding, and its rounding depends on no other text."""
 
         def encode(tokens: list[int]) -> Array:
-            pieces = self._input.table[tokens].astype(np.float32)
+            pieces = self._table[tokens].astype(np.float32)
             inputs = {"pieces": pieces[None], "places": self._places[None, : len(tokens)]}
             return np.asarray(self._session.run(None, inputs)[0][0].mean(0))
 
         return np.array(run_all(encode, texts, threads), np.float32).reshape(-1, self._places.shape[1])
 
     def read_some(self, texts: ScannedTexts, rows: Array, threads: int | None, progress: Progress) -> Array:
-        """The vectors of as many of the first rows as there is time for."""
+        """The vectors of the first `rows`, as many as MOST_WORK allows."""
         lengths = np.minimum(np.diff(texts.text_words)[rows], MOST_TOKENS)
         lengths = lengths[: np.searchsorted(offsets_of(lengths), self._affordable_tokens)]
         tokens = self.tokens(texts.phrases(texts.text_words[rows[: len(lengths)]] + lengths - 1, lengths))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -75,36 +76,8 @@ def open_weights(source: str) -> Iterator[Any]:
         yield tensors
 
 
-def _tokenizer(source: str) -> Any:
-    from tokenizers import Tokenizer
-
-    with reading_model(source):
-        tokenizer = Tokenizer.from_file(model_file(source, "tokenizer.json"))
-    tokenizer.no_padding()
-    return tokenizer
-
-
-class InputTable:
-    """A Hugging Face model's tokenizer, and the vector of each of its pieces."""
-
-    def __init__(self, source: str) -> None:
-        self.tokenizer = _tokenizer(source)
-        with open_weights(source) as tensors:
-            names = tensors.keys()
-            self.table = tensors.get_tensor(next(name for name in names if name.endswith(_TABLE_NAMES)))
-
-    def vectors(self, words: Sequence[str]) -> Array:
-        """A word's vector is the mean of its pieces'."""
-        vectors = np.zeros((len(words), self.table.shape[1]), np.float32)
-        encoded = self.tokenizer.encode_batch([f" {word}" for word in words], add_special_tokens=False)
-        for row, pieces in enumerate(encoded):
-            if pieces.ids and not set(pieces.tokens) & {"[UNK]", "<unk>"}:
-                vectors[row] = self.table[pieces.ids].astype(np.float32).mean(0)
-        return vectors
-
-
 def source_of(choice: str, wants_default: bool) -> str | None:
-    """What the user's choice of vectors comes to."""
+    """The file or model that the option `vectors` stands for, if any."""
     if choice == "auto":
         return DEFAULT_VECTORS if wants_default else None
     if choice.lower().removesuffix(".gz").endswith(".bin"):
@@ -128,42 +101,71 @@ def _whole_words(tokenizer: Any) -> Iterator[str]:
             yield tokenizer.decode([piece]).strip().lower()
 
 
-def common_words(source: str, sample: str, count: int) -> list[str]:
-    """The first `count` words of a source that are in the sample's scripts: the commonest come first.
+class VectorSource:
+    """A text file of vectors, or a Hugging Face model. A model's parts are loaded once, when first needed."""
 
-    For a script with case, which many languages share, a multilingual model gives all its whole words:
-    its order says little about any one of those languages.
-    """
-    pages = _pages(sample)
+    def __init__(self, name: str) -> None:
+        self.name, self.is_file = name, Path(name).is_file()
 
-    def first(words: Iterable[str], most: int | None) -> list[str]:
-        return list(islice((word for word in words if word.isalpha() and _pages(word) <= pages), most))
+    @cached_property
+    def tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
 
-    if Path(source).is_file():
-        with open_text(Path(source), "utf-8") as file:
-            return first((line.split(maxsplit=1)[0].lower() for line in file.lines() if line.strip()), count)
-    tokenizer = _tokenizer(source)
-    size, has_case = tokenizer.get_vocab_size(), sum(map(str.islower, sample)) > len(sample) / 2
-    if size > MULTILINGUAL_PIECES and has_case:
-        return first(_whole_words(tokenizer), None)
-    return first((tokenizer.decode([piece]).strip().lower() for piece in range(size)), count)
+        with reading_model(self.name):
+            tokenizer = Tokenizer.from_file(model_file(self.name, "tokenizer.json"))
+        tokenizer.no_padding()
+        return tokenizer
 
+    @cached_property
+    def table(self) -> Any:
+        """(pieces, size) the model's input embeddings."""
+        with open_weights(self.name) as tensors:
+            names = tensors.keys()
+            return tensors.get_tensor(next(name for name in names if name.endswith(_TABLE_NAMES)))
 
-def load_vectors(source: str, words: Sequence[str]) -> Array:
-    """(words, size) float32, with zeros for a word that the source lacks. The words are in lower case."""
-    is_file = Path(source).is_file()
-    vectors = _from_text_file(Path(source), words) if is_file else InputTable(source).vectors(words)
-    if not vectors.any() or not np.isfinite(vectors).all():
-        raise KeysiftError(
-            f"{source} has no usable vector for any word of these texts. Check its language and format."
-        )
-    return vectors
+    def common_words(self, sample: str, count: int) -> list[str]:
+        """The first `count` words that are in the sample's scripts: the commonest come first.
+
+        For a script with case, which many languages share, a multilingual model gives all its whole words:
+        its order says little about any one of those languages.
+        """
+        pages = _pages(sample)
+
+        def first(words: Iterable[str], most: int | None) -> list[str]:
+            return list(islice((word for word in words if word.isalpha() and _pages(word) <= pages), most))
+
+        if self.is_file:
+            with open_text(Path(self.name), "utf-8") as file:
+                lines = filter(str.strip, file.lines())
+                return first((line.split(maxsplit=1)[0].lower() for line in lines), count)
+        size, has_case = self.tokenizer.get_vocab_size(), sum(map(str.islower, sample)) > len(sample) / 2
+        if size > MULTILINGUAL_PIECES and has_case:
+            return first(_whole_words(self.tokenizer), None)
+        return first((self.tokenizer.decode([piece]).strip().lower() for piece in range(size)), count)
+
+    def vectors(self, words: Sequence[str]) -> Array:
+        """(words, size) float32, with zeros for a word that the source lacks. The words are in lower case."""
+        vectors = _from_text_file(Path(self.name), words) if self.is_file else self._mean_of_pieces(words)
+        if not vectors.any() or not np.isfinite(vectors).all():
+            raise KeysiftError(
+                f"{self.name} has no usable vector for any word of these texts. "
+                "Check its language and format."
+            )
+        return vectors
+
+    def _mean_of_pieces(self, words: Sequence[str]) -> Array:
+        encoded = self.tokenizer.encode_batch([f" {word}" for word in words], add_special_tokens=False)
+        vectors = np.zeros((len(words), self.table.shape[1]), np.float32)
+        for row, pieces in enumerate(encoded):
+            if pieces.ids and not set(pieces.tokens) & {"[UNK]", "<unk>"}:
+                vectors[row] = self.table[pieces.ids].astype(np.float32).mean(0)
+        return vectors
 
 
 def reduced(vectors: Array, size: int) -> Array:
     """Centred, on at most `size` principal axes, with a spread of 1. Rows of zeros stay so."""
     found = vectors.any(1)
-    centred = vectors[found] - vectors[found].mean(0) * (found.sum() > 1)
+    centred = vectors[found] - vectors[found].mean(0) if found.sum() > 1 else vectors[found]
     if size < vectors.shape[1]:
         centred = centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :size]
     result = np.zeros((len(vectors), centred.shape[1]), np.float32)

@@ -1,19 +1,19 @@
 """The words of some texts: which text holds which, and each word's vector."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from keysift.core.arrays import Array
+from keysift.core.arrays import Array, look_up_sorted
 from keysift.data.text.character_kinds import EMOJI, KIND
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.scanner import word_hashes
 from keysift.data.text.word_ids import WordIds
-from keysift.data.vectors.sources import common_words, load_vectors
+from keysift.data.vectors.sources import VectorSource
 
 MOST_WORDS = 50_000
 # Few texts hold few words. The source's own commonest fill the list up to here, so that the model knows them.
@@ -30,8 +30,7 @@ def unit(vectors: Array) -> Array:
 def places_of(keys: Array, among: Array) -> Array:
     """Where each key stands among the others; -1 if nowhere."""
     order = np.argsort(among, kind="stable")
-    places = order[np.minimum(np.searchsorted(among, keys, sorter=order), len(among) - 1)]
-    return np.where(among[places] == keys, places, -1)
+    return look_up_sorted(among[order], order, keys, -1)
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class WordTable:
     spellings: list[str]
     keys: Array  # (words,)
     presence: csr_array  # (texts, words) of 0 and 1
-    source: str | None  # see vectors.py
+    source: VectorSource | None
 
     @classmethod
     def of(cls, texts: ScannedTexts, numbered: WordIds, source: str | None, wanted: Sequence[str]) -> Self:
@@ -52,9 +51,9 @@ class WordTable:
         ranked = ranked[np.argsort(-numbered.text_counts[ranked].astype(np.int64), kind="stable")]
         kept = ranked[(np.arange(len(ranked)) < MOST_WORDS) | np.isin(numbered.keys[ranked], wanted_keys)]
         spellings = texts.phrases(numbered.first_place[kept].astype(np.int64), np.ones(len(kept), np.int64))
-        others = list(wanted)
-        if source and len(kept) < AMPLE_WORDS:
-            others += common_words(source, "".join(spellings), AMPLE_WORDS - len(kept))
+        others, opened = list(wanted), VectorSource(source) if source else None
+        if opened and len(kept) < AMPLE_WORDS:
+            others += opened.common_words("".join(spellings), AMPLE_WORDS - len(kept))
         hashes, offsets = word_hashes(others)
         single = np.flatnonzero(np.diff(offsets) == 1)
         single = single[np.sort(np.unique(hashes[offsets[single]], return_index=True)[1])]
@@ -68,7 +67,7 @@ class WordTable:
             shape=(len(texts.text_words) - 1, len(spellings) + 1),
         )[:, :-1]
         counts.sum_duplicates()
-        return cls(spellings, np.append(numbered.keys[kept], hashes[offsets[single]]), counts.sign(), source)
+        return cls(spellings, np.append(numbered.keys[kept], hashes[offsets[single]]), counts.sign(), opened)
 
     @cached_property
     def text_counts(self) -> Array:
@@ -83,9 +82,17 @@ class WordTable:
     @cached_property
     def vectors(self) -> Array:
         """(words, size) centred and of length 1, or zeros. With no source, they are learnt from the texts."""
-        vectors = unit(load_vectors(self.source, self.spellings) if self.source else self._learnt())
+        vectors = unit(self.source.vectors(self.spellings) if self.source else self._learnt())
         found = vectors.any(1, keepdims=True)
         return unit((vectors - vectors.sum(0) / np.float32(found.sum() + 1)) * found)
+
+    def without_model(self) -> Self:
+        """The same vectors, but the source's tokenizer and table are let go: they can take hundreds of MB."""
+        if not self.source:
+            return self
+        light = replace(self, source=VectorSource(self.source.name))
+        vars(light)["vectors"] = self.vectors  # fills the cached property
+        return light
 
     def _learnt(self) -> Array:
         """Latent semantic analysis: words are alike if they share texts."""

@@ -5,22 +5,27 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.methods.losses import FACTOR_PENALTY, log_loss, minimise, probabilities_of
+from keysift.data.labels import Targets
+from keysift.methods.losses import FACTOR_PENALTY, certainties_of, log_loss, minimise, probabilities_of
 
 EVERY_TEXT = 2.0  # a threshold above any confidence
 
 
+def predicted_by(logits: Array, multilabel: bool) -> Targets:
+    if multilabel:
+        return Targets.of_table(logits > 0, True)
+    return Targets.of_numbers(logits.argmax(1), logits.shape[1])
+
+
 def confidences_of(logits: Array, multilabel: bool) -> Array:
-    """The probability that each text's whole prediction is right."""
-    probabilities = probabilities_of(logits, multilabel)
-    return np.asarray(
-        np.maximum(probabilities, 1 - probabilities).prod(1) if multilabel else probabilities.max(1)
-    )
+    return certainties_of(probabilities_of(logits, multilabel), predicted_by(logits, multilabel))
 
 
 def threshold_for(effort: float, confidences: Array) -> float:
     """The confidence below which this share of the texts lies."""
-    return EVERY_TEXT if effort == 1 else float(np.quantile(confidences, effort)) if effort else 0.0
+    if effort == 1:
+        return EVERY_TEXT
+    return float(np.quantile(confidences, effort)) if effort else 0.0
 
 
 def expected_gains(better: Array, worse: Array, multilabel: bool) -> Array:

@@ -1,4 +1,4 @@
-"""The deep method's four duties. Prediction needs no PyTorch."""
+"""The method deep: a cascade of sift and an encoder. Prediction needs no PyTorch."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
@@ -43,7 +43,7 @@ class DeepReading:
         sentences = np.array([part.sentence for part in parts], np.int64)
         last_words = np.array([part.words[-1] for part in parts], np.int64)
         words = np.column_stack([self.first.texts.sentence_words[sentences], last_words])
-        return Picks(offsets_of(counts), words, self.first.scored.pulls[sentences].astype(np.float64))
+        return Picks(offsets_of(counts), words, self.first.scored.importances[sentences].astype(np.float64))
 
     @cached_property
     def _sentence_scores(self) -> list[Array]:
@@ -54,7 +54,8 @@ class DeepReading:
 
         def share_out(text: int) -> Array:
             passage, whole = self.passages[text], self.encoded[text]
-            alone = np.array([self.method.encoder(part.ids) for part in passage] if passage[1:] else [whole])
+            encoder = self.method.encoder
+            alone = np.array([encoder(part.ids) for part in passage] if len(passage) > 1 else [whole])
             require_numbers(alone)
             shares = np.array([[len(part.ids)] for part in passage]) / len(ids_of(passage))
             return scores_of(shares * (alone + whole - (shares * alone).sum(0)), self.method.sift.multilabel)
@@ -122,16 +123,14 @@ class Deep(Method):
         first = self.sift.read(scan)
 
         def read_closely(text: int) -> tuple[list[PassagePart], Array | None]:
-            passage = passage_of(self._pieces, scan, text, first.scored.pulls, self._room)
+            passage = passage_of(self._pieces, scan, text, first.scored.importances, self._room)
             return passage, self.encoder(ids_of(passage)) if passage else None
 
-        doubted = np.flatnonzero(
-            confidences_of(first.logits, self.sift.multilabel) < self._threshold
-        ).tolist()
+        confidences = confidences_of(first.logits, self.sift.multilabel)
+        doubted = np.flatnonzero(confidences < self._threshold).tolist()
+        results = run_all(read_closely, doubted, _THREADS.get())
         reading = DeepReading(self, first, {}, {}, first.logits.copy())
-        for text, (passage, logits) in zip(
-            doubted, run_all(read_closely, doubted, _THREADS.get()), strict=True
-        ):
+        for text, (passage, logits) in zip(doubted, results, strict=True):
             if logits is not None:
                 require_numbers(logits)
                 reading.passages[text], reading.encoded[text] = passage, logits

@@ -43,24 +43,25 @@ def chosen_settings(data: TrainingSet, settings: Mapping[str, Any]) -> dict[str,
         chosen["learning_rate"] = float(f"{np.clip(RATE_TIMES_SIZE / size, *RATES):.1g}")
     if "epochs" not in settings:
         wanted = max(LEAST_ROWS, ROWS_A_LABEL * data.targets.count)
-        rows = max(
-            len(data.targets), SHORTEST_ROUND * int(chosen["batch_size"])
-        )  # the loop draws tiny data out
+        least_rows = SHORTEST_ROUND * int(chosen["batch_size"])  # an epoch of tiny data is repeated
+        rows = max(len(data.targets), least_rows)
         chosen["epochs"] = float(np.clip(round(wanted / rows), *EPOCHS))
     return chosen
 
 
-def _passages(data: TrainingSet, pulls: Array, reader: PieceReader, room: int) -> Iterator[Sequences]:
+def _passages(data: TrainingSet, importances: Array, reader: PieceReader, room: int) -> Iterator[Sequences]:
     for first, scan in zip(data.texts.chunk_texts.tolist(), data.texts.scans(), strict=False):
         data.progress("Choosing sentences", first, len(data.targets))
-        own = pulls[data.texts.text_sentences[first] :]
-        passages = [passage_of(reader, scan, text, own, room) for text in range(len(scan.text_words) - 1)]
+        of_chunk = importances[data.texts.text_sentences[first] :]
+        passages = [
+            passage_of(reader, scan, text, of_chunk, room) for text in range(len(scan.text_words) - 1)
+        ]
         ids = np.array([piece for passage in passages for piece in ids_of(passage)], np.int32)
-        words = np.concatenate([np.empty(0, np.int64), *(part.words for own in passages for part in own)])
+        words = np.concatenate([np.empty(0, np.int64), *(part.words for parts in passages for part in parts)])
         yield Sequences.of(ids, words, scan.sentence_words, scan.text_words)
 
 
-def tune(data: TrainingSet, settings: Mapping[str, Any], pulls: Array) -> EncoderFit:
+def tune(data: TrainingSet, settings: Mapping[str, Any], importances: Array) -> EncoderFit:
     most_words = min(settings["max_words"] or LONGEST_PASSAGE, LONGEST_PASSAGE)
     with Bert.untrained(data, {**settings, "max_words": most_words}) as bert:
         assert isinstance(bert.net, Encoder)
@@ -68,7 +69,7 @@ def tune(data: TrainingSet, settings: Mapping[str, Any], pulls: Array) -> Encode
         bert.net.keep_all_attention()
         room = bert.options["max_words"]
         export = Export(bert.net, bert.reader, bert.options["encoder"], room)
-        texts = join(list(_passages(data, pulls, bert.reader, room)))
+        texts = join(list(_passages(data, importances, bert.reader, room)))
         saved, held_out = bert.learn(data, texts, hashlib.sha256(texts.ids.data).hexdigest())
         data.progress("Exporting the encoder", 0, 1)
         graph = export.graph()

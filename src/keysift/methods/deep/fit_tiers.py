@@ -9,11 +9,10 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.sections import Section
 from keysift.core.threads import run_all
-from keysift.data.labels import Targets
 from keysift.data.text.scanner import scan
 from keysift.errors import warn
 from keysift.methods.contract import Effort, HeldOut, MethodFit, TrainingSet
-from keysift.methods.deep.cascade import Blend, confidences_of, expected_gains, threshold_for
+from keysift.methods.deep.cascade import Blend, confidences_of, expected_gains, predicted_by, threshold_for
 from keysift.methods.deep.fine_tuning import EncoderFit, chosen_settings, tune
 from keysift.methods.deep.onnx_export import in_int8
 from keysift.methods.deep.runtime import Runtime
@@ -67,10 +66,8 @@ class _Trial(NamedTuple):
     def of(cls, out_of_fold: HeldOut, tuned: EncoderFit) -> Self:
         rows, in_sift, in_tuned = np.intersect1d(out_of_fold.rows, tuned.held_out.rows, return_indices=True)
         passages = [tuned.passages[at] for at in in_tuned]
-        sift, is_read = (
-            out_of_fold.logits[in_sift].astype(np.float64),
-            np.array(list(map(bool, passages)), bool),
-        )
+        sift = out_of_fold.logits[in_sift].astype(np.float64)
+        is_read = np.array(list(map(bool, passages)), bool)
         return cls(rows, sift, tuned.held_out.logits[in_tuned], passages, is_read)
 
     def blended(self, blend: Blend, encoder: Array) -> Array:
@@ -86,7 +83,7 @@ class _Shipped(NamedTuple):
 
 
 def _fit_blend(data: TrainingSet, trial: _Trial) -> Blend:
-    """To the weights as they were trained, so that int8 answers for its own rounding."""
+    """Fitted to the float weights, so that the cost of int8 rounding can be measured apart."""
     truth, weights = data.targets.take(trial.rows).table(), data.held_out_weights[trial.rows] * trial.is_read
     return Blend.fit(trial.sift, trial.encoder, truth, weights, data.targets.multilabel)
 
@@ -112,13 +109,8 @@ def _helps(data: TrainingSet, trial: _Trial, blended: Array) -> bool | None:
     truth, weights, multilabel = data.targets.take(rows), data.held_out_weights[rows], data.targets.multilabel
 
     def scores(logits: Array) -> tuple[float, float]:
-        chosen = (
-            Targets.of_table(logits > 0, True)
-            if multilabel
-            else Targets.of_numbers(logits.argmax(1), truth.count)
-        )
         loss = fit_temperature(logits, truth.table(), weights, multilabel)[1]
-        return Tally.of(truth, chosen, weights).micro_f1, -loss
+        return Tally.of(truth, predicted_by(logits, multilabel), weights).micro_f1, -loss
 
     return all(new > old for new, old in zip(scores(blended), scores(trial.sift), strict=True))
 
@@ -141,9 +133,9 @@ def _no_help(helps: bool | None, effort: float) -> str:
 def train(data: TrainingSet, settings: Mapping[str, Any]) -> MethodFit:
     for_encoder, multilabel = chosen_settings(data, settings), data.targets.multilabel
     trained = sift_training.train(data, settings)
-    of_sift, out_of_fold, pulls = pack(data, trained), trained.held_out, trained.pulls
+    of_sift, out_of_fold, importances = pack(data, trained), trained.held_out, trained.importances
     del trained
-    tuned = tune(data, for_encoder, pulls)
+    tuned = tune(data, for_encoder, importances)
     trial = _Trial.of(out_of_fold, tuned)
     blend = _fit_blend(data, trial)
     graph, blended, seconds, is_int8, cost = _ship(data, tuned, trial, blend, settings.get("int8", "auto"))
@@ -158,12 +150,10 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> MethodFit:
         warn(_no_help(helps, effort))
 
     sift_seconds = _sift_seconds(data, of_sift)
-    curve = {
-        share: Effort(
-            share, np.where(own[:, None], blended, trial.sift), 1 / (sift_seconds + share * seconds)
-        )
-        for share, own in doubted.items()
-    }
+    curve = {}
+    for share, is_doubted in doubted.items():
+        logits = np.where(is_doubted[:, None], blended, trial.sift)
+        curve[share] = Effort(share, logits, 1 / (sift_seconds + share * seconds))
     values = {"effort": effort, "encoder_helps": helps, "is_int8": is_int8, "int8_cost": cost}
     arrays = {
         "graph": np.frombuffer(graph, np.uint8),

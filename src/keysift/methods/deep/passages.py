@@ -18,11 +18,11 @@ class PassagePart(NamedTuple):
     words: Array  # (ids,)
 
 
-def passage_of(pieces: Pieces, scan: Scan, text: int, pulls: Array, room: int) -> list[PassagePart]:
+def passage_of(pieces: Pieces, scan: Scan, text: int, importances: Array, room: int) -> list[PassagePart]:
     """Whole sentences that fit into `room` pieces. Only the strongest is cut short, if it must be."""
     first, last = scan.text_sentences[text : text + 2]
     edges = scan.sentence_words[first : last + 1]
-    priorities = pulls[first:last] / np.sqrt(np.diff(edges) + LENGTH_SMOOTHING)
+    priorities = importances[first:last] / np.sqrt(np.diff(edges) + LENGTH_SMOOTHING)
     parts: list[PassagePart] = []
     for place in np.argsort(-priorities, kind="stable")[:room].tolist():
         start, stop = edges[place : place + 2].tolist()

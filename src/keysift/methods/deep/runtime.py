@@ -22,8 +22,11 @@ def parts_of(message: Any) -> Iterator[Any]:
     for field in message.DESCRIPTOR.fields:  # ListFields would copy the weights
         if field.message_type is not None:
             value = getattr(message, field.name)
-            for part in [value] * message.HasField(field.name) if isinstance(value, Message) else value:
-                yield from parts_of(part)
+            if not isinstance(value, Message):  # a repeated field
+                for part in value:
+                    yield from parts_of(part)
+            elif message.HasField(field.name):
+                yield from parts_of(value)
 
 
 def _check(graph: bytes) -> None:
@@ -38,15 +41,14 @@ def _check(graph: bytes) -> None:
             check_sound(not part.external_data and not part.data_location, "its encoder names other files")
             # Only tables: a mask's constant may be the least float there is.
             if part.data_type == part.FLOAT and len(part.dims) == 2:
-                check_sound(
-                    is_moderate(onnx.numpy_helper.to_array(part)), "its encoder's weights are unsound"
-                )
+                weights = onnx.numpy_helper.to_array(part)
+                check_sound(is_moderate(weights), "its encoder's weights are unsound")
         elif isinstance(part, onnx.NodeProto):
             check_sound(not part.domain and part.op_type != "Loop", "its encoder is not a plain graph")
 
 
 class Runtime:
-    """One text a call: that needs no padding, is the fastest, and int8 then rounds no text by another."""
+    """Runs one text a call. That needs no padding, and a text's int8 rounding depends on no other."""
 
     def __init__(self, graph: bytes, pieces: Pieces, labels: int, room: int) -> None:
         _check(graph)

@@ -40,8 +40,7 @@ class Checkpoint:
                 f"{self._path} is not a whole keysift checkpoint. Remove it, or name another."
             ) from None
         if counters.pop("identity") != self._identity:
-            message = f"{self._path} is from other data or settings, so training starts anew."
-            warn(message)
+            warn(f"{self._path} is from other data or settings, so training starts anew.")
             return None
         states = {
             part: {name: torch.tensor(array) for name, array in section.arrays.items()}
@@ -53,8 +52,7 @@ class Checkpoint:
         if self._path is None or (start := time.monotonic()) < self._due:
             return
         sections = {part: Section({}, as_arrays(state)) for part, state in states.items()}
+        sections["checkpoint"] = Section({**counters, "identity": self._identity})
         with written_whole(self._path) as temporary:
-            temporary.write_bytes(
-                to_bytes(sections | {"checkpoint": Section({**counters, "identity": self._identity})})
-            )
+            temporary.write_bytes(to_bytes(sections))
         self._due = start + (time.monotonic() - start) / LONGEST_SHARE

@@ -29,15 +29,15 @@ class TextCnnNet(Net):
         max_norm: float,
     ) -> None:
         super().__init__()
-        self.channels = nn.ModuleList([embedding, copy.deepcopy(embedding).requires_grad_(False)][:channels])
+        self.channels = nn.ModuleList([embedding])
+        if channels == 2:
+            self.channels.append(copy.deepcopy(embedding).requires_grad_(False))
         self.filters = nn.ModuleList(
             nn.Conv1d(embedding.embedding_dim, maps, width, padding=width - 1) for width in widths
         )
-        self.dropout, self.output, self.max_norm = (
-            nn.Dropout(dropout),
-            nn.Linear(maps * len(widths), labels),
-            max_norm,
-        )
+        self.dropout = nn.Dropout(dropout)
+        self.output = nn.Linear(maps * len(widths), labels)
+        self.max_norm = max_norm
 
     def forward(self, batch: Batch) -> Output:
         # One filter over both channels, added up, is that filter over their sum.
@@ -89,10 +89,8 @@ class CnnNet(Net):
         for convolve, width in zip(self.first, self.first_widths, strict=True):
             read = F.max_pool1d(convolve(x), POOL)
             # From here to the 1,000th word all is padding, over which a convolution is just its bias.
-            rest = convolve.get_parameter("bias")[:, None].expand(
-                len(x), -1, (WORDS - width + 1) // POOL - read.shape[2]
-            )
-            pooled += [read, rest]
+            unread = (WORDS - width + 1) // POOL - read.shape[2]
+            pooled += [read, convolve.get_parameter("bias")[:, None].expand(len(x), -1, unread)]
         return torch.cat(pooled, 2).relu()
 
     def forward(self, batch: Batch) -> Output:

@@ -28,10 +28,8 @@ class Window(nn.Module):
     def __init__(self, columns: int, r: int) -> None:
         super().__init__()
         self.r = r
-        self.weight, self.bias = (
-            nn.Parameter(torch.randn(2 * r + 1) / (2 * r + 1)),
-            nn.Parameter(torch.zeros(columns)),
-        )
+        self.weight = nn.Parameter(torch.randn(2 * r + 1) / (2 * r + 1))
+        self.bias = nn.Parameter(torch.zeros(columns))
 
     def forward(self, g: Tensor, rows: Tensor, runs: Runs) -> Tensor:
         """`g` has a row for each distinct word, and `rows` says which each word of the runs has."""
@@ -49,9 +47,8 @@ class LeamNet(Net):
     def __init__(self, embedding: nn.Embedding, labels: int, r: int, units: int, dropout: float) -> None:
         super().__init__()
         self.embedding, self.window = embedding, Window(labels, r)
-        self.labels = nn.Parameter(
-            embedding.weight.detach().std() * torch.randn(labels, embedding.embedding_dim)
-        )
+        spread = embedding.weight.detach().std()
+        self.labels = nn.Parameter(spread * torch.randn(labels, embedding.embedding_dim))
         self.classify = classifier(embedding.embedding_dim, units, labels, dropout)
 
     def forward(self, batch: Batch) -> Output:
@@ -68,7 +65,7 @@ class LeamNet(Net):
 
 
 class LeHamNet(Net):
-    """LE-HAM's word level (3.3.3). It is given the selected sentences only; see selection.py."""
+    """LE-HAM's word level (3.3.3). It is given the selected sentences only; see leham_selection.py."""
 
     label_list: Tensor  # (listed,) word ids
 
@@ -90,9 +87,8 @@ class LeHamNet(Net):
     def forward(self, batch: Batch) -> Output:
         # Cosines depend on the word alone, so they are worked out once for each distinct word of the batch.
         distinct, rows = batch.ids.unique(return_inverse=True)
-        v, c = self.embedding(torch.cat([distinct, self.label_list])).split(
-            [len(distinct), len(self.label_list)]
-        )
+        embedded = self.embedding(torch.cat([distinct, self.label_list]))
+        v, c = embedded.split([len(distinct), len(self.label_list)])
         g = cosines(v, c)  # eq. 3.7 and 3.8
         u = self.window(g, rows, batch.sentence_words)  # eq. 3.9
         beta = batch.sentence_words.softmax(top_sum(g, self.m2)[rows] + top_sum(u, self.m2))

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from Stemmer import Stemmer
 
-from keysift.core.arrays import Array, owners, take_rows
+from keysift.core.arrays import Array, look_up_sorted, owners, take_rows
 from keysift.core.phrasing import listed
 from keysift.core.sections import Section, pack_strings
 from keysift.data.text.character_kinds import EMOJI, KIND
@@ -19,7 +19,7 @@ from keysift.errors import KeysiftError, warn
 from keysift.methods.contract import TrainingSet
 from keysift.methods.nets.leham_selection import SentenceLevel
 from keysift.methods.nets.sequences import Sequences
-from keysift.methods.nets.word_readers import Lookup, plain, spellings
+from keysift.methods.nets.word_readers import plain, restore_ids, spellings
 
 DROPPED, UNSEEN = 0, -1  # ids
 
@@ -44,11 +44,10 @@ def _mine(data: TrainingSet, ids: Array, size: int, count: int) -> list[Array]:
     offsets, stems = np.searchsorted(pairs, np.arange(len(is_training) + 1) * size), pairs % size
     everywhere, mined = np.bincount(stems, minlength=size), []
     for rows in data.targets.rows_by_label():
-        inside, own = np.bincount(stems[take_rows(offsets, rows)[0]], minlength=size), is_training[rows].sum()
-        rate, rate_elsewhere = (
-            (inside + 0.5) / (own + 1),
-            (everywhere - inside + 0.5) / (is_training.sum() - own + 1),
-        )
+        inside = np.bincount(stems[take_rows(offsets, rows)[0]], minlength=size)
+        label_rows = is_training[rows].sum()
+        rate = (inside + 0.5) / (label_rows + 1)
+        rate_elsewhere = (everywhere - inside + 0.5) / (is_training.sum() - label_rows + 1)
         strength = np.sqrt(inside) * np.log(rate / rate_elsewhere)
         mined.append(np.argsort(-strength, kind="stable")[: min(count, np.count_nonzero(strength > 0))])
     return mined
@@ -70,21 +69,19 @@ class StemReader:
         label_list: list[int] = []
         absent = []
         for label, keywords, of_label in zip(data.labels, data.keywords, mined, strict=True):
-            own = [
-                word
-                for word in _words_of([label, *keywords] if isinstance(label, str) else keywords)
-                if word not in stop_words
-            ]
-            label_list += [id_of.setdefault(stem, len(id_of)) for stem in _stem(own, settings["language"])]
-            label_list += [] if keywords else of_label.tolist()
+            given = _words_of([label, *keywords] if isinstance(label, str) else keywords)
+            given_stems = _stem([word for word in given if word not in stop_words], settings["language"])
+            label_list += [id_of.setdefault(stem, len(id_of)) for stem in given_stems]
+            if not keywords:
+                label_list += of_label.tolist()
             for keyword in keywords:
-                stems_of = _stem(_words_of([keyword]), settings["language"])
-                absent += [keyword] * all(id_of.get(stem, seen) >= seen for stem in stems_of)
+                keyword_stems = _stem(_words_of([keyword]), settings["language"])
+                if all(id_of.get(stem, seen) >= seen for stem in keyword_stems):
+                    absent.append(keyword)
         if not label_list:
             raise KeysiftError("LE-HAM's label list is empty. Give keywords, or set list_size above 0.")
         if absent:
-            message = f"These keywords are stop words or occur in no text: {listed(absent, 10)}."
-            warn(message)
+            warn(f"These keywords are stop words or occur in no text: {listed(absent, 10)}.")
         listed_ids = np.array(list(dict.fromkeys(label_list)), np.int64)
         table = torch.randn(len(id_of), settings["dim"], generator=torch.Generator().manual_seed(data.seed))
         level = SentenceLevel.of(table, torch.from_numpy(listed_ids), settings["m1"])
@@ -104,13 +101,13 @@ class StemReader:
         self.size, self._settings = len(scores), settings
         self.level = SentenceLevel(scores, saved.array("peaks", np.float32, self.size))
         self.label_list = saved.array("label_list", np.int64, None, below=self.size)
-        self._lookup = Lookup.restore(saved, self.size)
+        self._keys, self._ids = restore_ids(saved, self.size)
         # A rare stem is not spelt out, so only those of its words that training saw lead to it.
         self._id_of = {stem: number for number, stem in enumerate(saved.strings("stems", self.size)) if stem}
 
     def every_sentence(self, scan: Scan) -> Sequences:
         """Without marks, stop words, and words whose stem training never saw."""
-        ids = self._lookup(scan.hashes[:, 0], UNSEEN)
+        ids = look_up_sorted(self._keys, self._ids, scan.hashes[:, 0], UNSEEN)
         unseen = np.flatnonzero(ids == UNSEEN)
         _, firsts, which = np.unique(scan.hashes[unseen, 0], return_index=True, return_inverse=True)
         stems = _stem(list(map(plain, scan.spellings(unseen[firsts]))), self._settings["language"])
@@ -119,6 +116,5 @@ class StemReader:
         return Sequences.of(ids[words], words, scan.sentence_words, scan.text_words)
 
     def __call__(self, scan: Scan) -> Sequences:
-        return self.level.select(
-            self.every_sentence(scan), *(self._settings[name] for name in ("select", "h", "m2"))
-        )
+        settings = self._settings
+        return self.level.select(self.every_sentence(scan), settings["select"], settings["h"], settings["m2"])

@@ -1,10 +1,10 @@
-"""A method's four duties, for any network."""
+"""What makes any network a method: training, saving, prediction and evidence."""
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import Stemmer
@@ -14,12 +14,13 @@ from torch import nn
 from keysift.core.arrays import Array, owners
 from keysift.core.checks import one_of
 from keysift.core.sections import DamagedError, Section, check_sound, is_moderate, require_numbers
+from keysift.core.threads import Piece, Result
 from keysift.data.text.character_kinds import EMOJI, KIND
 from keysift.data.text.containers import encode
 from keysift.data.text.scanner import Scan, scan
 from keysift.data.text.vocabulary import FILLER
 from keysift.data.text.word_ids import are_widespread
-from keysift.data.vectors.sources import load_vectors, reduced
+from keysift.data.vectors.sources import VectorSource, reduced
 from keysift.errors import KeysiftError, warn
 from keysift.methods.contract import Evidence, HeldOut, Kind, Method, MethodFit, TrainingSet, cut_notice
 from keysift.methods.losses import scores_of
@@ -30,9 +31,6 @@ from keysift.methods.nets.occlusion import occlude
 from keysift.methods.nets.sequences import LengthLimits, Sequences, join
 from keysift.methods.nets.settings import SETTING_TYPES, TRAINING
 from keysift.methods.nets.word_readers import Reader, WordReader, commonest, spellings
-
-Piece = TypeVar("Piece")
-Result = TypeVar("Result")
 
 RANDOM_SPREAD, VECTOR_SPREAD = 0.1, 0.25
 PROBED_WORDS, KEPT_KEYWORDS = 2000, 100
@@ -66,34 +64,24 @@ class NeuralReading:
 
     def evidence(self, labels: Array, scales: Array, with_words: bool) -> Evidence:
         texts, method = self.texts, self.method
-        evidence = Evidence(
-            np.zeros(len(self.scan.kinds)), np.zeros(len(self.scan.sentence_words) - 1), method.selects
-        )
+        words, sentences = np.zeros(len(self.scan.kinds)), np.zeros(len(self.scan.sentence_words) - 1)
+        evidence, is_wanted = Evidence(words, sentences, method.selects), labels >= 0
         if method.kind == "attention":
-            evidence.words[texts.words] = (
-                self.outputs.word_attention * (labels >= 0)[owners(texts.text_items)]
-            )
-            weights = (
-                method.sentence_attention(texts, self.outputs) * (labels >= 0)[owners(texts.text_sentences)]
-            )
-            evidence.sentences[texts.sentences[texts.sentence_items[:-1]]] = weights
+            words[texts.words] = self.outputs.word_attention * is_wanted[owners(texts.text_items)]
+            weights = method.sentence_attention(texts, self.outputs) * is_wanted[owners(texts.text_sentences)]
+            sentences[texts.sentences[texts.sentence_items[:-1]]] = weights
             return evidence
 
         def label_scores(logits: Array, rows: Array) -> Array:
-            return np.asarray(
-                scores_of(logits, method.multilabel)[np.arange(len(rows)), labels[rows]] * scales[rows]
-            )
+            scores = scores_of(logits, method.multilabel, (np.arange(len(rows)), labels[rows]))
+            return np.asarray(scores * scales[rows])
+
+        def score(some: Sequences, rows: Array) -> Array:
+            return label_scores(method.run(some).logits, rows)
 
         # Of the text as it was read: else dropping a sentence would bring in words from past the limit.
         before = label_scores(self.logits, np.arange(len(labels)))
-        occlude(
-            texts,
-            labels >= 0,
-            lambda some, rows: label_scores(method.run(some).logits, rows),
-            before,
-            evidence,
-            with_words,
-        )
+        occlude(texts, is_wanted, score, before, evidence, with_words)
         return evidence
 
 
@@ -119,9 +107,8 @@ class Neural(Method):
     ) -> None:
         """With `data`, the network is ready to be trained."""
         self.labels, self.multilabel, self._saved = labels, multilabel, saved
-        self.options = {name: check(saved.values[name]) for name, check in self.setting_types.items()} | dict(
-            self.fixed
-        )
+        self.options = {name: check(saved.values[name]) for name, check in self.setting_types.items()}
+        self.options.update(self.fixed)
         self.limits = LengthLimits(*(self.options.get(name, 0) for name in LengthLimits._fields))
         self.reader = self.reader_type(saved.part("reader"), self.options)
         given = self.options | {"labels": labels} | self._parts(data)
@@ -133,9 +120,8 @@ class Neural(Method):
         if data is None or data.vectors is None:
             return {"embedding": nn.Embedding.from_pretrained(weights, freeze=False)}
         words = spellings(data, commonest(data, self.options["vocabulary"]))
-        vectors = torch.from_numpy(
-            VECTOR_SPREAD * reduced(load_vectors(data.vectors, words), self.options["dim"])
-        )
+        pretrained = reduced(VectorSource(data.vectors).vectors(words), self.options["dim"])
+        vectors = torch.from_numpy(VECTOR_SPREAD * pretrained)
         self.options["dim"] = vectors.shape[1]
         weights = weights[:, : vectors.shape[1]].clone()
         weights[1:] = torch.where(vectors.any(1, keepdim=True), vectors, weights[1:])
@@ -160,11 +146,9 @@ class Neural(Method):
         """Gives the settings and the reader to save. `identity` is what else a checkpoint must share."""
         from keysift.methods.nets.training_loop import Loop  # prediction needs none of training
 
-        checkpoint = Checkpoint(
-            data.checkpoint, [self.name, self.options | {"device": ""}, data.identity(), *identity]
-        )
+        described = [self.name, self.options | {"device": ""}, data.identity(), *identity]
         loop = Loop(self.net.to(_device(self.options["device"])), texts, data, self.options)
-        held_out = loop.run(checkpoint)
+        held_out = loop.run(Checkpoint(data.checkpoint, described))
         values = {name: self.options[name] for name in self.defaults}
         values["best_epoch"] = round(loop.counters.best_step / loop.epoch_steps, 2)
         return Section(values, self._saved.arrays), held_out
@@ -184,14 +168,12 @@ class Neural(Method):
         """Set the weights that start from the data."""
 
     def _words_to_probe(self, data: TrainingSet) -> Array:
-        numbers = commonest(data, len(data.words.keys))
-        is_content = data.texts.kinds[data.words.first_place[numbers]] & KIND <= EMOJI
-        is_shown = are_widespread(
-            data.words.numbers, data.texts.text_words, data.copies, len(data.words.keys)
-        )
-        return np.asarray(
-            numbers[is_content & is_shown[numbers] & (data.vocabulary.flags[numbers] & FILLER == 0)]
-        )
+        words = data.words
+        is_shown = are_widespread(words.numbers, data.texts.text_words, data.copies, len(words.keys))
+        is_shown &= data.texts.kinds[words.first_place] & KIND <= EMOJI
+        is_shown &= data.vocabulary.flags & FILLER == 0
+        numbers = commonest(data, len(words.keys))
+        return np.asarray(numbers[is_shown[numbers]])
 
     def _probe(self, data: TrainingSet) -> list[list[tuple[str, float]]]:
         """For each label, the words that raise its score most as a text by themselves."""
@@ -200,8 +182,8 @@ class Neural(Method):
         gains = (scores[1:] - scores[0]).T
         tops = np.argsort(-gains, 1, "stable")[:, : min(KEPT_KEYWORDS, max(20, 10_000 // self.labels))]
         return [
-            [(words[word], round(float(own[word]), 4)) for word in top if own[word] > 0]
-            for own, top in zip(gains, tops, strict=True)
+            [(words[word], round(float(of_label[word]), 4)) for word in top if of_label[word] > 0]
+            for of_label, top in zip(gains, tops, strict=True)
         ]
 
     @classmethod
@@ -213,13 +195,10 @@ class Neural(Method):
             raise
         except Exception:  # PyTorch and transformers share no narrower type
             raise DamagedError("its settings describe no network") from None
-        weights = saved.part("net")
-        method.net.load_state_dict(
-            {
-                name: torch.from_numpy(weights.array(name, like.dtype, *like.shape))
-                for name, like in as_arrays(method.net.state_dict()).items()
-            }
-        )
+        weights, state = saved.part("net"), {}
+        for name, like in as_arrays(method.net.state_dict()).items():
+            state[name] = torch.from_numpy(weights.array(name, like.dtype, *like.shape))
+        method.net.load_state_dict(state)
         method.net.eval().requires_grad_(False)
         with gpu_memory():
             method.net.to(_device("cpu" if method.options["device"] == "cpu" else "auto"))
@@ -262,6 +241,5 @@ class Neural(Method):
         return np.bincount(owners(texts.sentence_items), outputs.word_attention, texts.text_sentences[-1])
 
     def keywords(self, count: int) -> list[list[tuple[str, float]]]:
-        return [
-            [(str(word), float(weight)) for word, weight in top[:count]] for top in self._saved.values["top"]
-        ]
+        tops = self._saved.values["top"]
+        return [[(str(word), float(weight)) for word, weight in top[:count]] for top in tops]

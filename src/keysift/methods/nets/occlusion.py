@@ -24,10 +24,10 @@ def _falls(texts: Sequences, units: Array, score: Score, before: Array) -> tuple
     tried, rows = tried[tried >= 0], owners(texts.text_items)[firsts[tried >= 0]]
     falls = np.empty(len(tried))
     for start, stop in cut(offsets_of(texts.lengths[rows]), ITEMS_AT_ONCE):
-        own = rows[start:stop]
-        items, offsets = take_rows(texts.text_items, own)
-        without = texts.take(own).where(units[items] != tried[start:stop][owners(offsets)])
-        falls[start:stop] = before[own] - score(without, own)
+        some = rows[start:stop]
+        items, offsets = take_rows(texts.text_items, some)
+        without = texts.take(some).where(units[items] != tried[start:stop][owners(offsets)])
+        falls[start:stop] = before[some] - score(without, some)
     return tried, falls
 
 

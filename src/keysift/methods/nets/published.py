@@ -49,10 +49,8 @@ class LeHam(Neural):
 
     def sentence_attention(self, texts: Sequences, outputs: Outputs) -> Array:
         """Each selected sentence's share of the selection's beta."""
-        betas, text = (
-            np.maximum(self.reader.level.betas(texts, self.options["m2"]), 1e-6),
-            owners(texts.text_sentences),
-        )
+        betas = np.maximum(self.reader.level.betas(texts, self.options["m2"]), 1e-6)
+        text = owners(texts.text_sentences)
         return np.asarray(betas / np.bincount(text, betas)[text])
 
 

@@ -36,17 +36,15 @@ class Runs:
 
     def softmax(self, scores: Tensor) -> Tensor:
         """(items,) within each run."""
-        tops = scores.new_zeros(len(self)).scatter_reduce(
-            0, self.owners, scores.detach(), "amax", include_self=False
-        )
+        zeros = scores.new_zeros(len(self))
+        tops = zeros.scatter_reduce(0, self.owners, scores.detach(), "amax", include_self=False)
         odds = (scores - tops[self.owners]).exp()
         return odds / self.sum(odds)[self.owners]
 
     def pad(self, values: Tensor, width: int, lead: int = 0) -> Tensor:
         """(items, size) -> (runs, width, size). Zeros follow each run, and up to `lead` come before it."""
-        firsts = torch.arange(len(self), device=values.device) * width + (width - self.lengths).clamp(
-            max=lead
-        )
+        leads = (width - self.lengths).clamp(max=lead)
+        firsts = torch.arange(len(self), device=values.device) * width + leads
         flat = values.new_zeros(len(self) * width, values.shape[1])
         return flat.index_copy(0, firsts[self.owners] + self.places, values).view(len(self), width, -1)
 

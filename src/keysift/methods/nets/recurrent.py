@@ -46,9 +46,11 @@ class Bidirectional(nn.Module):
         steps_of, start = [], 0
         while start < len(order) and (longest := int(lengths[start])):
             stop = int((lengths > LIKE_LENGTH * longest).sum()) if longest > 8 else int((lengths > 0).sum())
-            step, own = torch.arange(longest, device=inputs.device)[:, None], lengths[start:stop]
-            places = torch.stack([step.minimum(own - 1), (own - 1 - step).clamp(min=0)])  # (2, steps, runs)
-            steps_of.append((runs.starts[order[start:stop]] + places, step < own))
+            step, sizes = torch.arange(longest, device=inputs.device)[:, None], lengths[start:stop]
+            places = torch.stack(
+                [step.minimum(sizes - 1), (sizes - 1 - step).clamp(min=0)]
+            )  # (2, steps, runs)
+            steps_of.append((runs.starts[order[start:stop]] + places, step < sizes))
             start = stop
         if not steps_of:
             return inputs.new_zeros(0, 2 * self.units)
@@ -79,10 +81,8 @@ class BiRnn(Net):
     def __init__(self, embedding: nn.Embedding, labels: int, cell: str, units: int, dropout: float) -> None:
         super().__init__()
         self.embedding, self.dropout = embedding, nn.Dropout(dropout)
-        self.encoder, self.output = (
-            Bidirectional(cell, embedding.embedding_dim, units),
-            nn.Linear(2 * units, labels),
-        )
+        self.encoder = Bidirectional(cell, embedding.embedding_dim, units)
+        self.output = nn.Linear(2 * units, labels)
 
     def forward(self, batch: Batch) -> Output:
         text = self.encoder.last(self.dropout(self.embedding(batch.ids)), batch.text_words)
@@ -107,11 +107,9 @@ class HierarchicalRnn(Net):
 
     def __init__(self, embedding: nn.Embedding, labels: int, cell: str, units: int, dropout: float) -> None:
         super().__init__()
-        self.embedding, self.dropout, self.output = (
-            embedding,
-            nn.Dropout(dropout),
-            nn.Linear(2 * units, labels),
-        )
+        self.embedding = embedding
+        self.dropout = nn.Dropout(dropout)
+        self.output = nn.Linear(2 * units, labels)
         self.word_encoder = Bidirectional(cell, embedding.embedding_dim, units)
         self.sentence_encoder = Bidirectional(cell, 2 * units, units)
 
@@ -138,16 +136,13 @@ class HanNet(HierarchicalRnn):
 
     def __init__(self, embedding: nn.Embedding, labels: int, cell: str, units: int, dropout: float) -> None:
         super().__init__(embedding, labels, cell, units, dropout)
-        self.word_attention, self.sentence_attention = (
-            ContextAttention(2 * units),
-            ContextAttention(2 * units),
-        )
+        self.word_attention = ContextAttention(2 * units)
+        self.sentence_attention = ContextAttention(2 * units)
 
     def forward(self, batch: Batch) -> Output:
         words, sentences = batch.sentence_words, batch.text_sentences
-        s, of_word = self.word_attention(
-            self.word_encoder(self.dropout(self.embedding(batch.ids)), words), words
-        )
+        h = self.word_encoder(self.dropout(self.embedding(batch.ids)), words)
+        s, of_word = self.word_attention(h, words)
         text, of_sentence = self.sentence_attention(self.sentence_encoder(s, sentences), sentences)
         highlight = of_word.detach() * of_sentence.detach().sqrt()[words.owners]
         return Output(self.output(self.dropout(text)), highlight, of_sentence)

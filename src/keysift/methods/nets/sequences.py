@@ -67,9 +67,8 @@ class Sequences:
             sentence - self.text_sentences[text],
             items - self.sentence_items[sentence],
         )
-        return self.where(
-            np.all([place < limit for place, limit in zip(places, limits, strict=True) if limit], 0)
-        )
+        are_within = [place < limit for place, limit in zip(places, limits, strict=True) if limit]
+        return self.where(np.all(are_within, 0))
 
     def batch(self, device: torch.device) -> Batch:
         arrays = (self.ids, np.diff(self.sentence_items), np.diff(self.text_sentences))

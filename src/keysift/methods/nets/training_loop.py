@@ -18,6 +18,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from keysift.core.arrays import Array
+from keysift.core.phrasing import counted
 from keysift.core.progress import Notice
 from keysift.data.row_roles import OLD_LABEL
 from keysift.errors import KeysiftError
@@ -48,7 +49,7 @@ class Counters:
 
 def _duration(seconds: float) -> str:
     minutes = round(seconds / 60)
-    return f"{minutes} minute{'s' * (minutes != 1)}" if minutes < 100 else f"{minutes / 60:,.1f} hours"
+    return counted(minutes, "minute") if minutes < 100 else f"{minutes / 60:,.1f} hours"
 
 
 def _losses(logits: Tensor, truth: Tensor, multilabel: bool) -> Tensor:
@@ -74,14 +75,14 @@ class Loop:
         # An epoch of tiny data is too few steps to learn from, so it is drawn out to a round.
         self.epoch_steps = max(self.batches, SHORTEST_ROUND)
         self.steps = math.ceil(settings["epochs"] * self.epoch_steps)
-        self.is_watched = settings["patience"] > 0  # if not, a round ends only in a checkpoint
-        longest = LONGEST_ROUND if self.is_watched else SHORTEST_ROUND
+        self.stops_early = settings["patience"] > 0  # if not, a round ends only in a checkpoint
+        longest = LONGEST_ROUND if self.stops_early else SHORTEST_ROUND
         self.round_steps = math.ceil(self.epoch_steps / math.ceil(self.epoch_steps / longest))
         self.tuned = [parameter for parameter in net.parameters() if parameter.requires_grad]
         self.optimiser = torch.optim.AdamW(
             self.tuned, settings["learning_rate"], weight_decay=settings["weight_decay"], fused=True
         )
-        # What is judged and kept is a running mean of the weights, which is steadier than the last step's.
+        # What is scored and kept is a running mean of the weights, which is steadier than the last step's.
         self.mean = _copy_of(net).eval() if settings["average"] else net
         self.best: State = {}
         self.counters = Counters()
@@ -92,9 +93,8 @@ class Loop:
         chance, size = np.random.default_rng([self.data.seed, epoch]), self.settings["batch_size"]
         shuffled = chance.permutation(self.rows)
         pool = np.arange(len(shuffled)) // (size * POOLED_BATCHES)
-        batches = np.split(
-            shuffled[np.lexsort((self.texts.lengths[shuffled], pool))], range(size, len(shuffled), size)
-        )
+        rows = shuffled[np.lexsort((self.texts.lengths[shuffled], pool))]
+        batches = np.split(rows, range(size, len(rows), size))
         return [batches[number] for number in chance.permutation(len(batches))]
 
     def _step(self, rows: Array) -> float:
@@ -108,10 +108,8 @@ class Loop:
             torch.autograd.backward(loss)
             mean_loss += loss.item()
         if (of_labels := net.label_logits()) is not None:
-            own = torch.eye(targets.count, device=device)
-            torch.autograd.backward(
-                self.settings["label_loss"] * _losses(of_labels, own, targets.multilabel).mean()
-            )
+            label_losses = _losses(of_labels, torch.eye(targets.count, device=device), targets.multilabel)
+            torch.autograd.backward(self.settings["label_loss"] * label_losses.mean())
         if not math.isfinite(mean_loss):
             raise KeysiftError("Training went astray: the loss is no number. Set a lower learning_rate.")
         self._update()
@@ -142,7 +140,7 @@ class Loop:
             self._timed.append((time.perf_counter() - start, self._work(rows)))
             if len(self._timed) == TIMED_STEPS and (seconds := self._seconds_left()) > LONG_RUN:
                 where = "the GPU" if device_of(self.net).type == "cuda" else "these cores"
-                unless = ", unless it stops early" * self.is_watched
+                unless = ", unless it stops early" if self.stops_early else ""
                 estimate = f"Training will take about {_duration(seconds)} on {where}{unless}."
                 self.data.progress(Notice(estimate), 0, 1)
         return loss
@@ -154,7 +152,7 @@ class Loop:
         seconds, words = np.sum(self._timed[1:], 0)  # the first step sets things up
         # Scoring a text takes about a third of the time of learning from it.
         steps = self.steps - self.counters.step
-        scorings = 1 + self.is_watched * steps / self.round_steps
+        scorings = 1 + steps / self.round_steps if self.stops_early else 1
         work = steps * self._work(self.rows) / self.batches + scorings * self._work(self.data.validation) / 3
         return float(work * seconds / words)
 
@@ -165,9 +163,8 @@ class Loop:
         self.net.train()
         for step in range(counters.step, min(counters.step + self.round_steps, self.steps)):
             epoch, done = divmod(step, self.epoch_steps)
-            self.data.progress(
-                f"Epoch {epoch + 1} of at most {math.ceil(self.settings['epochs'])}", done, self.epoch_steps
-            )
+            stage = f"Epoch {epoch + 1} of at most {math.ceil(self.settings['epochs'])}"
+            self.data.progress(stage, done, self.epoch_steps)
             losses.append(self._timed_step(self._epoch(step // self.batches)[step % self.batches]))
         self.net.eval()
         return float(np.mean(losses))
@@ -179,9 +176,8 @@ class Loop:
     def _validation_loss(self) -> float:
         """At the best temperature, since calibration follows: overconfidence alone is no reason to stop."""
         (rows, logits), targets = self._held_out(self.mean), self.data.targets
-        return fit_temperature(
-            logits, targets.take(rows).table(), self.data.held_out_weights[rows], targets.multilabel
-        )[1]
+        truth, weights = targets.take(rows).table(), self.data.held_out_weights[rows]
+        return fit_temperature(logits, truth, weights, targets.multilabel)[1]
 
     def _states(self) -> dict[str, State]:
         moments = self.optimiser.state_dict()["state"]
@@ -217,7 +213,7 @@ class Loop:
         counters, patience = self.counters, self.settings["patience"] or math.inf
         while counters.step < self.steps and counters.rounds_without_gain < patience:
             training_loss = self._round()
-            if self.is_watched:
+            if self.stops_early:
                 self._keep_if_best(training_loss)
             else:
                 counters.best_step = counters.step

@@ -65,10 +65,6 @@ def _safe(config: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _as_bytes(text: str) -> Any:
-    return np.frombuffer(text.encode(), np.uint8)
-
-
 def config_of(name: str) -> Any:
     return _fetched(transformers.AutoConfig, name)
 
@@ -82,15 +78,14 @@ class PieceReader(Pieces):
             raise _refusal(name, "it is not a plain encoder with a tokenizer.json")
         positions = getattr(config, "max_position_embeddings", 512)
         # RoBERTa's first two positions are not for words.
-        limit = (
-            min(tokenizer.model_max_length, positions - positions % 4) - tokenizer.num_special_tokens_to_add()
-        )
+        limit = min(tokenizer.model_max_length, positions - positions % 4)
+        limit -= tokenizer.num_special_tokens_to_add()
         settings["max_words"] = min(settings["max_words"] or limit, limit)
         saved = {
             "tokenizer": tokenizer.backend_tokenizer.to_str(),
             "config": config.to_json_string(use_diff=False),
         }
-        return Section({}, {name: _as_bytes(text) for name, text in saved.items()})
+        return Section({}, {name: np.frombuffer(text.encode(), np.uint8) for name, text in saved.items()})
 
     def __init__(self, saved: Section, settings: dict[str, Any]) -> None:
         super().__init__(saved)
@@ -102,9 +97,9 @@ class PieceReader(Pieces):
         ids: list[int] = []
         words: list[Array] = [np.empty(0, np.int64)]
         for first, last in pairwise(scan.text_words.tolist()):
-            own_ids, own_words = self.of_words(scan, first, last)
-            ids += own_ids
-            words.append(own_words)
+            text_ids, of_text = self.of_words(scan, first, last)
+            ids += text_ids
+            words.append(of_text)
         return Sequences.of(
             np.array(ids, np.int32), np.concatenate(words), scan.sentence_words, scan.text_words
         )
@@ -129,22 +124,19 @@ class Encoder(Net):
     def keep_all_attention(self) -> None:
         """Dropping attention weights at random would take a fifth of the time on a CPU."""
         for module in self.encoder.modules():
-            if type(module).__name__.endswith("SelfAttention") and isinstance(
-                dropout := getattr(module, "dropout", None), nn.Dropout
-            ):
+            dropout = getattr(module, "dropout", None)
+            if type(module).__name__.endswith("SelfAttention") and isinstance(dropout, nn.Dropout):
                 dropout.p = 0.0
 
     def _framed(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """(texts, places) ids between the encoder's own marks, and which of them are no padding."""
         opening, closing = (batch.ids.new_tensor(marks) for marks in (self.opening, self.closing))
-        texts = [
-            torch.cat([opening, own, closing]) for own in batch.ids.split(batch.text_words.lengths.tolist())
-        ]
+        bare = batch.ids.split(batch.text_words.lengths.tolist())
+        texts = [torch.cat([opening, text, closing]) for text in bare]
         texts = [text if len(text) else text.new_tensor([self.padding]) for text in texts]
         ids = nn.utils.rnn.pad_sequence(texts, batch_first=True, padding_value=self.padding)
-        return ids, torch.arange(ids.shape[1], device=ids.device) < ids.new_tensor(list(map(len, texts)))[
-            :, None
-        ]
+        lengths = ids.new_tensor(list(map(len, texts)))
+        return ids, torch.arange(ids.shape[1], device=ids.device) < lengths[:, None]
 
     def classify(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
         """(texts, labels). Without a mask there is no padding."""

@@ -1,11 +1,11 @@
 """From the scanner's words to a network's ids."""
 
 import unicodedata
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
 import numpy as np
 
-from keysift.core.arrays import Array
+from keysift.core.arrays import Array, look_up_sorted
 from keysift.core.sections import Section, check_sound
 from keysift.data.text.scanner import Scan
 from keysift.methods.contract import TrainingSet
@@ -27,9 +27,8 @@ class Reader(Protocol):
 
 def spellings(data: TrainingSet, numbers: Array) -> list[str]:
     """The text of words of the training vocabulary."""
-    return list(
-        map(plain, data.texts.phrases(data.words.first_place[numbers], np.ones(len(numbers), np.int64)))
-    )
+    words = data.texts.phrases(data.words.first_place[numbers], np.ones(len(numbers), np.int64))
+    return list(map(plain, words))
 
 
 def plain(word: str) -> str:
@@ -41,22 +40,12 @@ def commonest(data: TrainingSet, count: int) -> Array:
     return np.argsort(-data.words.text_counts[1:].astype(np.int64), kind="stable")[:count] + 1
 
 
-class Lookup:
-    """Hashes to ids."""
-
-    def __init__(self, keys: Array, ids: Array) -> None:
-        order = np.argsort(keys)
-        self._keys, self._ids = keys[order], ids[order]
-
-    @classmethod
-    def restore(cls, saved: Section, size: int) -> Self:
-        keys = saved.array("keys", np.uint64, None)
-        check_sound(len(keys), "it has no words")
-        return cls(keys, saved.array("ids", np.int32, len(keys), below=size))
-
-    def __call__(self, hashes: Array, missing: int) -> Array:
-        places = np.minimum(np.searchsorted(self._keys, hashes), len(self._keys) - 1)
-        return np.where(self._keys[places] == hashes, self._ids[places], missing)
+def restore_ids(saved: Section, size: int) -> tuple[Array, Array]:
+    """The sorted hashes of the known words, and the id of each."""
+    keys = saved.array("keys", np.uint64, None)
+    check_sound(len(keys), "it has no words")
+    order = np.argsort(keys)
+    return keys[order], saved.array("ids", np.int32, len(keys), below=size)[order]
 
 
 class WordReader:
@@ -69,8 +58,8 @@ class WordReader:
 
     def __init__(self, saved: Section, settings: dict[str, Any]) -> None:
         self.size = len(saved.arrays["keys"]) + 1
-        self._lookup = Lookup.restore(saved, self.size)
+        self._keys, self._ids = restore_ids(saved, self.size)
 
     def __call__(self, scan: Scan) -> Sequences:
-        ids = self._lookup(scan.hashes[:, 0], UNKNOWN)
+        ids = look_up_sorted(self._keys, self._ids, scan.hashes[:, 0], UNKNOWN)
         return Sequences.of(ids, np.arange(len(ids)), scan.sentence_words, scan.text_words)

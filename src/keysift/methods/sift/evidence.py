@@ -25,7 +25,7 @@ def _stored_weight(phrase: int, label: int, starts: Array, labels: Array, weight
 
 @inline
 def _parts(label: int, scale: float, columns: int, multilabel: bool) -> tuple[float, float]:
-    """A phrase counts the first times its weight for the label, plus the second times all its weights."""
+    """Two factors: on a phrase's weight for the label, and on the sum of its weights for all labels."""
     if multilabel:
         return scale, 0.0
     if columns == 1:  # the logits are (-z, z)
@@ -35,7 +35,7 @@ def _parts(label: int, scale: float, columns: int, multilabel: bool) -> tuple[fl
 
 @kernel
 def share_out(
-    ids: Array,  # the first four are a Passage
+    ids: Array,  # the first four are PhraseIds
     sentence_entries: Array,
     sentence_words: Array,
     text_sentences: Array,
@@ -67,7 +67,7 @@ def share_out(
             for sentence in range(first, last):
                 sentences[sentence] = 0
             continue
-        own_part, sum_part = _parts(label, scales[text], columns, multilabel)
+        label_part, sum_part = _parts(label, scales[text], columns, multilabel)
         for place in range((stop - start + LONGEST - 1) * PER_WORD):
             put(room, place, 0)
         for sentence in range(first, last):
@@ -75,19 +75,19 @@ def share_out(
             for entry in range(sentence_entries[sentence], sentence_entries[sentence + 1]):
                 phrase = get(ids, entry)
                 if columns == 1:
-                    weight = own_part * get(records, phrase * RECORD + VALUE)
+                    weight = label_part * get(records, phrase * RECORD + VALUE)
                 else:
                     if len(dense):
-                        own = get(dense, phrase * dense.shape[1] + label)
+                        for_label = get(dense, phrase * dense.shape[1] + label)
                     else:
-                        own = _stored_weight(phrase, label, pair_starts, pair_labels, pair_weights)
-                    weight = own_part * own + sum_part * get(sums, phrase)
+                        for_label = _stored_weight(phrase, label, pair_starts, pair_labels, pair_weights)
+                    weight = label_part * for_label + sum_part * get(sums, phrase)
                 weight *= factor * get(shares, entry)
                 whole += weight
                 put(room, get(places, entry) - start * PER_WORD, weight)
             sentences[sentence] = whole
         # A phrase's weight is split evenly among its words. It stands at its last one.
-        of_own, of_next = (F(1), F(0)) if stems else (F(1 / 3), F(1 / 3))
+        of_this, of_next = (F(1), F(0)) if stems else (F(1 / 3), F(1 / 3))
         for word in range(stop - start):
             at = word * PER_WORD
             pairs = get(room, at + 1) + get(room, at + PER_WORD + 1)
@@ -95,5 +95,5 @@ def share_out(
             put(
                 words,
                 start + word,
-                get(room, at) + pairs * F(0.5) + get(room, at + 2) * of_own + later_thirds * of_next,
+                get(room, at) + pairs * F(0.5) + get(room, at + 2) * of_this + later_thirds * of_next,
             )

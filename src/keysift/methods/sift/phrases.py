@@ -30,7 +30,7 @@ BATCH = 256  # words that go through each stage of a look-up together
 
 
 class HashTableLayout(NamedTuple):
-    """Where the keys went. Each bucket's pilot is the number that sends its keys to free slots."""
+    """Each key's slot in the hash table. A bucket's pilot is the number that sends its keys to free slots."""
 
     pilots: Array  # (buckets,) uint16
     ids: Array  # (keys,)
@@ -51,7 +51,8 @@ class PhraseIds(NamedTuple):
 
     def between(self, start: int, stop: int) -> "PhraseIds":
         sentences = self.text_sentences[start : stop + 1]
-        entries, words = (offsets[sentences[0] : sentences[-1] + 1] for offsets in self[1:3])
+        kept = slice(sentences[0], sentences[-1] + 1)
+        entries, words = self.sentence_entries[kept], self.sentence_words[kept]
         ids = self.ids[entries[0] : entries[-1]]
         return PhraseIds(ids, entries - entries[0], words - words[0], sentences - sentences[0])
 
@@ -79,9 +80,8 @@ def _fill_keys(
     pair = extend(hashes[max(start - 2, 0), 0], word)
     for place in range(count):
         here = get(hashes, 2 * (start + place))
-        third = (
-            folded_product(get(hashes, 2 * (start + place) + 1), STEM_MIX) if stems else extend(pair, here)
-        )
+        stem = get(hashes, 2 * (start + place) + 1)
+        third = folded_product(stem, STEM_MIX) if stems else extend(pair, here)
         pair, word = extend(word, here), here
         put(keys, PER_WORD * place, word)
         put(keys, PER_WORD * place + 1, pair)
@@ -125,13 +125,8 @@ def _look_up(
 
     The last eight may reach past the keys into old ones. Their ids are in range too, and are not used.
     """
-    ids, places, slots, checks, is_known = (
-        found[0],
-        found[1],
-        scratch[0],
-        scratch[1],
-        scratch[2].view(np.uint8),
-    )
+    ids, places = found[0], found[1]
+    slots, checks, is_known = scratch[0], scratch[1], scratch[2].view(np.uint8)
     count = settled = sentence = 0
     for start in range(0, len(hashes), BATCH):
         keys = room[: min(BATCH, len(hashes) - start)]
@@ -214,11 +209,9 @@ def lay_out(keys: Array) -> HashTableLayout:
     buckets, tried = np.empty(len(padded), np.uint32), np.empty(LANES, np.uint32)
     _fill_buckets(padded, count, buckets)
     sizes = np.bincount(buckets[: len(keys)], minlength=count)
-    order, pilots, ids = (
-        np.argsort(-sizes, kind="stable"),
-        np.zeros(count, np.uint16),
-        np.empty(len(keys), np.int64),
-    )
+    order = np.argsort(-sizes, kind="stable")
+    pilots = np.zeros(count, np.uint16)
+    ids = np.empty(len(keys), np.int64)
     size = len(keys) * 33 // 32 + 8
     while not _place(padded, offsets_of(sizes), order, np.zeros(size, np.bool_), pilots, ids, tried):
         size += size // 8

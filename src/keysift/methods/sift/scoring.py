@@ -1,8 +1,9 @@
 """From phrase ids to logits: add up each sentence's evidence, attend, and pool.
 
-    logit = temperature * sum(gate * evidence) / (sum(gate**2 * mass) + 1) ** gamma + base
+    logit = temperature * sum(gate * evidence) / (sum(gate**2 * square) + 1) ** gamma + base
 
 Training runs the same kernels on its held-out texts, so what it measures is what is shipped.
+A sentence's `square` is the squared norm of its scaled phrases.
 """
 
 import math
@@ -22,7 +23,7 @@ HIDDEN_BIAS, OUTPUT, OUTPUT_BIAS, NETWORK_ROWS = CUES, CUES + 1, CUES + 2, CUES 
 STRENGTH, LEAD, TOP_PHRASES = 0, 1, 2  # the last of these is three cues
 LENGTH, DENSITY, PLACE, NEAR_START, NEAR_END, BEFORE, AFTER, MEAN_SALIENCE = range(5, CUES)
 # Fields of a phrase's record. VALUE is its weight if there is one column, else its largest less its mean.
-MASS, VALUE, SALIENCE = 1, 2, 3
+SQUARED_SCALE, VALUE, SALIENCE = 1, 2, 3
 F = np.float32
 FLOATS_IN_LINE = 16
 AHEAD = 24  # phrases whose weights are on their way from memory
@@ -63,13 +64,13 @@ def _share(ids: Array, counts: Array, shares: Array) -> None:
 
 @inline
 def _add_phrases(ids: Array, shares: Array, records: Array, cues: Array) -> tuple[float, float]:
-    """A sentence's mass and summed VALUE."""
-    mass = value = 0.0
+    """A sentence's squared norm and summed VALUE."""
+    square = value = 0.0
     salience = F(0)
     first = second = third = F(0)
     for place in range(len(ids)):
         record, share = get(ids, place) * RECORD, get(shares, place)
-        mass += share * get(records, record + MASS)
+        square += share * get(records, record + SQUARED_SCALE)
         value += share * get(records, record + VALUE)
         salience += get(records, record + SALIENCE)
         peak = abs(get(records, record + VALUE))
@@ -78,7 +79,7 @@ def _add_phrases(ids: Array, shares: Array, records: Array, cues: Array) -> tupl
         first = larger(first, peak)
     cues[TOP_PHRASES], cues[TOP_PHRASES + 1], cues[TOP_PHRASES + 2] = first, second, third
     cues[MEAN_SALIENCE] = salience
-    return mass, value
+    return square, value
 
 
 @inline
@@ -116,7 +117,8 @@ def _add_pairs(
 def _margins(evidence: Array, columns: int) -> tuple[float, float]:
     """How far the best label is above the mean, and above the runner-up."""
     best = second = -np.inf
-    whole, in_lanes = 0.0, columns // LANES * LANES * (columns >= 4 * LANES)
+    whole = 0.0
+    in_lanes = columns // LANES * LANES if columns >= 4 * LANES else 0
     if in_lanes:
         bests, seconds, sums = splat(best), splat(second), splat(whole)
         for block in range(0, in_lanes, LANES):
@@ -129,16 +131,16 @@ def _margins(evidence: Array, columns: int) -> tuple[float, float]:
             second = larger(larger(second, lane(seconds, number)), smaller(best, lane(bests, number)))
             best = larger(best, lane(bests, number))
     for label in range(in_lanes, columns):
-        own = get(evidence, label)
-        whole += own
-        second = larger(second, smaller(best, own))
-        best = larger(best, own)
+        value = get(evidence, label)
+        whole += value
+        second = larger(second, smaller(best, value))
+        best = larger(best, value)
     return best - whole / columns, best - second
 
 
 @kernel
 def score(
-    ids: Array,  # the first four are a Passage
+    ids: Array,  # the first four are PhraseIds
     sentence_entries: Array,
     sentence_words: Array,
     text_sentences: Array,
@@ -152,19 +154,19 @@ def score(
     base: Array,  # (columns,)
     counts: Array,  # (phrases,) zeros, and left so
     cues: Array,  # (kept, CUES + HIDDEN) `kept` is 2, or every sentence
-    evidence: Array,  # (kept, width + 1) the mass comes last
+    evidence: Array,  # (kept, width + 1) the squared norm comes last
     shares: Array,  # out (entries,)
     gates: Array,  # out (sentences + texts,) then each text's factor
-    pulls: Array,  # out (sentences,) how strongly each speaks for any label, its gate included
+    importances: Array,  # out (sentences,) how strongly each speaks for any label, its gate included
     logits: Array,  # out (texts, labels)
 ) -> None:
-    columns, mass_column, sentences = len(base), evidence.shape[1] - 1, len(sentence_words) - 1
-    ring = 1 if len(cues) < sentences else -1
+    columns, square_column, sentences = len(base), evidence.shape[1] - 1, len(sentence_words) - 1
+    ring = 1 if len(cues) < sentences else -1  # a mask: two rows take turns, or each sentence has one
     for text in range(len(text_sentences) - 1):
         first, last = text_sentences[text], text_sentences[text + 1]
         start, stop = sentence_entries[first], sentence_entries[last]
         _share(ids[start:stop], counts, shares[start:stop])
-        pooled, pooled_mass = logits[text, logits.shape[1] - columns :], 0.0
+        pooled, pooled_square = logits[text, logits.shape[1] - columns :], 0.0
         for label in range(columns):
             pooled[label] = 0
         # A gate needs the next sentence's strength, so pooling runs one sentence behind.
@@ -174,38 +176,38 @@ def score(
             if sentence < last:
                 start, stop = sentence_entries[sentence], sentence_entries[sentence + 1]
                 length = 1 + sentence_words[sentence + 1] - sentence_words[sentence]
-                phrases, own_shares = ids[start:stop], shares[start:stop]
-                own_cues, own = cues[sentence & ring], evidence[sentence & ring]
-                mass, value = _add_phrases(phrases, own_shares, records, own_cues)
+                phrases, its_shares = ids[start:stop], shares[start:stop]
+                its_cues, row = cues[sentence & ring], evidence[sentence & ring]
+                square, value = _add_phrases(phrases, its_shares, records, its_cues)
                 if columns == 1:
-                    own[0], strength, lead = value, abs(value), abs(value)
+                    row[0], strength, lead = value, abs(value), abs(value)
                 else:
                     if len(dense):
-                        _add_rows(ids, start, stop, shares, dense, own)
+                        _add_rows(ids, start, stop, shares, dense, row)
                     else:
-                        _add_pairs(phrases, own_shares, pair_starts, pair_labels, pair_weights, columns, own)
-                    strength, lead = _margins(own, columns)
-                own[mass_column], pulls[sentence] = mass, strength
-                strength /= math.sqrt(mass + 1)
-                own_cues[STRENGTH], own_cues[LEAD] = strength, lead / math.sqrt(mass + 1)
-                own_cues[LENGTH], own_cues[DENSITY] = math.sqrt(math.sqrt(F(length))), mass / length
-                own_cues[PLACE] = (sentence - first + 0.5) / (last - first)
-                own_cues[NEAR_START], own_cues[NEAR_END] = 1 / (1 + sentence - first), 1 / (last - sentence)
-                own_cues[MEAN_SALIENCE] /= length + 4  # so that a word or two cannot decide
-                own_cues[BEFORE] = previous_strength
+                        _add_pairs(phrases, its_shares, pair_starts, pair_labels, pair_weights, columns, row)
+                    strength, lead = _margins(row, columns)
+                row[square_column], importances[sentence] = square, strength
+                strength /= math.sqrt(square + 1)
+                its_cues[STRENGTH], its_cues[LEAD] = strength, lead / math.sqrt(square + 1)
+                its_cues[LENGTH], its_cues[DENSITY] = math.sqrt(math.sqrt(F(length))), square / length
+                its_cues[PLACE] = (sentence - first + 0.5) / (last - first)
+                its_cues[NEAR_START], its_cues[NEAR_END] = 1 / (1 + sentence - first), 1 / (last - sentence)
+                its_cues[MEAN_SALIENCE] /= length + 4  # so that a word or two cannot decide
+                its_cues[BEFORE] = previous_strength
             if sentence > first:
-                own_cues, own = cues[sentence - 1 & ring], evidence[sentence - 1 & ring]
-                own_cues[AFTER] = strength
+                its_cues, row = cues[sentence - 1 & ring], evidence[sentence - 1 & ring]
+                its_cues[AFTER] = strength
                 if last - first > pooling[2]:  # attention has never seen such a text: trust strong sentences
                     gate = (previous_strength / pooling[3]) ** 2
                 else:
-                    gate = _gate(own_cues, network, own_cues[CUES:])
+                    gate = _gate(its_cues, network, its_cues[CUES:])
                 gates[sentence - 1] = gate
-                pulls[sentence - 1] *= gate
-                pooled_mass += gate * gate * own[mass_column]
+                importances[sentence - 1] *= gate
+                pooled_square += gate * gate * row[square_column]
                 for label in range(columns):
-                    pooled[label] += gate * own[label]
-        factor = pooling[0] / (pooled_mass + 1) ** pooling[1]
+                    pooled[label] += gate * row[label]
+        factor = pooling[0] / (pooled_square + 1) ** pooling[1]
         gates[sentences + text] = factor
         for label in range(columns):
             pooled[label] = factor * pooled[label] + base[label]

@@ -1,4 +1,4 @@
-"""sift's four duties: train, give logits, give evidence, name what to save."""
+"""The method sift: training, loading, logits and evidence."""
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -32,7 +32,7 @@ class SiftReading(NamedTuple):
 
     def evidence(self, labels: Array, scales: Array, with_words: bool) -> Evidence:
         method, words = self.method, self.texts.sentence_words.item(-1)
-        evidence = Evidence(np.empty(words), np.empty(len(self.scored.pulls)))
+        evidence = Evidence(np.empty(words), np.empty(len(self.scored.importances)))
         parts = (self.places, self.scored.shares, self.scored.gates, labels, scales)
         task = (len(method.scorer.attention.base), method.multilabel, method.stems)
         room = np.empty((words + LONGEST, PER_WORD), np.float32)
@@ -60,9 +60,8 @@ def _scan_and_score(
 
 def _offsets(saved: Section, name: str, rows: int, items: int) -> Array:
     offsets = saved.array(name, np.int64, rows + 1)
-    check_sound(
-        offsets[0] == 0 and offsets[-1] == items and (np.diff(offsets) >= 0).all(), f"{name} do not fit"
-    )
+    are_rising = (np.diff(offsets) >= 0).all()
+    check_sound(offsets[0] == 0 and offsets[-1] == items and are_rising, f"{name} do not fit")
     return offsets
 
 
@@ -86,15 +85,11 @@ class Sift(Method):
         self._pilots, checks = saved.array("pilots", np.uint16, None), saved.array("checks", np.uint32, None)
         check_sound(self.recipe in RECIPES and len(self._pilots) and len(checks), "its table is empty")
         phrases = saved.array("phrases", np.uint32, None, below=len(checks))
-        weights = arrange(
-            Columns(
-                _offsets(saved, "offsets", columns, len(phrases)),
-                phrases,
-                saved.array("weights", np.float16, len(phrases)).astype(np.float32),
-            ),
-            np.abs(saved.array("masses", np.float16, len(checks)).astype(np.float32)),
-            saved.array("saliences", np.float16, None),
-        )
+        offsets = _offsets(saved, "offsets", columns, len(phrases))
+        values = saved.array("weights", np.float16, len(phrases)).astype(np.float32)
+        squares = np.abs(saved.array("masses", np.float16, len(checks)).astype(np.float32))
+        saliences = saved.array("saliences", np.float16, None)
+        weights = arrange(Columns(offsets, phrases, values), squares, saliences)
         self._checks = weights.records.view(np.uint32)
         self._checks[:, 0] = checks
         attention = Attention(
@@ -110,9 +105,8 @@ class Sift(Method):
         self.scorer = Scorer(weights, attention, labels)
         top_weights = saved.array("top_weights", np.float32, None).tolist()
         top = list(zip(saved.strings("top_phrases", len(top_weights)), top_weights, strict=True))
-        self._top = [
-            top[start:stop] for start, stop in pairwise(_offsets(saved, "top_offsets", labels, len(top)))
-        ]
+        top_offsets = _offsets(saved, "top_offsets", labels, len(top))
+        self._top = [top[start:stop] for start, stop in pairwise(top_offsets)]
 
     @classmethod
     def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> MethodFit:

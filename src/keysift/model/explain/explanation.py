@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -10,7 +11,7 @@ from keysift.core.arrays import Array, offsets_of, take_rows
 from keysift.data.labels import Label
 from keysift.data.text.containers import Texts, as_texts
 from keysift.data.text.offsets import END
-from keysift.methods.contract import TIERS, Kind, Tier
+from keysift.methods.contract import Kind, Tier
 from keysift.model.explain.findings import Entries, Findings, Spans, Verdicts
 from keysift.model.explain.to_rows import to_rows
 from keysift.model.unsure import REASONS, Reason
@@ -87,7 +88,8 @@ class Explanations(Sequence[Explanation]):
         self._texts, self._findings, self._labels = texts, findings, labels
         self._multilabel, self._kind = multilabel, kind
         self._text_entries = offsets_of(findings.verdicts.entry_counts)
-        self._entry_sentences, self._entry_keywords = (offsets_of(spans.counts) for spans in findings[2:4])
+        self._entry_sentences = offsets_of(findings.sentences.counts)
+        self._entry_keywords = offsets_of(findings.keywords.counts)
         self._text_read = None if findings.closely_read is None else offsets_of(findings.closely_read.counts)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -109,16 +111,14 @@ class Explanations(Sequence[Explanation]):
         if not isinstance(index, slice):
             return self._build(range(len(self))[index])
         rows = np.arange(*index.indices(len(self)))
-        (verdicts, entries, sentences, keywords, closely_read), kept = (
-            self._findings,
-            take_rows(self._text_entries, rows)[0],
-        )
+        verdicts, entries, sentences, keywords, closely_read = self._findings
+        kept = take_rows(self._text_entries, rows)[0]
         findings = Findings(
             Verdicts(*(column[rows] for column in verdicts)),
             Entries(*(column[kept] for column in entries)),
             sentences.take(kept),
             keywords.take(kept),
-            closely_read and closely_read.take(rows),
+            None if closely_read is None else closely_read.take(rows),
         )
         texts = as_texts([self._texts[row] for row in rows.tolist()])
         return Explanations(texts, findings, self._labels, self._multilabel, self._kind, self._both_sides)
@@ -133,17 +133,18 @@ class Explanations(Sequence[Explanation]):
         text, (verdicts, entries, sentences, keywords, closely_read) = self._texts[row], self._findings
 
         def spans_of(spans: Spans, offsets: Array, entry: int) -> list[Span]:
-            own = slice(offsets.item(entry), offsets.item(entry + 1))
-            ranges = zip(spans.places[own, : END + 1].tolist(), spans.weights[own].tolist(), strict=True)
+            kept = slice(offsets.item(entry), offsets.item(entry + 1))
+            ranges = zip(spans.places[kept, : END + 1].tolist(), spans.weights[kept].tolist(), strict=True)
             return [Span(start, end, text[start:end], weight) for (start, end), weight in ranges]
 
         top = zip(verdicts.top_labels[row].tolist(), verdicts.top_probabilities[row].tolist(), strict=True)
         likeliest = [(self._labels[label], probability) for label, probability in top]
-        read, tier, reason = [], None, verdicts.reasons.item(row)
+        tier: Tier | None = None
+        read, reason = [], verdicts.reasons.item(row)
         if closely_read is not None and self._text_read is not None:
             read = spans_of(closely_read, self._text_read, row)
-            tier = TIERS[bool(read)]
-        own_entries = range(self._text_entries[row], self._text_entries[row + 1])
+            tier = "encoder" if read else "sift"
+        text_entries = range(self._text_entries[row], self._text_entries[row + 1])
         built = [
             Explanation(
                 text,
@@ -161,15 +162,12 @@ class Explanations(Sequence[Explanation]):
                 None,
                 REASONS[reason],
             )
-            for entry in own_entries
+            for entry in text_entries
         ]
         if not self._multilabel:
             return built[0]
-        chosen = {
-            one.label: one
-            for one, entry in zip(built, own_entries, strict=True)
-            if entries.is_predicted[entry]
-        }
+        is_predicted = entries.is_predicted[text_entries.start : text_entries.stop]
+        chosen = {one.label: one for one in compress(built, is_predicted)}
         return replace(built[0], _by_label=chosen)
 
     def to_polars(self, text: bool = True) -> "polars.DataFrame":

@@ -34,7 +34,7 @@ class Request(NamedTuple):
 
 class Spans(NamedTuple):
     counts: Array  # (entries,)
-    places: Array  # (spans, 4) see text/offsets.py
+    places: Array  # (spans, 4) see data/text/offsets.py
     weights: Array  # (spans,)
     content: Array  # their bytes, end to end
 
@@ -81,7 +81,7 @@ def join(parts: Sequence[Findings]) -> Findings:
         return parts[0]
     *columns, read = zip(*parts, strict=True)
     verdicts, entries, sentences, keywords = map(_joined, columns)
-    closely_read = read[0] and Spans(*_joined(read))
+    closely_read = None if read[0] is None else Spans(*_joined(read))
     return Findings(Verdicts(*verdicts), Entries(*entries), Spans(*sentences), Spans(*keywords), closely_read)
 
 
@@ -112,7 +112,7 @@ def _find_spans(
     scales = np.array([temperature]).repeat(len(entry_counts))
 
     def spans_for(of_text: Array) -> list[Spans]:
-        if request.sentences == request.keywords == 0:  # occlusion is costly
+        if request.sentences == 0 and request.keywords == 0:  # occlusion is costly
             of_text = np.full(len(of_text), -1)
         evidence = reading.evidence(of_text, scales, with_words=request.keywords != 0)
         return [Spans.of(scan, picks) for picks in _pick(scan, vocabulary, evidence, request)]
@@ -130,10 +130,10 @@ def _find_spans(
 
 
 def find(
-    request: Request, judge: Decider, blank: Array, bases: Array, scan: Scan, reading: Reading
+    request: Request, decider: Decider, blank: Array, bases: Array, scan: Scan, reading: Reading
 ) -> Findings:
     """Explain one chunk of texts. `blank` and `bases` are the logits and the scores of an empty text."""
-    probabilities, predicted, reasons = judge(scan, reading.logits, blank)
+    probabilities, predicted, reasons = decider(scan, reading.logits, blank)
     texts = rows = np.arange(len(probabilities))
     is_predicted, labels = rows >= 0, predicted.numbers
     counts = is_predicted.astype(np.int64)
@@ -151,13 +151,13 @@ def find(
     if request.top:
         top = np.argsort(-probabilities, 1, "stable")[:, : request.top].copy()
         top_probabilities = probabilities[texts[:, None], top]
-    scores = judge.calibration.scores(reading.logits, (rows, labels))
-    temperature = judge.calibration.temperature
-    sentences, keywords = _find_spans(scan, judge.vocabulary, reading, temperature, counts, labels, request)
+    scores = decider.calibration.scores(reading.logits, (rows, labels))
+    temperature = decider.calibration.temperature
+    sentences, keywords = _find_spans(scan, decider.vocabulary, reading, temperature, counts, labels, request)
     return Findings(
         Verdicts(counts, reasons, top, top_probabilities),
         Entries(labels, probabilities[rows, labels], scores, bases[labels], is_predicted),
         sentences,
         keywords,
-        reading.closely_read and Spans.of(scan, reading.closely_read),
+        None if reading.closely_read is None else Spans.of(scan, reading.closely_read),
     )

@@ -189,11 +189,9 @@ def _group(
     seeds: Array,
     candidates: tuple[Array, Array, Array, Array],
 ) -> int:
-    flagged, bonds, out = (
-        VocabularyTable(tables[0], tables[1]),
-        VocabularyTable(tables[2], tables[3]),
-        KeywordCandidates(*candidates),
-    )
+    flagged = VocabularyTable(tables[0], tables[1])
+    bonds = VocabularyTable(tables[2], tables[3])
+    out = KeywordCandidates(*candidates)
     count = out.offsets[0] = 0
     for number in range(len(text_words) - 1):
         text = Text(text_words[number], text_words[number + 1], hashes, spans, kinds, weights, flagged, bonds)

@@ -66,8 +66,8 @@ def _pick(candidates: KeywordCandidates, count: Count, enough: float = np.inf) -
     else:
         picked, chosen = np.zeros(len(offsets), np.int64), np.empty(len(weights), np.int64)
         most = min(count, len(weights))
-        chosen = chosen[: most and _strongest(offsets, weights, keys, most, enough, picked, chosen)]
-        offsets = picked
+        found = _strongest(offsets, weights, keys, most, enough, picked, chosen) if most else 0
+        offsets, chosen = picked, chosen[:found]
     return Picks(offsets, words.take(chosen, 0), weights[chosen])
 
 
@@ -96,13 +96,13 @@ def pick_keywords(scan: Scan, vocabulary: Vocabulary, evidence: Evidence, count:
 
 def with_against(picks: Picks, opposed: Picks, least_share: float) -> Picks:
     """Add those of the `opposed`, which were picked by negated weights, that are strong and lie apart."""
-    texts, own, other = len(picks.offsets) - 1, owners(picks.offsets), owners(opposed.offsets)
+    texts, for_rows, against_rows = len(picks.offsets) - 1, owners(picks.offsets), owners(opposed.offsets)
     strongest = np.zeros(texts)
-    np.maximum.at(strongest, own, picks.weights)
+    np.maximum.at(strongest, for_rows, picks.weights)
     begun = np.searchsorted(np.sort(picks.words[:, 0]), opposed.words[:, 1], "right")
     ended = np.searchsorted(np.sort(picks.words[:, 1]), opposed.words[:, 0])
-    kept = (begun == ended) & (opposed.weights >= least_share * strongest[other])
-    rows = np.concatenate([own, other[kept]])
+    kept = (begun == ended) & (opposed.weights >= least_share * strongest[against_rows])
+    rows = np.concatenate([for_rows, against_rows[kept]])
     weights = np.concatenate([picks.weights, -opposed.weights[kept]])
     order = np.lexsort((-weights, rows))
     words = np.concatenate([picks.words, opposed.words[kept]])[order]

@@ -58,10 +58,12 @@ class ReportPage:
         self._counts.update(chain.from_iterable(map(_names, map(labels_of, results["predicted"].to_list()))))
 
     def show(self, explanations: Iterable["Explanation"], facts: Iterable[Facts] = ()) -> None:
-        for explanation, own in zip(explanations, chain(facts, repeat(())), strict=False):
+        for explanation, its_facts in zip(explanations, chain(facts, repeat(())), strict=False):
             if self.cards.is_full:
                 return
-            self.cards.add(len(self.cards), explanation, map(self._group, _names(explanation.by_label)), own)
+            self.cards.add(
+                len(self.cards), explanation, map(self._group, _names(explanation.by_label)), its_facts
+            )
 
     def _group(self, label: str | None) -> str:
         return self._groups.setdefault(label, f"label{len(self._groups)}")

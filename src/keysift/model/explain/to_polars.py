@@ -58,9 +58,8 @@ def to_frame(
         fields = _fields(spans)
         if multilabel:
             fields["label"] = predicted.gather(owners(offsets_of(spans.counts)))
-        return _lists(
-            pl.DataFrame(fields).to_struct(), np.bincount(shown_rows, spans.counts, rows).astype(np.int64)
-        )
+        counts = np.bincount(shown_rows, spans.counts, rows).astype(np.int64)
+        return _lists(pl.DataFrame(fields).to_struct(), counts)
 
     columns = {
         **({} if texts is None else {"text": texts.to_polars()}),

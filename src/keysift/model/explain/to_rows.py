@@ -7,7 +7,6 @@ from typing import Any
 from keysift.data.labels import Label, of_one_type
 from keysift.data.text.containers import Texts
 from keysift.data.text.offsets import END
-from keysift.methods.contract import TIERS
 from keysift.model.explain.findings import Findings, Spans
 from keysift.model.unsure import REASONS
 
@@ -26,47 +25,42 @@ def _next_spans(flat: Iterator[Any], count: int, text: str) -> list[dict[str, An
 def to_rows(
     texts: Texts, findings: Findings, labels: Sequence[Label], multilabel: bool
 ) -> list[dict[str, Any]]:
-    """With the fields of `frame.to_frame`."""
+    """With the fields of `to_polars.to_frame`, in its order."""
     verdicts, entries, labels = findings.verdicts, findings.entries, of_one_type(labels)
     sentences, keywords = _flat(findings.sentences), _flat(findings.keywords)
-    columns = (
-        entries.labels,
-        entries.confidences,
-        entries.is_predicted,
-        *(own.counts for own in findings[2:4]),
-    )
-    each_entry, rows = zip(*(column.tolist() for column in columns), strict=True), []
-    reasons = verdicts.reasons.tolist()
-    for place, count in enumerate(verdicts.entry_counts.tolist()):
-        text, own = texts[place], list(islice(each_entry, count))
+    counts = findings.sentences.counts.tolist(), findings.keywords.counts.tolist()
+    each_entry = zip(entries.labels.tolist(), entries.is_predicted.tolist(), *counts, strict=True)
+    confidences, reasons = entries.confidences.tolist(), verdicts.reasons.tolist()
+    read = findings.closely_read
+    read_spans = iter(()) if read is None else _flat(read)
+    rows, first_entry = [], 0
+    for place, entry_count in enumerate(verdicts.entry_counts.tolist()):
+        text, predicted, key_sentences, key_words = texts[place], [], [], []
+        for number, is_predicted, sentence_count, keyword_count in islice(each_entry, entry_count):
+            new_sentences = _next_spans(sentences, sentence_count, text)
+            new_words = _next_spans(keywords, keyword_count, text)
+            if multilabel:
+                for span in new_sentences + new_words:
+                    span["label"] = labels[number]
+            if is_predicted:
+                predicted.append(labels[number])
+                key_sentences += new_sentences
+                key_words += new_words
         row = {
-            "predicted": [],
-            "confidence": own[0][1],
+            "predicted": predicted if multilabel else predicted[0],
+            "confidence": confidences[first_entry],
             "unsure": reasons[place] != 0,
-            "key_sentences": [],
-            "keywords": [],
+            "key_sentences": key_sentences,
+            "keywords": key_words,
         }
-        for number, _, is_predicted, sentence_count, keyword_count in own:
-            for name, found in (
-                ("key_sentences", _next_spans(sentences, sentence_count, text)),
-                ("keywords", _next_spans(keywords, keyword_count, text)),
-            ):
-                if is_predicted:
-                    row[name] += [span | {"label": labels[number]} for span in found] if multilabel else found
-        predicted = [labels[entry[0]] for entry in own if entry[2]]
-        rows.append(row | {"predicted": predicted if multilabel else predicted[0]})
-    if findings.closely_read is not None:
-        read = _flat(findings.closely_read)
-        for place, count in enumerate(findings.closely_read.counts.tolist()):
-            rows[place]["tier"] = TIERS[count > 0]
-            rows[place]["read_sentences"] = _next_spans(read, count, texts[place]) if count else []
-    if verdicts.top_labels.shape[1]:
-        for row, *top in zip(
-            rows, verdicts.top_labels.tolist(), verdicts.top_probabilities.tolist(), strict=True
-        ):
-            row["top"] = [
-                {"label": labels[number], "probability": share} for number, share in zip(*top, strict=True)
-            ]
-    for row, reason in zip(rows, reasons, strict=True):
-        row["unsure_reason"] = REASONS[reason]
+        if read is not None:
+            row["tier"] = "encoder" if read.counts[place] else "sift"
+            row["read_sentences"] = _next_spans(read_spans, read.counts.item(place), text)
+        if verdicts.top_labels.shape[1]:
+            numbers, shares = verdicts.top_labels[place].tolist(), verdicts.top_probabilities[place].tolist()
+            top = zip(numbers, shares, strict=True)
+            row["top"] = [{"label": labels[number], "probability": share} for number, share in top]
+        row["unsure_reason"] = REASONS[reasons[place]]
+        rows.append(row)
+        first_entry += entry_count
     return rows

@@ -15,7 +15,7 @@ from keysift.core.progress import Progress, reporting
 from keysift.core.threads import thread_count
 from keysift.data.labels import find_label
 from keysift.data.text.containers import as_texts
-from keysift.data.vectors.sources import load_vectors, source_of
+from keysift.data.vectors.sources import VectorSource, source_of
 from keysift.errors import KeysiftError, warn
 from keysift.methods.contract import Method
 from keysift.methods.registry import method_named
@@ -137,7 +137,7 @@ def check_against_data(options: Options, arguments: dict[str, dict[str, Any]], e
     if vectors and any("vectors" in own for own in arguments.values()):
         places = np.arange(min(examples.texts.text_words[-1], _WORDS_PROBED))
         # This also keeps a download out of the first method's training time.
-        load_vectors(vectors, sorted(set(examples.texts.phrases(places, np.ones_like(places)))))
+        VectorSource(vectors).vectors(sorted(set(examples.texts.phrases(places, np.ones_like(places)))))
 
 
 def _settings(value: Any) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keysift.core.arrays import Array, offsets_of, owners, take_rows
+from keysift.core.arrays import Array, look_up_sorted, offsets_of, owners, take_rows
 from keysift.data.text.character_kinds import EMOJI, IDEOGRAPH, KIND
 from keysift.data.text.containers import encode
 from keysift.data.text.inflections import forms, stem
@@ -31,12 +31,6 @@ class Hits(NamedTuple):
 @cache
 def _keys(word_list: str) -> Array:
     return first_word_hashes(word_list)
-
-
-def _look_up(keys: Array, values: Array, wanted: Array) -> Array:
-    """0 for what is not among the sorted keys."""
-    places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-    return np.where(keys[places] == wanted, values[places], 0)
 
 
 def _negated_from(scanned: Scan, is_negation: Array) -> Array:
@@ -76,7 +70,8 @@ class Matcher:
         self._numbers, self._width = np.array(values)[firsts], len(stems) + _NOT + 1
 
         # A tree of the phrases. A phrase that starts with a negation grows from root 2, any other from 1.
-        words, offsets = _look_up(self._keys, self._numbers, hashes).tolist(), scanned.text_words.tolist()
+        words = look_up_sorted(self._keys, self._numbers, hashes, 0).tolist()
+        offsets = scanned.text_words.tolist()
         steps, leaves = {0: 0}, []
         for phrase in range(len(phrases)):
             own = words[offsets[phrase] : offsets[phrase + 1]]
@@ -93,12 +88,12 @@ class Matcher:
         self._leaf_offsets = offsets_of(np.bincount(self.leaves, minlength=len(steps) + 2))
 
     def __call__(self, scanned: Scan) -> Hits:
-        numbers = _look_up(self._keys, self._numbers, scanned.hashes[:, 0])
+        numbers = look_up_sorted(self._keys, self._numbers, scanned.hashes[:, 0], 0)
         distances, sentence_of = _negated_from(scanned, numbers == _NOT), owners(scanned.sentence_words)
         firsts = lasts = np.flatnonzero(numbers)
         nodes, found = 1 + (distances[firsts] > 0), []
         while True:
-            nodes = _look_up(self._steps, self._nodes, nodes * self._width + numbers[lasts])
+            nodes = look_up_sorted(self._steps, self._nodes, nodes * self._width + numbers[lasts], 0)
             places, offsets = take_rows(self._leaf_offsets, nodes)
             found.append((self._by_leaf[places], firsts[owners(offsets)], lasts[owners(offsets)]))
             goes_on = (nodes > 0) & (lasts + 1 < scanned.sentence_words[sentence_of[lasts] + 1])

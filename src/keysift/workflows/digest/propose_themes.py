@@ -14,7 +14,7 @@ from keysift.data.text.containers import Texts
 from keysift.data.text.ignore_rules import IgnoreRules
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
-from keysift.data.vectors.sources import source_of
+from keysift.data.vectors.sources import VectorSource, source_of
 from keysift.data.vectors.word_table import WordTable, unit
 from keysift.workflows.digest.candidates import ThemeCandidates
 from keysift.workflows.digest.stop_words import VERDICTS
@@ -102,7 +102,8 @@ def _profiles(
     """(terms, size) vectors whose products are likenesses, and which terms are verdicts."""
     plain = np.flatnonzero(candidates.heads == np.arange(len(candidates.heads)))
     sentences = csr_array(candidates.in_sentences[:, plain])
-    words = WordTable([candidates.spellings[term] for term in plain.tolist()], plain, sentences, source)
+    spellings = [candidates.spellings[term] for term in plain.tolist()]
+    words = WordTable(spellings, plain, sentences, VectorSource(source) if source else None)
     beside = csr_array(
         candidates.in_sentences[:, terms].T @ (sentences / np.sqrt(sentences.sum(1) + 1)[:, None])
     )

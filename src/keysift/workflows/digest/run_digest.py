@@ -11,12 +11,11 @@ from keysift.core.arrays import Array
 from keysift.core.checks import checked, strings, whole_number
 from keysift.core.phrasing import listed
 from keysift.core.progress import Progress, reporting
-from keysift.core.threads import thread_count
+from keysift.core.threads import one_blas_thread, thread_count
 from keysift.data.labels import Label, Targets, number_labels, read_labels
 from keysift.data.text.containers import Texts, as_texts
 from keysift.errors import KeysiftError, warn
 from keysift.files.keyword_file import read_themes
-from keysift.methods.losses import one_blas_thread
 from keysift.model.model import Model, checked_model
 from keysift.workflows.digest.groups import Groups
 from keysift.workflows.digest.mentions import Mentions

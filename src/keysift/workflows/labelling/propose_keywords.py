@@ -15,7 +15,7 @@ from keysift.core.arrays import Array
 from keysift.core.checks import checked, whole_number
 from keysift.core.phrasing import listed
 from keysift.core.progress import Progress, reporting
-from keysift.core.threads import thread_count
+from keysift.core.threads import one_blas_thread, thread_count
 from keysift.data.label_hints import LabelHints, MatchedHints
 from keysift.data.labels import (
     Label,
@@ -33,7 +33,6 @@ from keysift.data.text.word_ids import LEAST_TEXTS_TO_SHOW, number_words
 from keysift.data.vectors.sentence_encoder import MOST_TOKENS
 from keysift.data.vectors.sources import source_of
 from keysift.errors import KeysiftError, KeysiftWarning, warn
-from keysift.methods.losses import one_blas_thread
 from keysift.model.options import Options
 from keysift.workflows.labelling.term_scores import closeness, find_members, is_safe, typicality
 
@@ -164,9 +163,9 @@ def propose_keywords(
         is_shown = terms.are_widespread(group_copies(collection, numbered, threads))
         report("Looking up words", 0, 1)
         source = source_of(options.vectors, True)
-        guide = MatchedHints.of(collection, numbered, LabelHints.of(names, own, rest), source)
+        hints = MatchedHints.of(collection, numbered, LabelHints.of(names, own, rest), source)
         members = find_members(
-            guide, number_labels([row or () for row in rows], names, True)[0].table(), is_labelled
+            hints, number_labels([row or () for row in rows], names, True)[0].table(), is_labelled
         )
         guesses = members
         if len(names) > 1 and not multilabel and lengths[~is_labelled].any():
@@ -181,8 +180,8 @@ def propose_keywords(
         report("Weighing words", 0, 1)
         best = _shortlist(scores, n)
         spellings = collection.phrases(terms.last_words[best], terms.lengths[best])
-        scores = scores[best] * closeness(guide, spellings, threads)
-        proposed = _chosen(spellings, scores, [name + words for name, words in guide.anchors.descriptions], n)
+        scores = scores[best] * closeness(hints, spellings, threads)
+        proposed = _chosen(spellings, scores, [name + words for name, words in hints.given.descriptions], n)
         report("Done", 1, 1)
     if n and (empty := [name for at, name in enumerate(names) if not proposed[at] and at != rest]):
         message = f"Found no more words for {listed(empty, 10)}. Give more texts, or keywords that they hold."

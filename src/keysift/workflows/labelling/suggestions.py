@@ -8,14 +8,13 @@ import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.core.checks import checked, whole_number
-from keysift.core.threads import thread_count
+from keysift.core.threads import one_blas_thread, thread_count
 from keysift.data.labels import read_labels
 from keysift.data.text.character_kinds import EMOJI, KIND
 from keysift.data.text.containers import as_texts
 from keysift.data.text.near_copies import group_copies
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.word_ids import number_words
-from keysift.methods.losses import one_blas_thread
 from keysift.model.model import Model, Prediction, checked_model
 from keysift.workflows.labelling.kernel_herding import Variety
 

@@ -17,14 +17,14 @@ LEAST_PURITY, LEAST_AGREEMENT = 0.65, 0.15  # shares of a term's texts; see `is_
 LEAST_LIKENESS, MOST_BEHIND = 0.2, 0.05  # cosines: to a term's label, and short of that to the nearest
 
 
-def find_members(guide: MatchedHints, given: Array, is_labelled: Array) -> Array:
+def find_members(hints: MatchedHints, given: Array, is_labelled: Array) -> Array:
     """(texts, labels) 1 where a text has a label, or clearly seems to."""
-    words, anchors = guide.words, guide.anchors
+    words, described = hints.words, hints.given
     pooled = words.pooled(words.presence)
     pooled = unit(pooled - pooled.mean(0))
-    fits = pooled @ unit(anchors.directions(words) + unit(given.T.astype(F) @ pooled)).T
+    fits = pooled @ unit(described.directions(words) + unit(given.T.astype(F) @ pooled)).T
     fits /= fits.std(0) + F(1e-9)
-    fits += KEYWORD_HIT * np.minimum((guide.hits @ anchors.strengths).toarray(), 1)
+    fits += KEYWORD_HIT * np.minimum((hints.hits @ described.strengths).toarray(), 1)
     least = np.clip(np.quantile(fits, 1 - LEAST_MEMBERS, axis=0), 0, CLEAR_FIT)
     guessed = (fits >= fits.max(1, keepdims=True)) & (fits > least)
     return np.where(is_labelled[:, None] & given.any(0), given, guessed).astype(F)
@@ -56,18 +56,18 @@ def is_safe(terms: Terms, members: Array, guesses: Array) -> Array:
     return np.asarray((of_guesses >= LEAST_AGREEMENT) & (np.maximum(of_guesses, of_members) >= LEAST_PURITY))
 
 
-def _likeness(guide: MatchedHints, spellings: list[str], threads: int) -> Array:
-    words, anchors = guide.words, guide.anchors
+def _likeness(hints: MatchedHints, spellings: list[str], threads: int) -> Array:
+    words, described = hints.words, hints.given
     if encoder := words.source and SentenceEncoder.of(words.source):
         vectors = unit(encoder(encoder.tokens(spellings), threads))
-        return np.asarray(vectors @ anchors.encoded(encoder).T)
+        return np.asarray(vectors @ described.encoded(encoder).T)
     holders = words.holders(*word_hashes(spellings))
-    return np.asarray(words.pooled(holders) @ anchors.directions(words).T)
+    return np.asarray(words.pooled(holders) @ described.directions(words).T)
 
 
-def closeness(guide: MatchedHints, spellings: list[str], threads: int) -> Array:
+def closeness(hints: MatchedHints, spellings: list[str], threads: int) -> Array:
     """(terms, labels) above 0 where a term is close in meaning to a label, and no other is clearly closer."""
-    likeness = _likeness(guide, spellings, threads)
+    likeness = _likeness(hints, spellings, threads)
     is_near = (likeness > LEAST_LIKENESS) & (likeness >= likeness.max(1, keepdims=True) - MOST_BEHIND)
     # A name such as 7 means nothing, so there the texts alone decide.
     return np.where(likeness.any(0), (likeness - LEAST_LIKENESS) * is_near, 1)

@@ -26,7 +26,7 @@ class Sample(NamedTuple):
     text_sentences: Array  # (texts + 1,)
     cues: Array  # (sentences, CUES) float32
     evidence: Array  # (sentences, padded columns) float32
-    masses: Array  # (sentences,) float32
+    squares: Array  # (sentences,) float32 squared norms
     biases: Array  # (texts, columns) of the weights that gave the evidence
     truth: Array  # (texts, labels) bool
     row_weights: Array  # (texts,)
@@ -34,7 +34,9 @@ class Sample(NamedTuple):
     def between(self, start: int, stop: int) -> "Sample":
         offsets = self.text_sentences[start : stop + 1]
         sentences, texts = slice(offsets[0], offsets[-1]), slice(start, stop)
-        return Sample(offsets - offsets[0], *(a[sentences] for a in self[1:4]), *(a[texts] for a in self[4:]))
+        by_sentence = self.cues[sentences], self.evidence[sentences], self.squares[sentences]
+        by_text = self.biases[texts], self.truth[texts], self.row_weights[texts]
+        return Sample(offsets - offsets[0], *by_sentence, *by_text)
 
 
 class AttentionFit(NamedTuple):
@@ -46,13 +48,13 @@ class AttentionFit(NamedTuple):
 
 @kernel
 def _pool(
-    text_sentences: Array, evidence: Array, masses: Array, gates: Array, sums: Array, norms: Array
+    text_sentences: Array, evidence: Array, squares: Array, gates: Array, sums: Array, norms: Array
 ) -> None:
     width = evidence.shape[1]
     for text in range(len(text_sentences) - 1):
         for sentence in range(text_sentences[text], text_sentences[text + 1]):
             gate = gates[sentence]
-            norms[text] += gate * gate * masses[sentence]
+            norms[text] += gate * gate * squares[sentence]
             for block in range(0, width, LANES):
                 at = text * width + block
                 store(sums, at, load(sums, at) + load(evidence, sentence * width + block) * gate)
@@ -63,7 +65,7 @@ def _backward(
     text_sentences: Array,
     cues: Array,
     evidence: Array,
-    masses: Array,
+    squares: Array,
     network: Array,
     hidden: Array,
     gates: Array,
@@ -75,7 +77,7 @@ def _backward(
     for text in range(len(text_sentences) - 1):
         for sentence in range(text_sentences[text], text_sentences[text + 1]):
             gate = gates[sentence]
-            gate_slope = 2 * gate * masses[sentence] * norm_slopes[text]
+            gate_slope = 2 * gate * squares[sentence] * norm_slopes[text]
             for block in range(0, width, LANES):
                 gate_slope += total(
                     load(evidence, sentence * width + block) * load(sum_slopes, text * width + block)
@@ -98,27 +100,25 @@ def _backward(
 def _loss(sample: Sample, parameters: Array, multilabel: bool) -> tuple[float, Array]:
     """The summed loss and its gradient. Parameters: the network, log temperature, gamma, the shifts."""
     network = parameters[:NETWORK_SIZE].astype(np.float32).reshape(NETWORK_ROWS, HIDDEN)
-    temperature, gamma, shifts = (
-        np.exp(parameters[NETWORK_SIZE]),
-        parameters[NETWORK_SIZE + 1],
-        parameters[NETWORK_SIZE + 2 :],
-    )
+    temperature = np.exp(parameters[NETWORK_SIZE])
+    gamma = parameters[NETWORK_SIZE + 1]
+    shifts = parameters[NETWORK_SIZE + 2 :]
     (texts, columns), sentences = sample.biases.shape, len(sample.cues)
     hidden, gates = np.empty((sentences, HIDDEN), np.float32), np.empty(sentences, np.float32)
     attend(sample.cues, network, hidden, gates)
     sums, norms = np.zeros((texts, sample.evidence.shape[1]), np.float32), np.ones(texts)
-    _pool(sample.text_sentences, sample.evidence, sample.masses, gates, sums, norms)
+    _pool(sample.text_sentences, sample.evidence, sample.squares, gates, sums, norms)
     factors = (temperature / norms**gamma).astype(np.float32)[:, None]
     pooled = sums[:, :columns] * factors
     unshifted = pooled + np.float32(temperature) * sample.biases
-    loss, logit_slopes = log_loss(
-        unshifted + shifts.astype(np.float32), sample.truth, sample.row_weights, multilabel
-    )
+    logits = unshifted + shifts.astype(np.float32)
+    loss, logit_slopes = log_loss(logits, sample.truth, sample.row_weights, multilabel)
 
     through_pooling = np.einsum("tc,tc->t", logit_slopes, pooled)
     sums[:, :columns] = logit_slopes * factors
     slopes = np.zeros_like(network)
-    _backward(*sample[:4], network, hidden, gates, sums, -gamma * through_pooling / norms, slopes)
+    inputs = sample.text_sentences, sample.cues, sample.evidence, sample.squares
+    _backward(*inputs, network, hidden, gates, sums, -gamma * through_pooling / norms, slopes)
     temperature_slope = np.einsum("tc,tc->t", logit_slopes, unshifted).sum(dtype=np.float64)
     gamma_slope = -(through_pooling * np.log(norms)).sum()
     return loss, np.concatenate([slopes.ravel(), [temperature_slope, gamma_slope], logit_slopes.sum(0)])

@@ -18,9 +18,9 @@ from keysift.core.kernels.lanes import LANES
 from keysift.data.row_roles import learnt_rows
 from keysift.data.shards import Shards
 from keysift.methods.sift.fit.corpus import Bags
-from keysift.methods.sift.fit.problems import Key, Sides
-from keysift.methods.sift.fit.sharded import Bagged
-from keysift.methods.sift.fit.solver import COLD_PASSES, Block, RowState, Solved, SvmProblem
+from keysift.methods.sift.fit.problems import OneVsRest, ProblemKey
+from keysift.methods.sift.fit.sharded import BaggedShard
+from keysift.methods.sift.fit.solver import COLD_PASSES, Block, BlockSolution, RowState, SvmProblem
 
 ROUNDS_A_DOUBLING = 2  # of the partitions
 
@@ -33,29 +33,28 @@ class Duals(NamedTuple):
 
 
 def _round(
-    blocks: Sequence[Sequence[Key]],
+    blocks: Sequence[Sequence[ProblemKey]],
     squares: Array,
     weights: Array,
     partitions: int,
     seed: int,
     rounds_left: int,
-    shards: Iterator[tuple[Bagged, list[Duals] | None]],
+    shards: Iterator[tuple[BaggedShard, list[Duals] | None]],
 ) -> Generator[list[Duals], None, Array]:
     """`weights` is (problems, phrases + 1), with the bias last. Gives this partition's change to them."""
     shuffler, solving = np.random.default_rng([seed, rounds_left]), _blocks(blocks, squares, weights)
     for shard, earlier in shards:
-        sides, states = Sides.of(shard.targets, learnt_rows(shard.folds, shard.roles), shard.weights), []
+        sides, states = OneVsRest.of(shard.targets, learnt_rows(shard.folds, shard.roles), shard.weights), []
         for number, (keys, block) in enumerate(zip(blocks, solving, strict=True)):
             duals = earlier[number].duals if earlier else [None] * len(keys)
-            rows = RowState(
-                [
-                    SvmProblem(sides.signs(key), sides.costs(key) * partitions, squares[key.fold], own)
-                    for key, own in zip(keys, duals, strict=True)
-                ]
-            )
+            problems = [
+                SvmProblem(sides.signs(key), sides.costs(key) * partitions, squares[key.fold], start)
+                for key, start in zip(keys, duals, strict=True)
+            ]
+            rows = RowState(problems)
             if earlier:
                 rows.safe[:] = earlier[number].safe
-            block.go_through(shard.bags, None, rows, shuffler.permutation(rows.due(rounds_left)))
+            block.run_pass(shard.bags, None, rows, shuffler.permutation(rows.due(rounds_left)))
             states.append(Duals(rows.duals.copy(), rows.safe))
         yield states
     changes = np.empty_like(weights)
@@ -66,19 +65,21 @@ def _round(
     return changes
 
 
-def _blocks(blocks: Sequence[Sequence[Key]], squares: Array, weights: Array) -> list[Block]:
+def _blocks(blocks: Sequence[Sequence[ProblemKey]], squares: Array, weights: Array) -> list[Block]:
     solving = [Block([squares[key.fold] for key in keys]) for keys in blocks]
     for first, block in zip(range(0, len(weights), LANES), solving, strict=True):
-        block.weights[:], block.biases[:] = (
-            weights[first : first + LANES, :-1],
-            weights[first : first + LANES, -1],
-        )
+        block.weights[:] = weights[first : first + LANES, :-1]
+        block.biases[:] = weights[first : first + LANES, -1]
     return solving
 
 
 def solve_shards(
-    shards: Shards[Bagged], blocks: Sequence[Sequence[Key]], squares: Array, sample: Bags, seed: int
-) -> Iterator[Solved]:
+    shards: Shards[BaggedShard],
+    blocks: Sequence[Sequence[ProblemKey]],
+    squares: Array,
+    sample: Bags,
+    seed: int,
+) -> Iterator[BlockSolution]:
     """Every block but the last is full. The decisions are those on the `sample`, and no duals are given."""
     weights, states = np.zeros((sum(map(len, blocks)), squares.shape[1] + 1), np.float32), None
     for rounds_left in reversed(range(COLD_PASSES + round(ROUNDS_A_DOUBLING * math.log2(shards.partitions)))):
@@ -88,5 +89,5 @@ def solve_shards(
     held_out = np.zeros(len(sample.offsets) - 1, np.float32)
     for keys, block in zip(blocks, _blocks(blocks, squares, weights), strict=True):
         rows = RowState([SvmProblem(held_out, held_out + 1, squares[key.fold]) for key in keys])
-        block.go_through(sample, None, rows, np.arange(len(held_out)))
+        block.run_pass(sample, None, rows, np.arange(len(held_out)))
         yield block.solved(rows)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keysift.core.arrays import Array, cut, offsets_of, take_rows
+from keysift.core.arrays import Array, offsets_of, take_rows
 from keysift.core.kernels import kernel
 from keysift.core.kernels.machine import get, prefetch, put
 from keysift.core.threads import run_all
@@ -15,8 +15,8 @@ from keysift.data.text.word_ids import LOOK_AHEAD, WordIds, number_hashes
 from keysift.methods.contract import TrainingSet
 from keysift.methods.sift.phrases import PER_WORD, PhraseIds, phrase_keys
 
-# Words and stems are always kept: a label with few rows has little else. Past this many texts, a pair or a
-# triple must occur in two.
+# With more texts than this, a phrase of two or three words is used only if two texts contain it.
+# Words and stems are always used: a label with few rows has little else.
 FEW_TEXTS = 1000
 PAIR_DAMPING = 0.6  # of word pairs, in the topic recipe
 FULL_VALUE = 127  # gates run from 0 to 2; texts are scaled to unit length, so only ratios count
@@ -40,22 +40,16 @@ class Corpus:
     keys: Array  # (phrases,) commonest first, so that the solver's busiest weights share cache lines
     lengths: Array  # (phrases,) in words
     first_place: Array  # (phrases,) a word of the training texts at which the phrase ends
-    text_counts: Array  # (phrases,)
 
     @property
     def least_texts(self) -> Array:
-        """(phrases,) in how many texts each must occur."""
+        """(phrases,) how many texts must contain each for it to be used."""
         return np.where((self.lengths > 1) & (not self.is_small), 2, 1).astype(np.float32)
 
     @property
     def damping(self) -> Array:
         damped = (self.lengths == 2) & (self.recipe == "topic")
         return np.where(damped, PAIR_DAMPING, 1).astype(np.float32)
-
-    def parts(self, start: int, stop: int, entries: int) -> list[PhraseIds]:
-        """The texts from `start` to `stop`, in runs of about so many phrases."""
-        whole = self.texts.between(start, stop)
-        return [whole.between(*run) for run in cut(whole.text_entries, entries)]
 
     def bags(self, gates: Array | None = None) -> Bags:
         return bags_of(self.texts, len(self.keys), gates)
@@ -95,7 +89,7 @@ def _fill_bags(
         for entry in range(offsets[text], count):
             phrase = get(phrases, entry)
             value = np.int32(tallies[phrase, 1] / tallies[phrase, 0] * FULL_VALUE + 0.5)
-            put(values, entry, max(value, 1))  # a text whose gates are all shut must still teach
+            put(values, entry, max(value, 1))  # a text whose gates are all shut must still be learnt from
             tallies[phrase, 0] = tallies[phrase, 1] = 0
         offsets[text + 1] = count
 
@@ -151,9 +145,9 @@ def build_corpora(data: TrainingSet, recipes: list[str], order: Array) -> list[C
     def assemble(which: int) -> Corpus:
         columns = (words, pairs, thirds[which])
         sizes = [len(column.keys) - 1 for column in columns]
-        keys, places, counts = (
-            np.concatenate([column[field][1:] for column in columns]) for field in (1, 2, 3)
-        )
+        keys = np.concatenate([column.keys[1:] for column in columns])
+        places = np.concatenate([column.first_place[1:] for column in columns])
+        counts = np.concatenate([column.text_counts[1:] for column in columns])
         lengths = np.repeat(np.array([1, 2, STEM if recipes[which] == "topic" else 3], np.uint8), sizes)
         by_count = np.argsort(~np.minimum(counts, 0xFFFF).astype(np.uint16), kind="stable")
         new_ids = np.empty(len(keys), np.uint32)
@@ -168,7 +162,7 @@ def build_corpora(data: TrainingSet, recipes: list[str], order: Array) -> list[C
         if recipes[which] == "topic":
             stem_numbers = thirds[which].numbers[words.first_place[1:]]
             stems[by_column[0][1:]] = np.where(stem_numbers, by_column[2][stem_numbers], len(keys))
-        fields = (field[by_count] for field in (keys, lengths, places, counts))
+        fields = (field[by_count] for field in (keys, lengths, places))
         return Corpus(recipes[which], is_small, texts, stems, *fields)
 
     return run_all(assemble, range(len(recipes)), data.threads)

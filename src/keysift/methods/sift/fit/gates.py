@@ -1,10 +1,10 @@
-"""Attention learns from evidence that the weights have not seen, or else it would trust them blindly."""
+"""Fit attention on out-of-fold evidence. On texts that the weights have seen, it would overfit."""
 
 from itertools import chain, pairwise
 
 import numpy as np
 
-from keysift.core.arrays import Array, offsets_of
+from keysift.core.arrays import Array, cut, offsets_of
 from keysift.core.kernels.lanes import padded
 from keysift.core.threads import run_all
 from keysift.data.folds import FOLDS
@@ -13,7 +13,7 @@ from keysift.methods.contract import HeldOut
 from keysift.methods.sift.fit.attention import AttentionFit, Sample, fit_attention
 from keysift.methods.sift.fit.corpus import Corpus
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows
-from keysift.methods.sift.fit.search import Candidate
+from keysift.methods.sift.fit.search import SvmCandidate
 from keysift.methods.sift.scoring import CUES, HIDDEN, NETWORK_ROWS, STRENGTH
 from keysift.methods.sift.weights import Attention, Scorer, arrange
 
@@ -31,35 +31,29 @@ def saliences_of(corpus: Corpus, rows: FoldedRows, gates: Array) -> Array:
     for fold, (start, stop) in enumerate(pairwise(rows.starts[: FOLDS + 1])):
         texts, first = corpus.texts.between(start, stop), corpus.texts.text_sentences[start]
         lengths = np.diff(texts.sentence_entries)
-        attended[fold] = np.bincount(
-            texts.ids, np.repeat(gates[first : first + len(lengths)], lengths), len(corpus.keys)
-        )
+        entry_gates = np.repeat(gates[first : first + len(lengths)], lengths)
+        attended[fold] = np.bincount(texts.ids, entry_gates, len(corpus.keys))
         met[fold] = np.bincount(texts.ids, minlength=len(corpus.keys))
     attended, met = (np.maximum(counts.sum(0) - counts, 0) for counts in (attended, met))
-    saliences = np.log(
-        (attended * (met[WHOLE].sum() / attended[WHOLE].sum()) + SALIENCE_SMOOTHING)
-        / (met + SALIENCE_SMOOTHING)
-    )
+    attended *= met[WHOLE].sum() / attended[WHOLE].sum()
+    saliences = np.log((attended + SALIENCE_SMOOTHING) / (met + SALIENCE_SMOOTHING))
     return np.asarray(saliences * ((corpus.lengths == 1) & (np.abs(saliences) >= LEAST_SALIENCE)), np.float32)
 
 
-class Round:
+class AttentionRound:
     """Attention, fitted to a candidate whose folds are solved."""
 
-    def __init__(self, rows: FoldedRows, candidate: Candidate, saliences: Array | None = None) -> None:
+    def __init__(self, rows: FoldedRows, candidate: SvmCandidate, saliences: Array | None = None) -> None:
         self._rows, self._candidate, self._texts = rows, candidate, candidate.corpus.texts
         self.saliences = np.zeros((WHOLE + 1, 0), np.float32) if saliences is None else saliences
         self._longest, self._typical_strength = far_beyond(np.diff(self._texts.text_sentences)), 1.0
-        self._fitted = AttentionFit(
-            np.zeros((NETWORK_ROWS, HIDDEN), np.float32), 1.0, 0.5, np.zeros(rows.columns)
-        )
-        lengths, *rest = map(
-            np.concatenate, zip(*run_all(self._sample, range(FOLDS), rows.threads), strict=True)
-        )
+        even_gates = np.zeros((NETWORK_ROWS, HIDDEN), np.float32)
+        self._fitted = AttentionFit(even_gates, 1.0, 0.5, np.zeros(rows.columns))
+        by_fold = run_all(self._sample, range(FOLDS), rows.threads)
+        lengths, *rest = map(np.concatenate, zip(*by_fold, strict=True))
         sample = Sample(offsets_of(lengths), *rest)
-        self._typical_strength = (
-            float(np.sqrt(np.mean(sample.cues[:, STRENGTH] ** 2, dtype=np.float64))) + 1e-6
-        )
+        mean_square = np.mean(sample.cues[:, STRENGTH] ** 2, dtype=np.float64)
+        self._typical_strength = float(np.sqrt(mean_square)) + 1e-6
         self._fitted = fit_attention(sample, rows.targets.multilabel, rows.seed, rows.threads)
 
     def attention(self, biases: Array) -> Attention:
@@ -92,19 +86,22 @@ class Round:
         )
 
     def hold_out(self) -> tuple[HeldOut, Array, Array]:
-        """The logits, and every sentence's gate and pull, by the weights that did not see the text."""
+        """The logits, and every sentence's gate and importance, all out of fold."""
         rows = self._rows
 
         def score_fold(fold: int) -> list[tuple[Array, Array, Array]]:
             scorer, kept, parts = self.scorer(fold), rows.scored(fold), []
             room = kept.stop - kept.start
             entries = PART_ENTRIES // (1 + rows.columns // 64)  # a part's logits take room too
-            for part in self._candidate.corpus.parts(kept.start, rows.starts[fold + 1], entries):
-                scored = scorer(part)
-                parts.append((scored.logits[:room].astype(np.float32), scored.usual_gates, scored.pulls))
+            texts = self._texts.between(kept.start, rows.starts[fold + 1])
+            for run in cut(texts.text_entries, entries):
+                scored = scorer(texts.between(*run))
+                parts.append(
+                    (scored.logits[:room].astype(np.float32), scored.usual_gates, scored.importances)
+                )
                 room -= len(parts[-1][0])
             return parts
 
         parts = chain.from_iterable(run_all(score_fold, range(FOLDS), rows.threads))
-        logits, gates, pulls = map(np.concatenate, zip(*parts, strict=True))
-        return HeldOut(rows.order[np.r_[*map(rows.scored, range(FOLDS))]], logits), gates, pulls
+        logits, gates, importances = map(np.concatenate, zip(*parts, strict=True))
+        return HeldOut(rows.order[np.r_[*map(rows.scored, range(FOLDS))]], logits), gates, importances

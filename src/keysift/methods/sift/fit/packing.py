@@ -18,15 +18,15 @@ def pack(data: TrainingSet, trained: SiftFit) -> Section:
     layout = lay_out(keys)
     new_ids = np.zeros(len(corpus.keys), np.uint32)
     new_ids[kept] = layout.ids[among_keys]
-    checks, masses = np.full(layout.size, FREE, np.uint32), np.zeros(layout.size, np.float16)
-    checks[layout.ids], masses[new_ids[kept]] = keys & LOW_HALF, trained.masses[kept]
-    saliences = np.zeros(layout.size * bool(len(salient)), np.float16)
+    checks, squares = np.full(layout.size, FREE, np.uint32), np.zeros(layout.size, np.float16)
+    checks[layout.ids], squares[new_ids[kept]] = keys & LOW_HALF, trained.squares[kept]
+    saliences = np.zeros(layout.size if len(salient) else 0, np.float16)
     saliences[new_ids[salient]] = trained.saliences[salient]
     top = top_phrases(data, trained)
     arrays = {
         "pilots": layout.pilots,
         "checks": checks,
-        "masses": masses,
+        "masses": squares,
         "saliences": saliences,
         "offsets": columns.offsets,
         "phrases": new_ids[columns.phrases],
@@ -36,10 +36,7 @@ def pack(data: TrainingSet, trained: SiftFit) -> Section:
         "top_phrases": pack_strings([phrase for of_label in top for phrase, _ in of_label]),
         "top_weights": np.array([weight for of_label in top for _, weight in of_label], np.float32),
     }
-    values = {
-        "recipe": corpus.recipe,
-        "cost": trained.cost,
-        "rounds": trained.rounds,
-        "phrases": len(keys),
-    } | ({} if data.guesses is None else {"guess_weight": trained.guess_weight})
+    values = {"recipe": corpus.recipe, "cost": trained.cost, "rounds": trained.rounds, "phrases": len(keys)}
+    if data.guesses is not None:
+        values["guess_weight"] = trained.guess_weight
     return Section(values, arrays)

@@ -25,26 +25,26 @@ U = np.uint64
 TEXT_BITS, COUNT_BITS = U(30), U(32)  # a tally: the count, the phrase's length, the last text that held it
 
 
-class Counted(NamedTuple):
+class PhraseCounts(NamedTuple):
     keys: Array
     lengths: Array  # in words; see STEM
     text_counts: Array
 
-    def where(self, is_kept: Array) -> "Counted":
-        return Counted(*(column[is_kept] for column in self))
+    def where(self, is_kept: Array) -> "PhraseCounts":
+        return PhraseCounts(*(column[is_kept] for column in self))
 
-    def commonest(self, most: int) -> "Counted":
+    def commonest(self, most: int) -> "PhraseCounts":
         """At most so many. Of those with the same count, the hash decides."""
         if len(self.keys) <= most:
             return self
         ranks = self.text_counts.astype(U) << COUNT_BITS | self.keys >> COUNT_BITS
         return self.where(ranks > np.partition(ranks, -most - 1)[-most - 1])
 
-    def add(self, other: "Counted") -> "Counted":
-        every = Counted(*map(np.concatenate, zip(self, other, strict=True)))
+    def add(self, other: "PhraseCounts") -> "PhraseCounts":
+        every = PhraseCounts(*map(np.concatenate, zip(self, other, strict=True)))
         keys, firsts, places = np.unique(every.keys, return_index=True, return_inverse=True)
         counts = np.bincount(places, every.text_counts).clip(max=0xFFFFFFFF).astype(np.uint32)
-        return Counted(keys, every.lengths[firsts], counts).commonest(MOST_KEPT)
+        return PhraseCounts(keys, every.lengths[firsts], counts).commonest(MOST_KEPT)
 
 
 @kernel
@@ -72,18 +72,18 @@ def _restore(keys: Array, lengths: Array, counts: Array, table: Array) -> None:
         table[slot, TALLY] = U(counts[place]) << COUNT_BITS | U(lengths[place]) << TEXT_BITS
 
 
-def _contents(table: Array) -> Counted:
+def _contents(table: Array) -> PhraseCounts:
     keys, tallies = table[table[:, KEY] != 0].T
     lengths = (tallies >> TEXT_BITS).astype(np.uint8) & 3
-    return Counted(keys.copy(), lengths, (tallies >> COUNT_BITS).astype(np.uint32)).commonest(MOST_KEPT)
+    return PhraseCounts(keys.copy(), lengths, (tallies >> COUNT_BITS).astype(np.uint32)).commonest(MOST_KEPT)
 
 
-def count_phrases(recipes: Sequence[str], shards: Iterator[Shard]) -> Counted:
+def count_phrases(recipes: Sequence[str], shards: Iterator[Shard]) -> PhraseCounts:
     """In how many of these texts each phrase of the recipes is."""
     table, filled, texts = np.zeros((1, 2), U), 0, 1
     for shard in shards:
-        own = from_chunk(shard.texts)
-        for scanned in (scan(own.chunk(*run)) for run in own.runs()):
+        part = from_chunk(shard.texts)
+        for scanned in (scan(part.chunk(*run)) for run in part.runs()):
             coming = (2 + len(recipes)) * len(scanned.kinds)
             if filled + coming > FULLEST * len(table):
                 kept = _contents(table)

@@ -18,28 +18,28 @@ VECTOR_LENGTH = 0.55  # of a text's summed word vectors, against that of its phr
 KEYWORD_PUSH = 0.5  # on a usual text's decision, which runs from -1 to 1
 # With so many labelled rows a label, names and keywords count half, and so do the vectors.
 PRIOR_IN_ROWS, VECTORS_IN_ROWS = 100, 2000
-UNMET_MASS = 0.3  # of a usual word's
+UNSEEN_SQUARED_SCALE = 0.3  # of a usual word's
 
 
-def _cue_phrases(guide: MatchedHints) -> tuple[Array, Array, csr_array]:
-    """The keys and lengths of the phrases that stand for the cues, and (phrases, labels) their strengths.
+def _seed_phrases(hints: MatchedHints) -> tuple[Array, Array, csr_array]:
+    """The keys and lengths of the phrases that stand for the seeds, and (phrases, labels) their strengths.
 
-    A cue of several words stands as its pairs, which every recipe has.
+    A seed of several words stands as its pairs, which every recipe has.
     """
-    scanned = guide.anchors.scanned
-    keys, cues = phrase_keys(scanned, "topic"), owners(scanned.text_words)
-    lengths = np.minimum(np.diff(scanned.text_words), 2)[cues]
+    scanned = hints.given.scanned
+    keys, seeds = phrase_keys(scanned, "topic"), owners(scanned.text_words)
+    lengths = np.minimum(np.diff(scanned.text_words), 2)[seeds]
     keys = keys[np.arange(len(keys)), lengths - 1]
     kept = (keys != 0) & ((lengths > 1) | (scanned.kinds & KIND <= EMOJI))
-    parts = np.bincount(cues[kept], minlength=len(guide.anchors.cues))
-    return keys[kept], lengths[kept], guide.anchors.strengths[cues[kept]] / parts[cues[kept], None]
+    parts = np.bincount(seeds[kept], minlength=len(hints.given.seeds))
+    return keys[kept], lengths[kept], hints.given.strengths[seeds[kept]] / parts[seeds[kept], None]
 
 
-def with_guides_phrases(corpus: Corpus, guide: MatchedHints) -> Corpus:
+def with_hint_phrases(corpus: Corpus, hints: MatchedHints) -> Corpus:
     """Also with the keywords, and the words that have a vector, though no text holds them."""
-    keys, lengths, _ = _cue_phrases(guide)
-    if guide.words.source:
-        keys, lengths = np.append(keys, guide.words.keys), np.append(lengths, np.ones(len(guide.words.keys)))
+    keys, lengths, _ = _seed_phrases(hints)
+    if hints.words.source:
+        keys, lengths = np.append(keys, hints.words.keys), np.append(lengths, np.ones(len(hints.words.keys)))
     keys, firsts = np.unique(keys, return_index=True)
     is_new = ~np.isin(keys, corpus.keys)
     added, old = int(is_new.sum()), len(corpus.keys)
@@ -50,7 +50,6 @@ def with_guides_phrases(corpus: Corpus, guide: MatchedHints) -> Corpus:
         keys=np.append(corpus.keys, keys[is_new]),
         lengths=np.append(corpus.lengths, lengths[firsts[is_new]].astype(np.uint8)),
         first_place=np.pad(corpus.first_place, (0, added)),
-        text_counts=np.pad(corpus.text_counts, (0, added)),
     )
 
 
@@ -61,21 +60,21 @@ class Prior:
     """
 
     def __init__(
-        self, guide: MatchedHints, rows: FoldedRows, corpus: Corpus, bags: Bags, scales: Scales
+        self, hints: MatchedHints, rows: FoldedRows, corpus: Corpus, bags: Bags, scales: Scales
     ) -> None:
-        words, (keys, _, strengths) = guide.words, _cue_phrases(guide)
+        words, (keys, _, strengths) = hints.words, _seed_phrases(hints)
         self._size, self._rows = len(corpus.keys), rows
-        self._cues, self._strengths = places_of(keys, corpus.keys), strengths.tocsc()
-        self._words = places_of(words.keys if words.source else words.keys[:0], corpus.keys)
+        self._seeds, self._strengths = places_of(keys, corpus.keys), strengths.tocsc()
+        self._words = places_of(words.keys, corpus.keys) if words.source else np.empty(0, np.int64)
         squares = scales.squares[WHOLE]
-        # A word that training never met has a weight now, so it needs a mass too.
-        known = np.append(self._words, self._cues)
-        least = UNMET_MASS * np.median(np.append(squares[(corpus.lengths == 1) & (squares > 0)], 1))
+        # A word that training never met has a weight now, so it needs a scale too.
+        known = np.append(self._words, self._seeds)
+        least = UNSEEN_SQUARED_SCALE * np.median(np.append(squares[(corpus.lengths == 1) & (squares > 0)], 1))
         scales.squares[:, known] = np.where(scales.squares[:, known] > 0, scales.squares[:, known], least)
         length = np.sqrt(np.mean(self._table(bags).sign() @ squares))
         labelled = rows.is_labelled.sum() / rows.targets.count
         fade = PRIOR_IN_ROWS / (PRIOR_IN_ROWS + labelled)
-        self._cue_weight = KEYWORD_PUSH * length * fade
+        self._seed_weight = KEYWORD_PUSH * length * fade
         self._vectors = np.zeros((0, 0), np.float32)
         self._directions = np.zeros((rows.targets.count, 0), np.float32)
         if words.source:
@@ -84,16 +83,11 @@ class Prior:
             self._vectors *= np.float32(
                 VECTOR_LENGTH * length / max(spread, 1e-9) / np.sqrt(1 + labelled / VECTORS_IN_ROWS)
             )
-            directions = guide.anchors.directions(words)
+            directions = hints.given.directions(words)
             self._directions = fade * unit(directions - directions.mean(0)) * directions.any(1, keepdims=True)
 
     def _table(self, bags: Bags) -> csr_array:
-        used = slice(bags.offsets[-1])
-        cells = (
-            bags.values[used].astype(np.float32),
-            bags.phrases[used].astype(np.int32),
-            bags.offsets.copy(),
-        )
+        cells = bags.values.astype(np.float32), bags.phrases.astype(np.int32), bags.offsets.copy()
         return csr_array(cells, shape=(len(bags.offsets) - 1, self._size))
 
     def sums(self, bags: Bags) -> Array:
@@ -107,7 +101,7 @@ class Prior:
             signs[:] = -1, 1
         else:
             signs[column] = 1
-        weights = np.bincount(self._cues, self._cue_weight * (self._strengths @ signs), self._size)
+        weights = np.bincount(self._seeds, self._seed_weight * (self._strengths @ signs), self._size)
         return weights, signs @ self._directions / np.abs(signs).sum()
 
     def fold(self, directions: Array, weights: Array) -> None:

@@ -11,11 +11,11 @@ from keysift.data.row_roles import learnt_rows
 from keysift.methods.contract import TrainingSet
 
 WHOLE = FOLDS  # the "fold" that holds out nothing
-OWN_WEIGHT = 3  # of a label's own rows on its shortlist, where many others outweigh them
+POSITIVE_WEIGHT = 3  # of a label's own rows on its shortlist, where many others outweigh them
 HELD_OUT_CELLS = 30_000_000
 
 
-class Key(NamedTuple):
+class ProblemKey(NamedTuple):
     """Names one problem of the solver."""
 
     cost: float
@@ -23,10 +23,10 @@ class Key(NamedTuple):
     column: int
 
 
-class Sides(NamedTuple):
-    """Which side of each problem the rows are on."""
+class OneVsRest(NamedTuple):
+    """The positive, negative and held-out rows of every one-vs-rest problem."""
 
-    members: list[list[Array]]  # for each fold, each column's rows
+    members: list[dict[int, Array]]  # for each fold, each column's rows
     sit_out: Array  # (folds, rows)
     weights: Array  # (rows,)
 
@@ -35,24 +35,26 @@ class Sides(NamedTuple):
         by_fold = [targets.rows_by_label()] * (WHOLE + 1)
         sit_out = ~is_learnt | (weights == 0)
         if guesses is not None:
-            by_fold = [Targets.of_numbers(own.clip(0), targets.count).rows_by_label() for own in guesses]
+            by_fold = [Targets.of_numbers(row.clip(0), targets.count).rows_by_label() for row in guesses]
             sit_out |= guesses < 0
-        unused = int(targets.count == 2 and not targets.multilabel)  # one column serves two labels
-        return cls([by_label[unused:] for by_label in by_fold], sit_out, np.where(weights, weights, 1))
+        if targets.count == 2 and not targets.multilabel:  # one column serves both labels
+            by_fold = [by_label[1:] for by_label in by_fold]
+        members = [dict(enumerate(by_label)) for by_label in by_fold]
+        return cls(members, sit_out, np.where(weights, weights, 1))
 
-    def of_column(self, column: int, rows: Array) -> "Sides":
-        """Only this column, as column 0, on its shortlist: rising rows that include its own."""
-        own, weights = np.searchsorted(rows, self.members[WHOLE][column]), self.weights[rows]
-        weights[own] *= OWN_WEIGHT
-        return Sides([[own]] * (WHOLE + 1), self.sit_out.take(rows, 1), weights)
+    def of_column(self, column: int, rows: Array) -> "OneVsRest":
+        """Only this column, on its shortlist: sorted rows that include all its positives."""
+        positives, weights = np.searchsorted(rows, self.members[WHOLE][column]), self.weights[rows]
+        weights[positives] *= POSITIVE_WEIGHT
+        return OneVsRest([{column: positives}] * (WHOLE + 1), self.sit_out.take(rows, 1), weights)
 
-    def signs(self, key: Key) -> Array:
+    def signs(self, key: ProblemKey) -> Array:
         signs = np.full(len(self.weights), -1, np.float32)
         signs[self.members[key.fold][key.column]] = 1
         signs[self.sit_out[key.fold]] = 0
         return signs
 
-    def costs(self, key: Key) -> Array:
+    def costs(self, key: ProblemKey) -> Array:
         return key.cost * self.weights
 
 
@@ -68,7 +70,7 @@ class FoldedRows:
         self.starts = np.searchsorted(self.folds, np.arange(WHOLE + 2))
         guesses = None if data.guesses is None else data.guesses[:, self.order]
         self.is_learnt = learnt_rows(self.folds, data.roles[self.order])
-        self.sides = Sides.of(self.targets, self.is_learnt, self.weights, guesses)
+        self.sides = OneVsRest.of(self.targets, self.is_learnt, self.weights, guesses)
         self.columns = len(self.sides.members[0])
 
     def scored(self, fold: int) -> slice:

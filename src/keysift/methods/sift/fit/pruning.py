@@ -71,7 +71,6 @@ def prune(
     shares = (LEAST_PRUNED, MOST_PRUNED) if share is None else (float(share), float(share))
     energies, kept, kept_weights = (np.empty(len(weights), kind) for kind in ("f4", "u4", "f4"))
     room = np.zeros((BINS, 2)), energies, energies.view(np.uint32), kept, kept_weights
-    count = _prune(
-        weights, np.zeros(0, np.intp) if phrases is None else phrases, reach, budget, *shares, *room
-    )
+    ids = np.zeros(0, np.intp) if phrases is None else phrases
+    count = _prune(weights, ids, reach, budget, *shares, *room)
     return kept[:count].copy(), kept_weights[:count].copy()

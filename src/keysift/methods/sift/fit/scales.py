@@ -73,10 +73,9 @@ def count_rows(bags: Bags, rows: Array, presence: Array, counts: Array) -> Array
 
 def row_sets(targets: Targets) -> list[Array]:
     """The rows of each label. Multi-label: then those with none, which is an outcome too, and all."""
-    rest = (
-        [np.flatnonzero(np.diff(targets.offsets) == 0), np.arange(len(targets))] if targets.multilabel else []
-    )
-    return targets.rows_by_label() + rest
+    if not targets.multilabel:
+        return targets.rows_by_label()
+    return [*targets.rows_by_label(), np.flatnonzero(np.diff(targets.offsets) == 0), np.arange(len(targets))]
 
 
 def shared_scales(corpus: Corpus, bags: Bags, targets: Targets, presence: Array) -> Scales:
@@ -91,7 +90,7 @@ def scales_of(
     """From each of the `row_sets`: its size, the phrases that it holds, and their counts."""
     seen, surprise = (np.zeros((FOLDS + 1, len(corpus.keys)), np.float32) for _ in range(2))
     totals = sizes[-1] if multilabel else sizes.sum(0)
-    sizes = sizes[: len(sizes) - multilabel] + np.float32(0.5)
+    sizes = (sizes[:-1] if multilabel else sizes) + np.float32(0.5)
     for shares in sizes / sizes.sum(0):
         _absorb(*next(tallies), shares, seen, surprise)
     texts = next(tallies)[1][:, : FOLDS + 1].T.copy() if multilabel else seen

@@ -1,6 +1,6 @@
 """The phrases' weights, for every fold: solve, prune, and choose the recipe and the cost."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from operator import attrgetter
@@ -17,12 +17,12 @@ from keysift.methods.losses import fit_temperature
 from keysift.methods.sift.fit.cocoa import solve_shards
 from keysift.methods.sift.fit.corpus import Bags, Corpus
 from keysift.methods.sift.fit.prior import Prior
-from keysift.methods.sift.fit.problems import WHOLE, FoldedRows, Key
+from keysift.methods.sift.fit.problems import WHOLE, FoldedRows, ProblemKey
 from keysift.methods.sift.fit.pruning import prune, reach_of
 from keysift.methods.sift.fit.scales import Scales
-from keysift.methods.sift.fit.sharded import AT_ONCE, Sharded
+from keysift.methods.sift.fit.sharded import AT_ONCE, ShardedBags
 from keysift.methods.sift.fit.shortlists import LinearScores, excerpt, first_shortlists, with_rivals
-from keysift.methods.sift.fit.solver import STATE, Solved, SvmProblem, solve
+from keysift.methods.sift.fit.solver import STATE, BlockSolution, SvmProblem, solve
 from keysift.methods.sift.phrases import RECIPES
 from keysift.methods.sift.weights import Columns
 
@@ -37,8 +37,8 @@ SEARCHES = 2  # for the rows that a label could mistake
 SWEEPS_AT_ONCE, BLOCKS_A_SWEEP = 2, 16  # each block stores its duals for every row
 
 
-class Solution(NamedTuple):
-    """One problem's answer, with the zeros left out."""
+class PrunedSolution(NamedTuple):
+    """One problem's weights and duals, with the zeros left out."""
 
     phrases: Array
     weights: Array
@@ -48,46 +48,45 @@ class Solution(NamedTuple):
     held_out: Array  # the decisions on its fold's scored rows; none if it was solved on a shortlist
 
 
+Solutions = dict[ProblemKey, PrunedSolution]
+
+
 @dataclass(frozen=True)
-class Candidate:
-    """A recipe and a cost, as far as they are solved."""
+class SvmCandidate:
+    """A point of the grid search: a recipe and a cost, with the problems solved for them so far."""
 
     corpus: Corpus
     bags: Bags
     vectors: Array  # (rows, size) each text's summed word vectors; the size may be 0
     prior: Prior | None
     scales: Scales
-    solutions: dict[Key, Solution]
+    solutions: Solutions
     cost: float
-    sharded: Sharded | None = None  # every row, if the corpus is of a sample
+    sharded: ShardedBags | None = None  # every row, if the corpus is of a sample
     shortlists: list[Array] | None = None  # for each column, the only rows that it is solved on
 
     def of_fold(self, fold: int, columns: Iterable[int]) -> tuple[Columns, Array]:
         """A fold's weights and biases."""
-        solved = [self.solutions[Key(self.cost, fold, column)] for column in columns]
-        phrases, weights = (np.concatenate([solution[field] for solution in solved]) for field in (0, 1))
+        solved = [self.solutions[ProblemKey(self.cost, fold, column)] for column in columns]
+        phrases = np.concatenate([solution.phrases for solution in solved])
+        weights = np.concatenate([solution.weights for solution in solved])
         offsets = offsets_of([len(solution.phrases) for solution in solved])
         return Columns(offsets, phrases, weights), np.array([solution.bias for solution in solved])
 
-    def decider(self, fold: int, columns: Iterable[int]) -> LinearScores:
+    def linear_scores(self, fold: int, columns: Iterable[int]) -> LinearScores:
         return LinearScores.of(*self.of_fold(fold, columns), self.scales.squares[fold])
 
 
-class Answer(NamedTuple):
-    solved: Solved
-    phrases: Array | None = None  # the ids of its phrases, if they are only some
+def _keys(costs: Sequence[float], folds: Iterable[int], columns: Sequence[int]) -> list[ProblemKey]:
+    return [ProblemKey(cost, fold, column) for fold in folds for cost in costs for column in columns]
 
 
-def _keys(costs: Sequence[float], folds: Iterable[int], columns: Sequence[int]) -> list[Key]:
-    return [Key(cost, fold, column) for fold in folds for cost in costs for column in columns]
-
-
-def _runs(keys: list[Key], size: int) -> Iterator[list[Key]]:
+def _runs(keys: list[ProblemKey], size: int) -> Iterator[list[ProblemKey]]:
     return (keys[start : start + size] for start in range(0, len(keys), size))
 
 
-def _starting_duals(key: Key, earlier: Mapping[Key, Solution], rows: int) -> Array | None:
-    """A fold starts only from its own: the others' have seen the rows that it holds out."""
+def _starting_duals(key: ProblemKey, earlier: Solutions, rows: int) -> Array | None:
+    """For a warm start. A fold may use no other fold's duals, which have seen its held-out rows."""
     sources = [key._replace(fold=fold) for fold in range(FOLDS)] if key.fold == WHOLE else [key]
     if not all(source in earlier for source in sources):
         return None
@@ -98,27 +97,26 @@ def _starting_duals(key: Key, earlier: Mapping[Key, Solution], rows: int) -> Arr
 
 
 @dataclass(frozen=True)
-class Linear:
+class GridSearch:
     rows: FoldedRows
     costs: Sequence[float]  # tried in this order, for as long as each beats the last
     prune: float | None
 
-    def solve(self, candidate: Candidate, folds: Iterable[int], earlier: Mapping[Key, Solution]) -> None:
+    def solve(self, candidate: SvmCandidate, folds: Iterable[int], earlier: Solutions) -> None:
         """Fill in the candidate's solutions for these folds, starting from `earlier` ones where they fit."""
         self._solve([candidate], _keys([candidate.cost], folds, range(self.rows.columns)), earlier)
 
-    def shortlisted(self, candidates: Sequence[Candidate]) -> Sequence[Candidate]:
+    def shortlisted(self, candidates: Sequence[SvmCandidate]) -> Sequence[SvmCandidate]:
         """The same, with shortlists if there are many labels. The first candidate finds them for all."""
-        rows, scout = self.rows, candidates[0]
-        if rows.columns < SHORTLISTS_FROM or scout.prior or scout.sharded:
+        rows, first = self.rows, candidates[0]
+        if rows.columns < SHORTLISTS_FROM or first.prior or first.sharded:
             return candidates
-        shortlists = first_shortlists(rows.sides.members[WHOLE], len(rows.order), rows.seed)
+        shortlists = first_shortlists(rows.sides.members[WHOLE].values(), len(rows.order), rows.seed)
         for _ in range(SEARCHES):
-            scout = replace(scout, shortlists=shortlists, solutions={})
-            self.solve(scout, [WHOLE], {})
-            shortlists = with_rivals(
-                shortlists, scout.decider(WHOLE, range(rows.columns)), scout.bags, rows.threads
-            )
+            first = replace(first, shortlists=shortlists, solutions={})
+            self.solve(first, [WHOLE], {})
+            scores = first.linear_scores(WHOLE, range(rows.columns))
+            shortlists = with_rivals(shortlists, scores, first.bags, rows.threads)
         return [replace(candidate, shortlists=shortlists) for candidate in candidates]
 
     def _choosing_columns(self, held_out: Targets) -> list[int]:
@@ -128,7 +126,7 @@ class Linear:
             return list(range(self.rows.columns))
         return sorted(np.argsort(-self.rows.targets.sizes(), kind="stable")[::stride].tolist())
 
-    def choose(self, candidates: Sequence[Candidate]) -> tuple[Candidate, float]:
+    def choose(self, candidates: Sequence[SvmCandidate]) -> tuple[SvmCandidate, float]:
         """The candidate and cost with the least held-out loss, and that loss."""
         rows, costs = self.rows, self.costs
         is_small = candidates[0].corpus.texts.sentence_words[-1] * rows.columns <= ALL_FOLDS_UP_TO
@@ -136,22 +134,20 @@ class Linear:
         scored = np.r_[*map(rows.scored, folds)]
         targets, weights = rows.targets.take(scored), rows.held_out_weights[scored]
         columns = self._choosing_columns(targets)
-        is_part = len(columns) < rows.columns  # then each label is judged by itself
+        is_part = len(columns) < rows.columns  # then each label is scored by itself
         truth = targets.table()[:, columns] if is_part else targets.table()
 
-        def decisions_of(option: Candidate, fold: int) -> Array:
+        def decisions_of(option: SvmCandidate, fold: int) -> Array:
             if option.shortlists:
-                return option.decider(fold, columns)(option.bags, rows.scored(fold))
-            return np.array(
-                [option.solutions[key].held_out for key in _keys([option.cost], [fold], columns)]
-            ).T
+                return option.linear_scores(fold, columns)(option.bags, rows.scored(fold))
+            keys = _keys([option.cost], [fold], columns)
+            return np.array([option.solutions[key].held_out for key in keys]).T
 
-        def loss(option: Candidate) -> float:
+        def loss(option: SvmCandidate) -> float:
             decisions = np.ascontiguousarray(np.concatenate([decisions_of(option, fold) for fold in folds]))
             _, held_out_loss = fit_temperature(decisions, truth, weights, is_part or targets.multilabel)
-            return held_out_loss * (
-                1 + CLEAR_GAIN * (costs.index(option.cost) + RECIPES.index(option.corpus.recipe))
-            )
+            rank = costs.index(option.cost) + RECIPES.index(option.corpus.recipe)
+            return held_out_loss * (1 + CLEAR_GAIN * rank)
 
         self._solve(candidates, _keys(costs[:2], folds, columns), {})
         options = [replace(candidate, cost=cost) for candidate in candidates for cost in costs[:2]]
@@ -166,62 +162,42 @@ class Linear:
         solutions = {key: solved for key, solved in best.solutions.items() if key.cost == best.cost}
         return replace(best, solutions=solutions), least
 
-    def _problem(self, candidate: Candidate, key: Key, earlier: Mapping[Key, Solution]) -> SvmProblem:
-        sides = self.rows.sides
-        prior = candidate.prior.of_column(key.column) if candidate.prior else ()
-        duals = _starting_duals(key, earlier, len(sides.weights))
-        return SvmProblem(
-            sides.signs(key), sides.costs(key), candidate.scales.squares[key.fold], duals, *prior
-        )
-
-    def _on_shortlist(
-        self, candidate: Candidate, keys: list[Key], rows: Array, earlier: Mapping[Key, Solution]
-    ) -> Answer:
-        bags, phrases = excerpt(candidate.bags, rows, len(candidate.corpus.keys))
-        sides = self.rows.sides.of_column(keys[0].column, rows)
-        squares = {fold: candidate.scales.squares[fold].take(phrases) for fold in {key.fold for key in keys}}
-        problems = [
-            SvmProblem(
-                sides.signs(key._replace(column=0)),
-                sides.costs(key),
-                squares[key.fold],
-                _starting_duals(key, earlier, len(rows)),
-            )
-            for key in keys
-        ]
-        return Answer(solve(bags, candidate.vectors[rows], problems, self.rows.seed), phrases)
-
-    def _answers(
-        self, candidate: Candidate, keys: list[Key], earlier: Mapping[Key, Solution]
-    ) -> Iterable[Answer]:
-        if candidate.shortlists:
-            return [self._on_shortlist(candidate, keys, candidate.shortlists[keys[0].column], earlier)]
+    def _solve_keys(
+        self, candidate: SvmCandidate, keys: list[ProblemKey], earlier: Solutions
+    ) -> tuple[Iterable[BlockSolution], Array | None]:
+        """The solutions, in blocks of LANES. On a shortlist, also the phrase id of each of their weights."""
+        bags, vectors, prior, seed = candidate.bags, candidate.vectors, candidate.prior, self.rows.seed
         if candidate.sharded:
-            blocks, squares = list(_runs(keys, LANES)), candidate.scales.squares
-            return map(
-                Answer, solve_shards(candidate.sharded.bags, blocks, squares, candidate.bags, self.rows.seed)
-            )
-        problems = [self._problem(candidate, key, earlier) for key in keys]
-        solved = solve(candidate.bags, candidate.vectors, problems, self.rows.seed)
-        if candidate.prior:
-            candidate.prior.fold(solved.directions, solved.weights)
-        return [Answer(solved)]
+            blocks = list(_runs(keys, LANES))
+            return solve_shards(candidate.sharded.bags, blocks, candidate.scales.squares, bags, seed), None
 
-    def _solve(
-        self, candidates: Sequence[Candidate], keys: list[Key], earlier: Mapping[Key, Solution]
-    ) -> None:
-        def solve_some(job: tuple[Candidate, Array, list[Key]]) -> None:
+        sides, phrases = self.rows.sides, None
+        squares = {key.fold: candidate.scales.squares[key.fold] for key in keys}
+        if candidate.shortlists:  # the keys then share one column
+            rows = candidate.shortlists[keys[0].column]
+            bags, phrases = excerpt(bags, rows, len(candidate.corpus.keys))
+            sides, vectors = sides.of_column(keys[0].column, rows), vectors[rows]
+            squares = {fold: of_fold.take(phrases) for fold, of_fold in squares.items()}
+        problems = []
+        for key in keys:
+            duals = _starting_duals(key, earlier, len(sides.weights))
+            start = prior.of_column(key.column) if prior else ()
+            problems.append(SvmProblem(sides.signs(key), sides.costs(key), squares[key.fold], duals, *start))
+        solved = solve(bags, vectors, problems, seed)
+        if prior:
+            prior.fold(solved.directions, solved.weights)
+        return [solved], phrases
+
+    def _solve(self, candidates: Sequence[SvmCandidate], keys: list[ProblemKey], earlier: Solutions) -> None:
+        def solve_some(job: tuple[SvmCandidate, Array, list[ProblemKey]]) -> None:
             candidate, reach, some = job
-            lanes = (
-                (phrases, *lane)
-                for solved, phrases in self._answers(candidate, some, earlier)
-                for lane in zip(*solved, strict=True)
-            )
-            for key, (phrases, lane, bias, duals, decisions, _) in zip(some, lanes, strict=True):
-                kept = prune(lane, phrases, reach[key.fold], self.rows.columns, self.prune)
+            blocks, phrases = self._solve_keys(candidate, some, earlier)
+            lanes = (lane for block in blocks for lane in zip(*block, strict=True))
+            for key, (weights, bias, duals, decisions, _) in zip(some, lanes, strict=True):
+                kept = prune(weights, phrases, reach[key.fold], self.rows.columns, self.prune)
                 supports = np.flatnonzero(duals > 0).astype(np.uint32)
                 held_out = decisions[slice(0) if candidate.shortlists else self.rows.scored(key.fold)].copy()
-                candidate.solutions[key] = Solution(*kept, bias, supports, duals[supports], held_out)
+                candidate.solutions[key] = PrunedSolution(*kept, bias, supports, duals[supports], held_out)
 
         jobs, threads = [], self.rows.threads
         for candidate in candidates:
@@ -231,7 +207,7 @@ class Linear:
                 threads = min(thread_count(threads), SWEEPS_AT_ONCE)
             runs, column = _runs(missing, step), attrgetter("column")
             if candidate.shortlists:  # a label's folds and costs share its rows
-                runs = (list(own) for _, own in groupby(sorted(missing, key=column), column))
+                runs = (list(group) for _, group in groupby(sorted(missing, key=column), column))
             reach = reach_of(candidate.scales.texts)
             jobs += [(candidate, reach, run) for run in runs]
         run_all(solve_some, jobs, threads)

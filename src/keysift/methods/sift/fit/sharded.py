@@ -18,7 +18,7 @@ from keysift.data.shards import Shards
 from keysift.data.text.scanner import Scan, scan
 from keysift.methods.contract import Shard, TrainingSet
 from keysift.methods.sift.fit.corpus import FEW_TEXTS, STEM, Bags, Corpus, bags_of
-from keysift.methods.sift.fit.phrase_counts import Counted, count_phrases
+from keysift.methods.sift.fit.phrase_counts import PhraseCounts, count_phrases
 from keysift.methods.sift.fit.scales import Scales, count_rows, presence_of, row_sets, scales_of
 from keysift.methods.sift.phrases import FREE, LOW_HALF, PER_WORD, RECORD, PhraseIds, lay_out, look_up
 from keysift.methods.sift.weights import Scorer
@@ -29,7 +29,7 @@ LOGITS_AT_ONCE = 1 << 20
 ID = 1  # a record's field, after its check
 
 
-class Bagged(NamedTuple):
+class BaggedShard(NamedTuple):
     bags: Bags
     targets: Targets
     weights: Array
@@ -51,9 +51,9 @@ class PhraseIndex:
         return texts._replace(ids=self._records[:, ID][texts.ids]), places
 
 
-def _bagged(book: PhraseIndex, scorers: Sequence[Scorer], shard: Shard) -> Bagged:
+def _bagged(index: PhraseIndex, scorers: Sequence[Scorer], shard: Shard) -> BaggedShard:
     """With `scorers`, each sentence has the gate that the weights of its fold give it."""
-    texts, gates = book.read(scan(shard.texts))[0], None
+    texts, gates = index.read(scan(shard.texts))[0], None
     if scorers:
         step = LOGITS_AT_ONCE // shard.targets.count
         folds = pairwise(np.searchsorted(shard.folds, np.arange(FOLDS + 1)))
@@ -63,17 +63,19 @@ def _bagged(book: PhraseIndex, scorers: Sequence[Scorer], shard: Shard) -> Bagge
             for first in range(start, stop, step)
         )
         gates = np.concatenate([np.empty(0, np.float32), *parts])
-    return Bagged(bags_of(texts, book.size, gates), *shard[1:])
+    return BaggedShard(
+        bags_of(texts, index.size, gates), shard.targets, shard.weights, shard.folds, shard.roles
+    )
 
 
-def _sample_corpus(data: TrainingSet, book: PhraseIndex, counted: Counted, order: Array) -> Corpus:
+def _sample_corpus(data: TrainingSet, index: PhraseIndex, counted: PhraseCounts, order: Array) -> Corpus:
     """The phrases of all shards, as far as the sample shows them."""
-    size, ids, entries = book.size, [], []
+    size, ids, entries = index.size, [], []
     first_place, stems = np.zeros(size, np.int64), np.full(size, size, np.uint32)
     for scanned, first_word in zip(data.texts.scans(), data.texts.chunk_words, strict=False):
-        texts, places = book.read(scanned)
+        texts, places = index.read(scanned)
         first_place[texts.ids] = first_word + places // PER_WORD
-        if book.recipe == "topic":
+        if index.recipe == "topic":
             by_word = np.full((len(scanned.kinds), PER_WORD), size, np.uint32)
             by_word.flat[places] = texts.ids
             words, _, of_words = by_word[by_word[:, 0] < size].T
@@ -84,14 +86,11 @@ def _sample_corpus(data: TrainingSet, book: PhraseIndex, counted: Counted, order
     places, sentence_entries = take_rows(offsets_of(np.concatenate(entries)), sentences)
     sentence_words = offsets_of(np.diff(data.texts.sentence_words)[sentences])
     texts = PhraseIds(np.concatenate(ids)[places], sentence_entries, sentence_words, text_sentences)
-    text_counts = np.bincount(bags_of(texts, size).phrases, minlength=size).astype(np.uint32)
     is_small = len(order) <= FEW_TEXTS and counted.text_counts.max() <= FEW_TEXTS
-    return Corpus(
-        book.recipe, is_small, texts, stems, counted.keys, counted.lengths, first_place, text_counts
-    )
+    return Corpus(index.recipe, is_small, texts, stems, counted.keys, counted.lengths, first_place)
 
 
-def _sizes(sets: int, shards: Iterator[Bagged]) -> Array:
+def _sizes(sets: int, shards: Iterator[BaggedShard]) -> Array:
     sizes = np.zeros((sets, LANES))
     for shard in shards:
         presence = presence_of(learnt_rows(shard.folds, shard.roles), shard.weights)
@@ -99,38 +98,35 @@ def _sizes(sets: int, shards: Iterator[Bagged]) -> Array:
     return sizes
 
 
-def _counts(phrases: int, sets: range, shards: Iterator[Bagged]) -> Array:
+def _counts(phrases: int, sets: range, shards: Iterator[BaggedShard]) -> Array:
     counts = aligned_zeros((len(sets), phrases, LANES))
     for shard in shards:
-        presence, rows = (
-            presence_of(learnt_rows(shard.folds, shard.roles), shard.weights),
-            row_sets(shard.targets),
-        )
-        for own, which in zip(counts, sets, strict=True):
-            count_rows(shard.bags, rows[which], presence, own)
+        presence = presence_of(learnt_rows(shard.folds, shard.roles), shard.weights)
+        rows = row_sets(shard.targets)
+        for of_set, which in zip(counts, sets, strict=True):
+            count_rows(shard.bags, rows[which], presence, of_set)
     return counts
 
 
 @dataclass(frozen=True)
-class Sharded:
+class ShardedBags:
     """One recipe's bags."""
 
     texts: Shards[Shard]
-    book: PhraseIndex
-    bags: Shards[Bagged]
+    index: PhraseIndex
+    bags: Shards[BaggedShard]
 
-    def with_gates(self, scorers: Sequence[Scorer]) -> "Sharded":
-        return replace(self, bags=self.texts.map(partial(_bagged, self.book, scorers)))
+    def with_gates(self, scorers: Sequence[Scorer]) -> "ShardedBags":
+        return replace(self, bags=self.texts.map(partial(_bagged, self.index, scorers)))
 
     def scales(self, corpus: Corpus, targets: Targets) -> Scales:
         sizes = self.bags.fold(partial(_sizes, len(row_sets(targets))), operator.iadd).astype(np.float32)
 
         def tallies() -> Iterator[tuple[Array, Array]]:
-            sets, step = range(len(sizes)), max(AT_ONCE // (self.book.size * LANES * 4), 1)
+            sets, step = range(len(sizes)), max(AT_ONCE // (self.index.size * LANES * 4), 1)
             for first in sets[::step]:
-                for counts in self.bags.fold(
-                    partial(_counts, self.book.size, sets[first : first + step]), operator.iadd
-                ):
+                count = partial(_counts, self.index.size, sets[first : first + step])
+                for counts in self.bags.fold(count, operator.iadd):
                     yield np.flatnonzero(counts[:, FOLDS]).astype(np.uint32), counts
 
         return scales_of(corpus, sizes, tallies(), targets.multilabel)
@@ -138,16 +134,16 @@ class Sharded:
 
 def build_sharded(
     data: TrainingSet, recipes: list[str], order: Array
-) -> tuple[list[Corpus], dict[str, Sharded]]:
+) -> tuple[list[Corpus], dict[str, ShardedBags]]:
     """For each recipe the sample's corpus, with its texts in the given order, and the bags of all shards."""
     assert data.shards is not None
-    counted, corpora, sharded = data.shards.fold(partial(count_phrases, recipes), Counted.add), [], {}
+    counted, corpora, sharded = data.shards.fold(partial(count_phrases, recipes), PhraseCounts.add), [], {}
     if len(order) > FEW_TEXTS:
         counted = counted.where((counted.lengths <= 1) | (counted.text_counts > 1))
     for recipe in recipes:
-        own = counted.where(counted.lengths != (3 if recipe == "topic" else STEM)).commonest(MOST_PHRASES)
-        own = own.where(np.lexsort((own.keys, ~own.text_counts)))
-        book = PhraseIndex(recipe, own.keys)
-        sharded[recipe] = Sharded(data.shards, book, data.shards.map(partial(_bagged, book, ())))
-        corpora.append(_sample_corpus(data, book, own, order))
+        kept = counted.where(counted.lengths != (3 if recipe == "topic" else STEM)).commonest(MOST_PHRASES)
+        kept = kept.where(np.lexsort((kept.keys, ~kept.text_counts)))
+        index = PhraseIndex(recipe, kept.keys)
+        sharded[recipe] = ShardedBags(data.shards, index, data.shards.map(partial(_bagged, index, ())))
+        corpora.append(_sample_corpus(data, index, kept, order))
     return corpora, sharded

@@ -4,6 +4,7 @@ A row that is safely on the wrong side of a label adds nothing to its weights, s
 rows, and not with the rows times the labels.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -33,8 +34,8 @@ def _copy_rows(
     rows: Array,
     new_ids: Array,  # (phrases,) zeros on the way in; then one more than the new id
     met: Array,
-    own_phrases: Array,
-    own_values: Array,
+    new_phrases: Array,
+    new_values: Array,
 ) -> int:
     count = distinct = 0
     for turn in range(len(rows)):
@@ -49,8 +50,8 @@ def _copy_rows(
             distinct += known == 0
             known += distinct * (known == 0)
             put(new_ids, phrase, known)
-            put(own_phrases, count, known - 1)
-            put(own_values, count, get(values, entry))
+            put(new_phrases, count, known - 1)
+            put(new_values, count, get(values, entry))
             count += 1
     return distinct
 
@@ -58,10 +59,10 @@ def _copy_rows(
 def excerpt(bags: Bags, rows: Array, phrases: int) -> tuple[Bags, Array]:
     """Some rows with their phrases numbered anew, and the old id of each."""
     offsets = offsets_of(bags.offsets[rows + 1] - bags.offsets[rows])
-    own = Bags(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.uint8))
+    new = Bags(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.uint8))
     met = np.empty(min(offsets[-1], phrases) + 1, np.uint32)
-    distinct = _copy_rows(*bags, rows, np.zeros(phrases, np.uint32), met, *own[1:])
-    return own, met[:distinct].astype(np.intp)
+    distinct = _copy_rows(*bags, rows, np.zeros(phrases, np.uint32), met, new.phrases, new.values)
+    return new, met[:distinct].astype(np.intp)
 
 
 @kernel
@@ -78,7 +79,7 @@ def _decide(
 ) -> None:
     width = decisions.shape[1]
     for row in range(len(decisions)):
-        own, length = decisions[row], np.float32(1e-9)
+        out, length = decisions[row], np.float32(1e-9)
         for entry in range(offsets[row], offsets[row + 1]):
             length += get(squares, get(phrases, entry)) * np.float32(get(values, entry)) ** 2
         unit = np.float32(1) / np.sqrt(length)
@@ -86,11 +87,11 @@ def _decide(
             phrase, strength = np.int64(get(phrases, entry)), np.float32(get(values, entry)) * unit
             if phrase < len(dense):
                 for block in range(0, width, LANES):
-                    store(own, block, load(own, block) + load(dense, phrase * width + block) * strength)
+                    store(out, block, load(out, block) + load(dense, phrase * width + block) * strength)
             else:
                 for pair in range(starts[phrase], starts[phrase + 1]):
                     column = get(columns, pair)
-                    put(own, column, get(own, column) + get(weights, pair) * strength)
+                    put(out, column, get(out, column) + get(weights, pair) * strength)
 
 
 class LinearScores(NamedTuple):
@@ -117,29 +118,30 @@ class LinearScores(NamedTuple):
         """(rows, columns)"""
         offsets = bags.offsets[rows.start : rows.stop + 1]
         decisions = np.zeros((len(offsets) - 1, self.dense.shape[1]), np.float32)
-        _decide(offsets, *bags[1:], *self[:-1], decisions)
+        pairs = self.starts, self.columns, self.weights
+        _decide(offsets, bags.phrases, bags.values, self.dense, *pairs, self.squares, decisions)
         return np.asarray(decisions[:, : len(self.biases)] + self.biases)
 
 
-def first_shortlists(members: list[Array], rows: int, seed: int) -> list[Array]:
+def first_shortlists(members: Iterable[Array], rows: int, seed: int) -> list[Array]:
     chance = np.random.default_rng(seed)
-    return [np.union1d(own, chance.choice(rows, min(RANDOM_ROWS, rows), replace=False)) for own in members]
+    return [np.union1d(some, chance.choice(rows, min(RANDOM_ROWS, rows), replace=False)) for some in members]
 
 
 def with_rivals(
-    shortlists: list[Array], decider: LinearScores, bags: Bags, threads: int | None
+    shortlists: list[Array], linear_scores: LinearScores, bags: Bags, threads: int | None
 ) -> list[Array]:
-    """Each row joins the labels that claim it most, unless it is safely outside them."""
+    """Hard-negative mining: add each row to the labels that score it highest, unless beyond the margin."""
     rows, columns = len(bags.offsets) - 1, len(shortlists)
     rivals, step = min(max(RIVALS, LEAST_FOUND * columns // rows), columns - 1), CELLS_AT_ONCE // columns + 1
 
     def search(start: int) -> Array:
-        decisions = decider(bags, slice(start, start + step))
+        decisions = linear_scores(bags, slice(start, start + step))
         least = np.partition(decisions, -rivals - 1, axis=1)[:, -rivals - 1, None]
         row, column = np.divmod(np.flatnonzero(decisions > np.maximum(least, -1)), columns)
         return np.asarray(column * rows + row + start)
 
-    listed = [column * rows + own for column, own in enumerate(shortlists)]
+    listed = [column * rows + shortlist for column, shortlist in enumerate(shortlists)]
     cells = np.sort(np.concatenate(listed + run_all(search, range(0, rows, step), threads)))
     cells = cells[np.append(True, cells[1:] != cells[:-1])]
     return np.split(cells % rows, np.searchsorted(cells, np.arange(1, columns) * rows))

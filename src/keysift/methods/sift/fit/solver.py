@@ -1,4 +1,4 @@
-"""One label against the rest, with squared hinge loss, by dual coordinate descent.
+"""A one-vs-rest linear SVM with squared hinge loss, solved by dual coordinate descent.
 
 The kernel solves eight such problems in one pass over the data, one in each lane. They may differ in label,
 held-out fold, cost and scales, so the folds of a two-label task cost little more than one solve.
@@ -30,11 +30,11 @@ class SvmProblem(NamedTuple):
     costs: Array  # (rows,)
     squares: Array  # (phrases,) squared scales
     duals: Array | None = None  # (rows,) to start from
-    prior: Array | None = None  # (phrases,) the weights are pulled toward these, and not toward 0
+    prior: Array | None = None  # (phrases,) the weights are regularised toward these, and not toward 0
     direction: Array | None = None  # (size,) the same for the weights of the texts' vectors
 
 
-class Solved(NamedTuple):
+class BlockSolution(NamedTuple):
     weights: Array  # (problems, phrases), scales included
     biases: Array  # (problems,)
     duals: Array  # (problems, rows)
@@ -108,13 +108,12 @@ class RowState:
             fields[:, SIGN + lane], fields[:, SOFTNESS + lane] = problem.signs, 0.5 / problem.costs
             if problem.duals is not None:
                 fields[:, DUAL + lane] = problem.duals * (problem.signs != 0)
-        self.duals, self.decisions = (
-            fields[:, first : first + len(problems)].T for first in (DUAL, DECISION)
-        )
+        self.duals = fields[:, DUAL : DUAL + len(problems)].T
+        self.decisions = fields[:, DECISION : DECISION + len(problems)].T
         self.safe = np.zeros(len(fields), np.bool_)
 
     def due(self, passes_left: int) -> Array:
-        """Texts that are safely right sit out, but are looked at again every third pass and in the last."""
+        """Shrinking: rows well beyond the margin are visited only in every third pass, and in the last."""
         return np.flatnonzero(~self.safe) if passes_left % 3 else np.arange(len(self.safe))
 
 
@@ -124,13 +123,13 @@ class Block:
     def __init__(self, squares: Sequence[Array], size: int = 0) -> None:
         used, state = len(squares), aligned_zeros((len(squares[0]), STATE))
         for start in range(0, len(state), TILE):
-            tile = [own[start : start + TILE] for own in squares]
+            tile = [of_lane[start : start + TILE] for of_lane in squares]
             state[start : start + TILE, LANES : LANES + used] = np.array(tile).T
         self._state, self._directions, self._biases = state, aligned_zeros((size, LANES)), np.zeros(LANES, F)
         self.weights, self.directions = state[:, :used].T, self._directions[:, :used].T
         self.biases = self._biases[:used]
 
-    def go_through(
+    def run_pass(
         self, bags: Bags, vectors: Array | None, rows: RowState, order: Array, replay: bool = False
     ) -> None:
         vectors = np.zeros((len(rows.safe), 0), F) if vectors is None else vectors
@@ -138,11 +137,11 @@ class Block:
             *bags, vectors, order, self._directions, self._state, rows.fields, self._biases, rows.safe, replay
         )
 
-    def solved(self, rows: RowState) -> Solved:
-        return Solved(self.weights, self.biases, rows.duals, rows.decisions, self.directions)
+    def solved(self, rows: RowState) -> BlockSolution:
+        return BlockSolution(self.weights, self.biases, rows.duals, rows.decisions, self.directions)
 
 
-def solve(bags: Bags, vectors: Array, problems: Sequence[SvmProblem], seed: int) -> Solved:
+def solve(bags: Bags, vectors: Array, problems: Sequence[SvmProblem], seed: int) -> BlockSolution:
     """Solve up to LANES problems, on texts scaled to unit length."""
     block, rows = Block([problem.squares for problem in problems], vectors.shape[1]), RowState(problems)
     for lane, problem in enumerate(problems):
@@ -150,8 +149,8 @@ def solve(bags: Bags, vectors: Array, problems: Sequence[SvmProblem], seed: int)
             block.weights[lane], block.directions[lane] = problem.prior, problem.direction
     is_warm = all(problem.duals is not None for problem in problems)
     if is_warm:
-        block.go_through(bags, vectors, rows, np.flatnonzero(rows.duals.any(0)), replay=True)
+        block.run_pass(bags, vectors, rows, np.flatnonzero(rows.duals.any(0)), replay=True)
     shuffler = np.random.default_rng(seed)
     for passes_left in reversed(range(WARM_PASSES if is_warm else COLD_PASSES)):
-        block.go_through(bags, vectors, rows, shuffler.permutation(rows.due(passes_left)))
+        block.run_pass(bags, vectors, rows, shuffler.permutation(rows.due(passes_left)))
     return block.solved(rows)

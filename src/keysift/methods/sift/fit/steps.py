@@ -11,12 +11,12 @@ from keysift.core.threads import run_all
 from keysift.data.folds import FOLDS
 from keysift.methods.contract import HeldOut, TrainingSet
 from keysift.methods.sift.fit.corpus import Bags, Corpus, build_corpora
-from keysift.methods.sift.fit.gates import Round, saliences_of
-from keysift.methods.sift.fit.prior import Prior, with_guides_phrases
+from keysift.methods.sift.fit.gates import AttentionRound, saliences_of
+from keysift.methods.sift.fit.prior import Prior, with_hint_phrases
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows
 from keysift.methods.sift.fit.scales import presence_of, shared_scales
-from keysift.methods.sift.fit.search import Candidate, Linear
-from keysift.methods.sift.fit.sharded import Sharded, build_sharded
+from keysift.methods.sift.fit.search import GridSearch, SvmCandidate
+from keysift.methods.sift.fit.sharded import ShardedBags, build_sharded
 from keysift.methods.sift.phrases import RECIPES
 from keysift.methods.sift.weights import Attention, Columns
 
@@ -33,21 +33,21 @@ class SiftFit(NamedTuple):
     corpus: Corpus
     order: Array  # the row of each of the corpus's texts
     columns: Columns
-    masses: Array  # (phrases,)
+    squares: Array  # (phrases,) squared scales
     saliences: Array  # (phrases,) or empty
     attention: Attention
     cost: float
     rounds: int
     guess_weight: float
     held_out: HeldOut
-    pulls: Array  # (sentences,) out of fold too, and in the order of the training set
+    importances: Array  # (sentences,) out of fold too, and in the order of the training set
 
 
 def _vectors(prior: Prior | None, bags: Bags) -> Array:
     return prior.sums(bags) if prior else np.zeros((len(bags.offsets) - 1, 0), np.float32)
 
 
-def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Linear, Candidate]:
+def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch, SvmCandidate]:
     """The weight of guessed labels, the recipe and the cost with the least loss on held-out labelled rows."""
     costs: Sequence[float] = [settings["cost"]] if "cost" in settings else COSTS
     recipes = [settings["recipe"]] if "recipe" in settings else list(RECIPES)
@@ -58,75 +58,73 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[Linear, Can
         costs, recipes, guess_weights = costs[:1], recipes[:1], guess_weights[:1]
     data.progress("Counting phrases", 0, STEPS)
     choices = [FoldedRows(data, weight) for weight in guess_weights]
-    sharded: dict[str, Sharded] = {}
+    sharded: dict[str, ShardedBags] = {}
     if data.shards is None:
         corpora = build_corpora(data, recipes, choices[0].order)
     else:
         corpora, sharded = build_sharded(data, recipes, choices[0].order)
-    if data.guide:
-        corpora = [with_guides_phrases(corpus, data.guide) for corpus in corpora]
+    if data.hints:
+        corpora = [with_hint_phrases(corpus, data.hints) for corpus in corpora]
     data.progress("Choosing a recipe", 1, STEPS)
 
-    def best_with(rows: FoldedRows) -> tuple[float, Linear, Candidate]:
-        linear, presence = (
-            Linear(rows, costs, settings.get("prune")),
-            presence_of(rows.is_learnt, rows.weights),
-        )
+    def best_with(rows: FoldedRows) -> tuple[float, GridSearch, SvmCandidate]:
+        search = GridSearch(rows, costs, settings.get("prune"))
+        presence = presence_of(rows.is_learnt, rows.weights)
 
-        def start(corpus: Corpus) -> Candidate:
-            bags, own = corpus.bags(), sharded.get(corpus.recipe)
-            scales = (
-                own.scales(corpus, rows.targets)
-                if own
-                else shared_scales(corpus, bags, rows.targets, presence)
-            )
-            prior = Prior(data.guide, rows, corpus, bags, scales) if data.guide else None
-            return Candidate(corpus, bags, _vectors(prior, bags), prior, scales, {}, costs[0], own)
+        def start(corpus: Corpus) -> SvmCandidate:
+            bags, shards = corpus.bags(), sharded.get(corpus.recipe)
+            if shards:
+                scales = shards.scales(corpus, rows.targets)
+            else:
+                scales = shared_scales(corpus, bags, rows.targets, presence)
+            prior = Prior(data.hints, rows, corpus, bags, scales) if data.hints else None
+            return SvmCandidate(corpus, bags, _vectors(prior, bags), prior, scales, {}, costs[0], shards)
 
-        chosen, loss = linear.choose(linear.shortlisted(run_all(start, corpora, data.threads)))
-        return loss * (1 + CLEAR_HARM * (rows.guess_weight != GUESS_WEIGHTS[0])), linear, chosen
+        chosen, loss = search.choose(search.shortlisted(run_all(start, corpora, data.threads)))
+        if rows.guess_weight != GUESS_WEIGHTS[0]:
+            loss *= 1 + CLEAR_HARM
+        return loss, search, chosen
 
     if not data.targets.take(np.flatnonzero(data.is_labelled)).sizes().all():
-        choices = choices[:1]  # the labelled rows cannot speak for a label that only guesses teach
-    return min(map(best_with, choices), key=lambda option: option[0])[1:]
+        choices = choices[:1]  # the labelled rows cannot speak for a label that only pseudo-labels have
+    _, search, chosen = min(map(best_with, choices), key=lambda option: option[0])
+    return search, chosen
 
 
 def train(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
-    linear, chosen = _choose(data, settings)
-    rows = linear.rows
-    linear.solve(chosen, range(FOLDS), {})
+    search, chosen = _choose(data, settings)
+    rows = search.rows
+    search.solve(chosen, range(FOLDS), {})
     data.progress("Learning attention", 2, STEPS)
-    last_round = Round(rows, chosen)
-    held_out, gates, pulls = last_round.hold_out()
+    last_round = AttentionRound(rows, chosen)
+    held_out, gates, importances = last_round.hold_out()
     spread = gates.std() / max(gates.mean(), 1e-9)
     rounds = settings.get("rounds", 2 if spread > EVEN_GATES else 1)
     data.progress("Weighing phrases", 3, STEPS)
     if rounds == 2:
         earlier = chosen.solutions
         if chosen.sharded:
-            chosen = replace(
-                chosen, sharded=chosen.sharded.with_gates(list(map(last_round.scorer, range(FOLDS))))
-            )
+            gated = chosen.sharded.with_gates([last_round.scorer(fold) for fold in range(FOLDS)])
+            chosen = replace(chosen, sharded=gated)
         del last_round
         bags = chosen.corpus.bags(gates)
         chosen = replace(chosen, bags=bags, vectors=_vectors(chosen.prior, bags), solutions={})
-        if chosen.cost < linear.costs[0]:  # with the noise turned down, a higher cost may pay again
-            chosen, _ = linear.choose([chosen])
+        if chosen.cost < search.costs[0]:  # with the noise turned down, a higher cost may pay again
+            chosen, _ = search.choose([chosen])
             earlier = chosen.solutions
-        linear.solve(chosen, range(WHOLE + 1), dict(earlier))
+        search.solve(chosen, range(WHOLE + 1), dict(earlier))
         data.progress("Learning attention again", 4, STEPS)
-        last_round = Round(
-            rows, chosen, saliences_of(chosen.corpus, rows, gates) if spread > NOISY_GATES else None
-        )
-        held_out, _, pulls = last_round.hold_out()
+        saliences = saliences_of(chosen.corpus, rows, gates) if spread > NOISY_GATES else None
+        last_round = AttentionRound(rows, chosen, saliences)
+        held_out, _, importances = last_round.hold_out()
     else:
-        linear.solve(chosen, [WHOLE], chosen.solutions)
+        search.solve(chosen, [WHOLE], chosen.solutions)
     data.progress("Packing the model", 5, STEPS)
     columns, biases = chosen.of_fold(WHOLE, range(rows.columns))
-    masses, saliences = chosen.scales.squares[WHOLE], last_round.saliences[WHOLE]
+    squares, saliences = chosen.scales.squares[WHOLE], last_round.saliences[WHOLE]
     attention = last_round.attention(biases)
-    pulls[take_rows(data.texts.text_sentences, rows.order)[0]] = pulls.copy()
+    importances[take_rows(data.texts.text_sentences, rows.order)[0]] = importances.copy()
     settled = chosen.cost, rounds, rows.guess_weight
     return SiftFit(
-        chosen.corpus, rows.order, columns, masses, saliences, attention, *settled, held_out, pulls
+        chosen.corpus, rows.order, columns, squares, saliences, attention, *settled, held_out, importances
     )

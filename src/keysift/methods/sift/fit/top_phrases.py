@@ -7,6 +7,7 @@ from keysift.data.text.character_kinds import EMOJI, KIND
 from keysift.data.text.vocabulary import FILLER
 from keysift.data.text.word_ids import are_widespread
 from keysift.methods.contract import TrainingSet
+from keysift.methods.sift.fit.corpus import STEM
 from keysift.methods.sift.fit.steps import SiftFit
 
 MOST_FOR_A_LABEL, LEAST_FOR_A_LABEL, MOST_IN_ALL = 1000, 20, 10_000
@@ -16,15 +17,12 @@ WORDS_A_STEM = 4  # enough, on average, to fill the list
 def _readable(data: TrainingSet, trained: SiftFit) -> Array:
     """Which phrases are no stems, may be shown, and begin and end on a word that means something."""
     corpus = trained.corpus
-    kinds = data.texts.kinds
     texts, copies = corpus.texts, data.copies[trained.order]
-    readable: Array = (corpus.lengths > 0) & are_widespread(
-        texts.ids, texts.text_entries, copies, len(corpus.keys)
-    )
+    readable = are_widespread(texts.ids, texts.text_entries, copies, len(corpus.keys))
+    readable &= corpus.lengths != STEM
     for edge in (corpus.first_place, corpus.first_place + 1 - np.maximum(corpus.lengths, 1)):
-        readable &= (kinds[edge] & KIND <= EMOJI) & (
-            data.vocabulary.flags[data.words.numbers[edge]] & FILLER == 0
-        )
+        readable &= data.texts.kinds[edge] & KIND <= EMOJI
+        readable &= data.vocabulary.flags[data.words.numbers[edge]] & FILLER == 0
     return readable
 
 
@@ -37,14 +35,14 @@ def top_phrases(data: TrainingSet, trained: SiftFit) -> list[list[tuple[str, flo
     chosen, weights_of = [], []
     for label in range(labels):
         column = min(label, len(offsets) - 2)
-        own = slice(offsets[column], offsets[column + 1])
-        of_label[phrases[own]] = -weights[own] if label == 0 and len(offsets) - 1 < labels else weights[own]
-        candidates = phrases[own][readable[phrases[own]]]
+        entries = slice(offsets[column], offsets[column + 1])
+        sign = -1 if label == 0 and len(offsets) - 1 < labels else 1  # two labels share one column
+        of_label[phrases[entries]] = sign * weights[entries]
+        candidates = phrases[entries][readable[phrases[entries]]]
         strengths = of_label[candidates] + of_label[corpus.stems[candidates]]
-        of_label[phrases[own]] = 0
-        best = np.argsort(-strengths, kind="stable")[
-            : min(WORDS_A_STEM * most, np.count_nonzero(strengths > 0))
-        ]
+        of_label[phrases[entries]] = 0
+        count = min(WORDS_A_STEM * most, np.count_nonzero(strengths > 0))
+        best = np.argsort(-strengths, kind="stable")[:count]
         stems = corpus.stems[candidates[best]]
         _, firsts = np.unique(np.where(stems < len(corpus.keys), stems, candidates[best]), return_index=True)
         best = best[np.sort(firsts)[:most]]
