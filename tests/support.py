@@ -6,6 +6,7 @@ import os
 import random
 import subprocess
 import sys
+import warnings
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -117,3 +118,30 @@ PIECES = [
 ]
 any_text = st.lists(st.sampled_from(PIECES) | st.characters(exclude_categories=()), max_size=40).map("".join)
 HOSTILE = """</script><img src=x onerror=alert(1)> "'&amp; <!-- {{ 7 * 7 }} <b>"""
+
+
+def messy_reviews():
+    """(texts, labels, weights), with a mistyped label, a rare one, and rows that cannot teach."""
+    texts, labels = sample_reviews()
+    extra = [
+        ("Charged twice.", f" {labels[0].upper()}", 1.0),
+        ("A zebra ate it.", "zoo", 2.0),
+        ("", labels[0], 1.0),
+        ("4111 1111 1111 1111", labels[0], 1.0),
+        ("No label.", None, 1.0),
+        ("No weight.", labels[0], 0.0),
+    ]
+    rows = [*zip(texts, labels, [1.0] * len(texts), strict=True), *extra]
+    return map(list, zip(*rows, strict=True))
+
+
+def warnings_and_facts(train, *arguments, **options):
+    """What must not depend on whether training was in memory, on disk or on Spark."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        info = train(*arguments, **options).info()
+    said = [str(one.message) for one in caught if one.category.__name__ == "KeysiftWarning"]
+    counts = {
+        name: value for name, value in info.items() if name.startswith("rows") and name != "rows_sampled"
+    }
+    return said, counts, [info[name] for name in ("labels", "label_counts", "data_hash", "split", "options")]

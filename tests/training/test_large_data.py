@@ -10,13 +10,21 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import FILLER, any_text, file_bytes, sample_reviews, topic_texts
+from support import (
+    FILLER,
+    any_text,
+    file_bytes,
+    messy_reviews,
+    sample_reviews,
+    topic_texts,
+    warnings_and_facts,
+)
 
 import keysift
 from keysift.data.text import spool
 from keysift.methods.sift.fit import phrase_counts as frequent
 from keysift.methods.sift.fit import sharded
-from keysift.training import out_of_core as scale
+from keysift.training import out_of_core
 
 
 @pytest.fixture
@@ -33,7 +41,7 @@ def on_shards(monkeypatch):
                 ("SHARD_BYTES", size // 5),
                 ("SAMPLE_BYTES", size // 3),
             ):
-                patch.setattr(scale, name, value)
+                patch.setattr(out_of_core, name, value)
             return keysift.train(iter(texts) if is_stream else texts, *arguments, **options)
 
     return train
@@ -56,6 +64,29 @@ def test_it_is_as_accurate_as_in_memory(on_shards, labels, multilabel):
     assert {word for word, _ in model.keywords(3)[1]} == {"a1x", "b1x", "c1x"}
     found = model.explain(test[0][0], sentences="all")
     assert found.base + sum(span.weight for span in found.sentences) == pytest.approx(found.score, abs=1e-4)
+
+
+@pytest.mark.parametrize("options", [{}, {"picked": [1, 2], "corrections": {3: "zoo", 4: None}}])
+def test_it_gives_the_warnings_and_facts_of_training_in_memory(on_shards, options):
+    texts, labels, weights = messy_reviews()
+    on_disk, in_memory = (
+        warnings_and_facts(train, texts, labels, sample_weight=weights, **options)
+        for train in (on_shards, keysift.train)
+    )
+    assert on_disk == in_memory
+    said, counts, _ = in_memory
+    assert ["merged" in said[0], "Too few rows" in said[1], len(said)] == [True, True, 2]
+    assert (counts["rows_without_text"], counts["rows_without_label"]) == (2, 1)
+
+
+def test_the_hash_goes_by_the_rows_and_not_by_their_order():
+    def data_hash(texts, labels):
+        return keysift.train(texts, labels).info()["data_hash"]
+
+    texts, labels = map(list, topic_texts(2, 8))
+    assert data_hash(texts[::-1], labels[::-1]) == data_hash(texts, labels)
+    assert data_hash(texts, [1 - label for label in labels]) != data_hash(texts, labels)
+    assert data_hash([f"{texts[0]}!", *texts[1:]], labels) != data_hash(texts, labels)
 
 
 def test_it_learns_from_the_rows_outside_the_sample(on_shards):

@@ -11,6 +11,7 @@ import numpy as np
 
 from keysift.core.arrays import Array, cut, offsets_of
 from keysift.core.names import label_key
+from keysift.core.progress import Progress
 from keysift.data.labels import RowLabels
 from keysift.data.shards import OnDisk, Shards
 from keysift.data.text.containers import as_texts, from_chunk
@@ -86,14 +87,12 @@ def _draw(counts: RowCounts, usual_chance: float, seed: int, shards: Iterator[Ro
     return draws
 
 
-def sample_examples(
-    shards: Shards[RowShard], options: Options, threads: int, most_share: float = 1, least_rows: int = 0
-) -> Examples:
-    """The sample has at most SAMPLE_BYTES, and at most `most_share` of the rows once it has `least_rows`."""
+def sample_examples(shards: Shards[RowShard], options: Options, threads: int, progress: Progress) -> Examples:
+    progress("Drawing a sample", 0, 1)
     counts, size = shards.fold(_totals, _add_totals)
     if not counts.labelled:
         raise refuse_nothing_kept(counts)
-    chance = min(SAMPLE_BYTES / size, max(most_share, least_rows / counts.labelled), 1)
+    chance = min(SAMPLE_BYTES / size, 1)
     parts, stands_for, is_typical = zip(
         *shards.fold(partial(_draw, counts, chance, options.seed), operator.iadd), strict=True
     )

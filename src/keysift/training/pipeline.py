@@ -169,8 +169,7 @@ def fit_rows(rows: Rows, options: Options, job: Job) -> Model:
     """In memory, or from shards on disk if the rows are too many and the method can."""
     if options.takes_shards and is_large(rows):
         with on_disk(rows, options, job.threads) as shards:
-            job.progress("Drawing a sample", 0, 1)
-            return fit(sample_examples(shards, options, job.threads), options, job).model
+            return fit(sample_examples(shards, options, job.threads, job.progress), options, job).model
     return fit(read_examples(rows, options, job.threads, options.is_guided), options, job).model
 
 

@@ -20,9 +20,11 @@ from support import (
     PROJECT,
     deep_model,
     file_bytes,
+    messy_reviews,
     run_python,
     sample_reviews,
     topic_texts,
+    warnings_and_facts,
 )
 
 import keysift
@@ -33,7 +35,6 @@ pyspark = pytest.importorskip("pyspark")
 from pyspark.sql import SparkSession, functions  # noqa: E402
 
 from keysift.apps.spark import frame_shards as batches  # noqa: E402
-from keysift.apps.spark import train_frame as training  # noqa: E402
 from keysift.apps.spark.rdd_shards import cluster_of  # noqa: E402
 from keysift.methods.sift.fit import cocoa  # noqa: E402
 from keysift.model.options import Options  # noqa: E402
@@ -166,7 +167,7 @@ def test_sorted_rows_train_with_only_a_sample_on_the_driver(spark, monkeypatch, 
     ]
     texts, labels = zip(*sorted(rows, key=lambda row: row[1]), (None, 1), ("w1", None), strict=True)
     frame = frame_of(spark, text=texts, label=labels)
-    monkeypatch.setattr(training, "LEAST_SAMPLED_ROWS", 100)
+    monkeypatch.setattr("keysift.training.out_of_core.SAMPLE_BYTES", 39_000)  # a quarter
     received, collect = [], pyspark.RDD.collect
     monkeypatch.setattr(pyspark.RDD, "collect", lambda rdd: received.append(collect(rdd)) or received[-1])
     stored = spark.sparkContext._jsc.getPersistentRDDs().size()
@@ -193,6 +194,14 @@ def test_sorted_rows_train_with_only_a_sample_on_the_driver(spark, monkeypatch, 
     again = train(frame, partitions=3, settings=QUICK)
     assert (tmp_path / "failed").exists()
     assert file_bytes(again, tmp_path) == file_bytes(model, tmp_path)
+
+
+def test_it_gives_the_warnings_and_facts_of_training_in_memory(spark):
+    texts, labels, weights = messy_reviews()
+    frame = frame_of(spark, text=texts, label=labels, weight=weights)
+    on_spark = warnings_and_facts(train, frame, weight="weight", partitions=2, settings=QUICK)
+    in_memory = warnings_and_facts(keysift.train, texts, labels, sample_weight=weights, settings=QUICK)
+    assert on_spark == in_memory
 
 
 def test_rare_words_addresses_and_long_numbers_stay_out_of_the_model(spark, tmp_path):

@@ -21,7 +21,6 @@ from keysift.training.rows import NO_ROWS
 # Each partition sends all the weights in every round, and the more there are, the smaller the step of each.
 # So with more partitions, each needs more rows: this many for every partition that there is.
 MOST_PARTITIONS, ROWS_A_PARTITION = 256, 375
-SAMPLED_SHARE, LEAST_SAMPLED_ROWS = 0.25, 2000
 
 
 def _from_one(value: Any) -> int:
@@ -103,6 +102,5 @@ def train(
         shards = cluster.shards(row_shards(rows, count, chosen))
         if not shards.partitions:
             raise KeysiftError(NO_ROWS)
-        job.progress("Drawing a sample", 0, 1)
-        sample = sample_examples(shards, chosen, job.threads, SAMPLED_SHARE, LEAST_SAMPLED_ROWS)
+        sample = sample_examples(shards, chosen, job.threads, job.progress)
         return finished(fit(sample, chosen, job).model, source.to_dict(), score, job)
