@@ -16,6 +16,7 @@ import pytest
 from support import BASE_LABELS, BASE_TEXTS
 
 import keysift
+from keysift.data.vectors import sources
 from keysift.data.vectors.hub import REVISIONS
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
 from keysift.data.vectors.sources import DEFAULT_VECTORS, VectorSource
@@ -148,3 +149,13 @@ def test_deberta_keeps_its_convolution(tiny_encoder, tmp_path):
     settings = {"encoder": str(folder), "epochs": 0.1}
     keysift.train(BASE_TEXTS, BASE_LABELS, method="bert", settings=settings).save(tmp_path / "model")
     assert keysift.load(tmp_path / "model")._method.net.encoder.encoder.conv is not None
+
+
+@pytest.mark.filterwarnings("ignore::keysift.KeysiftWarning")
+def test_training_from_keywords_reads_the_tokenizer_once(tiny_encoder, monkeypatch):
+    opened, find = [], sources.model_file
+    monkeypatch.setattr(sources, "model_file", lambda source, name: opened.append(name) or find(source, name))
+    texts = ["refund the invoice", "the parcel is late"] * 10
+    keysift.train(texts, keywords={"billing": ["refund"], "delivery": ["parcel"]}, vectors=str(tiny_encoder))
+    assert opened.count("tokenizer.json") == 1
+    assert opened.count("model.safetensors") == 2  # for the input table, and for the encoder's layers
