@@ -4,16 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-import polars as pl
 from rich.console import Console
 from rich.text import Text
 
 from keysift.apps.cli.terminal.console import console, one_line, print_table, printable, table
 from keysift.core.phrasing import percent, shortened, unsure_note
-from keysift.workflows.labelling.suggestions import Suggestion
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # `explain` should not wait for Polars and SciPy
+    import polars as pl
+
     from keysift.model.explain.explanation import Explanation, Span
+    from keysift.workflows.labelling.suggestions import Suggestion
 
 _MEANING_OF_WEIGHTS = {
     "attention": "The weights are attention: shares from 0 to 1 of where the model looked.",
@@ -94,7 +95,7 @@ MOST_ROWS = 100  # more would scroll out of sight
 
 
 def print_rows(
-    batches: Iterable[pl.Series], labeller: Callable[[pl.Series], pl.DataFrame], endless: bool
+    batches: "Iterable[pl.Series]", labeller: "Callable[[pl.Series], pl.DataFrame]", endless: bool
 ) -> bool:
     """Print the first rows, or each as it comes if `endless`, and tell whether that was all of them."""
     out = console()
@@ -138,7 +139,7 @@ def _cells(row: dict[str, Any]) -> tuple[str, ...]:
     )
 
 
-def print_suggestions(suggestions: Iterable[Suggestion]) -> None:
+def print_suggestions(suggestions: "Iterable[Suggestion]") -> None:
     rows = table("row", "guess", "confidence", "key sentence", numbers=("row", "confidence"))
     for one in suggestions:
         guess = ", ".join(map(str, one.guess)) if isinstance(one.guess, list) else one.guess
