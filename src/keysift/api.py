@@ -20,7 +20,7 @@ from keysift.methods.registry import method_named
 from keysift.model.efforts import check_efforts
 from keysift.model.facts import as_json
 from keysift.model.model import Model, options_like
-from keysift.model.options import CONVERTERS
+from keysift.model.options import Options
 
 __all__ = ["load", "method_named", "sentences", "train"]  # pickles of 0.3.0 name `method_named` here
 _SIGNS_OF_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
@@ -87,16 +87,15 @@ def train(
         checkpoint: A file in which a neural method keeps its state until it is done, and resumes from.
         progress: True for a bar on stderr, or a function of (stage, done, total).
     """
-    given = {name: value for name, value in locals().items() if name in CONVERTERS}
+    given = Options.among(locals())
     from keysift.data.text.spool import streamed  # prediction needs none of training
     from keysift.training.corrections import with_roles
     from keysift.training.examples import WITHOUT_LABELS
     from keysift.training.pipeline import finished, fit_rows, running
-    from keysift.training.rows import Rows
+    from keysift.training.rows import Rows, check_test_pair
 
     options, remembered = options_like(like, given), checked("source", source or {}, as_json)
-    if test is not None and not (isinstance(test, tuple | list) and len(test) == 2):
-        raise KeysiftError("test is not a pair. Give (texts, labels).")
+    check_test_pair(test)
     can_resume = checkpoint is not None and options.method_type.takes_checkpoint
     with running(threads, progress, Path(checkpoint or "") if can_resume else None) as job:
         job.progress("Scanning texts", 0, 1)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,16 @@ class Targets:
     def take(self, rows: Array) -> "Targets":
         places, offsets = take_rows(self.offsets, rows)
         return Targets(offsets, self.numbers[places], self.count, self.multilabel)
+
+    def lists(self) -> list[list[int]]:
+        numbers = self.numbers.tolist()
+        return [numbers[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    def named(self, labels: Sequence[Label]) -> list[Any]:
+        """Each row's label, or for a multi-label task its list of labels."""
+        if self.multilabel:
+            return [[labels[number] for number in row] for row in self.lists()]
+        return [labels[number] for number in self.numbers.tolist()]
 
     def table(self) -> Array:
         """(rows, labels) bool."""
@@ -187,16 +197,16 @@ def number_labels(
 
 
 def read_truth(
-    labels: Any, count: int, known: Sequence[Label], multilabel: bool
+    labels: Any, count: int, known: Sequence[Label], multilabel: bool, noun: str = "row"
 ) -> tuple[Array, Targets, list[Label]]:
     """To score a model by: the rows that have a label, their targets, and the labels that it lacks."""
     rows, _ = read_labels(labels, count)
     labelled = [row for row in rows if row is not None]
     if not labelled:
-        raise KeysiftError("No row has a label, so there is nothing to score. Give labelled texts.")
+        raise KeysiftError(f"No {noun} has a label, so there is nothing to score. Give labelled texts.")
     if not multilabel and any(len(row) != 1 for row in labelled):
         raise KeysiftError(
-            "This model gives one label a text, but some rows have several or none. Give one a row."
+            f"This model gives one label a text, but some {noun}s have several or none. Give one a row."
         )
     return np.flatnonzero([row is not None for row in rows]), *number_labels(labelled, known, multilabel)
 

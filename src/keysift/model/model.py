@@ -93,6 +93,16 @@ class Model:
         return as_json(asdict(self.facts.options))
 
     @property
+    def settings(self) -> dict[str, Any]:
+        """The method's settings, with those that training chose."""
+        return copy.deepcopy(self._method.settings)
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which a multi-label model gives a label; None for any other model."""
+        return self._calibration.threshold if self.multilabel else None
+
+    @property
     def source(self) -> dict[str, Any]:
         """Whatever `train` was given to remember, such as the names of the columns."""
         return copy.deepcopy(self.facts.source)
@@ -113,9 +123,9 @@ class Model:
         return {
             "method": self.method,
             **facts.saved().values,
-            "settings": self._method.settings,
+            "settings": self.settings,
             "balance": self._calibration.balance,
-            "threshold": self._calibration.threshold if self.multilabel else None,
+            "threshold": self.threshold,
             "validation": facts.validation and facts.validation.to_dict(),
             "test": facts.test and facts.test.to_dict(),
             "keywords": self.keywords(keywords),

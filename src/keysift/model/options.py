@@ -93,6 +93,11 @@ class Options:
             like = replace(like, settings={}, keywords=[], other=None, vectors="auto")
         return replace(like, **values | {"settings": like.settings | values.get("settings", {})})
 
+    @staticmethod
+    def among(arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The options among a function's arguments."""
+        return {name: value for name, value in arguments.items() if name in CONVERTERS}
+
     def checked_for_method(self) -> "Options":
         """Refuses what the method does not take, and converts its settings."""
         method, known = self.method_type, self.method_type.setting_types

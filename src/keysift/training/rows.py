@@ -28,6 +28,11 @@ def _read_weights(sample_weight: Any, count: int) -> Array:
     return weights
 
 
+def check_test_pair(test: object) -> None:
+    if test is not None and not (isinstance(test, tuple | list) and len(test) == 2):
+        raise KeysiftError("test is not a pair. Give (texts, labels).")
+
+
 @dataclass(frozen=True)
 class Rows:
     texts: Texts

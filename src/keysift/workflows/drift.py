@@ -86,12 +86,11 @@ def _new_words(model: Model, texts: ScannedTexts) -> tuple[float, list[tuple[str
     words = number_words(texts)
     counts = words.text_counts * ~np.isin(words.keys, model.vocabulary.keys)
     kinds = texts.kinds[words.first_place] & KIND
-    telling = np.flatnonzero((counts > 1) & (kinds <= EMOJI) & (kinds != DIGIT))
-    top = telling[np.argsort(-counts[telling].astype(np.int64), kind="stable")[:NEW_WORDS]]
+    listable = np.flatnonzero((counts > 1) & (kinds <= EMOJI) & (kinds != DIGIT))
+    top = listable[np.argsort(-counts[listable].astype(np.int64), kind="stable")[:NEW_WORDS]]
     spellings = texts.phrases(words.first_place[top].astype(np.int64), np.ones(len(top), np.int64))
-    return float(counts.sum() / words.text_counts.sum()), list(
-        zip(spellings, counts[top].tolist(), strict=True)
-    )
+    unknown_share = float(counts.sum() / words.text_counts.sum())
+    return unknown_share, list(zip(spellings, counts[top].tolist(), strict=True))
 
 
 def _limits(value: Any) -> dict[str, float]:
@@ -114,18 +113,19 @@ def drift(
     """
     model, given, threads = checked_model(model), as_texts(texts), thread_count(threads)
     allowed, facts = checked("limits", limits or {}, _limits), model.facts
-    # Since format 3 training hides addresses and long numbers, so they are no news.
+    # Since format 3 training hides addresses and long numbers, so they do not count as new words.
+    # Prediction does not hide them, which is why it cannot share this scan.
     ignore_rules = facts.options.training_ignore_rules() if facts.format_version >= 3 else model.ignore_rules
-    collection = ScannedTexts(given, ignore_rules, threads) if len(given) else None
-    if collection is None or not collection.text_words[-1]:
+    scanned = ScannedTexts(given, ignore_rules, threads) if len(given) else None
+    if scanned is None or not scanned.text_words[-1]:
         raise KeysiftError("No row has text, so there is nothing to compare. Check the columns.")
-    has_text = np.diff(collection.text_words) > 0
+    has_text = np.diff(scanned.text_words) > 0
     predicted, _, unsure = model.verdicts(given, threads)
     rows, trained = int(has_text.sum()), _trained_shares(facts)
     new = predicted.take(np.flatnonzero(has_text)).sizes() / rows
     held_out = facts.validation.rows if facts.validation else facts.rows
     noise = 1 / rows + 1 / (held_out + facts.rows_guessed)
-    unknown_share, new_words = _new_words(model, collection)
+    unknown_share, new_words = _new_words(model, scanned)
     signals = (
         _mix_signal(trained, new, allowed["label_mix"], noise),
         _share_signal(facts.unknown_word_share, unknown_share, allowed["unknown_words"], noise),

@@ -269,7 +269,7 @@ def test_shards_outlast_empty_partitions_and_the_loss_of_what_was_stored(spark):
         shards = cluster.shards(context.parallelize(range(5), 9)).map(lambda number: number + 1)
         states, _ = shards.sweep(doubled, operator.iadd, None)
         states, _ = shards.sweep(doubled, operator.iadd, states)
-        cluster.tidy()
+        cluster.free_unused()
         ours = [rdd for key, rdd in context._jsc.getPersistentRDDs().items() if key not in stored]
         assert len(ours) == 2  # the dropped ones are freed
         for rdd in ours:

@@ -40,9 +40,8 @@ def is_connect(frame: DataFrame) -> bool:
 def column_of(frame: DataFrame, name: str, role: str) -> Column:
     """`role` is the argument that named it."""
     fields = frame.schema.fields
-    found = [own for own in fields if own.name == name] or [
-        own for own in fields if name_key(own.name) == name_key(str(name))
-    ]
+    found = [field for field in fields if field.name == name]
+    found = found or [field for field in fields if name_key(field.name) == name_key(str(name))]
     if len(found) != 1:
         problem = "several are" if found else "none is"
         raise KeysiftError(

@@ -130,7 +130,8 @@ def predict(
     if not names or not set(names) <= set(every.names):
         raise KeysiftError(f"columns is {quoted(columns)}. Choose from {listed(every.names)}.")
     for count, name in (("sentences", "key_sentences"), ("keywords", "keywords")):
-        counts[count] = counts[count] if name in names else 0
+        if name not in names:
+            counts[count] = 0
     schema = pyarrow.schema(map(every.field, names))
     added = _on_workers(df, given, model, partial(_added, schema, counts), schema)
     # In two steps, since Spark Connect would send the model again with each column.
@@ -152,12 +153,7 @@ def score_frame(rows: DataFrame, model: Model) -> Report:
     table = rows.select("label", *(verdicts[name].alias(name) for name in _VERDICT.names)).toArrow()
     kept, truth, unknown = read_truth(table["label"], len(table), model.labels, model.multilabel)
     numbers, confidences, unsure = (table[name].take(kept).combine_chunks() for name in _VERDICT.names)
-    predicted = Targets(
-        offsets_of(np.array(numbers.value_lengths())),
-        np.array(numbers.flatten()),
-        len(model.labels),
-        model.multilabel,
-    )
-    return Report.of(
-        truth, predicted, np.array(confidences.flatten()), np.array(unsure), [*model.labels, *unknown]
-    )
+    offsets = offsets_of(np.array(numbers.value_lengths()))
+    predicted = Targets(offsets, np.array(numbers.flatten()), len(model.labels), model.multilabel)
+    labels = model.labels + unknown
+    return Report.of(truth, predicted, np.array(confidences.flatten()), np.array(unsure), labels)

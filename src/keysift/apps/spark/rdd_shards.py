@@ -45,7 +45,7 @@ class _Work:
 
 
 class Cluster:
-    """Frees what nothing refers to. Not by finalizers, which could break into another call to Java."""
+    """Frees unused RDDs and broadcasts. A finalizer could not: it might interrupt another call to Java."""
 
     def __init__(self, context: SparkContext) -> None:
         self._context, self._lock = context, Lock()
@@ -56,7 +56,7 @@ class Cluster:
             self._held.append((weakref.ref(owner), free))
         return owner
 
-    def tidy(self, everything: bool = False) -> None:
+    def free_unused(self, everything: bool = False) -> None:
         with self._lock:
             held, self._held = self._held, []
             for owner, free in held:
@@ -66,7 +66,7 @@ class Cluster:
                     self._held.append((owner, free))
 
     def send(self, work: object) -> _Work:
-        self.tidy()
+        self.free_unused()
         broadcast = self._context.broadcast(cloudpickle.dumps(work))
         return self.hold(_Work(broadcast), broadcast.destroy)
 
@@ -77,7 +77,7 @@ class Cluster:
 
 @contextmanager
 def cluster_of(context: SparkContext) -> Iterator[Cluster]:
-    """Inside this a worker's refusal is raised as one, and after it nothing is left stored."""
+    """Raises a worker's KeysiftError on the driver, and at the end frees all that Spark has stored."""
     cluster = Cluster(context)
     try:
         yield cluster
@@ -87,11 +87,11 @@ def cluster_of(context: SparkContext) -> Iterator[Cluster]:
         raise
     finally:
         with suppress(Py4JError):  # if Spark is gone, the reason is the error to show
-            cluster.tidy(everything=True)
+            cluster.free_unused(everything=True)
 
 
 @cache
-def _settle() -> None:
+def _freeze_heap() -> None:
     """A worker collects garbage after each task. Going through numba's objects would outlast a short one."""
     gc.collect()
     gc.freeze()
@@ -118,7 +118,7 @@ def _sweep(sent: "Broadcast[bytes]", has_states: bool, elements: Iterable[Any]) 
     pairs = elements if has_states else ((element, None) for element in elements)
     result = yield from pickle.loads(sent.value)(pair for pair in pairs if not isinstance(pair[0], _End))
     yield _End(pickle.dumps(result, pickle.HIGHEST_PROTOCOL))
-    _settle()
+    _freeze_heap()
 
 
 def _results(elements: Iterable[Any]) -> list[bytes]:

@@ -81,6 +81,10 @@ class IgnoreRules:
             complete = prefixes[offsets[1:][np.diff(offsets) > 0] - 1]
             self._phrases = build_table(prefixes, np.where(np.isin(prefixes, complete), COMPLETE, BEGUN))
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._finders and self._phrases is None
+
     def _without_spans(self, chunk: Chunk) -> Chunk:
         content, data = chunk.data.tobytes(), chunk.data.copy()
         for start, end in pairwise(chunk.text_bytes.tolist()):

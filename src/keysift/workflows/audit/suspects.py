@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, fields
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.data.labels import Label, Targets
-from keysift.data.text.containers import Texts
 from keysift.model.model import Model, Prediction
 from keysift.model.report import Report
 from keysift.training.examples import Examples
@@ -73,11 +73,6 @@ class AuditFindings(NamedTuple):
     report: Report
 
 
-def _doubts(probabilities: Array, truth: Array, multilabel: bool) -> Array:
-    """Multi-label: that of the label, given or missing, which is most in doubt."""
-    return np.asarray(np.abs(truth - probabilities).max(1) if multilabel else 1 - probabilities[truth])
-
-
 def confused_pairs(reports: Sequence[Report]) -> list[ConfusedPair]:
     sizes: Counter[Label] = Counter()
     mistakes: Counter[tuple[Label, Label]] = Counter()
@@ -97,14 +92,15 @@ def confused_pairs(reports: Sequence[Report]) -> list[ConfusedPair]:
 
 
 def _conflicts(copies: Array, targets: Targets) -> list[dict[int, int]]:
-    """For each group of copies that disagree: each row, and a row whose labels differ from its own."""
-    groups: dict[int, dict[bytes, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for row in np.flatnonzero(np.bincount(copies)[copies] > 1).tolist():
-        groups[copies[row]][
-            targets.numbers[targets.offsets[row] : targets.offsets[row + 1]].tobytes()
-        ].append(row)
-    sides = [list(group.values()) for group in groups.values() if len(group) > 1]
-    return [{row: own[not side][0] for side, rows in enumerate(own) for row in rows} for own in sides]
+    """For each group of copies that disagree: each row, and a row with other labels."""
+    groups: dict[int, dict[tuple[int, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
+    copied = np.flatnonzero(np.bincount(copies)[copies] > 1)
+    for row, labels in zip(copied.tolist(), targets.take(copied).lists(), strict=True):
+        groups[copies[row]][tuple(labels)].append(row)
+    conflicts = []
+    for first, *others in (group.values() for group in groups.values() if len(group) > 1):
+        conflicts.append(dict.fromkeys(first, others[0][0]) | dict.fromkeys(chain(*others), first[0]))
+    return conflicts
 
 
 def _evidence(model: Model, texts: list[str], labels: Array, threads: int) -> list[tuple[str, list[str]]]:
@@ -112,27 +108,21 @@ def _evidence(model: Model, texts: list[str], labels: Array, threads: int) -> li
     found: list[tuple[str, list[str]]] = [("", [])] * len(texts)
     for label, rows in enumerate(Targets.of_numbers(labels, len(model.labels)).rows_by_label()):
         if len(rows):
-            own = [texts[row] for row in rows.tolist()]
-            explained = model.explain(own, sentences=1, label=model.labels[label], threads=threads)
+            part = [texts[row] for row in rows.tolist()]
+            explained = model.explain(part, sentences=1, label=model.labels[label], threads=threads)
             for row, one in zip(rows.tolist(), explained.to_rows(), strict=True):
-                sentences, keywords = (
-                    [span["text"] for span in one[name]] for name in ("key_sentences", "keywords")
-                )
-                found[row] = "".join(sentences), keywords
+                sentence = "".join(span["text"] for span in one["key_sentences"])
+                found[row] = sentence, [span["text"] for span in one["keywords"]]
     return found
 
 
 def findings_of(
-    given: Texts,
-    examples: Examples,
-    probabilities: Array,
-    first: ModelFit,
-    without: Callable[[Array], Model],
-    threads: int,
+    examples: Examples, probabilities: Array, first: ModelFit, without: Callable[[Array], Model], threads: int
 ) -> AuditFindings:
-    """`without` gives a model that has not learnt some rows; one that had would argue for their labels."""
+    """`without` trains a model without the suspects, since one that learnt them would back their labels."""
     names, multilabel, truth = examples.labels, examples.targets.multilabel, examples.targets.table()
-    doubts = _doubts(probabilities, truth, multilabel)
+    # Of several labels, given or missing, the one that is most in doubt counts.
+    doubts = np.abs(truth - probabilities).max(1) if multilabel else 1 - probabilities[truth]
     is_checked = ~np.isnan(doubts)
     suggested = probabilities > 0.5 if multilabel else np.zeros_like(truth)
     if not multilabel or truth.any(1).all():
@@ -144,24 +134,13 @@ def findings_of(
     listed = listed[np.argsort(-np.nan_to_num(doubts[listed]), kind="stable")]
     # A label to add is explained first, and otherwise the likeliest one.
     explained = (np.nan_to_num(probabilities[listed]) + suggested[listed] * (2 - truth[listed])).argmax(1)
-    texts = [given[row] for row in examples.rows.numbers[listed].tolist()]
+    texts = list(examples.rows.texts.take(listed))
     evidence = _evidence(without(listed), texts, explained, threads) if texts else []
-
-    def named(table_row: Array) -> Prediction:
-        own = [names[number] for number in np.flatnonzero(table_row).tolist()]
-        return own if multilabel else own[0]
-
+    old, new = (Targets.of_table(table[listed], multilabel).named(names) for table in (truth, suggested))
+    numbers, scores = examples.rows.numbers[listed].tolist(), np.nan_to_num(doubts[listed]).tolist()
     suspects = [
-        Suspect(
-            int(examples.rows.numbers[row]),
-            text,
-            named(truth[row]),
-            named(suggested[row]),
-            float(np.nan_to_num(doubts[row])),
-            *found,
-            copy_of.get(row),
-        )
-        for row, text, found in zip(listed.tolist(), texts, evidence, strict=True)
+        Suspect(numbers[at], texts[at], old[at], new[at], scores[at], *evidence[at], copy_of.get(row))
+        for at, row in enumerate(listed.tolist())
     ]
     copies = [sorted(examples.rows.numbers[list(group)].tolist()) for group in conflicts]
     assert first.model.facts.validation is not None

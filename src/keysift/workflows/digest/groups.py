@@ -31,9 +31,8 @@ def _name(cell: Any) -> str:
 
 def _month(name: str) -> str:
     """The month as it is written, whatever the time zone."""
-    return (
-        f"{day.year:04}-{day.month:02}" if isinstance(day := as_time(re.split("[ T]", name)[0]), date) else ""
-    )
+    day = as_time(re.split("[ T]", name)[0])
+    return f"{day.year:04}-{day.month:02}" if isinstance(day, date) else ""
 
 
 @dataclass(frozen=True)
@@ -68,14 +67,10 @@ class Groups:
         return np.bincount(self.numbers[rows], minlength=len(self.names))
 
     def counts(self, rows: Array, sizes: Array) -> list[GroupCount]:
-        """Of a theme's rows, among a label's, which has groups of these sizes."""
+        """A theme's `rows` by group. `sizes` says how many of the label's texts each group has."""
         found = self.sizes(rows)
         shown = np.flatnonzero(sizes if self.are_months else found)
         if not self.are_months:
             shown = shown[np.lexsort((sizes[shown], -found[shown]))]
-        return [
-            GroupCount(self.names[group], texts, of, texts / of)
-            for group, texts, of in zip(
-                shown.tolist(), found[shown].tolist(), sizes[shown].tolist(), strict=True
-            )
-        ]
+        columns = zip(shown.tolist(), found[shown].tolist(), sizes[shown].tolist(), strict=True)
+        return [GroupCount(self.names[group], texts, of, texts / of) for group, texts, of in columns]

@@ -48,7 +48,7 @@ def _negated_from(scanned: Scan, is_negation: Array) -> Array:
 
 
 class Matcher:
-    """ "stale" is not found in "not very stale". "not stale" is found there, and after any other negation."""
+    """In "not very stale" or "never stale" it finds the phrase "not stale", and not the phrase "stale"."""
 
     def __init__(self, phrases: Sequence[str]) -> None:
         scanned = scan(encode(phrases))
@@ -74,12 +74,12 @@ class Matcher:
         offsets = scanned.text_words.tolist()
         steps, leaves = {0: 0}, []
         for phrase in range(len(phrases)):
-            own = words[offsets[phrase] : offsets[phrase + 1]]
-            if len(own) > 2 and own[1] == _NOT and hashes[offsets[phrase]] in _keys(_AUXILIARIES):
-                own = own[1:]  # "did not work" is "didn't work"
-            is_negated = len(own) > 1 and own[0] == _NOT
-            node = 1 + is_negated
-            for word in own[is_negated:]:
+            ids = words[offsets[phrase] : offsets[phrase + 1]]
+            if len(ids) > 2 and ids[1] == _NOT and hashes[offsets[phrase]] in _keys(_AUXILIARIES):
+                ids = ids[1:]  # "did not work" is "didn't work"
+            is_negated = len(ids) > 1 and ids[0] == _NOT
+            node = 2 if is_negated else 1
+            for word in ids[1:] if is_negated else ids:
                 node = steps.setdefault(node * self._width + word, len(steps) + 2)
             leaves.append(node)
         self._steps, self._nodes = np.array(sorted(steps.items())).T.copy()

@@ -58,9 +58,8 @@ class Mentions:
             order = np.argsort(hits.words[:, 0], kind="stable")
             words, sentences, ranges = (part[order] for part in hits)
             offsets = np.searchsorted(sentences, scanned.text_sentences)
-            whole = np.stack(
-                [scanned.sentence_words[sentences], scanned.sentence_words[sentences + 1] - 1], 1
-            )
+            edges = scanned.sentence_words
+            whole = np.stack([edges[sentences], edges[sentences + 1] - 1], 1)
             places = (locate(scanned, offsets, part)[:, [START, END]] for part in (whole, ranges))
             return owners(offsets) + run[0], words, *places
 
@@ -74,18 +73,8 @@ class Mentions:
         is_long = np.diff(sentences) > LONGEST_QUOTE
         around = sentences.clip(middles - LONGEST_QUOTE // 2, middles + LONGEST_QUOTE // 2)
         quote_hits, sentences = np.append(firsts, len(rows)), np.where(is_long, around, sentences)
-        return cls(
-            texts,
-            targets,
-            labels,
-            [*themes],
-            theme_quotes,
-            quote_hits,
-            rows[firsts],
-            sentences,
-            words,
-            places,
-        )
+        names, rows = list(themes), rows[firsts]
+        return cls(texts, targets, labels, names, theme_quotes, quote_hits, rows, sentences, words, places)
 
     def quote(self, number: int) -> Quote:
         row, (start, end) = int(self.rows[number]), self.sentences[number].tolist()
@@ -105,12 +94,9 @@ class Mentions:
         for quote in map(self.quote, range(len(self.rows))):
             sentences.append(whole_characters(quote.text))
             matched.append([whole_characters(quote.text[start:end]) for start, end in quote.matches])
-        own = self.targets.take(self.rows)
-        labels = pl.Series(self.labels, strict=False).gather(own.numbers)
-        if own.multilabel:
-            flat, offsets = labels.to_list(), own.offsets.tolist()
-            lists = [flat[offsets[at] : offsets[at + 1]] for at in range(len(own))]
-            labels = pl.Series(lists, dtype=pl.List(labels.dtype))
+        series = pl.Series(self.labels, strict=False)  # gives mixed labels one type
+        dtype = pl.List(series.dtype) if self.targets.multilabel else series.dtype
+        labels = pl.Series(self.targets.take(self.rows).named(series.to_list()), dtype=dtype)
         names = pl.Series(list(map(whole_characters, self.names)), dtype=pl.String)
         return pl.DataFrame(
             {

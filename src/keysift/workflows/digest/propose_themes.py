@@ -18,7 +18,7 @@ from keysift.data.vectors.sources import VectorSource, source_of
 from keysift.data.vectors.word_table import WordTable, unit
 from keysift.workflows.digest.candidates import ThemeCandidates
 from keysift.workflows.digest.stop_words import VERDICTS
-from keysift.workflows.digest.theme_counts import firm
+from keysift.workflows.digest.theme_counts import smoothed_rates
 
 MOST_TEXTS, MOST_CHARACTERS = 20_000, 10_000_000  # of more, a sample is read
 MOST_TERMS, MOST_FOR_A_LABEL, LEAST_FOR_A_LABEL = 4_000, 700, 10  # whose meaning is weighed
@@ -36,7 +36,7 @@ VERDICT_LIKENESS = 0.47
 MOST_WORDS, NAME_WORDS = 10, 2
 
 
-class _Telling(NamedTuple):
+class _KeyTerms(NamedTuple):
     """One label's terms, the strongest first."""
 
     terms: Array
@@ -56,24 +56,24 @@ def _sample(texts: Texts, targets: Targets, rows: Array) -> Array:
     return np.sort(rows[np.cumsum(sizes) - sizes < MOST_CHARACTERS])
 
 
-def _telling(candidates: ThemeCandidates, totals: Array, rows: Array, most: int) -> _Telling:
+def _key_terms(candidates: ThemeCandidates, totals: Array, rows: Array, most: int) -> _KeyTerms:
     inside = candidates.in_texts[rows].sum(0).astype(np.float64)
-    terms = np.flatnonzero(inside >= 2 + (candidates.in_texts.shape[0] > MANY_TEXTS))
+    terms = np.flatnonzero(inside >= (3 if candidates.in_texts.shape[0] > MANY_TEXTS else 2))
     # Long texts hold more of every term, so a label's size is counted in terms.
-    share, own, rest = inside.sum() / max(totals.sum(), 1), inside[terms], totals[terms] - inside[terms]
+    share, here, rest = inside.sum() / max(totals.sum(), 1), inside[terms], totals[terms] - inside[terms]
     if share == 1:  # with nothing to be set apart from, what is said most will do
-        evidence, lift = own, np.full(len(terms), 2 * LEAST_LIFT)
+        evidence, lift = here, np.full(len(terms), 2 * LEAST_LIFT)
     else:
-        evidence = xlogy(own, own / (own + rest) / share) + xlogy(rest, rest / (own + rest) / (1 - share))
-        lift = (own + share) / (rest + 1 - share) * (1 - share) / share
+        evidence = xlogy(here, here / (here + rest) / share) + xlogy(rest, rest / (here + rest) / (1 - share))
+        lift = (here + share) / (rest + 1 - share) * (1 - share) / share
     weights = 1 + QUALITY_BOOST * np.minimum(candidates.as_quality[terms] / QUALITY_SHARE, 1)
     weights *= (1 - 1 / np.maximum(lift, 1)) * np.where(candidates.is_name[terms], NAME_WEIGHT, 1)
     best = np.flatnonzero(lift >= LEAST_LIFT)
-    # Where "refund" is telling, "not refund" is no other subject.
+    # Where "refund" is a key term, "not refund" is no other subject.
     heads = candidates.heads[terms[best]]
     best = best[(heads == terms[best]) | ~np.isin(heads, terms[best])]
     best = best[np.argsort(-(evidence * weights)[best], kind="stable")[:most]]
-    return _Telling(terms[best], evidence[best], weights[best], own[best])
+    return _KeyTerms(terms[best], evidence[best], weights[best], here[best])
 
 
 def _meanings(
@@ -115,29 +115,29 @@ def _profiles(
     return np.hstack([meanings * (1 - CONTEXT_SHARE) ** 0.5, contexts * CONTEXT_SHARE**0.5]), is_verdict
 
 
-def _groups(own: _Telling, profiles: Array, least_likeness: float) -> list[tuple[float, Array]]:
+def _groups(key: _KeyTerms, profiles: Array, least_likeness: float) -> list[tuple[float, Array]]:
     """Each group's score and terms, the best first."""
     numbers = np.zeros(len(profiles), np.int64)
     if len(profiles) > 1:
         distances = np.maximum(1 - profiles @ profiles.T, 0)[np.triu_indices(len(profiles), 1)]
         numbers = fcluster(linkage(distances, "average"), 1 - least_likeness, "distance")
-    gains, groups = np.maximum(own.evidence - CHANCE, 0) * own.weights, []
+    gains, groups = np.maximum(key.evidence - CHANCE, 0) * key.weights, []
     for number in np.unique(numbers[gains > 0]):
         members = np.flatnonzero(numbers == number)
         # The strong terms say what the theme is. The weaker a term, the more it must be like them.
         likeness = profiles[members] @ unit(gains[members] ** 2 @ profiles[members])
-        is_alike = likeness >= np.where(own.evidence[members] >= CLEAR, *KEPT_LIKENESS)
+        is_alike = likeness >= np.where(key.evidence[members] >= CLEAR, *KEPT_LIKENESS)
         # A common word that tells little would swamp the count: "stick" beside "stuck".
-        counts, sharpness = own.counts[members], own.evidence[members] / own.counts[members]
+        counts, sharpness = key.counts[members], key.evidence[members] / key.counts[members]
         swamps = (2 * counts > counts[0]) & (sharpness < LEAST_SHARPNESS * sharpness[0])
         members = members[is_alike & ~swamps][:MOST_WORDS]
         if score := float(gains[members] @ FADING ** np.arange(len(members))):
-            groups.append((score, own.terms[members]))
+            groups.append((score, key.terms[members]))
     return sorted(groups, key=lambda group: -group[0])
 
 
 def _without_repeats(spellings: list[str]) -> list[str]:
-    """ "plastic bag" counts no text that "plastic" does not."""
+    """Drop a phrase that holds another: "plastic bag" counts no text that "plastic" does not."""
 
     def holds(longer: str, shorter: str) -> bool:
         return longer != shorter and (
@@ -147,43 +147,39 @@ def _without_repeats(spellings: list[str]) -> list[str]:
     return [term for term in spellings if not any(holds(term, other) for other in spellings)]
 
 
-def _source(vectors: str, spellings: list[str]) -> str | None:
-    """The default vectors know little but English."""
-    return source_of(vectors, 2 * sum(map(str.isascii, spellings)) > len(spellings))
-
-
 def propose_themes(
     texts: Texts, targets: Targets, rows: Array, ignore_rules: IgnoreRules, n: int, vectors: str, threads: int
 ) -> dict[str, list[str]]:
     """Up to `n` themes for each label, from these rows. The label with the strongest themes comes first."""
     rows = _sample(texts, targets, rows)
-    collection = ScannedTexts(texts.take(rows), ignore_rules, threads)
-    if not len(collection.kinds):
+    scanned = ScannedTexts(texts.take(rows), ignore_rules, threads)
+    if not len(scanned.kinds):
         return {}
-    candidates = ThemeCandidates.of(collection, threads)
+    candidates = ThemeCandidates.of(scanned, threads)
     totals = candidates.in_texts.sum(0).astype(np.float64)
     targets = targets.take(rows)
-    by_label = {label: own for label, own in enumerate(targets.rows_by_label()) if len(own)}
+    by_label = {label: part for label, part in enumerate(targets.rows_by_label()) if len(part)}
     most = int(np.clip(MOST_TERMS // max(len(by_label), 1), LEAST_FOR_A_LABEL, MOST_FOR_A_LABEL))
-    tellings = [_telling(candidates, totals, own, most) for own in by_label.values()]
-    terms = np.unique(np.concatenate([np.zeros(0, np.int64), *(own.terms for own in tellings)]))
+    key_terms = [_key_terms(candidates, totals, part, most) for part in by_label.values()]
+    terms = np.unique(np.concatenate([np.zeros(0, np.int64), *(part.terms for part in key_terms)]))
     if not len(terms):
         return {}
-    source = _source(vectors, candidates.spellings)
+    # The default vectors know little but English.
+    source = source_of(vectors, 2 * sum(map(str.isascii, candidates.spellings)) > len(candidates.spellings))
     profiles, is_verdict = _profiles(candidates, terms, source, threads)
     grouped, by_term, sizes = [], candidates.in_texts.tocsc(), targets.sizes()
 
-    def is_at_home(members: Array, label: int) -> bool:
+    def is_commonest_in(members: Array, label: int) -> bool:
         """Labels that share texts would each propose the other's themes."""
         holders = np.unique(by_term[:, members].indices)
-        rates = firm(targets.take(holders).sizes(), sizes, len(holders) / len(rows))
+        rates = smoothed_rates(targets.take(holders).sizes(), sizes, len(holders) / len(rows))
         return bool(rates[label] == rates.max())
 
-    for label, telling in zip(by_label, tellings, strict=True):
-        own = _Telling(*(part[~is_verdict[np.searchsorted(terms, telling.terms)]] for part in telling))
+    for label, found in zip(by_label, key_terms, strict=True):
+        kept = _KeyTerms(*(column[~is_verdict[np.searchsorted(terms, found.terms)]] for column in found))
         least = LEAST_LIKENESS if source else LEAST_CONTEXT_LIKENESS
-        groups = _groups(own, profiles[np.searchsorted(terms, own.terms)], least)
-        grouped.append([*islice((group for group in groups if is_at_home(group[1], label)), n)])
+        groups = _groups(kept, profiles[np.searchsorted(terms, kept.terms)], least)
+        grouped.append([*islice((group for group in groups if is_commonest_in(group[1], label)), n)])
     themes: dict[str, list[str]] = {}
     for groups in sorted(grouped, key=lambda groups: -sum(score for score, _ in groups)):
         for _, members in groups:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,12 @@ from keysift.core.checks import checked, strings, whole_number
 from keysift.core.phrasing import listed
 from keysift.core.progress import Progress, reporting
 from keysift.core.threads import one_blas_thread, thread_count
-from keysift.data.labels import Label, Targets, number_labels, read_labels
+from keysift.data.labels import Label, Targets, number_labels
 from keysift.data.text.containers import Texts, as_texts
 from keysift.errors import KeysiftError, warn
 from keysift.files.keyword_file import read_themes
 from keysift.model.model import Model, checked_model
+from keysift.training.rows import Rows
 from keysift.workflows.digest.groups import Groups
 from keysift.workflows.digest.mentions import Mentions
 from keysift.workflows.digest.results import Digest
@@ -39,21 +41,17 @@ def _labelled(
     model: Model, texts: Texts, labels: Any, has_text: Array, threads: int
 ) -> tuple[Targets, list[Label], int]:
     """The targets, the labels that they number, and how many rows' labels were predicted."""
-    rows, multilabel = read_labels([None] * len(texts) if labels is None else labels, len(texts))
-    lacking = np.flatnonzero(has_text & np.array([row is None for row in rows]))
+    given = Rows.of(texts, labels)
+    rows, lacking = list(given.labels), np.flatnonzero(has_text & ~given.has_label)
     predicted: list[Any] = model.predict(texts.take(lacking), threads=threads)
-    for row, own in zip(lacking.tolist(), predicted, strict=True):
-        rows[row] = tuple(own) if model.multilabel else (own,)
-    multilabel |= model.multilabel
+    for row, guess in zip(lacking.tolist(), predicted, strict=True):
+        rows[row] = tuple(guess) if model.multilabel else (guess,)
+    multilabel = given.multilabel or model.multilabel
     # A row without text is in no count, so any label will do for it.
-    filled = [
-        row or tuple(model.labels[: not (multilabel or kept)])
-        for row, kept in zip(rows, has_text, strict=True)
-    ]
-    targets, unknown = number_labels(filled, model.labels, multilabel)
+    filler = () if multilabel else (model.labels[0],)
+    targets, unknown = number_labels([row or filler for row in rows], model.labels, multilabel)
     if unknown:
-        message = f"The model does not know the labels {listed(unknown, 5)}. They are counted as given."
-        warn(message)
+        warn(f"The model does not know the labels {listed(unknown, 5)}. They are counted as given.")
     return targets, [*model.labels, *unknown], len(lacking)
 
 
@@ -109,20 +107,13 @@ def digest(
                     given, targets, rows, model.ignore_rules, n, os.fspath(vectors or "auto"), cores
                 )
             if not chosen:
-                message = "No words set a label apart. Give more texts, or write the themes yourself."
-                warn(message)
+                warn("No words set a label apart. Give more texts, or write the themes yourself.")
         report("Counting", 0, 1)
         mentions = Mentions.of(given, targets, names, chosen, model.ignore_rules, cores)
-        counted = count_themes(
-            mentions,
-            chosen,
-            rows,
-            groups,
-            lambda own, label: best_quotes(model, mentions, own, label, quotes, cores),
-        )
+        choose_quotes = partial(best_quotes, model, mentions, n=quotes, threads=cores)
+        counted = count_themes(mentions, chosen, rows, groups, choose_quotes)
         report("Done", 1, 1)
     shown = {theme.name for label in counted for theme in label.themes}
     if absent := [name for name in chosen if name not in shown]:
-        message = f"These themes come up under no label: {listed(absent, 10)}. Check their words."
-        warn(message)
+        warn(f"These themes come up under no label: {listed(absent, 10)}. Check their words.")
     return Digest(len(rows), predicted, bool(groups and groups.are_months), counted, chosen, mentions)

@@ -26,13 +26,12 @@ class Change:
     outcome: Outcome
 
 
-def prediction(targets: Targets, place: int, labels: Sequence[Label]) -> Prediction:
-    numbers = targets.numbers[targets.offsets[place] : targets.offsets[place + 1]].tolist()
-    return [labels[number] for number in numbers] if targets.multilabel else labels[numbers[0]]
+def _outcome(was_right: bool, is_right: bool) -> Outcome:
+    return "fixed" if is_right else "broken" if was_right else "still wrong"
 
 
 def _p_value(changed: Sequence[Change]) -> float:
-    """McNemar's exact test, two-sided. Copies of a text are one piece of evidence."""
+    """McNemar's exact test, two-sided. Copies of a text count once."""
     from scipy.special import bdtr
 
     fixed, broken = (
@@ -62,17 +61,12 @@ class Changes:
     ) -> Self:
         """All three are numbered by `labels`. `rows` are their places among `texts`."""
         before, after = Tally.of(truth, old), Tally.of(truth, new)
-        changed = [
-            Change(
-                int(rows[place]),
-                texts[rows[place]],
-                prediction(truth, place, labels),
-                prediction(old, place, labels),
-                prediction(new, place, labels),
-                "fixed" if after.is_right[place] else "broken" if before.is_right[place] else "still wrong",
-            )
-            for place in np.flatnonzero(~Tally.of(old, new).is_right).tolist()
-        ]
+        places = np.flatnonzero(~Tally.of(old, new).is_right)
+        named = (targets.take(places).named(labels) for targets in (truth, old, new))
+        changed = []
+        for place, actual, was, now in zip(places.tolist(), *named, strict=True):
+            row, outcome = int(rows[place]), _outcome(before.is_right[place], after.is_right[place])
+            changed.append(Change(row, texts[row], actual, was, now, outcome))
         outcomes, p_value = [change.outcome for change in changed], _p_value(changed)
         return cls(
             old_accuracy=float(before.is_right.mean()),

@@ -1,10 +1,10 @@
 """A model's scores together with the rows behind them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise, product
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,8 +53,8 @@ class Evaluation:
     @cached_property
     def cells(self) -> dict[Cell, list[int]]:
         """The confusion matrix, as places among the labelled rows."""
-        cells = defaultdict(list)
-        pairs = zip(_sets(self.scored.truth), _sets(self.scored.predicted), strict=True)
+        cells: dict[Cell, list[int]] = defaultdict(list)
+        pairs = zip(map(set, self.scored.truth.lists()), map(set, self.scored.predicted.lists()), strict=True)
         for place, (actual, predicted) in enumerate(pairs):
             for number in actual & predicted:
                 cells[number, number].append(place)
@@ -90,13 +90,8 @@ class Evaluation:
         return render_evaluation(self)
 
 
-def _sets(targets: Targets) -> Iterator[set[int | None]]:
-    numbers = targets.numbers.tolist()
-    return (set(numbers[start:end]) for start, end in pairwise(targets.offsets.tolist()))
-
-
 def _coverage(confidences: Array, is_right: Array) -> list[CoveragePoint]:
-    """A threshold cannot part texts of equal confidence, so each step reaches to the end of a tie."""
+    """Accuracy among the most confident texts. Texts of equal confidence are kept or dropped together."""
     order = np.argsort(-confidences, kind="stable")
     ranked, right, rows = confidences[order], np.cumsum(is_right[order]), len(order)
     steps = -(-rows * np.arange(1, COVERAGE_STEPS + 1) // COVERAGE_STEPS)
@@ -111,7 +106,9 @@ def _changes(scored: ScoredRows, labelled: Texts, labels: list[Label], old_model
     old = old_model.verdicts(labelled, scored.threads)[0]
     renumbered, extra = number_labels([(label,) for label in old_model.labels], labels, False)
     old = replace(old, numbers=renumbered.numbers[old.numbers])
-    truth, old, new = (replace(own, count=renumbered.count) for own in (scored.truth, old, scored.predicted))
+    truth, old, new = (
+        replace(part, count=renumbered.count) for part in (scored.truth, old, scored.predicted)
+    )
     return Changes.of(scored.texts, scored.rows, truth, old, new, labels + extra)
 
 
@@ -132,10 +129,10 @@ def evaluate(
     given = as_texts(texts)
     rows, truth, unknown = read_truth(labels, len(given), model.labels, model.multilabel)
     labelled = given.take(rows)
-    predicted, of_labels, unsure = model.verdicts(labelled, threads)
-    report = Report.of(truth, predicted, of_labels, unsure, model.labels + unknown)
+    predicted, label_confidences, unsure = model.verdicts(labelled, threads)
+    report = Report.of(truth, predicted, label_confidences, unsure, model.labels + unknown)
     confidences = np.zeros(len(rows))
-    np.maximum.at(confidences, owners(predicted.offsets), of_labels)
+    np.maximum.at(confidences, owners(predicted.offsets), label_confidences)
     scored = ScoredRows(model, given, rows, truth, predicted, Tally.of(truth, predicted).is_right, threads)
     changes = None if against is None else _changes(scored, labelled, list(report.per_label), against)
     return Evaluation(report, _coverage(confidences, scored.is_right), changes, scored)

@@ -9,12 +9,12 @@ from keysift.core.arrays import Array
 from keysift.files.html.highlight import named
 from keysift.files.html.page import render_page
 from keysift.model.explain.to_html import EXPLAINED_AT_ONCE, Cards
-from keysift.workflows.evaluate.changes import prediction, verdict
+from keysift.workflows.evaluate.changes import verdict
 from keysift.workflows.evaluate.evaluation import Cell, Evaluation
 from keysift.workflows.evaluate.evaluation_plots import plots
 
 MOST_IN_MATRIX, MOST_MISTAKES, MOST_SCORED = 20, 30, 500
-_RIGHT_WAITS = 3  # where the page cannot hold all, it takes this many of a mistake for each one that is right
+_MISTAKES_PER_RIGHT = 3  # texts shown, where the page cannot hold all
 
 
 class Group(NamedTuple):
@@ -45,10 +45,10 @@ def _in_matrix(cells: dict[Cell, Group], labels: int) -> list[int | None]:
     """All labels, or those in the most mistakes; then None, if some cell has no label on one side."""
     mistakes: Counter[int | None] = Counter()
     for (actual, predicted), group in cells.items():
-        for number in (actual, predicted) * (actual != predicted):
-            mistakes[number] += len(group.places)
+        if actual != predicted:
+            mistakes.update(dict.fromkeys((actual, predicted), len(group.places)))
     kept = sorted(range(labels), key=lambda number: -mistakes[number])[:MOST_IN_MATRIX]
-    return [*sorted(kept), *[None] * (None in mistakes)]
+    return [*sorted(kept), None] if None in mistakes else [*sorted(kept)]
 
 
 def _fair_order(groups: list[Group], is_right: Array) -> Array:
@@ -56,7 +56,7 @@ def _fair_order(groups: list[Group], is_right: Array) -> Array:
     turns = np.full(len(is_right), len(is_right))
     for group in groups:
         turns[group.places] = np.minimum(turns[group.places], np.arange(len(group.places)))
-    return np.argsort(turns * np.where(is_right, _RIGHT_WAITS, 1), kind="stable")
+    return np.argsort(turns * np.where(is_right, _MISTAKES_PER_RIGHT, 1), kind="stable")
 
 
 def _cards(evaluation: Evaluation, groups: list[Group]) -> Cards:
@@ -70,12 +70,11 @@ def _cards(evaluation: Evaluation, groups: list[Group]) -> Cards:
     for start in range(0, len(order), EXPLAINED_AT_ONCE):
         places = order[start : start + EXPLAINED_AT_ONCE]
         rows = scored.rows[places].tolist()
-        found = scored.model.explain(
-            [scored.texts[row] for row in rows], against=True, threads=scored.threads
-        )
-        for place, row, explanation in zip(places, rows, found, strict=True):
+        found = scored.model.explain(scored.texts.take(np.array(rows)), against=True, threads=scored.threads)
+        actuals = scored.truth.take(np.array(places)).named(labels)
+        for place, row, actual, explanation in zip(places, rows, actuals, found, strict=True):
             heading = "✓ actual" if scored.is_right[place] else "✗ actual"
-            facts = [(heading, named(prediction(scored.truth, place, labels)))]
+            facts = [(heading, named(actual))]
             if row in changes:
                 facts += [("old model", named(changes[row].old)), ("change", changes[row].outcome)]
             cards.add(row, explanation, keys[place], facts)

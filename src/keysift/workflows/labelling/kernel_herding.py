@@ -12,11 +12,11 @@ from keysift.data.text.word_ids import WordIds
 from keysift.data.vectors.word_table import unit
 
 MOST_CANDIDATES, MOST_AT_ONCE = 2000, 400  # every pair of candidates is compared
-SHARPNESS = 4  # how quickly likeness fades as the model's opinions of two texts part
+SHARPNESS = 4  # how quickly similarity fades as the model's logits for two texts differ
 
 
 @dataclass(frozen=True)
-class Variety:
+class Herding:
     """Two texts are alike if they share rare words, and if the model leans to the same labels for both."""
 
     texts: ScannedTexts
@@ -27,44 +27,40 @@ class Variety:
         """At most `count` of the candidates, which come shuffled, to complete the `earlier` rows."""
         count = min(count, len(candidates))
         parts = -(-count // MOST_AT_ONCE)
-        chosen = [
-            self._herd(
-                candidates[part::parts][:MOST_CANDIDATES],
-                len(range(part, count, parts)),
-                earlier[part::parts][:MOST_CANDIDATES],
-            )
-            for part in range(parts)
-        ]
-        return np.concatenate([candidates[:0], *chosen])
+        chosen = [candidates[:0]]
+        for part in range(parts):
+            pool, old = candidates[part::parts][:MOST_CANDIDATES], earlier[part::parts][:MOST_CANDIDATES]
+            chosen.append(self._herd(pool, len(range(part, count, parts)), old))
+        return np.concatenate(chosen)
 
     def _herd(self, candidates: Array, count: int, earlier: Array) -> Array:
         """Each next row is the most like all candidates, and the least like the rows so far."""
         size = len(candidates)
-        likeness = self._likeness(np.r_[candidates, earlier])[:, :size]
-        wanted, covered, places = likeness[:size].mean(0), likeness[size:].sum(0), []
+        similarity = self._similarity(np.r_[candidates, earlier])[:, :size]
+        wanted, covered, places = similarity[:size].mean(0), similarity[size:].sum(0), []
         for taken in range(len(earlier), len(earlier) + count):
             place = int((wanted - covered / (taken + 1)).argmax())
-            covered += likeness[place]
+            covered += similarity[place]
             covered[place] = np.inf
             places.append(place)
         return np.asarray(candidates[places])
 
-    def _likeness(self, rows: Array) -> Array:
+    def _similarity(self, rows: Array) -> Array:
         """(rows, rows) with 0 between a row and itself."""
-        opinions = np.log(self.probabilities_of(rows) + 1e-9).astype(np.float32)
-        if opinions.shape[1] > 1:
-            opinions -= opinions.mean(1, keepdims=True)
-        opinions, wording = unit(opinions - opinions.mean(0)), self._wording(rows)
-        likeness = np.exp(SHARPNESS * (opinions @ opinions.T - 1)) + (wording @ wording.T).toarray()
-        np.fill_diagonal(likeness, 0)
-        return np.asarray(likeness)
+        logits = np.log(self.probabilities_of(rows) + 1e-9).astype(np.float32)
+        if logits.shape[1] > 1:
+            logits -= logits.mean(1, keepdims=True)
+        logits, tfidf = unit(logits - logits.mean(0)), self._tfidf(rows)
+        similarity = np.exp(SHARPNESS * (logits @ logits.T - 1)) + (tfidf @ tfidf.T).toarray()
+        np.fill_diagonal(similarity, 0)
+        return np.asarray(similarity)
 
-    def _wording(self, rows: Array) -> csr_array:
-        """(rows, words) of length 1: the rarity of each word that a text holds."""
+    def _tfidf(self, rows: Array) -> csr_array:
+        """(rows, words) of length 1: the IDF of each word that a text holds."""
         places, offsets = take_rows(self.texts.text_words, rows)
         cells = (np.ones(len(places), np.float32), self.words.numbers[places].astype(np.int64), offsets)
         counts = csr_array(cells, shape=(len(rows), len(self.words.keys)))
         counts.sum_duplicates()
-        rarity = 1 + np.log(len(self.texts.text_words) / (self.words.text_counts + 1.0))
-        weighted = counts.sign() * rarity
+        idf = 1 + np.log(len(self.texts.text_words) / (self.words.text_counts + 1.0))
+        weighted = counts.sign() * idf
         return csr_array(weighted / np.sqrt((weighted * weighted).sum(1))[:, None], dtype=np.float32)

@@ -16,7 +16,7 @@ from keysift.data.text.near_copies import group_copies
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.word_ids import number_words
 from keysift.model.model import Model, Prediction, checked_model
-from keysift.workflows.labelling.kernel_herding import Variety
+from keysift.workflows.labelling.kernel_herding import Herding
 
 if TYPE_CHECKING:
     import polars
@@ -60,7 +60,7 @@ def suggest(
         threads: By default the cores that this process may use.
     """
     model = checked_model(model)
-    n, chance = checked("n", n, whole_number), np.random.default_rng(checked("seed", seed, whole_number))
+    n, rng = checked("n", n, whole_number), np.random.default_rng(checked("seed", seed, whole_number))
     given, threads = as_texts(texts), thread_count(threads)
     rows, _ = read_labels([None] * len(given) if labels is None else labels, len(given))
     is_labelled = np.array([row is not None for row in rows], np.bool_)
@@ -68,16 +68,16 @@ def suggest(
         return []
 
     def probabilities_of(rows: Array) -> Array:
-        return model.predict_proba([given[row] for row in rows.tolist()], threads=threads)
+        return model.predict_proba(given.take(rows), threads=threads)
 
-    collection = ScannedTexts(given, model.ignore_rules, threads)
-    words = number_words(collection)
-    copies, with_words = group_copies(collection, words, threads), _rows_with_words(collection)
+    scanned = ScannedTexts(given, model.ignore_rules, threads)
+    words = number_words(scanned)
+    copies, with_words = group_copies(scanned, words, threads), _rows_with_words(scanned)
     fresh = with_words[~np.isin(copies[with_words], copies[is_labelled])]
-    fresh = chance.permutation(fresh[np.unique(copies[fresh], return_index=True)[1]])
-    earlier = chance.permutation(with_words[is_labelled[with_words]])
+    fresh = rng.permutation(fresh[np.unique(copies[fresh], return_index=True)[1]])
+    earlier = rng.permutation(with_words[is_labelled[with_words]])
     with one_blas_thread():
-        picked = _pick(model, Variety(collection, words, probabilities_of), fresh, earlier, n).tolist()
+        picked = _pick(model, Herding(scanned, words, probabilities_of), fresh, earlier, n).tolist()
     found = model.explain([given[row] for row in picked], sentences=1, keywords=0, threads=threads)
     return [
         Suggestion(
@@ -97,18 +97,18 @@ def _rows_with_words(texts: ScannedTexts) -> Array:
     return np.asarray(rows[np.logical_or.reduceat(texts.kinds & KIND <= EMOJI, texts.text_words[rows])])
 
 
-def _pick(model: Model, variety: Variety, fresh: Array, earlier: Array, count: int) -> Array:
-    facts, labels = model.info(0), len(model.labels)
-    lacking = max(TYPICAL_FOR_A_LABEL * labels - max(facts["rows"], len(earlier)), 0)
-    typical = variety.choose(fresh, min(count, lacking), earlier)
+def _pick(model: Model, herding: Herding, fresh: Array, earlier: Array, count: int) -> Array:
+    labels = len(model.labels)
+    lacking = max(TYPICAL_FOR_A_LABEL * labels - max(model.facts.rows, len(earlier)), 0)
+    typical = herding.choose(fresh, min(count, lacking), earlier)
     count -= len(typical)
     if not count:
         return typical
     shortlist = UNSURE_FOR_A_PICK * count
     scored = fresh[~np.isin(fresh, typical)][: max(min(MOST_SCORED, MOST_CELLS // labels), shortlist)]
-    margins = _margins(variety.probabilities_of(scored), facts["threshold"])
+    margins = _margins(herding.probabilities_of(scored), model.threshold)
     unsure = scored[np.sort(np.argsort(margins, kind="stable")[:shortlist])]
-    return np.concatenate([typical, variety.choose(unsure, count, earlier[:0])])
+    return np.concatenate([typical, herding.choose(unsure, count, earlier[:0])])
 
 
 def _margins(probabilities: Array, threshold: float | None) -> Array:
@@ -124,6 +124,5 @@ def to_polars(suggestions: Sequence[Suggestion]) -> "polars.DataFrame":
     import polars
 
     names = ("guess", "confidence", "evidence")
-    return polars.DataFrame(
-        {name: [getattr(one, name) for one in suggestions] for name in names}, strict=False
-    )
+    columns = {name: [getattr(one, name) for one in suggestions] for name in names}
+    return polars.DataFrame(columns, strict=False)

@@ -10,11 +10,11 @@ from keysift.data.vectors.sentence_encoder import SentenceEncoder
 from keysift.data.vectors.word_table import unit
 
 F = np.float32
-KEYWORD_HIT, CLEAR_FIT = F(10), 3.0  # in spreads of the texts' likeness to a label
+KEYWORD_HIT, CLEAR_FIT = F(10), 3.0  # in standard deviations of the texts' similarity to a label
 LEAST_MEMBERS = 0.03  # so large a share of the texts will do for a label, even if fewer fit clearly
 LEAST_LIFT = 2.0  # how much likelier a term is in its label's texts than in the others
 LEAST_PURITY, LEAST_AGREEMENT = 0.65, 0.15  # shares of a term's texts; see `is_safe`
-LEAST_LIKENESS, MOST_BEHIND = 0.2, 0.05  # cosines: to a term's label, and short of that to the nearest
+LEAST_SIMILARITY, MOST_BEHIND = 0.2, 0.05  # cosines: to a term's label, and short of that to the nearest
 
 
 def find_members(hints: MatchedHints, given: Array, is_labelled: Array) -> Array:
@@ -38,8 +38,8 @@ def typicality(terms: Terms, members: Array) -> Array:
     share = sizes / (everywhere.sum() + F(2))
     lift = (inside + share) / (everywhere - inside + 1 - share) * (1 - share) / share
     purity = np.maximum(inside / (everywhere + 2) - share, 0) / (1 - share)
-    is_own = inside >= inside.max(1, keepdims=True, initial=0)
-    return np.asarray(np.log1p(inside) ** 2 * purity * (lift >= LEAST_LIFT) * is_own)
+    is_commonest = inside >= inside.max(1, keepdims=True, initial=0)
+    return np.asarray(np.log1p(inside) ** 2 * purity * (lift >= LEAST_LIFT) * is_commonest)
 
 
 def is_safe(terms: Terms, members: Array, guesses: Array) -> Array:
@@ -56,7 +56,7 @@ def is_safe(terms: Terms, members: Array, guesses: Array) -> Array:
     return np.asarray((of_guesses >= LEAST_AGREEMENT) & (np.maximum(of_guesses, of_members) >= LEAST_PURITY))
 
 
-def _likeness(hints: MatchedHints, spellings: list[str], threads: int) -> Array:
+def _similarity(hints: MatchedHints, spellings: list[str], threads: int) -> Array:
     words, described = hints.words, hints.given
     if encoder := words.source and SentenceEncoder.of(words.source):
         vectors = unit(encoder(encoder.tokens(spellings), threads))
@@ -67,7 +67,7 @@ def _likeness(hints: MatchedHints, spellings: list[str], threads: int) -> Array:
 
 def closeness(hints: MatchedHints, spellings: list[str], threads: int) -> Array:
     """(terms, labels) above 0 where a term is close in meaning to a label, and no other is clearly closer."""
-    likeness = _likeness(hints, spellings, threads)
-    is_near = (likeness > LEAST_LIKENESS) & (likeness >= likeness.max(1, keepdims=True) - MOST_BEHIND)
+    similarity = _similarity(hints, spellings, threads)
+    is_near = (similarity > LEAST_SIMILARITY) & (similarity >= similarity.max(1, keepdims=True) - MOST_BEHIND)
     # A name such as 7 means nothing, so there the texts alone decide.
-    return np.where(likeness.any(0), (likeness - LEAST_LIKENESS) * is_near, 1)
+    return np.where(similarity.any(0), (similarity - LEAST_SIMILARITY) * is_near, 1)
