@@ -16,6 +16,7 @@ from keysift.core.kernels import kernel
 from keysift.core.kernels.hashing import MIX, extend
 from keysift.core.kernels.lanes import LANES, load, smaller, store
 from keysift.core.threads import run_all
+from keysift.data.text.form_letters import FormLetters
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.word_ids import WordIds, number_words
 
@@ -120,8 +121,10 @@ def _are_alike(one: Array, other: Array, likeness: Likeness) -> Array:
     return np.where(one[:, WORDS, 0] == UNSET, (pairs == 1) & (words == 1), are_alike)
 
 
-def _grouped(signatures: Array) -> tuple[Array, Likeness]:
+def _grouped(signatures: Array, letters: FormLetters) -> tuple[Array, Likeness]:
     """A group number for each text, and the likeness that it took."""
+    if (letters.originals != np.arange(len(signatures))).any():
+        signatures = signatures[letters.originals]  # which makes a form's letters exact copies
     sort_keys, candidates = _sort_keys(signatures), []
     for keys in sort_keys:
         order = np.argsort(keys, kind="stable")
@@ -145,7 +148,8 @@ def _grouped(signatures: Array) -> tuple[Array, Likeness]:
 
 def group_copies(texts: ScannedTexts, words: WordIds, threads: int | None) -> Array:
     """A group number for each text."""
-    return _grouped(_signatures(texts, words, _common_words(texts, words), threads))[0]
+    signatures = _signatures(texts, words, _common_words(texts, words), threads)
+    return _grouped(signatures, FormLetters(texts, words))[0]
 
 
 def originals(copies: Array) -> Array:
@@ -165,13 +169,15 @@ class CopyFinder:
     def __init__(self, texts: ScannedTexts, words: WordIds, threads: int | None) -> None:
         self._common_words = _common_words(texts, words)
         self._signatures = _signatures(texts, words, self._common_words, threads)
-        _, self._likeness = _grouped(self._signatures)
+        self._letters = FormLetters(texts, words)
+        _, self._likeness = _grouped(self._signatures, self._letters)
         self._known = [np.unique(keys, return_index=True) for keys in _sort_keys(self._signatures)]
 
     def find(self, texts: ScannedTexts) -> tuple[Array, Array]:
         """For each text a known one that is like it, or -1; and a key that exact copies share."""
-        signatures = _signatures(texts, number_words(texts), self._common_words, 1)
-        found, keys = np.full(len(signatures), -1), _sort_keys(signatures)
+        words = number_words(texts)
+        signatures = _signatures(texts, words, self._common_words, 1)
+        found, keys = self._letters.find(texts, words), _sort_keys(signatures)
         for wanted, (known, rows) in zip(keys, self._known, strict=True):
             after = np.searchsorted(known, wanted)
             for places in (after.clip(max=len(known) - 1), (after - 1).clip(0)):
