@@ -16,6 +16,7 @@ TEMPERATURE_CELLS = 6_000_000  # rows times labels; more would not move that one
 TEMPERATURE_BOUNDS = (0.02, 5.0)
 BALANCES = (0.0, 0.5)
 THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.6, 0.7, 0.8)  # a tie goes to the earlier
+NEAR_BEST = 0.01  # of micro-F1 plus macro-F1; a few rows of a rare label move it so far
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,15 @@ class Calibration:
             for threshold in THRESHOLDS if multilabel else THRESHOLDS[:1]:
                 option = replace(plain, threshold=threshold)
                 tally = Tally.of(truth, option.decide(probabilities), weights)
-                scored.append((tally.micro_f1 + tally.macro_f1, option))
-        return max(scored, key=lambda pair: pair[0])[1]
+                scored.append((tally.micro_f1 + tally.macro_f1, weights @ tally.is_right, option))
+        best_f1, _, best = max(scored, key=lambda trial: trial[0])
+        # F1 is flat and jagged near its peak, so the exact matches choose among the thresholds there.
+        near_best = [
+            (exact_matches, option)
+            for f1, exact_matches, option in scored
+            if option.balance == best.balance and f1 >= best_f1 - NEAR_BEST
+        ]
+        return max(near_best, key=lambda trial: trial[0])[1]
 
     def with_mean_confidence(self, raw: Array, wanted: float) -> Self:
         """With the temperature at which these texts get this confidence on average."""
