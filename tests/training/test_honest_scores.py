@@ -64,6 +64,39 @@ def test_a_canned_text_counts_once_and_is_still_learnt(canned):
 
 
 @pytest.mark.usefixtures("path")
+def test_a_form_letter_counts_once_and_is_still_learnt():
+    texts, labels = noisy_rows(800)
+    names = [f"Name{number}" + " Junior" * (number < 5) for number in range(201)]
+    letters = [f"Dear {name}, your order {7000 + row} was received." for row, name in enumerate(names)]
+    model = keysift.train(texts + letters[:200], labels + ["a"] * 200)
+    assert model.validation.rows == keysift.train(texts, labels).validation.rows + 1
+    assert model.predict(letters[200]) == "a"
+
+
+def test_one_sentence_about_different_things_is_no_form_letter():
+    texts = [f"Please tell me more about the thing{row % 12} that you sell" for row in range(120)]
+    model = keysift.train(texts, ["ab"[row % 2] for row in range(120)])
+    assert model.info()["near_copies"] == 120 - 12
+
+
+@needs_shared
+def test_corrections_make_no_more_texts_sure():
+    texts, labels = (column[:1200] for column in shared_set("amazon_fine_food_binary", "train"))
+    new = shared_set("amazon_fine_food_binary", "test")
+    corrections = {one.row: one.suggested for one in keysift.audit(texts, labels).suspects[:80]}
+    plain = keysift.train(texts, labels).evaluate(*new)
+    corrected = keysift.train(texts, labels, corrections=corrections).evaluate(*new)
+    assert corrected.unsure_share > plain.unsure_share - 0.03
+    assert corrected.sure_accuracy >= 0.89
+
+
+@needs_shared
+def test_the_multilabel_threshold_is_steady_over_seeds():
+    train, test = shared_set("hoasa_id", "train"), shared_set("hoasa_id", "test")
+    assert min(keysift.train(*train, seed=seed).evaluate(*test).accuracy for seed in range(3)) > 0.66
+
+
+@pytest.mark.usefixtures("path")
 @pytest.mark.parametrize("is_dropped", [False, True])
 def test_corrections_teach_but_do_not_bend_the_score(is_dropped):
     texts, labels = noisy_rows(800)

@@ -4,6 +4,7 @@ Such rows teach as well as any, but new texts are not like them: `suggest` picks
 those on which the model disagrees with the label. A correction even carries what the other rows' labels
 said, so a fold that learnt it would have seen its own test. A corrected row therefore stands twice:
 cross-validation goes by its old label throughout, and only the final model learns the new one.
+That makes the final model more confident than the folds; training/corrections.py measures by how much.
 """
 
 import numpy as np

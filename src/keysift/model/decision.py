@@ -1,6 +1,6 @@
 """From a method's logits to a verdict on each text: probabilities, labels, and whether it is unsure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -47,6 +47,14 @@ def _calibrated(data: TrainingSet, held_out: HeldOut, balance: float | None, lea
     accuracy = data.guess_quality.accuracy(float(np.mean(raw.argmax(1) == truth.numbers)))
     calibration = Calibration.fit(raw, truth, weights, shares, balance or 0.0, at_least_one)
     return calibration.with_mean_confidence(np.concatenate([raw, learnt]), accuracy)
+
+
+def _guesses(calibration: Calibration, raw: Array) -> tuple[Array, Array]:
+    """Each text's certainty and likeliest label."""
+    probabilities = calibration.probabilities(raw)
+    return calibration.certainties(
+        raw, probabilities, calibration.decide(probabilities)
+    ), probabilities.argmax(1)
 
 
 @dataclass(frozen=True)
@@ -108,11 +116,16 @@ class Decider:
         if len(learnt):
             # People label the very texts that they trained on, and the model is too sure of those.
             guessed = ~data.is_labelled[rows]
-            thresholds = thresholds.raised(probabilities[guessed], calibration.probabilities(learnt))
+            thresholds = thresholds.raised(_guesses(calibration, raw[guessed]), _guesses(calibration, learnt))
         unsure = np.maximum(novel, thresholds.too_low(certainties, likeliest))
         return cls(calibration, thresholds, data.vocabulary, novelty), Verdict(
             probabilities, predicted, unsure
         )
+
+    def no_surer_than(self, held_out: Array, bolder: Array) -> Self:
+        """For a model that gives `bolder` logits to the texts whose held-out ones set the thresholds."""
+        before, after = _guesses(self.calibration, held_out), _guesses(self.calibration, bolder)
+        return replace(self, thresholds=self.thresholds.raised(before, after))
 
     @classmethod
     def restore(cls, sections: dict[str, Section], labels: int, multilabel: bool) -> Self:

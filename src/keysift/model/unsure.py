@@ -62,12 +62,13 @@ class Thresholds:
     def restore(cls, saved: Section, labels: int) -> Self:
         return cls(saved.array("by_label", np.float64, labels))
 
-    def raised(self, held_out: Array, learnt: Array) -> "Thresholds":
-        """So high that as many texts are unsure by their `learnt` probabilities as by their held-out ones."""
+    def raised(self, held_out: tuple[Array, Array], learnt: tuple[Array, Array]) -> "Thresholds":
+        """So high that as many texts are unsure when `learnt` as when held out.
+
+        Each is the texts' certainties and their likeliest labels.
+        """
         by_label = self._least.copy()
-        (before, labels_before), (after, labels_after) = (
-            (own.max(1), own.argmax(1)) for own in (held_out, learnt)
-        )
+        (before, labels_before), (after, labels_after) = held_out, learnt
         for label in np.intersect1d(labels_before, labels_after):
             share = np.mean(before[labels_before == label] < by_label[label])
             if share:

@@ -12,6 +12,7 @@ from keysift.core.names import label_key
 from keysift.data.labels import Label, read_labels
 from keysift.data.row_roles import NEW_LABEL, OLD_LABEL, ORDINARY, PICKED
 from keysift.errors import KeysiftError
+from keysift.methods.contract import HeldOut, Method, TrainingSet
 from keysift.training.rows import Rows
 
 
@@ -59,3 +60,17 @@ def with_roles(rows: Rows, picked: Iterable[int] | None, corrections: Mapping[in
         labels=[old[row] for row in kept] + [changes[row] for row in repeated],
         roles=np.append(roles[kept], np.full(len(repeated), NEW_LABEL, np.uint8)),
     )
+
+
+def logits_once_corrected(method: Method, data: TrainingSet) -> HeldOut:
+    """Held-out logits from folds that learn the corrections as the trained method did.
+
+    These folds have seen their own test, so they show how confident the method is, and not how right.
+    """
+    corrected = replace(
+        data,
+        roles=np.where(data.roles == NEW_LABEL, PICKED, data.roles).astype(np.uint8),
+        row_weights=data.row_weights * (data.roles != OLD_LABEL),
+    )
+    settings = {name: value for name, value in method.settings.items() if name in method.setting_types}
+    return method.train(corrected, settings).held_out

@@ -27,6 +27,7 @@ from keysift.model.facts import Facts, HeldOutScores
 from keysift.model.model import Model
 from keysift.model.options import Options
 from keysift.model.report import Report
+from keysift.training.corrections import logits_once_corrected
 from keysift.training.examples import Examples, read_examples
 from keysift.training.out_of_core import is_large, on_disk, sample_examples
 from keysift.training.rows import Rows
@@ -133,6 +134,14 @@ def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
     decider, verdict = Decider.fit(
         data, HeldOut(held, logits[is_fairly_held]), fair_shares, options, unlabelled
     )
+
+    # Only sift's folds go without the corrections. The other methods learn them before they are calibrated.
+    if options.method == "sift" and data.shards is None and is_checked and OLD_LABEL in data.roles:
+        method = options.method_type.restore(saved, len(data.labels), data.targets.multilabel)
+        bolder, is_fair = logits_once_corrected(method, data), plan.fair_shares > 0
+        decider = decider.no_surer_than(
+            logits[is_fairly_held][is_fair[held]], bolder.logits[is_fairly_held][is_fair[held]]
+        )
 
     calibration, is_counted = decider.calibration, data.is_labelled & (data.roles != OLD_LABEL)
     facts = Facts(
