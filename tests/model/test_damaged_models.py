@@ -10,7 +10,7 @@ import safetensors.numpy
 from support import BASE_TEXTS, FROZEN_MODELS
 
 import keysift
-from keysift.apps.cli.terminal.scores import print_model, print_settings
+from keysift.apps.cli.terminal.model_summary import print_model, print_settings
 from keysift.files import model_file
 
 MODELS = sorted(FROZEN_MODELS.glob("*.keysift"))

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from keysift.core.scratch import temporary_path
@@ -26,6 +27,17 @@ def written_whole(path: str | os.PathLike[str]) -> Iterator[Path]:
             temporary.replace(target)
     except OSError as error:
         raise _cannot_write(path, error) from error
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with written_whole(path) as temporary:
+        temporary.write_bytes(content)
+
+
+def numbered_paths(path: Path) -> Iterator[Path]:
+    """Names to try until one is free: page.html, page-2.html, page-3.html, and so on."""
+    yield path
+    yield from (path.with_stem(f"{path.stem}-{number}") for number in count(2))
 
 
 def _cannot_write(path: str | os.PathLike[str], error: OSError) -> KeysiftError:

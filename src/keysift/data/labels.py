@@ -99,7 +99,8 @@ def as_column(values: Any, name: str, rows: int) -> list[Any]:
     return column
 
 
-def _plain(value: Any, row: int) -> Label | None:
+def clean_label(value: Any) -> Any:
+    """None for a blank, and an int for a whole number. A value that is no label comes back as it is."""
     if isinstance(value, np.generic):
         value = value.item()
     if is_missing(value):
@@ -110,6 +111,13 @@ def _plain(value: Any, row: int) -> Label | None:
         return value
     if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
         return int(value)  # pandas turns a column of ints with gaps into floats
+    return value
+
+
+def _plain(value: Any, row: int) -> Label | None:
+    value = clean_label(value)
+    if value is None or isinstance(value, Label):
+        return value
     raise KeysiftError(
         f"Label {row + 1:,} is {value!r}. A label is a str, int or bool, or a list of them; "
         "put measurements into named ranges first."

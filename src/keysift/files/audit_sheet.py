@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -10,15 +9,14 @@ import polars as pl
 from keysift.core.names import label_key, name_key
 from keysift.core.phrasing import counted, listed, quoted
 from keysift.core.text_file import side_file
-from keysift.data.labels import typed_like
+from keysift.data.labels import Label, typed_like
 from keysift.errors import KeysiftError, warn
-from keysift.files.annotate import InputFiles
 from keysift.files.cells import cell_text
-from keysift.files.column_roles import ColumnRoles, open_tables
 from keysift.files.columns import texts_of
-from keysift.files.label_cells import Label, RowLabel, each_label, labels_of
+from keysift.files.label_cells import RowLabel, each_label, labels_of
 from keysift.files.labelled_rows import LabelledRows
-from keysift.files.review_sheets import chosen_rows, write_chosen
+from keysift.files.readers import open_table
+from keysift.files.review_sheets import write_review_sheet
 from keysift.files.shortened_texts import long_texts, original_row
 from keysift.files.table import ReadOptions
 from keysift.files.writers import Writer
@@ -27,13 +25,13 @@ from keysift.files.writers.write_csv import unguarded
 COLUMN, DROP, NO_LABEL = "correction", "(drop)", "(none)"
 
 
-def write_sheet(write: Writer, files: InputFiles, suspects: pl.DataFrame, labels: Sequence[Label]) -> None:
+def write_audit_sheet(
+    write: Writer, rows: LabelledRows, suspects: pl.DataFrame, labels: Sequence[Label]
+) -> None:
     """The suspects' rows with every input column, our findings, and an empty column for corrections."""
-    chosen = chosen_rows([batch for batch, _ in files.texts()], suspects["row"].to_list())
     added = suspects.drop("text", "label").with_columns(pl.col("row", "copy_of") + 1)  # as people count
-    column = files.layout.added_name(COLUMN)
-    layout = replace(files.layout, choices={column: [*map(cell_text, labels), DROP]})
-    write_chosen(write, layout, chosen, added, {column: pl.Series([None] * len(added), dtype=pl.String)})
+    column = rows.files.layout.added_name(COLUMN)
+    write_review_sheet(write, rows, suspects["row"].to_list(), added, column, [*labels, DROP])
 
 
 def _key(text: str | None) -> str:
@@ -45,18 +43,19 @@ def _label_keys(label: RowLabel) -> set[str]:
     return set(map(label_key, each_label([label])))
 
 
-def _read(path: Path, examples: LabelledRows, separator: str | None) -> dict[str, RowLabel]:
-    (table,) = open_tables([path], ReadOptions(), ColumnRoles(text=examples.source.text, label=COLUMN))
+def _read(path: Path, rows: LabelledRows, separator: str | None) -> dict[str, RowLabel]:
+    table = open_table(path, ReadOptions(expected=(*rows.roles.text, COLUMN)))
     ours = [name for name in table.headings if re.fullmatch(f"(keysift_)*{COLUMN}", name_key(name))]
     if not ours:
         raise KeysiftError(f"{path} has no column {COLUMN!r}. Give the sheet that `keysift audit -o` wrote.")
     column = max(ours, key=len)  # ours gives way to an input column of that name
     spelt = {name_key(name): name for name in table.headings}
-    choices = [[spelt.get(name_key(name), name) for name in own] for own in examples.text_columns]
+    text_columns = [[spelt.get(name_key(name), name) for name in file.text_columns] for file in rows.files]
     corrections: dict[str, RowLabel] = {}
-    originals = long_texts(examples.texts)
+    originals = long_texts(rows.texts)
     for batch in table.batches():
-        texts = pl.select(pl.coalesce(texts_of(batch, own).replace("", None) for own in choices)).to_series()
+        by_file = [texts_of(batch, names).replace("", None) for names in text_columns]
+        texts = pl.select(pl.coalesce(by_file)).to_series()
         for row, (text, label) in enumerate(zip(texts, labels_of(batch, column, separator), strict=True)):
             if label is None:
                 continue
@@ -69,18 +68,17 @@ def _read(path: Path, examples: LabelledRows, separator: str | None) -> dict[str
     return corrections
 
 
-def read_corrections(examples: LabelledRows, path: Path) -> dict[int, RowLabel]:
+def read_corrections(rows: LabelledRows, path: Path) -> dict[int, RowLabel]:
     """Each corrected row's new label, or None if it is dropped.
 
     Rows are found by their text, so the data may have been sorted or added to. All copies are changed.
     """
-    multilabel = any(isinstance(label, list) for label in examples.labels)
+    multilabel = any(isinstance(label, list) for label in rows.labels)
     with side_file(path):
-        corrections = _read(path, examples, examples.source.label_separator or (";" if multilabel else None))
-    known: dict[str, Label] = {label_key(label): label for label in each_label(examples.labels)}
+        corrections = _read(path, rows, rows.roles.label_separator or (";" if multilabel else None))
+    known: dict[str, Label] = {label_key(label): label for label in each_label(rows.labels)}
     new: dict[str, Label] = {}
-
-    renamed = {label_key(old): name for old, name in examples.source.label_map.items()}
+    renamed = {label_key(old): name for old, name in rows.roles.label_map.items()}
 
     def spelt(label: Label) -> Label:
         """Empty if the label map drops it."""
@@ -93,19 +91,17 @@ def read_corrections(examples: LabelledRows, path: Path) -> dict[int, RowLabel]:
 
     by_row: dict[int, RowLabel] = {}
     found = set()
-    for row, key in enumerate(map(_key, examples.texts)):
+    for row, key in enumerate(map(_key, rows.texts)):
         if (label := corrections.get(key)) is None:
             continue
         found.add(key)
         if _label_keys(label) == {NO_LABEL}:
             by_row[row] = [] if multilabel else None
-            continue
-        own = (
-            []
-            if _label_keys(label) == {DROP}
-            else [one for one in map(spelt, each_label([label])) if one != ""]
-        )
-        by_row[row] = (own if multilabel else own[0]) if own else None
+        elif _label_keys(label) == {DROP}:
+            by_row[row] = None
+        else:
+            labels = [one for one in map(spelt, each_label([label])) if one != ""]
+            by_row[row] = (labels or None) if multilabel else next(iter(labels), None)
     if corrections and not found:
         raise KeysiftError(f"None of the corrected texts in {path} is in the data. Give the audited files.")
     if missing := [text for text in corrections if text not in found]:
@@ -115,8 +111,6 @@ def read_corrections(examples: LabelledRows, path: Path) -> dict[int, RowLabel]:
     if new:
         warn(f"The corrections bring in {listed(new.values(), 10)}, which no row had. Check the spelling.")
     relabelled = {row: label for row, label in by_row.items() if label is not None}
-    changed = sum(
-        _label_keys(label) != _label_keys(examples.labels[row]) for row, label in relabelled.items()
-    )
+    changed = sum(_label_keys(label) != _label_keys(rows.labels[row]) for row, label in relabelled.items())
     warn(f"The corrections change {counted(changed, 'row')} and drop {len(by_row) - len(relabelled):,}.")
     return by_row

@@ -16,6 +16,7 @@ from keysift.core.text_file import open_text, reading
 from keysift.errors import KeysiftError
 from keysift.files.cells import is_blank, values_of
 from keysift.files.columns import LABEL
+from keysift.files.input_files import SUGGEST_COLUMNS
 from keysift.files.model_file import OPENING_BYTES, begins_as_model
 from keysift.files.readers import format_extension, open_table, reader_by_extension
 from keysift.files.readers.read_csv import find_shape, read_delimited
@@ -25,7 +26,7 @@ _XLSXWRITER_DAY = (1980, 1, 31)  # the date that it gives each part of a workboo
 
 
 class _SheetColumns(NamedTuple):
-    """Those that a command puts after the input's."""
+    """The columns that a command puts after the input's."""
 
     always: tuple[str, ...]
     perhaps: tuple[str, ...] = ()
@@ -36,7 +37,7 @@ _PREDICT = _SheetColumns(
     ("unsure_reason", "key_sentences", "keywords", "tier", "read_sentences", "top"),
 )
 _DIGEST = _SheetColumns(("theme", "quote", "matched", "counted_as", "row"))
-_SUGGEST = _SheetColumns(("guess", "confidence", "evidence"))
+_SUGGEST = _SheetColumns(SUGGEST_COLUMNS)
 _AUDIT = _SheetColumns(("row", "suggested", "doubt"), ("evidence", "keywords", "copy_of"))
 _EXPECTED = (*_PREDICT.always, *_DIGEST.always, *_SUGGEST.always, *_AUDIT.always)
 
@@ -123,7 +124,7 @@ def _edit_in_table(table: Table, to_fill_in: bool, label_column: str | None) -> 
         later = [name for name in later if _plain(name) == "correction"]
     if command is _SUGGEST:
         named = [name for name in table.headings if name_key(name) == name_key(label_column or "")]
-        later += named or ([] if later else list(filter(LABEL.is_named, table.headings)))
+        later = (later + named) or list(filter(LABEL.is_named, table.headings))
         if not later:
             return "is a sheet from `keysift suggest` that may be filled in"
     for batch in table.batches() if later else ():

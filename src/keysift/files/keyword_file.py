@@ -7,10 +7,10 @@ import unicodedata
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count, takewhile
+from itertools import takewhile
 from pathlib import Path
 
-from keysift.core.atomic import written_whole
+from keysift.core.atomic import numbered_paths, write_whole
 from keysift.core.names import name_key, numbered_name, whole_characters
 from keysift.core.phrasing import listed, quoted
 from keysift.core.text_file import open_text, side_file
@@ -21,6 +21,7 @@ from keysift.files.readers import Reader, is_table_name, open_table, reader_by_e
 from keysift.files.readers.read_csv import find_shape, read_delimited
 from keysift.files.table import ReadOptions, Table
 from keysift.files.writers.write_csv import unguarded
+from keysift.files.writers.write_keywords import keyword_lines
 
 Entry = tuple[str, list[str]]  # a label, and some of its keywords
 
@@ -44,12 +45,12 @@ def read_keywords(path: Path) -> dict[str, list[str]]:
     spellings: dict[str, str] = {}
     keywords: dict[str, dict[str, str]] = {}
     for label, words in entries:
-        own = keywords.setdefault(spellings.setdefault(name_key(label), label), {})
+        by_key = keywords.setdefault(spellings.setdefault(name_key(label), label), {})
         for word in words:
-            own.setdefault(name_key(word), word)
+            by_key.setdefault(name_key(word), word)
     if not keywords:
         raise KeysiftError(f"{path} names no label. {_FORMS}")
-    return {label: list(own.values()) for label, own in keywords.items()}
+    return {label: list(by_key.values()) for label, by_key in keywords.items()}
 
 
 def _tidy(cell: object) -> str:
@@ -157,15 +158,12 @@ def read_themes(path: Path) -> dict[str, list[str]]:
 
 def keep_themes(themes: Mapping[str, Sequence[str]], beside: Path) -> Path:
     """Write x.themes.txt for x.html. A file that differs may have been edited, so a new name is taken."""
-    from keysift.files.writers.write_keywords import keyword_lines
-
     content = (_PREAMBLE + keyword_lines(themes)).encode()
     base = Path(beside.name.removesuffix(".gz")).stem
-    paths = (beside.parent / f"{base}.themes{f'-{number}' * (number > 1)}.txt" for number in count(1))
+    paths = numbered_paths(beside.parent / f"{base}.themes.txt")
     path = next(path for path in paths if not os.path.lexists(path) or _holds(path, content))
     if not os.path.lexists(path):
-        with written_whole(path) as temporary:
-            temporary.write_bytes(content)
+        write_whole(path, content)
     return path
 
 

@@ -10,17 +10,18 @@ from typing import Any, TypeAlias
 from keysift.core.names import label_key, name_key, whole_characters
 from keysift.core.phrasing import counted, listed, quoted
 from keysift.core.text_file import side_file
+from keysift.data.labels import Label, clean_label
 from keysift.errors import KeysiftError, warn
 from keysift.files.cells import as_text, cell_text, is_blank, values_of
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.readers import open_table
 from keysift.files.table import ReadOptions, TableBatch
 
-Label: TypeAlias = str | int | bool
 RowLabel: TypeAlias = Label | list[Label] | None
 
 _MAP_HEADERS = (["from", "to"], ["old", "new"])
 _LIST_MARKS = ";|,"
+_PYTHON_LIST = re.compile(r"""\s*\[(['"].*['"]|[\d,\s]*)\]\s*""", re.DOTALL)  # as pandas writes: ['a', 'b']
 _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(\d+)""")
 
 
@@ -47,22 +48,19 @@ def labels_of(batch: TableBatch, column: str, separator: str | None) -> list[Row
 
 
 def _label(cell: object) -> Label | None:
-    if is_blank(cell):
-        return None
-    if isinstance(cell, int):
-        return cell
-    if isinstance(cell, float) and cell.is_integer():  # pandas makes floats of a column with a gap
-        return int(cell)
-    return unicodedata.normalize("NFC", whole_characters(cell_text(cell)))
+    """A cell such as a date or a fraction, which Python would refuse as a label, is read as its text."""
+    label = clean_label(cell)
+    if label is None or isinstance(label, int):
+        return label
+    return unicodedata.normalize("NFC", whole_characters(cell_text(label)))
 
 
 def _split(cell: str, separator: str) -> list[Label]:
-    parts = [part.strip() for part in cell.split(separator)]
-    if re.fullmatch(
-        r"""\s*\[(['"].*['"]|[\d,\s]*)\]\s*""", cell, re.DOTALL
-    ):  # a list as pandas writes it: ['a', 'b']
+    if _PYTHON_LIST.fullmatch(cell):
         # Items are in quotes or are numbers. From NumPy's arrays, only spaces part them.
         parts = [next(filter(None, found), "") for found in _LIST_ITEM.findall(cell)]
+    else:
+        parts = [part.strip() for part in cell.split(separator)]
     return [label for label in map(_label, parts) if label is not None]
 
 
@@ -70,30 +68,24 @@ def each_label(labels: Iterable[RowLabel]) -> Iterable[Label]:
     return (one for row in labels if row is not None for one in (row if isinstance(row, list) else [row]))
 
 
-def uniform(labels: list[RowLabel], as_lists: bool) -> list[RowLabel]:
-    """Lists in every row if any has one, and text for every label if their types differ."""
-    if len(set(map(type, each_label(labels)))) > 1:
-        labels = [
-            None
-            if row is None
-            else [cell_text(one) for one in row]
-            if isinstance(row, list)
-            else cell_text(row)
-            for row in labels
-        ]
-    if as_lists or any(isinstance(row, list) for row in labels):
-        labels = [row if row is None or isinstance(row, list) else [row] for row in labels]
-    return labels
+def _as_text(row: RowLabel) -> RowLabel:
+    if isinstance(row, list):
+        return [cell_text(one) for one in row]
+    return None if row is None else cell_text(row)
 
 
-def settled(labels: list[RowLabel], source: ColumnRoles) -> tuple[list[RowLabel], list[bool]]:
-    """The labels of all rows, mapped and of one type, and for each row whether the map keeps it."""
+def apply_label_rules(labels: list[RowLabel], roles: ColumnRoles) -> tuple[list[RowLabel], list[bool]]:
+    """The labels of all rows, mapped and of one type and shape, and for each row whether the map keeps it."""
     is_kept = [True] * len(labels)
-    if source.label_map:
-        labels, is_kept = _mapped(labels, source.label_map)
+    if roles.label_map:
+        labels, is_kept = _mapped(labels, roles.label_map)
     if not all(is_kept):
         warn(f"The label map drops {counted(is_kept.count(False), 'row')} of {len(is_kept):,}.")
-    return uniform(labels, as_lists=source.label_separator is not None), is_kept
+    if len(set(map(type, each_label(labels)))) > 1:
+        labels = list(map(_as_text, labels))
+    if roles.label_separator is not None or any(isinstance(row, list) for row in labels):
+        labels = [row if row is None or isinstance(row, list) else [row] for row in labels]
+    return labels, is_kept
 
 
 def _mapped(labels: list[RowLabel], label_map: dict[str, str]) -> tuple[list[RowLabel], list[bool]]:

@@ -1,11 +1,10 @@
-"""Gather labelled rows from files, to train on or to score."""
+"""Read the texts and labels of some files, with each row's group, time and weight."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import compress
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -17,14 +16,15 @@ from keysift.data.text.spool import Spool
 from keysift.data.times import as_time, as_weight
 from keysift.errors import KeysiftError, warn
 from keysift.files.cells import cell_text, is_blank, values_of
-from keysift.files.column_roles import ColumnRoles, is_suggested, open_tables
-from keysift.files.columns import LABEL, TEXT, choose_columns, find_column, label_column, label_like, texts_of
-from keysift.files.label_cells import RowLabel, labels_of, note_lookalikes, note_unused, settled
+from keysift.files.column_roles import ColumnRoles
+from keysift.files.columns import LABEL, choose_columns, find_column, label_column, label_like, texts_of
+from keysift.files.input_files import InputFile, InputFiles, is_suggested
+from keysift.files.label_cells import RowLabel, apply_label_rules, labels_of, note_lookalikes, note_unused
 from keysift.files.shortened_texts import original_rows
-from keysift.files.table import ReadOptions, Table, TableBatch
+from keysift.files.table import TableBatch
 
-_NEEDED, _OPTIONAL, _UNREAD = "needed", "optional", "unread"  # a file's labels
-_COLUMNS = ("labels", "groups", "times", "weights", "is_picked")
+LabelNeed = Literal["needed", "optional", "unread"]  # whether each file must have a column of labels
+
 _PARSERS: dict[str, tuple[Callable[[object], Any], str]] = {
     "time": (
         as_time,
@@ -32,152 +32,158 @@ _PARSERS: dict[str, tuple[Callable[[object], Any], str]] = {
     ),
     "weight": (as_weight, "Give every row a number from 0 up, written like 1234.5"),
 }
+_EXTRA_ROLES = ("group", *_PARSERS)
 
 
 @dataclass(frozen=True, slots=True)
 class LabelledRows:
-    """Rows with no text or no label are still here: training and scoring count them."""
+    """Every row of the files. One that the label map drops has no text and no label, and keeps its number."""
 
+    files: InputFiles
+    roles: ColumnRoles  # with the columns that were chosen
     texts: Spool
     labels: list[RowLabel]
     groups: list[int] | None
     times: list[float] | list[datetime] | None
     weights: list[float] | None
     is_picked: list[bool]  # by `keysift suggest`
-    rows: list[int]  # their places in the files, from 0
-    source: ColumnRoles  # with the columns that were chosen
-    text_columns: list[list[str]]  # of each file
+    is_kept: list[bool]  # by the label map
+    batches: list[TableBatch]  # all the cells, under the output's column names; only with `keep_cells`
 
     def note_picked(self) -> None:
         """For rows that are about to be scored."""
-        if any(self.is_picked):
+        if any(compress(self.is_picked, self.is_kept)):
             warn("`keysift suggest` picked some of these rows for being hard, so the score is too low.")
 
-    def in_place(self) -> "LabelledRows":
-        """With each dropped row back as an empty one, so that rows count as they do in the files."""
-        count = self.rows[-1] + 1 if self.rows else 0
-        if count == len(self.rows):
-            return self
-        columns: dict[str, Any] = {
-            name: list(map(dict(zip(self.rows, own, strict=True)).get, range(count)))
-            for name in _COLUMNS
-            if (own := getattr(self, name))
-        }
-        places = np.full(count, -1)
-        places[self.rows] = np.arange(len(self.rows))
-        return replace(self, texts=self.texts.take(places), rows=list(range(count)), **columns)
+    def cells(self, names: Sequence[str]) -> list[Any]:
+        """The cells of a column that has one of these `names` in each file."""
+        cells: list[Any] = []
+        for batch in self.batches:
+            name = next((name for name in names if name in batch.columns), names[0])
+            cells += values_of(batch.column(name))
+        return cells
 
-    def where(self, is_kept: list[bool]) -> "LabelledRows":
-        columns = {name: getattr(self, name) for name in (*_COLUMNS, "rows")}
-        kept: dict[str, Any] = {name: own and list(compress(own, is_kept)) for name, own in columns.items()}
-        return replace(self, texts=self.texts.take(np.flatnonzero(is_kept)), **kept)
+    def without_dropped(self) -> "LabelledRows":
+        """To train on, so that the dropped rows are not counted among those with no text."""
+        if all(self.is_kept):
+            return self
+        kept: dict[str, Any] = {
+            name: list(compress(values, self.is_kept))
+            for name in ("labels", "groups", "times", "weights", "is_picked", "is_kept")
+            if (values := getattr(self, name))
+        }
+        return replace(self, texts=self.texts.take(np.flatnonzero(self.is_kept)), **kept)
 
 
 def read_labelled_rows(
-    paths: Sequence[Path],
-    options: ReadOptions,
-    given: ColumnRoles,
-    remembered: ColumnRoles,
-    progress: Progress = lambda stage, done, total: None,
-    *,
-    labels_optional: bool = False,
-    labels_unread: bool = False,
+    files: InputFiles, progress: Progress, need: LabelNeed = "needed", *, keep_cells: bool = False
 ) -> LabelledRows:
-    """`given` holds what the user chose now, and `remembered` what a model was trained with.
-
-    With `labels_optional`, a file may lack a column of labels. With `labels_unread`, none is looked for.
-    """
-    tables = open_tables(paths, options, given.over(remembered))
-    sources: list[ColumnRoles] = []
-    need = _UNREAD if labels_unread else _OPTIONAL if labels_optional else _NEEDED
-    for table in tables:
-        earlier = sources[0].over(remembered) if sources else remembered
-        sources.append(_chosen(table, given, earlier, need))
-    label = next((own.label for own in sources if own.label), None)
-    not_labels = list(dict.fromkeys(name for own in sources for name in own.not_labels))
-    source = replace(sources[0], label=label, not_labels=not_labels)
-    if given.label and not source.label:
-        find_column(tables[0], given.label, "--label")  # refuses, and lists the columns
-    for table, own in zip(tables, sources, strict=True):
-        if not (own.label or labels_unread) and len(table.headings) > 1:
+    """Rows to train on or to score: `read_rows`, with checks and notes on the columns and the labels."""
+    by_file: list[ColumnRoles] = []
+    for file in files:
+        earlier = by_file[0].over(files.remembered) if by_file else files.remembered
+        by_file.append(_roles_in(file, files.given, earlier, need))
+    if files.given.label and not any(roles.label for roles in by_file):
+        find_column(files.tables[0], files.given.label, "--label")  # refuses, and lists the columns
+    for table, roles in zip(files.tables, by_file, strict=True):
+        if need != "unread" and not roles.label and len(table.headings) > 1:
             warn(f"{table.name} has no column of labels, so its rows are unlabelled; --label picks one.")
-        if labels_unread and len(tables) > 1 and is_suggested(table):
+        if need == "unread" and len(by_file) > 1 and is_suggested(table):
             raise KeysiftError(
                 f"--no-labels would pass over those in {table.name}. Name their column with --label."
             )
+    rows = read_rows(files, by_file, progress, keep_cells=keep_cells, notes_unused=True)
+    if not rows.labels:
+        raise KeysiftError(f"{files.tables[0].name} has no rows. Give a file with a text in each row.")
+    note_lookalikes(rows.labels)
+    return rows
+
+
+def optional_labels(files: InputFiles) -> list[ColumnRoles]:
+    """For `read_rows`: each file's column of labels, if it has one."""
+    given, remembered, by_file = files.given, files.remembered, []
+    for file in files:
+        taken = [*file.text_columns, *remembered.not_labels]
+        by_file.append(ColumnRoles(label=label_column(file.table, given.label, remembered.label, taken)))
+    return by_file
+
+
+def read_rows(
+    files: InputFiles,
+    by_file: Sequence[ColumnRoles],
+    progress: Progress,
+    *,
+    keep_cells: bool = False,
+    notes_unused: bool = False,
+) -> LabelledRows:
+    """Read each file's text, and the columns that `by_file` names for it."""
+    roles = replace(
+        by_file[0].over(files.roles),
+        label=next((chosen.label for chosen in by_file if chosen.label), None),
+        not_labels=list(dict.fromkeys(name for chosen in by_file for name in chosen.not_labels)),
+    )
     labels: list[RowLabel] = []
     is_picked: list[bool] = []
-    extras: dict[str, list[Any]] = {role: [] for role in ("group", *_PARSERS) if getattr(source, role)}
+    batches: list[TableBatch] = []
+    extras: dict[str, list[Any]] = {role: [] for role in _EXTRA_ROLES if getattr(by_file[0], role)}
     kinds: dict[str, type] = {}
 
     def parts() -> Iterator[Texts]:
-        for index, (table, chosen) in enumerate(zip(tables, sources, strict=True)):
-            for batch in table.batches():
-                texts = texts_of(batch, chosen.text)
+        for index, (file, chosen) in enumerate(zip(files, by_file, strict=True)):
+            for batch in file.table.batches():
+                texts = texts_of(batch, file.text_columns)
                 found: list[RowLabel] = [None] * len(batch)
                 if chosen.label:
-                    found = labels_of(batch, chosen.label, source.label_separator)
+                    found = labels_of(batch, chosen.label, roles.label_separator)
                 labels.extend(found)
-                is_picked.extend([is_suggested(table)] * len(found))
+                is_picked.extend([is_suggested(file.table)] * len(found))
                 for role, values in extras.items():
                     values += _extra_cells(batch, role, getattr(chosen, role), texts, found, kinds)
-                progress("Reading", index + batch.share_read, len(tables))
+                if keep_cells:
+                    batches.append(file.for_output(batch))
+                progress("Reading", index + batch.share_read, len(by_file))
                 yield as_texts(texts)
 
     spool = Spool(parts())
-    if not labels:
-        raise KeysiftError(f"{tables[0].name} has no rows. Give a file with a text in each row.")
-    if any(map(is_suggested, tables)):
+    if any(is_picked):
         spool = spool.take(np.array(original_rows(spool)))
-    if given.label_map:
-        note_unused(given.label_map, labels)
-    labels, is_kept = settled(labels, source)
-    note_lookalikes(labels)
-    examples = LabelledRows(
-        spool,
-        labels,
-        groups=_numbered(extras["group"]) if "group" in extras else None,
-        times=_filled(extras["time"]) if "time" in extras else None,
-        weights=_filled(extras["weight"]) if "weight" in extras else None,
-        is_picked=is_picked,
-        rows=list(range(len(labels))),
-        source=source,
-        text_columns=[own.text for own in sources],
-    )
-    return examples if all(is_kept) else examples.where(is_kept)
+    if notes_unused and labels and files.given.label_map:
+        note_unused(files.given.label_map, labels)
+    labels, is_kept = apply_label_rules(labels, roles)
+    if not all(is_kept):
+        spool = spool.take(np.where(is_kept, np.arange(len(spool)), -1))
+    groups = _numbered(extras["group"]) if "group" in extras else None
+    times = _filled(extras["time"]) if "time" in extras else None
+    weights = _filled(extras["weight"]) if "weight" in extras else None
+    return LabelledRows(files, roles, spool, labels, groups, times, weights, is_picked, is_kept, batches)
 
 
-def _chosen(table: Table, given: ColumnRoles, remembered: ColumnRoles, need: str) -> ColumnRoles:
-    """The table's own names for the columns to read."""
-    if need == _NEEDED and (table.live or list(table.headings) == ["text"] != [given.label]):
+def _roles_in(file: InputFile, given: ColumnRoles, remembered: ColumnRoles, need: LabelNeed) -> ColumnRoles:
+    """The columns to read, by the names that they have in this file."""
+    table, roles = file.table, given.over(remembered)
+    has_only_texts = table.live or (list(table.headings) == ["text"] and given.label != "text")
+    if need == "needed" and has_only_texts:
         raise KeysiftError(
             f"{table.name} has texts but no labels. Give a table with a column of labels, lines such as "
             "'__label__billing refund my fee', or a folder with a sub-folder for each label. "
             "`keysift train --keywords FILE` needs no labels."
         )
-    wanted, label = given.over(remembered), None
-    if given.label and need == _NEEDED:
-        label = find_column(table, given.label, "--label")
-    elif given.label:
-        label = label_column(table, given.label, None, [])
-    text = choose_columns(table, TEXT, given.text, remembered.text, taken=[*filter(None, [label])])
-    taken = [*text, *remembered.not_labels]
-    if need == _NEEDED and not label:
-        (label,) = choose_columns(table, LABEL, [], [*filter(None, [remembered.label])], taken=taken)
-    elif need == _OPTIONAL and not given.label:
-        label = label_column(table, None, remembered.label, taken)
-    if need != _NEEDED and not label and not table.live:
-        wanted = replace(wanted, not_labels=[*remembered.not_labels, *label_like(table, taken)])
-    if label in text:
+    taken, label = [*file.text_columns, *remembered.not_labels], None
+    if need == "needed":
+        named, known = ([name] if name else [] for name in (given.label, remembered.label))
+        (label,) = choose_columns(table, LABEL, named, known, taken)
+    elif need == "optional" or given.label:
+        label = label_column(table, given.label, remembered.label, taken)
+    if not label and not table.live:
+        roles = replace(roles, not_labels=[*remembered.not_labels, *label_like(table, taken)])
+    if label in file.text_columns:
         raise KeysiftError(
             f"{quoted(label)} is given as both the text and the label. Pick two different columns."
         )
     extras: dict[str, Any] = {
-        role: find_column(table, name, f"--{role}")
-        for role in ("group", *_PARSERS)
-        if (name := getattr(wanted, role))
+        role: find_column(table, name, f"--{role}") for role in _EXTRA_ROLES if (name := getattr(roles, role))
     }
-    return replace(wanted, text=text, label=label, **extras)
+    return replace(roles, text=file.text_columns, label=label, **extras)
 
 
 def _extra_cells(

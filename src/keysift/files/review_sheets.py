@@ -1,6 +1,6 @@
 """Write a sheet of chosen rows for a person to review, with every input column and ours beside them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -8,19 +8,54 @@ import numpy as np
 import polars as pl
 
 from keysift.core.arrays import offsets_of
-from keysift.files.cells import common_types, type_of
-from keysift.files.table import TableBatch, headings_of
+from keysift.core.names import free_name
+from keysift.files.cells import cell_text
+from keysift.files.labelled_rows import LabelledRows
+from keysift.files.table import TableBatch
 from keysift.files.writers import Writer
-from keysift.files.writers.layout import OutputBatch, OutputLayout
+from keysift.files.writers.layout import OutputBatch
 
 
-def chosen_rows(batches: Sequence[TableBatch], rows: Sequence[int]) -> list[TableBatch]:
+def write_review_sheet(
+    write: Writer,
+    rows: LabelledRows,
+    numbers: Sequence[int],
+    added: pl.DataFrame,
+    to_fill_in: str | None = None,
+    choices: Sequence[object] = (),
+) -> None:
+    """Write the rows with these `numbers`, which were read with `keep_cells`, and the `added` columns.
+
+    The column `to_fill_in` offers the `choices`, and is added last if the rows lack it.
+    A column that only the files without a chosen row have is left out.
+    """
+    chosen = _rows_numbered(rows.batches, numbers)
+    layout = replace(rows.files.layout.with_columns_of(chosen), may_shorten=True)
+    if chosen:
+        headings = {name: heading for name, heading in layout.headings.items() if name in layout.types}
+        layout = replace(layout, headings=headings)
+    empty_columns = {}
+    if to_fill_in:
+        layout = replace(layout, choices={to_fill_in: list(map(cell_text, choices))})
+        if to_fill_in not in layout.headings:
+            empty_columns[to_fill_in] = pl.Series([None] * len(added), dtype=pl.String)
+    taken = [*layout.headings, *empty_columns]
+    added = added.rename(lambda name: free_name(name, taken)).with_columns(**empty_columns)
+    starts = offsets_of([len(batch) for batch in chosen]).tolist()
+    parts = [
+        OutputBatch(batch, added.slice(start, len(batch)))
+        for batch, start in zip(chosen, starts, strict=False)
+    ]
+    write(layout, parts or [OutputBatch(TableBatch.empty(), added)])
+
+
+def _rows_numbered(batches: Sequence[TableBatch], rows: Sequence[int]) -> list[TableBatch]:
     """These rows, counted from 0 through all the batches, in this order."""
     starts = offsets_of([len(batch) for batch in batches]).tolist()
-    homes = (np.searchsorted(starts, rows, side="right") - 1).tolist()
+    batch_numbers = (np.searchsorted(starts, rows, side="right") - 1).tolist()
     return [
-        _taken(batches[home], [row - starts[home] for _, row in run])
-        for home, run in groupby(zip(homes, rows, strict=True), lambda pair: pair[0])
+        _taken(batches[number], [row - starts[number] for _, row in run])
+        for number, run in groupby(zip(batch_numbers, rows, strict=True), lambda pair: pair[0])
     ]
 
 
@@ -34,31 +69,3 @@ def _taken(batch: TableBatch, rows: list[int]) -> TableBatch:
         positions=[batch.positions[row] for row in rows],
         json_objects=batch.json_objects and [batch.json_objects[row] for row in rows],
     )
-
-
-def write_chosen(
-    write: Writer,
-    layout: OutputLayout,
-    chosen: Sequence[TableBatch],
-    added: pl.DataFrame,
-    last: Mapping[str, pl.Series] | None = None,
-) -> None:
-    """`added` has a row for each chosen row, and gives way to the input's names; `last` keeps its own.
-
-    A column that only the files without a chosen row have is left out.
-    """
-    types: dict[str, pl.DataType] = {}
-    for batch in chosen:
-        types = common_types(types, {name: type_of(column) for name, column in batch.columns.items()})
-    if chosen:
-        known = {name: heading for name, heading in layout.headings.items() if name in types}
-        headings = known | headings_of(name for name in types if name not in known)
-        layout = replace(layout, headings=headings, types=types)
-    naming = replace(layout, headings=layout.headings | headings_of(last or {}))
-    added = added.rename(naming.added_name).with_columns(**(last or {}))
-    starts = offsets_of([len(batch) for batch in chosen]).tolist()
-    parts = [
-        OutputBatch(batch, added.slice(start, len(batch)))
-        for batch, start in zip(chosen, starts, strict=False)
-    ]
-    write(replace(layout, may_shorten=True), parts or [OutputBatch(TableBatch({}, "", [], 1.0), added)])

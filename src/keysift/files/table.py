@@ -31,6 +31,10 @@ class TableBatch:
     share_read: float  # of the whole table, with this batch
     json_objects: Sequence[str] | None = None  # (rows,), as the file spelt them
 
+    @classmethod
+    def empty(cls) -> "TableBatch":
+        return cls({}, "", [], 1.0)
+
     def __len__(self) -> int:
         return len(self.positions)
 

@@ -1,28 +1,22 @@
 """Label the rows of some files, and show them as one page."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from keysift.core.phrasing import shortened
 from keysift.core.progress import Progress
 from keysift.files.cells import cell_text, is_blank, values_of
+from keysift.files.input_files import InputFiles
 from keysift.files.table import TableBatch
 from keysift.model.explain.to_html import EXPLAINED_AT_ONCE, Facts, ReportPage
-
-if TYPE_CHECKING:
-    from keysift.files.annotate import InputFiles
-    from keysift.model.model import Model
+from keysift.model.model import Model
 
 _MOST_COLUMNS = 20
 
 
-def _other_cells(batch: TableBatch, files: "InputFiles", rows: slice) -> list[Facts]:
+def _other_cells(batch: TableBatch, files: InputFiles, rows: slice) -> list[Facts]:
     """The filled cells of each row, but for its text."""
-    texts = {
-        renamed.get(name, name)
-        for names, renamed in zip(files.text_columns, files.renamed, strict=True)
-        for name in names
-    }
+    texts = files.text_columns()
     names = [name for name in batch.columns if name not in texts][:_MOST_COLUMNS]
     headings = [shortened(files.layout.headings.get(name) or name) for name in names]
     return [
@@ -36,7 +30,7 @@ def _other_cells(batch: TableBatch, files: "InputFiles", rows: slice) -> list[Fa
 
 
 def report_of_files(
-    model: "Model", files: "InputFiles", counts: dict[str, Any], threads: int | None, progress: Progress
+    model: Model, files: InputFiles, counts: dict[str, Any], threads: int | None, progress: Progress
 ) -> ReportPage:
     """`counts` are options of `explain`."""
     page = ReportPage(", ".join(Path(table.name).name for table in files.tables))

@@ -17,4 +17,9 @@ def sample_sentences(model: Model, texts: Any, count: int, threads: int | None) 
     by_label: dict[Label, dict[str, None]] = {label: {} for label in model.labels}
     for explanation in sorted(found, key=lambda explanation: -explanation.confidence):
         by_label[explanation.label].update((span.text, None) for span in explanation.sentences)
-    return {label: list(own)[:: max(len(own) // (2 * count), 1)][:count] for label, own in by_label.items()}
+    return {label: _spread_over_first_half(list(found), count) for label, found in by_label.items()}
+
+
+def _spread_over_first_half(sentences: list[str], count: int) -> list[str]:
+    step = max(len(sentences) // (2 * count), 1)
+    return sentences[::step][:count]

@@ -2,14 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from keysift.core.phrasing import listed
-
-if TYPE_CHECKING:
-    from keysift.data.text.containers import Texts
-    from keysift.model.model import Model
+from keysift.data.text.containers import Texts
+from keysift.model.model import Model
 
 _SAMPLE_TEXTS = 1_500
 _EDGE = 1_500  # senders are named near the start and the end of a text
@@ -29,20 +26,23 @@ _ADDRESS_OR_FIELD = re.compile(
 _WORD = re.compile(r"\w+")
 
 
-def mail_share(texts: "Texts") -> float:
+def mail_share(texts: Texts) -> float:
     """The share of texts that have the header lines of a mail."""
     sample = _sample(texts)
     return round(sum(bool(_MAIL_HEADER.search(text)) for text in sample) / max(len(sample), 1), 2)
 
 
-def hints(model: "Model", texts: "Texts | None" = None) -> Iterator[str]:
-    """Advice on shortcuts. With the training texts at hand it can tell senders' names too."""
+@dataclass(frozen=True, slots=True)
+class Shortcuts:
+    mail_share: float | None  # of the training texts, if many had mail headers that the model could read
+    keywords: list[str]  # top keywords that look like names, addresses or headers
+
+
+def find_shortcuts(model: Model, texts: Texts | None = None) -> Shortcuts:
+    """With the training texts at hand, senders' names are found too."""
     share = model.source.get("mail_share")
-    if isinstance(share, float) and share >= _NOTABLE_SHARE and "headers" not in model.options["strip"]:
-        yield (
-            f"{share:.0%} of the training texts have mail headers, so the model may go by who wrote them "
-            "and do worse on new writers. To stop that, train with --strip headers,quotes,signatures."
-        )
+    is_notable = isinstance(share, float) and share >= _NOTABLE_SHARE
+    reads_headers = "headers" not in model.options["strip"]
     senders = set() if texts is None else _sender_words(_sample(texts))
     suspects = dict.fromkeys(
         phrase
@@ -50,14 +50,10 @@ def hints(model: "Model", texts: "Texts | None" = None) -> Iterator[str]:
         for phrase, _ in keywords
         if _ADDRESS_OR_FIELD.search(phrase.lower()) or senders.intersection(_WORD.findall(phrase.lower()))
     )
-    if suspects:
-        yield (
-            f"Some top keywords look like names, addresses or headers: {listed(suspects, 10)}. "
-            "If they are beside the point, hide them with --ignore-words FILE, --ignore-pattern or --strip."
-        )
+    return Shortcuts(share if is_notable and reads_headers else None, list(suspects))
 
 
-def _sample(texts: "Texts") -> list[str]:
+def _sample(texts: Texts) -> list[str]:
     some = (texts[row] for row in range(0, len(texts), len(texts) // _SAMPLE_TEXTS + 1))
     return [text if len(text) < 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}" for text in some]
 

@@ -9,10 +9,8 @@ import typer
 from support import BASE_LABELS, BASE_TEXTS
 
 from keysift.apps.cli import app
+from keysift.apps.cli.input_flags import InputFlags
 from keysift.files.audit_sheet import read_corrections
-from keysift.files.column_roles import ColumnRoles
-from keysift.files.labelled_rows import read_labelled_rows
-from keysift.files.table import ReadOptions
 
 TRAIN = ("train", "base.csv", "-o", "m.keysift")
 COMMANDS = typer.main.get_command(app).commands
@@ -204,9 +202,7 @@ def test_a_shortened_text_is_still_corrected(run):
     place = [row[header.index("row")] for row in cells].index(len(rows) - 1)
     assert "[shortened by keysift" in cells[place][1]
     type_into("s.xlsx", "correction", "account", place + 2)
-    examples = read_labelled_rows(
-        [Path("a.csv")], ReadOptions(), ColumnRoles(text=["title", "text"]), ColumnRoles()
-    )
+    examples = InputFlags(text=["title", "text"]).read([Path("a.csv")], lambda *_: None)
     with pytest.warns(UserWarning, match="change 1 row"):
         assert read_corrections(examples, Path("s.xlsx")) == {len(rows) - 2: "account"}
 
@@ -217,8 +213,6 @@ def test_a_shortened_suggestion_stands_for_the_whole_text(run):
     assert "Shortened" in run("suggest", "base.keysift", "a.csv", "-o", "s.xlsx").stderr
     type_into("s.xlsx", "label", "billing")
     assert "nothing to label" in run.refusal("suggest", "base.keysift", "a.csv", "s.xlsx")
-    examples = read_labelled_rows(
-        [Path("a.csv"), Path("s.xlsx")], ReadOptions(), ColumnRoles(), ColumnRoles(), labels_optional=True
-    )
+    examples = InputFlags().read([Path("a.csv"), Path("s.xlsx")], lambda *_: None, labels="optional")
     assert examples.is_picked == [False, True]
     assert (examples.texts[1], examples.labels[1]) == (whole, "billing")

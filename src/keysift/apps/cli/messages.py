@@ -5,23 +5,23 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from typing import TYPE_CHECKING
+from contextlib import contextmanager, suppress
 
 import typer
 
 from keysift.apps.cli.terminal.console import one_line
-from keysift.core.progress import Notice
+from keysift.core.progress import Notice, Progress, reporting
 from keysift.errors import KeysiftError, KeysiftWarning
-
-if TYPE_CHECKING:
-    from keysift.core.progress import Progress
 
 _CLOSED_PIPE = 141  # what a shell reports for any program whose reader has left
 
 
 def say(message: str) -> None:
     print(one_line(message), file=sys.stderr)
+
+
+def note(message: object) -> None:
+    say(f"Note: {message}")
 
 
 def print_json(value: object) -> None:
@@ -37,7 +37,7 @@ def plain_messages() -> Iterator[None]:
     def show(message: Warning | str, *_: object) -> None:
         if str(message) not in said:
             said.add(str(message))
-            say(f"Note: {message}")
+            note(message)
 
     try:
         with warnings.catch_warnings():
@@ -68,19 +68,22 @@ def _abandon_stdout() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 
-def compile_notice() -> AbstractContextManager[None]:
-    """Explain the wait if kernels have to be compiled."""
+@contextmanager
+def working(bar: bool = True) -> Iterator[Progress]:
+    """Explain a wait: with a progress bar if stderr is a terminal, and a word if kernels must be compiled."""
     from keysift.core.kernels import on_compile
 
+    has_bar = bar and sys.stderr.isatty()
+    with reporting(True if has_bar else _say_if_notice) as show, on_compile(_say_compiling):
+        yield show
+
+
+def _say_if_notice(stage: str, done: float, total: float) -> None:
+    if isinstance(stage, Notice):
+        say(stage)
+
+
+def _say_compiling(is_kept: bool) -> None:
     once = "keysift does this once; later runs start quickly."
     every_time = "To do this only once, set NUMBA_CACHE_DIR to a folder of your own with free space."
-    return on_compile(lambda is_kept: say(f"Compiling for this machine. {once if is_kept else every_time}"))
-
-
-def progress_bar(wanted: bool = True) -> AbstractContextManager["Progress"]:
-    """A bar if stderr is a terminal, and otherwise only the notices."""
-    if not (wanted and sys.stderr.isatty()):
-        return nullcontext(lambda stage, done, total: say(stage) if isinstance(stage, Notice) else None)
-    from keysift.core import progress as terminal_progress
-
-    return terminal_progress.progress_bar()
+    say(f"Compiling for this machine. {once if is_kept else every_time}")

@@ -1,36 +1,18 @@
-"""What the commands share that read any rows and write them back with our columns."""
+"""Where rows go when a command writes them back with its columns added."""
 
 import os
 import sys
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
-
+from keysift.apps.cli.messages import note
 from keysift.core.atomic import check_not_an_input, check_writable
 
 if TYPE_CHECKING:
     from keysift.files.table import Table
     from keysift.files.writers import Writer
-
-AnyData = Annotated[
-    list[Path],
-    Argument(
-        metavar="DATA", readable=False, help="Any file that `train` reads, plain lines, or - for stdin."
-    ),
-]
-RowsOutput = Annotated[
-    Path | None,
-    Option(
-        "--output",
-        "-o",
-        metavar="FILE",
-        help=".csv, .tsv, .xlsx, .jsonl or .parquet.  [default: a table on a terminal, JSONL in a pipe]",
-    ),
-]
-JsonRows = Annotated[bool, Option("--json", help="Print JSONL on a terminal too.")]
 
 
 def is_file(output: Path | None) -> bool:
@@ -55,7 +37,5 @@ def rows_writer(output: Path | None, data: list[Path], *, checks_edits: bool = T
 
 def say_caveats(tables: Iterable["Table"]) -> None:
     """Tell what a copy of these tables' rows leaves behind."""
-    from keysift.apps.cli.messages import say
-
     for caveat in filter(None, (table.caveat for table in tables)):
-        say(f"Note: {caveat}")
+        note(caveat)

@@ -34,7 +34,8 @@ def _name_in(authority: str) -> str:
         parts = urlsplit(f"//{authority}")
     except ValueError:
         return ""
-    return (parts.hostname or "") * (parts.netloc == authority and "@" not in authority)
+    is_plain = parts.netloc == authority and "@" not in authority
+    return parts.hostname if is_plain and parts.hostname else ""
 
 
 def _digest(token: bytes) -> bytes:
@@ -44,7 +45,7 @@ def _digest(token: bytes) -> bytes:
 @dataclass(frozen=True)
 class Access:
     token_digest: bytes | None
-    own_names: frozenset[str]
+    machine_names: frozenset[str]
     allowed_names: frozenset[str]  # given by the user; pages at these may call too
     is_public: bool
 
@@ -63,14 +64,14 @@ class Access:
                 f"Other machines could reach {host if is_public else min(names)}, so that needs a token. "
                 f"Put one in {TOKEN_VARIABLE}, or name a file that holds it with --token-file."
             )
-        own = frozenset([host.lower(), socket.gethostname().lower()] * is_public)
-        return cls(None if token is None else _digest(token.encode()), own, names, is_public)
+        machine_names = frozenset([host.lower(), socket.gethostname().lower()] if is_public else [])
+        return cls(None if token is None else _digest(token.encode()), machine_names, names, is_public)
 
     @lru_cache(256)  # noqa: B019 (an Access lives as long as its process)
     def takes_host(self, host: str) -> bool:
         """A web page can turn a browser against a local server by a name, but not by an address."""
         name = _name_in(host)
-        is_known = is_loopback(name) or name in self.own_names or name in self.allowed_names
+        is_known = is_loopback(name) or name in self.machine_names or name in self.allowed_names
         return is_known or (self.is_public and _address(name) is not None)
 
     def takes_origin(self, origin: str, host: str) -> bool:

@@ -36,12 +36,12 @@ class _Server(uvicorn.Server):
 
 
 def _listener(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=family)
     except (OSError, UnicodeError) as error:
-        reason = os.strerror(number) if (number := getattr(error, "errno", 0) or 0) > 0 else "no such host"
+        number = getattr(error, "errno", None) or 0  # negative if the name was not found
+        reason = os.strerror(number) if number > 0 else "no such host"
         raise KeysiftError(f"Cannot listen on {host}, port {port}: {reason}. Pick another.") from None
     # Connections inherit this. Without it an answer waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

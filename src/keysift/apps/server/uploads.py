@@ -24,9 +24,10 @@ import polars as pl
 
 from keysift.core.scratch import clear_temporary_folder, scratch_folder
 from keysift.errors import MAX_REQUEST_BYTES, KeysiftError, KeysiftWarning
-from keysift.files.annotate import InputFiles
+from keysift.files.annotate import annotate
 from keysift.files.cells import as_text
 from keysift.files.column_roles import ColumnRoles
+from keysift.files.input_files import InputFiles
 from keysift.files.readers import format_extension
 from keysift.files.table import ReadOptions
 from keysift.files.writers import check_fits, writer_for
@@ -35,13 +36,7 @@ from keysift.model.model import Model
 MOST_UNPACKED, MOST_ROWS = 8 * MAX_REQUEST_BYTES, 1_000_000
 _ADVICE = "Send it in parts, or use `keysift predict`."
 SPARE_MEMORY = 3 << 30  # bytes, beyond what the model takes
-_KEPT_FORMATS = {
-    ".csv": ".csv",
-    ".tsv": ".tsv",
-    ".jsonl": ".jsonl",
-    ".json": ".jsonl",
-    ".parquet": ".parquet",
-}
+_KEPT_FORMATS = {".json": ".jsonl"} | {same: same for same in (".csv", ".tsv", ".jsonl", ".parquet")}
 
 
 class TooLarge(KeysiftError):
@@ -113,7 +108,8 @@ def _label(model: Model, path: Path, output: Path, upload: Upload) -> list[str]:
         )
         _check_total(_cell_sizes(files))
         check_fits(output, files.tables)
-        files.label(
+        annotate(
+            files,
             lambda texts: model.explain(texts, threads=1).to_polars(text=False),
             writer_for(output),
             can_restart=True,
@@ -181,7 +177,7 @@ def label_upload(model: Model, upload: Upload, abandoned: Event) -> Labelled:
         output = Path(folder, f"{stem}-labelled{_KEPT_FORMATS.get(format_extension(path), '.xlsx')}")
         path.write_bytes(upload.content)
 
-        def unplaced(message: object) -> str:
+        def without_folder(message: object) -> str:
             return str(message).replace(str(path), name).replace(str(output), output.name)
 
         try:
@@ -189,5 +185,5 @@ def label_upload(model: Model, upload: Upload, abandoned: Event) -> Labelled:
         except MemoryError:
             raise TooLarge(f"Reading the file failed, most likely for lack of memory. {_ADVICE}") from None
         except KeysiftError as error:
-            raise type(error)(unplaced(error)) from None
-        return Labelled(output.name, output.read_bytes(), list(map(unplaced, notes)))
+            raise type(error)(without_folder(error)) from None
+        return Labelled(output.name, output.read_bytes(), list(map(without_folder, notes)))

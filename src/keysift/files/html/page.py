@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from keysift.core.atomic import written_whole
 from keysift.core.names import whole_characters
 from keysift.core.phrasing import percent
 
@@ -62,8 +61,3 @@ def macro(template: str, name: str) -> Callable[..., Markup]:
 
 def is_page_name(path: Path) -> bool:
     return path.suffix.lower() in (".html", ".htm")
-
-
-def write_page(path: Path, page: str) -> None:
-    with written_whole(path) as temporary:
-        temporary.write_bytes(page.encode())

@@ -27,24 +27,9 @@ _READERS: dict[str, Reader] = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
 }
 # Any other extension is taken for text: fastText's files are called .train, .valid or anything else.
-_NOT_READ = {
-    *(
-        ".zip",
-        ".tar",
-        ".tgz",
-        ".bz2",
-        ".xz",
-        ".zst",
-        ".7z",
-        ".rar",
-        ".pdf",
-        ".doc",
-        ".docx",
-        ".rtf",
-        ".numbers",
-    ),
-    *(".html", ".xml", ".feather", ".arrow", ".pkl", ".sqlite", ".db", ".keysift"),
-}
+_ARCHIVES = {".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"}
+_DOCUMENTS = {".pdf", ".doc", ".docx", ".rtf", ".numbers", ".html", ".xml"}
+_NOT_READ = _ARCHIVES | _DOCUMENTS | {".feather", ".arrow", ".pkl", ".sqlite", ".db", ".keysift"}
 
 
 def open_table(path: Path, options: ReadOptions) -> Table:

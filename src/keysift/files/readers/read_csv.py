@@ -1,6 +1,6 @@
 """CSV and TSV: cells parted by commas, semicolons, tabs or pipes."""
 
-import csv
+import importlib.util
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -30,6 +30,18 @@ _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
 _NO_SEPARATOR = "\udfff"  # no decoded file holds it, so a line of a one-column file stays whole
 _SAMPLE_LINES = 2_000
 _EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?\s*', re.IGNORECASE)
+
+
+def _csv_for_long_cells() -> Any:
+    """A second instance of the standard parser. Raising the limit of `csv` would change the whole process."""
+    spec: Any = importlib.util.find_spec("_csv")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(MAX_TEXT_BYTES)
+    return module
+
+
+csv = _csv_for_long_cells()
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +75,7 @@ class Shape:
         return self.fit >= 0.9 and (self.score > 0 or self.rows_seen >= 5)
 
     def reader(self, lines: Iterable[str]) -> Any:
-        quoting: Any = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
         return csv.reader(
             lines, delimiter=self.separator, quoting=quoting, skipinitialspace=self.is_spaced, strict=True
         )
@@ -71,12 +83,11 @@ class Shape:
 
 def find_shape(path: Path, options: ReadOptions) -> Shape:
     """Try each separator on the first lines, and take the one that gives the most regular table."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_BYTES))
     with open_text(path, options.encoding, keep_line_ends=True) as file:
         sample = next(in_batches(islice(file.lines(), _SAMPLE_LINES), len), [])
-    separators = sorted(
-        _SEPARATORS, key=lambda separator: separator != "\t" or ".tsv" not in path.name.lower()
-    )
+    separators = list(_SEPARATORS)  # of two that fit as well, the first is taken
+    if ".tsv" in path.name.lower():
+        separators.sort(key=lambda separator: separator != "\t")
     if sample and (declared := _EXCEL_SEPARATOR_LINE.fullmatch(sample[0])):
         separators, sample[0] = [declared[1]], "\n"
     shapes = [_shape_with(separator, sample, path, options) for separator in separators]

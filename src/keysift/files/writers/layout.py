@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -10,7 +10,8 @@ import polars as pl
 
 from keysift.core.names import PREFIX, free_name
 from keysift.errors import KeysiftError
-from keysift.files.table import TableBatch
+from keysift.files.cells import common_types, type_of
+from keysift.files.table import TableBatch, headings_of
 
 _Span = tuple[Any, int, int, str]  # label, start, end, text
 _BETWEEN_SENTENCES, _LABELLED, _LINE_BREAK = " | ", "{}: {}", r"[\r\n]\s*"
@@ -48,6 +49,14 @@ class OutputLayout:
     def added_name(self, name: str) -> str:
         """Our column gives way to an input column of the same name."""
         return free_name(name, self.headings)
+
+    def with_columns_of(self, batches: Iterable[TableBatch]) -> "OutputLayout":
+        """With every column that these batches have, and the type that holds all its cells."""
+        types: dict[str, pl.DataType] = {}
+        for batch in batches:
+            types = common_types(types, {name: type_of(column) for name, column in batch.columns.items()})
+        new = [name for name in types if name not in self.headings]
+        return replace(self, headings=self.headings | headings_of(new), types=types)
 
     def checked(self, parts: Iterable[OutputBatch]) -> Iterator[OutputBatch]:
         """The parts, for a format whose columns are fixed by its first row."""
@@ -101,13 +110,14 @@ def _spans(column: pl.Series, is_wanted: pl.Expr, *order: str) -> Iterator[list[
 def _pieces(sentences: list[_Span], keywords: list[_Span]) -> list[str]:
     pieces = [""]
     for place, (label, first, last, text) in enumerate(sentences):
-        pieces[-1] += (_BETWEEN_SENTENCES if place else "") + (
-            "" if label is None else _LABELLED.format(label, "")
-        )
+        if place:
+            pieces[-1] += _BETWEEN_SENTENCES
+        if label is not None:
+            pieces[-1] += _LABELLED.format(label, "")
         done = first
-        for own_label, start, end, _ in keywords:
+        for keyword_label, start, end, _ in keywords:
             start = start if start > done else done
-            if start < end and start < last and own_label == label:
+            if start < end and start < last and keyword_label == label:
                 pieces[-1] += text[done - first : start - first]
                 pieces += (text[start - first : end - first], "")
                 done = end

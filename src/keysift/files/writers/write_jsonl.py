@@ -22,9 +22,7 @@ def write_jsonl(stream: IO[bytes], layout: OutputLayout, parts: Iterable[OutputB
             continue
         rows = pl.Series(part.rows.json_objects or _objects_of(part.rows), dtype=pl.String)
         row, ours = pl.col("row"), pl.col("ours").struct.json_encode().str.strip_prefix("{")
-        joint = pl.when(row.str.contains('"', literal=True)).then(
-            pl.lit(",")
-        )  # an empty object takes no comma
+        joint = pl.when(row.str.contains('"', literal=True)).then(pl.lit(","))  # none after an empty object
         lines = pl.DataFrame({"row": rows, "ours": part.added.to_struct()}).select(
             pl.concat_str(row.str.strip_suffix("}"), joint, ours, ignore_nulls=True)
         )

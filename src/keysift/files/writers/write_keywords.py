@@ -61,10 +61,8 @@ def _write_unless_edited(path: Path, keywords: Keywords) -> None:
 
 def _with_checksum(lines: bytes) -> bytes:
     checksum = hashlib.sha256(lines).hexdigest()[:12]
-    return (
-        lines
-        + f"# From `keysift keywords`, which will not replace it once it is edited: {checksum}\n".encode()
-    )
+    comment = f"# From `keysift keywords`, which will not replace it once it is edited: {checksum}\n"
+    return lines + comment.encode()
 
 
 def _is_unedited(path: Path, new: bytes) -> bool:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -153,10 +154,8 @@ class _Sheet:
 
     def release(self) -> None:
         """XlsxWriter closes its scratch file only when all went well."""
-        try:
+        with suppress(OSError):  # the disk is full, which is being reported already
             self._sheet.row_data_fh.close()
-        except OSError:
-            return  # the disk is full, which is being reported already
 
     def _add_emphasised(self, column: int, pieces: list[str], where: str) -> None:
         text = "".join(pieces)
@@ -191,11 +190,9 @@ class _Sheet:
 def _is_sheet_number(cell: object) -> bool:
     if isinstance(cell, Decimal):
         return cell.is_finite() and len(cell.as_tuple().digits) <= _MOST_DIGITS
-    return (
-        abs(cell) < 10**_MOST_DIGITS
-        if isinstance(cell, int)
-        else isinstance(cell, float) and math.isfinite(cell)
-    )
+    if isinstance(cell, int):
+        return bool(abs(cell) < 10**_MOST_DIGITS)
+    return isinstance(cell, float) and math.isfinite(cell)
 
 
 def _is_sheet_time(cell: Any) -> bool:

@@ -2,14 +2,13 @@
 
 import json
 import tempfile
-from collections.abc import Iterator
 from contextlib import suppress
 from importlib.resources import files
-from itertools import count
 from pathlib import Path
 
 import keysift
-from keysift.core.atomic import written_whole
+from keysift.apps.cli.messages import say, working
+from keysift.core.atomic import numbered_paths, write_whole
 from keysift.errors import KeysiftError
 
 _HELD_OUT_EVERY = 15
@@ -18,17 +17,15 @@ _MARK = b"\n<!-- Written by keysift demo, which may replace this file. -->\n"
 
 def demo() -> None:
     """Train on a bundled sample, explain, and write a page."""
-    from keysift.apps.cli.messages import compile_notice, progress_bar, say
+    from keysift.apps.cli.terminal.model_summary import print_model
     from keysift.apps.cli.terminal.predictions import print_explanations
-    from keysift.apps.cli.terminal.scores import print_model
 
-    rows = [
-        json.loads(line) for line in (files("keysift") / "sample" / "reviews.jsonl").read_bytes().splitlines()
-    ]
+    sample = (files("keysift") / "sample" / "reviews.jsonl").read_bytes()
+    rows = [json.loads(line) for line in sample.splitlines()]
     held_out = rows[::_HELD_OUT_EVERY]
     del rows[::_HELD_OUT_EVERY]
     say("Training on the bundled shop reviews. They are model-written and easy: real data scores lower.")
-    with progress_bar() as show, compile_notice():
+    with working() as show:
         model = keysift.train([row["text"] for row in rows], [row["label"] for row in rows], progress=show)
         explanations = model.explain([row["text"] for row in held_out], against=True)
     print_model(model, keywords=5)
@@ -48,15 +45,9 @@ def _write_page(content: bytes) -> Path:
 
 
 def _write_in(folder: Path, content: bytes) -> Path:
-    path = next(path for path in _names(folder) if _is_ours_to_write(path))
-    with written_whole(path) as temporary:
-        temporary.write_bytes(content)
+    path = next(filter(_is_ours_to_write, numbered_paths(folder / "keysift-demo.html")))
+    write_whole(path, content)
     return path
-
-
-def _names(folder: Path) -> Iterator[Path]:
-    yield folder / "keysift-demo.html"
-    yield from (folder / f"keysift-demo-{number}.html" for number in count(2))
 
 
 def _is_ours_to_write(path: Path) -> bool:

@@ -2,19 +2,22 @@
 
 from typing import Annotated
 
-import typer
-from typer import Option
+from typer import BadParameter, Exit, Option
 
 import keysift
-from keysift.apps.cli import flags as options
-from keysift.apps.cli.row_output import AnyData
+from keysift.apps.cli import flags
+from keysift.apps.cli.flag_groups import with_flag_groups
+from keysift.apps.cli.input_flags import InputFlags
+from keysift.apps.cli.messages import print_json, working
+from keysift.files.column_roles import ColumnRoles
 
 DRIFTED = 3  # 1 and 2 say that the check could not be made
 
 
+@with_flag_groups()
 def drift(
-    model_path: options.ModelPath,
-    data: AnyData,
+    model_path: flags.ModelPath,
+    data: flags.AnyData,
     limit: Annotated[
         list[str] | None,
         Option(
@@ -22,43 +25,28 @@ def drift(
             help="The rise that counts.  [default: label_mix=0.1, unknown_words=0.02, unsure=0.1]",
         ),
     ] = None,
-    text: options.TextColumns = None,
-    no_header: options.NoHeader = False,
-    encoding: options.Encoding = "utf-8",
-    sheet: options.Sheet = None,
-    threads: options.Threads = None,
-    as_json: options.Json = False,
+    *,
+    inputs: InputFlags,
+    threads: flags.Threads = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Compare new texts with the training texts; exit with 3 if they have drifted."""
-    from keysift.apps.cli.messages import compile_notice, print_json, progress_bar
-    from keysift.apps.cli.terminal.analyses import print_drift
-    from keysift.files.column_roles import ColumnRoles
-    from keysift.files.labelled_rows import read_labelled_rows
+    from keysift.apps.cli.terminal.drift import print_drift
     from keysift.workflows.drift import LIMITS
 
-    pairs = options.pairs(limit or [], "--limit", "SIGNAL=SHARE")
-    limits = {options.underscored(name): options.number(share, "--limit") for name, share in pairs.items()}
+    pairs = flags.pairs(limit or [], "--limit", "SIGNAL=SHARE")
+    limits = {flags.underscored(name): flags.number(share, "--limit") for name, share in pairs.items()}
     if not all(name in LIMITS and 0 <= share <= 1 for name, share in limits.items()):
-        raise typer.BadParameter(f"give a share from 0 to 1 for {' or '.join(LIMITS)}.", param_hint="--limit")
+        raise BadParameter(f"give a share from 0 to 1 for {' or '.join(LIMITS)}.", param_hint="--limit")
     model = keysift.load(model_path)
-    reading, remembered = (
-        options.read_options(no_header, encoding, sheet),
-        ColumnRoles.stored(model.source).text,
-    )
-    with progress_bar() as show, compile_notice():
-        examples = read_labelled_rows(
-            data,
-            reading,
-            ColumnRoles(text=text or []),
-            ColumnRoles(text=remembered),
-            show,
-            labels_unread=True,
-        )
+    remembered = ColumnRoles(text=ColumnRoles.stored(model.source).text)
+    with working() as show:
+        rows = inputs.read(data, show, remembered, labels="unread")
         show("Comparing", 0, 1)
-        found = keysift.drift(model, examples.texts, limits=limits, threads=threads)
+        found = keysift.drift(model, rows.texts, limits=limits, threads=threads)
     if as_json:
         print_json(found.to_dict())
     else:
         print_drift(found)
     if found.drifted:
-        raise typer.Exit(DRIFTED)
+        raise Exit(DRIFTED)

@@ -3,33 +3,31 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, BadParameter
 
 import keysift
-from keysift.apps.cli import flags as options
+from keysift.apps.cli import flags
+from keysift.apps.cli.messages import print_json, say
 from keysift.core.atomic import check_writable
 
 
 def effort(
-    model_path: options.ModelPath,
+    model_path: flags.ModelPath,
     share: Annotated[
         float | None,
         Argument(metavar="[EFFORT]", min=0, max=1, help="The share of texts that go to the encoder."),
     ] = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="OUT", help="The model file to write.")
-    ] = None,
-    as_json: options.Json = False,
+    output: Annotated[Path | None, flags.output("OUT", "The model file to write.")] = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Show or set a deep model's trade of speed for accuracy."""
-    from keysift.apps.cli.messages import print_json, say
-    from keysift.apps.cli.terminal.scores import print_efforts
+    from keysift.apps.cli.terminal.model_summary import print_efforts
 
     if (share is None) != (output is None):
         raise BadParameter("give both EFFORT and -o OUT to write a model, or neither to see the choices.")
     if output:
         check_writable(output)
-        options.check_model_output(output)
+        flags.check_model_output(output)
     model = keysift.load(model_path)
     if share is None:
         share = model.info(0)["settings"].get("effort", 0)

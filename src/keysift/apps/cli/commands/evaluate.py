@@ -3,71 +3,60 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Option
+from typer import BadParameter, Exit, Option
 
 import keysift
-from keysift.apps.cli import flags as options
-from keysift.core.atomic import check_writable
+from keysift.apps.cli import flags
+from keysift.apps.cli.flag_groups import with_flag_groups
+from keysift.apps.cli.input_flags import InputFlags
+from keysift.apps.cli.messages import note, print_json, say, working
+from keysift.core.atomic import check_writable, write_whole
+from keysift.core.phrasing import counted
+from keysift.files.column_roles import ColumnRoles
 
 _SCORES = ("accuracy", "macro_f1", "micro_f1")
 
 
+@with_flag_groups()
 def evaluate(
-    model_path: options.ModelPath,
-    data: options.LabelledData,
+    model_path: flags.ModelPath,
+    data: flags.LabelledData,
     output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="An .html report: plots, confusions and their texts."),
+        Path | None, flags.output("FILE", "An .html report: plots, confusions and their texts.")
     ] = None,
     against: Annotated[
-        Path | None,
-        Option(metavar="OLD_MODEL", readable=False, help="List what changed, and test the gain for chance."),
+        Path | None, flags.input_path("OLD_MODEL", "List what changed, and test the gain for chance.")
     ] = None,
-    text: options.TextColumns = None,
-    label: options.LabelColumn = None,
-    no_header: options.NoHeader = False,
-    encoding: options.Encoding = "utf-8",
-    sheet: options.Sheet = None,
-    label_separator: options.LabelSeparator = None,
-    label_map: options.LabelMap = None,
+    *,
+    inputs: InputFlags,
     fail_under: Annotated[
         list[str] | None,
         Option(metavar="SCORE", help="Exit with 1 below this accuracy, such as 0.9; or write macro_f1=0.8."),
     ] = None,
-    threads: options.Threads = None,
-    as_json: options.Json = False,
+    threads: flags.Threads = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Score a model on labelled texts."""
-    from keysift.apps.cli.messages import compile_notice, print_json, progress_bar, say
     from keysift.apps.cli.terminal.scores import print_changes, print_report
-    from keysift.core.phrasing import counted
-    from keysift.files.column_roles import ColumnRoles
-    from keysift.files.html.page import is_page_name, write_page
-    from keysift.files.labelled_rows import read_labelled_rows
+    from keysift.files.html.page import is_page_name
 
     floors = dict(sorted(map(_floor, fail_under or [])))  # of two for one score, the higher holds both
     if output:
         if not is_page_name(output):
-            raise typer.BadParameter("end its name in .html; for data, use --json.", param_hint="--output")
+            raise BadParameter("end its name in .html; for data, use --json.", param_hint="--output")
         check_writable(output)
     model, old_model = keysift.load(model_path), keysift.load(against) if against else None
-    reading = options.read_options(no_header, encoding, sheet)
-    given = options.label_source(text, label, label_separator, label_map)
-    with progress_bar() as show, compile_notice():
-        examples = read_labelled_rows(
-            data, reading, given, ColumnRoles.stored(model.source).for_scoring(), show
-        )
-        examples.note_picked()
+    with working() as show:
+        rows = inputs.read(data, show, ColumnRoles.stored(model.source).for_scoring())
+        rows.note_picked()
         show("Scoring", 0, 1)
-        placed = examples.in_place()
-        evaluation = keysift.evaluate(model, placed.texts, placed.labels, against=old_model, threads=threads)
+        evaluation = keysift.evaluate(model, rows.texts, rows.labels, against=old_model, threads=threads)
         if output:
             show("Writing the report", 0, 1)
-            write_page(output, evaluation.to_html())
+            write_whole(output, evaluation.to_html().encode())
     report = evaluation.report
-    if left_out := len(examples.labels) - report.rows:
-        say(f"Note: left out {counted(left_out, 'row')} with no label.")
+    if left_out := sum(rows.is_kept) - report.rows:
+        note(f"left out {counted(left_out, 'row')} with no label.")
     if as_json:
         print_json(evaluation.to_dict())
     else:
@@ -80,15 +69,15 @@ def evaluate(
     for score, floor in missed.items():
         say(f"Failed: {score} is {getattr(report, score):.4f}, under the {floor:g} of --fail-under.")
     if missed:
-        raise typer.Exit(1)
+        raise Exit(1)
 
 
 def _floor(value: str) -> tuple[str, float]:
     name, _, rest = value.rpartition("=")
     score = name.strip().lower().replace("-", "_") or "accuracy"
-    floor = options.number(rest.removesuffix("%"), "--fail-under") / (100 if rest.endswith("%") else 1)
+    floor = flags.number(rest.removesuffix("%"), "--fail-under") / (100 if rest.endswith("%") else 1)
     if score not in _SCORES or not 0 <= floor <= 1:
-        raise typer.BadParameter(
+        raise BadParameter(
             f"{value!r} is not a score. Give a fraction such as 0.9, alone or after {'=, '.join(_SCORES)}=.",
             param_hint="--fail-under",
         )

@@ -6,38 +6,36 @@ from typing import Annotated
 from typer import Argument, Option
 
 import keysift
-from keysift.apps.cli import flags as options
+from keysift.apps.cli import flags
+from keysift.apps.cli.flag_groups import with_flag_groups
+from keysift.apps.cli.messages import note, print_json, working
 
 
+@with_flag_groups()
 def explain(
-    model_path: options.ModelPath,
+    model_path: flags.ModelPath,
     texts: Annotated[
         list[str], Argument(metavar="TEXT", help="A text in quotes, or - to read one from stdin.")
     ],
     label: Annotated[
         str | None, Option(metavar="LABEL", help="Explain this label in place of the predicted one.")
     ] = None,
-    top: options.Top = None,
-    sentences: options.Sentences = None,
-    keywords: options.Keywords = None,
+    *,
+    evidence: flags.EvidenceFlags,
     encoding: Annotated[str, Option(metavar="NAME", help="Of stdin, such as cp1252 or utf-16.")] = "utf-8",
-    as_json: options.Json = False,
+    as_json: flags.Json = False,
 ) -> None:
     """Show a text's label, key sentences and keywords."""
-    from keysift.apps.cli.messages import compile_notice, print_json, say
     from keysift.apps.cli.terminal.predictions import print_explanations
     from keysift.core.text_file import read_all_of_stdin, read_argument
 
-    sentence_count = None if sentences is None else options.count(sentences, "--sentences")
-    keyword_count = None if keywords is None else options.count(keywords, "--keywords")
+    counts = evidence.arguments()
     model = keysift.load(model_path)
     for name in filter(os.path.isfile, texts):
-        say(f"Note: {name} is explained as a text. For the rows in that file, use `keysift predict`.")
+        note(f"{name} is explained as a text. For the rows in that file, use `keysift predict`.")
     texts = [read_all_of_stdin(encoding) if text == "-" else read_argument(text, encoding) for text in texts]
-    with compile_notice():
-        found = list(
-            model.explain(texts, sentences=sentence_count, keywords=keyword_count, label=label, top=top)
-        )
+    with working(bar=False):
+        found = list(model.explain(texts, label=label, **counts))
     if as_json:
         print_json(found[0].to_dict() if len(found) == 1 else [one.to_dict() for one in found])
     else:

@@ -5,18 +5,18 @@ from typing import Annotated
 from typer import Option
 
 import keysift
-from keysift.apps.cli import flags as options
+from keysift.apps.cli import flags
+from keysift.apps.cli.messages import print_json
 
 
 def info(
-    model_path: options.ModelPath,
+    model_path: flags.ModelPath,
     keywords: Annotated[int, Option(metavar="N", min=1, help="Keywords for each label.")] = 20,
-    as_json: options.Json = False,
+    as_json: flags.Json = False,
 ) -> None:
     """Show a model's labels, keywords, settings and score."""
-    from keysift.apps.cli.messages import print_json, say
-    from keysift.apps.cli.terminal.scores import print_model, print_settings
-    from keysift.workflows.shortcuts import hints
+    from keysift.apps.cli.terminal.model_summary import note_shortcuts, print_model, print_settings
+    from keysift.workflows.shortcuts import find_shortcuts
 
     model = keysift.load(model_path)
     if as_json:
@@ -24,5 +24,4 @@ def info(
         return
     print_settings(model)
     print_model(model, keywords)
-    for hint in hints(model):
-        say(f"Note: {hint}")
+    note_shortcuts(find_shortcuts(model))

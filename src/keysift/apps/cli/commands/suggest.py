@@ -1,70 +1,77 @@
 """keysift suggest."""
 
 import sys
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import keysift
-from keysift.apps.cli import flags as options
-from keysift.apps.cli.row_output import AnyData, JsonRows, RowsOutput, is_file, rows_writer, say_caveats
+from keysift.apps.cli import flags
+from keysift.apps.cli.flag_groups import with_flag_groups
+from keysift.apps.cli.input_flags import InputFlags
+from keysift.apps.cli.messages import note, say, working
+from keysift.apps.cli.row_output import is_file, rows_writer, say_caveats
+from keysift.core.phrasing import counted, quoted
+from keysift.files.column_roles import ColumnRoles
 
 
+@with_flag_groups(label="no_header")
 def suggest(
-    model_path: options.ModelPath,
-    data: AnyData,
+    model_path: flags.ModelPath,
+    data: flags.AnyData,
     count: Annotated[int, Option("--rows", "-n", metavar="N", min=1, help="How many rows to pick.")] = 50,
-    output: RowsOutput = None,
-    text: options.TextColumns = None,
-    label: Annotated[
-        str | None,
-        Option("--label", metavar="COL", help="The column for the labels; added if there is none."),
+    output: Annotated[
+        Path | None,
+        flags.output(
+            "FILE",
+            ".csv, .tsv, .xlsx, .jsonl or .parquet.  [default: a table on a terminal, JSONL in a pipe]",
+        ),
     ] = None,
-    no_header: options.NoHeader = False,
-    encoding: options.Encoding = "utf-8",
-    sheet: options.Sheet = None,
+    *,
+    inputs: InputFlags,
+    label: Annotated[
+        str | None, Option(metavar="COL", help="The column for the labels; added if there is none.")
+    ] = None,
     seed: Annotated[int, Option("--seed", metavar="N", min=0, help="The same seed picks the same rows.")] = 0,
-    threads: options.Threads = None,
-    as_json: JsonRows = False,
+    threads: flags.Threads = None,
+    as_json: flags.JsonRows = False,
 ) -> None:
     """Pick the rows most worth labelling next."""
-    from keysift.apps.cli.messages import compile_notice, progress_bar, say
     from keysift.apps.cli.terminal.predictions import print_suggestions
-    from keysift.core.phrasing import counted, quoted
-    from keysift.files.column_roles import ColumnRoles
     from keysift.files.edit_guard import check_unedited
-    from keysift.files.labelling_sheet import PartlyLabelled
+    from keysift.files.labelled_rows import optional_labels, read_rows
+    from keysift.files.labelling_sheet import column_to_fill_in, is_found_by_train
+    from keysift.files.review_sheets import write_review_sheet
     from keysift.workflows.labelling.suggestions import suggest, to_polars
 
     write = rows_writer(output, data, checks_edits=False)  # that needs the name of the label column
     model = keysift.load(model_path)
-    reading, given = (
-        options.read_options(no_header, encoding, sheet),
-        ColumnRoles(text=text or [], label=label),
-    )
-    with progress_bar() as show, compile_notice():
-        rows = PartlyLabelled(data, reading, given, ColumnRoles.stored(model.source), show)
+    remembered = replace(ColumnRoles.stored(model.source), label_map={})  # any label counts, mapped or not
+    with working() as show:
+        files = replace(inputs, label=label).open(data, remembered)
+        label_columns = optional_labels(files)
+        column = column_to_fill_in(files, label_columns)
+        rows = read_rows(files, label_columns, show, keep_cells=True)
         show("Picking rows", 0, 1)
         picked = suggest(model, rows.texts, count, labels=rows.labels, seed=seed, threads=threads)
     if not picked:
         raise keysift.KeysiftError(
-            f"No row has a new text and an empty {quoted(rows.label_column)}, so there is nothing to label. "
+            f"No row has a new text and an empty {quoted(column)}, so there is nothing to label. "
             "Give unlabelled rows, or name another column for the labels with --label."
         )
     if len(picked) < count:
-        say(
-            f"Note: only {counted(len(picked), 'row')} can be picked; the rest are labelled, empty or copies."
-        )
+        note(f"only {counted(len(picked), 'row')} can be picked; the rest are labelled, empty or copies.")
     if output is None and not as_json and sys.stdout.isatty():
         print_suggestions(picked)
         say("For a sheet to fill in, add -o to-label.xlsx.")
         return
     if output and is_file(output):
-        check_unedited(output, to_fill_in=True, label_column=rows.label_column)
-    rows.write(write, [one.row for one in picked], to_polars(picked), model.labels)
+        check_unedited(output, to_fill_in=True, label_column=column)
+    write_review_sheet(write, rows, [one.row for one in picked], to_polars(picked), column, model.labels)
     if is_file(output):
-        say_caveats(rows.files.tables)
-        column = quoted(rows.label_column)
-        option = "" if rows.is_plain else f" and --label {column}"
+        say_caveats(files.tables)
+        option = "" if is_found_by_train(column, files) else f" and --label {quoted(column)}"
         say(f"Wrote {counted(len(picked), 'row')} to {output}.")
-        say(f"Fill in the column {column}, then train again with this file beside your data{option}.")
+        say(f"Fill in the column {quoted(column)}, then train again with this file beside your data{option}.")

@@ -47,10 +47,17 @@ def table(*headings: str, numbers: tuple[str, ...] = ()) -> "Table":
     return Table(*columns, box=None, pad_edge=False, show_header=any(headings))
 
 
-def print_table(out: "Console", rows: "Table") -> None:
-    """Without the spaces that would pad each line to the longest."""
+def add_row(rows: "Table", *cells: object) -> None:
+    rows.add_row(*map(one_line, cells))
+
+
+def print_table(rows: "Table", title: str | None = None) -> None:
+    """Without the spaces that would pad each line to the longest. An empty title gives an empty line."""
     from rich.text import Text
 
+    out = console()
+    if title is not None:
+        out.print(title, style="bold")
     for segments in out.render_lines(rows, pad=False):
         line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
         line.rstrip()

@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
-from keysift.apps.cli.terminal.console import console, one_line, print_table, printable, table
+from keysift.apps.cli.terminal.console import add_row, console, one_line, print_table, printable, table
 from keysift.core.phrasing import percent, shortened, unsure_note
-
-if TYPE_CHECKING:  # `explain` should not wait for Polars and SciPy
-    import polars as pl
-
-    from keysift.model.explain.explanation import Explanation, Span
-    from keysift.workflows.labelling.suggestions import Suggestion
+from keysift.files.html.highlight import labels_of
+from keysift.model.explain.explanation import Explanation, Span
+from keysift.workflows.labelling.suggestions import Suggestion
 
 _MEANING_OF_WEIGHTS = {
     "attention": "The weights are attention: shares from 0 to 1 of where the model looked.",
@@ -22,10 +19,11 @@ _MEANING_OF_WEIGHTS = {
     "blend": "What the encoder read is in italics. Its score is shared out among those sentences; "
     "word weights are sift's part alone, and do not add up to the score.",
 }
+MOST_ROWS = 100  # more would scroll out of sight
 _READ_WIDTH = 70  # enough to find a sentence in the text above
 
 
-def print_explanations(explanations: Sequence["Explanation"]) -> None:
+def print_explanations(explanations: Sequence[Explanation]) -> None:
     out = console()
     for index, explanation in enumerate(explanations):
         each_label = list(explanation.by_label.values()) or [explanation]
@@ -44,7 +42,7 @@ def print_explanations(explanations: Sequence["Explanation"]) -> None:
         out.print(f"\n{_MEANING_OF_WEIGHTS[kind]}", style="dim")
 
 
-def _print_tier(out: Console, explanation: "Explanation") -> None:
+def _print_tier(out: Console, explanation: Explanation) -> None:
     """The sentences are listed too, since a pipe and some terminals show no italics."""
     by = "sift and the encoder, which read:" if explanation.read_sentences else "sift alone."
     out.print(f"  Decided by {by}", style="dim")
@@ -52,7 +50,7 @@ def _print_tier(out: Console, explanation: "Explanation") -> None:
         out.print(f"    {shortened(one_line(span.text), _READ_WIDTH)}", style="dim italic")
 
 
-def _print_one(out: Console, explanation: "Explanation") -> None:
+def _print_one(out: Console, explanation: Explanation) -> None:
     out.print(
         Text.assemble(
             (one_line(explanation.label), "bold"),
@@ -69,12 +67,12 @@ def _print_one(out: Console, explanation: "Explanation") -> None:
             weight = Text(f"{span.weight:{sign}.2f}", "green" if span.weight >= 0 else "red")
             rows.add_row(Text("" if index else heading, "dim"), weight, one_line(span.text))
     if rows.row_count:
-        print_table(out, rows)
+        print_table(rows)
     else:
         out.print("  Nothing in this text speaks for the label.", style="dim")
 
 
-def _highlighted(explanation: "Explanation") -> Text:
+def _highlighted(explanation: Explanation) -> Text:
     """Key sentences bold, keywords underlined: green for the label, red against it. Read ones italic."""
     marks: list[tuple[Span, str]] = [(span, "bold") for span in explanation.sentences if span.weight > 0]
     marks += [(span, f"underline {'green' if span.weight >= 0 else 'red'}") for span in explanation.keywords]
@@ -91,14 +89,10 @@ def _highlighted(explanation: "Explanation") -> Text:
     return text
 
 
-MOST_ROWS = 100  # more would scroll out of sight
-
-
 def print_rows(
     batches: "Iterable[pl.Series]", labeller: "Callable[[pl.Series], pl.DataFrame]", endless: bool
 ) -> bool:
     """Print the first rows, or each as it comes if `endless`, and tell whether that was all of them."""
-    out = console()
     shown = 0
     for texts in batches:
         some = texts if endless else texts.head(MOST_ROWS - shown)
@@ -114,8 +108,8 @@ def print_rows(
             if "tier" in labelled.columns:
                 rows.add_column("tier", width=7)
             for number, row in enumerate(labelled.iter_rows(named=True), shown + 1):
-                rows.add_row(str(number), *map(one_line, _cells(row)))
-            print_table(out, rows)
+                add_row(rows, number, *_cells(row))
+            print_table(rows)
             shown += len(some)
         if len(some) < len(texts):
             return False
@@ -123,7 +117,7 @@ def print_rows(
 
 
 def _cells(row: dict[str, Any]) -> tuple[str, ...]:
-    labels = row["predicted"] if isinstance(row["predicted"], list) else [row["predicted"]]
+    labels = labels_of(row["predicted"])
     others = [
         f"{entry['label']} ({percent(entry['probability'])})"
         for entry in row.get("top", [])
@@ -142,7 +136,6 @@ def _cells(row: dict[str, Any]) -> tuple[str, ...]:
 def print_suggestions(suggestions: "Iterable[Suggestion]") -> None:
     rows = table("row", "guess", "confidence", "key sentence", numbers=("row", "confidence"))
     for one in suggestions:
-        guess = ", ".join(map(str, one.guess)) if isinstance(one.guess, list) else one.guess
-        cells = (one.row + 1, guess, percent(one.confidence), shortened(one.evidence or one.text))
-        rows.add_row(*map(one_line, cells))
-    print_table(console(), rows)
+        guess = ", ".join(map(str, labels_of(one.guess)))
+        add_row(rows, one.row + 1, guess, percent(one.confidence), shortened(one.evidence or one.text))
+    print_table(rows)

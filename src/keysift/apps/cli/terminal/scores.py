@@ -1,140 +1,35 @@
-"""Print a model's facts and scores, its efforts, and what changed from an older model."""
+"""Print a model's scores, and what changed from an older model."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from rich.console import Console
-
-from keysift.apps.cli.terminal.console import console, one_line, print_table, table
+from keysift.apps.cli.terminal.console import add_row, console, one_line, print_table, table
 from keysift.core.phrasing import counted, listed, percent, shortened
 from keysift.files.html.highlight import named
 from keysift.model.report import Report
 from keysift.workflows.evaluate.changes import Changes, verdict
 
-if TYPE_CHECKING:
-    from keysift.model.model import Model
-    from keysift.model.report import Report
-
-_MOST_LABELS = 100
+MOST_LABELS = 100
 _MOST_CONFUSIONS = 10
-_SAMPLE_WIDTH = 160
-_SPLITS = {
-    "folds": "Cross-validated score",
-    "groups": "Cross-validated score, with each group kept whole",
-    "time": "Score on the latest rows",
-}
-_PARTIAL_SPLITS = _SPLITS | {
-    "folds": "Score on one held-out part",
-    "groups": "Score on one held-out part, with each group kept whole",
-}
+_MOST_OF_AN_OUTCOME = 10
 
 
-def print_model(model: "Model", keywords: int) -> None:
-    """What the model was trained on, how well it does, and what it goes by."""
-    out, info = console(), model.info()
-    kind = ", several to a text" if model.multilabel else ""
-    used, guessed = counted(info["rows"], "row"), info["rows_guessed"]
-    if guessed:
-        used = f"{info['rows']:,} labelled and " * bool(info["rows"]) + counted(guessed, "unlabelled row")
-    out.print(f"Trained on {used} with {counted(len(model.labels), 'label')}{kind}.")
-    for lacking in ("text", "label"):
-        if count := info[f"rows_without_{lacking}"]:
-            why = ", as labelled elsewhere or not needed" * (lacking == "label" and bool(guessed))
-            out.print(f"Skipped {counted(count, 'row')} with no {lacking}{why}.")
-    if info["near_copies"]:
-        copies = counted(info["near_copies"], "row") + " of the sample" * ("rows_sampled" in info)
-        out.print(f"Copies and near-copies ({copies}) were kept in one fold, and count once in the score.")
-    if info["rows_picked"]:
-        picked = counted(info["rows_picked"], "label")
-        out.print(f"The score leaves out {picked} from `suggest` or `audit`: new texts are not like those.")
-    leaning = "leans toward rare labels" if info["balance"] else "follows the labels' shares in training"
-    if info["rows"]:
-        out.print(f"Balance is {info['balance']:g}: the model {leaning}.")
-    if not info["rows"]:
-        out.print(
-            "\nNo row is labelled, so there is no accuracy to report. Label some: see `keysift suggest`."
-        )
-    elif model.validation is None and info["rows_picked"]:
-        out.print("\nTo tell how good the model is, label some rows that were drawn at random too.")
-    elif model.validation is None:
-        out.print(
-            "\nThere are too few rows to tell how good the model is. Add more, or score it with --test."
-        )
-    else:
-        fair_rows = info["rows"] - info["rows_picked"] - info["near_copies"]
-        titles = _SPLITS if model.validation.rows >= fair_rows else _PARTIAL_SPLITS
-        out.print()
-        _print_scores(out, titles[info["split"]], model.validation, model.multilabel, info["rows"])
-    if not info["unsure_is_checked"]:
-        out.print("There is no promise behind the confidence or `unsure` yet: they are estimates.")
-    if model.test is not None:
-        out.print()
-        _print_scores(out, "Score on the test file", model.test, model.multilabel)
-    if "efforts" in info:
-        out.print()
-        print_efforts(model)
-    top = model.keywords(keywords)
-    numbers = {
-        "rows": [f"{count:,}" for count in info["label_counts"]] * bool(info["rows"]),
-        "share of unlabelled": [percent(count / guessed) for count in info["guessed_counts"] * bool(guessed)],
-    }
-    shown = tuple(name for name, cells in numbers.items() if cells)
-    rows = table("label", *shown, "top keywords" if any(top.values()) else "", numbers=shown)
-    counts = dict(enumerate(map(sum, zip(info["label_counts"], info["guessed_counts"], strict=True))))
-    for number in _commonest(counts):
-        label = model.labels[number]
-        words = one_line(", ".join(phrase for phrase, _ in top[label]))
-        rows.add_row(one_line(label), *(numbers[name][number] for name in shown), words)
-    out.print()
-    print_table(out, rows)
-    _print_rest(out, len(counts))
-    if not any(top.values()):
-        out.print("This model lists no keywords by label; `keysift explain` shows those of a text.")
-
-
-def print_samples(samples: dict[Any, list[str]]) -> None:
-    out, rows = console(), table("label", "sample sentences")
-    for label, sentences in list(samples.items())[:_MOST_LABELS]:
-        for place, sentence in enumerate(sentences or ["(no text got this label)"]):
-            rows.add_row("" if place else one_line(label), one_line(shortened(sentence, _SAMPLE_WIDTH)))
-    out.print()
-    print_table(out, rows)
-
-
-def print_settings(model: "Model") -> None:
-    out, info = console(), model.info()
-    rows = table("", "")
-    rows.add_row("Method", f"{one_line(model.method)}, from keysift {one_line(info['keysift_version'])}")
-    info["options"]["keywords"] = [word for _, words in model.options.get("keywords", []) for word in words]
-    for title, key in (("Options", "options"), ("Settings", "settings"), ("Data", "source")):
-        chosen = [f"{name}={_setting(value)}" for name, value in (info[key] or {}).items() if _is_set(value)]
-        if chosen:
-            rows.add_row(title, one_line("  ".join(chosen)))
-    print_table(out, rows)
-    out.print()
-
-
-def print_report(report: "Report", multilabel: bool) -> None:
-    out = console()
-    _print_scores(out, "Score", report, multilabel)
+def print_report(report: Report, multilabel: bool) -> None:
+    print_scores("Score", report, multilabel)
     columns = ("precision", "recall", "F1", "support")
     rows = table("label", *columns, numbers=columns)
-    for label in _commonest({label: score.support for label, score in report.per_label.items()}):
+    for label in commonest({label: score.support for label, score in report.per_label.items()}):
         score = report.per_label[label]
-        rows.add_row(
-            one_line(label), *map(percent, (score.precision, score.recall, score.f1)), f"{score.support:,}"
-        )
-    out.print()
-    print_table(out, rows)
-    _print_rest(out, len(report.per_label))
+        add_row(rows, label, *map(percent, (score.precision, score.recall, score.f1)), f"{score.support:,}")
+    print_table(rows, "")
+    print_rest(len(report.per_label))
     if report.confusions:
         rows = table("actual", "predicted", "rows", numbers=("rows",))
         for mistake in report.confusions[:_MOST_CONFUSIONS]:
-            rows.add_row(one_line(mistake.actual), one_line(mistake.predicted), f"{mistake.count:,}")
-        out.print("\nCommonest mistakes", style="bold")
-        print_table(out, rows)
+            add_row(rows, mistake.actual, mistake.predicted, f"{mistake.count:,}")
+        print_table(rows, "\nCommonest mistakes")
 
 
-def _print_scores(out: Console, title: str, report: "Report", multilabel: bool, all_rows: int = 0) -> None:
+def print_scores(title: str, report: Report, multilabel: bool, all_rows: int = 0) -> None:
     low, high = report.accuracy_interval
     rows = table("", "", "")
     rows.add_row(
@@ -146,51 +41,30 @@ def _print_scores(out: Console, title: str, report: "Report", multilabel: bool, 
     if multilabel:
         rows.add_row("  micro-F1", percent(report.micro_f1), "")
     rows.add_row("  macro-F1", percent(report.macro_f1), "every label counts alike")
-    sure = (
-        ""
-        if report.sure_accuracy is None
-        else f"of the other texts, {percent(report.sure_accuracy)} are right"
-    )
+    sure = ""
+    if report.sure_accuracy is not None:
+        sure = f"of the other texts, {percent(report.sure_accuracy)} are right"
     rows.add_row("  unsure", percent(report.unsure_share), sure)
     rows.add_row(
         "  calibration error", percent(report.calibration_error), "the gap between confidence and accuracy"
     )
     rows.columns[1].justify = "right"
     size = f"{report.rows:,} of {all_rows:,} rows" if report.rows < all_rows else counted(report.rows, "row")
-    out.print(f"{title} ({size})", style="bold")
-    print_table(out, rows)
+    print_table(rows, f"{title} ({size})")
     if report.unknown_labels:
-        out.print(
-            one_line(f"The model does not know {listed(report.unknown_labels)}; those rows count as wrong.")
-        )
+        unknown = one_line(listed(report.unknown_labels))
+        console().print(f"The model does not know {unknown}; those rows count as wrong.")
 
 
-def _commonest(counts: dict[Any, int]) -> list[Any]:
+def commonest(counts: dict[Any, int]) -> list[Any]:
     """As many labels as fit a screen or two, in their own order."""
-    kept = set(sorted(counts, key=counts.__getitem__, reverse=True)[:_MOST_LABELS])
+    kept = set(sorted(counts, key=counts.__getitem__, reverse=True)[:MOST_LABELS])
     return [label for label in counts if label in kept]
 
 
-def _print_rest(out: Console, labels: int) -> None:
-    if labels > _MOST_LABELS:
-        out.print(f"... and {counted(labels - _MOST_LABELS, 'rarer label')}; --json has them all.")
-
-
-def _is_set(value: object) -> bool:
-    return value not in (None, [], {}, ())
-
-
-def _setting(value: object) -> str:
-    if isinstance(value, dict):
-        value = [
-            f"{key}: {_setting(item) if isinstance(item, float) else item}" for key, item in value.items()
-        ]
-    if isinstance(value, list | tuple):
-        return listed(value, 8)
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
-
-
-_MOST_OF_AN_OUTCOME = 10
+def print_rest(labels: int) -> None:
+    if labels > MOST_LABELS:
+        console().print(f"... and {counted(labels - MOST_LABELS, 'rarer label')}; --json has them all.")
 
 
 def print_changes(changes: Changes, report: Report, multilabel: bool) -> None:
@@ -198,8 +72,7 @@ def print_changes(changes: Changes, report: Report, multilabel: bool) -> None:
     accuracy = "  exact match" if multilabel else "  accuracy"
     scores.add_row(accuracy, percent(changes.old_accuracy), percent(report.accuracy))
     scores.add_row("  macro-F1", percent(changes.old_macro_f1), percent(report.macro_f1))
-    out.print("\nAgainst the old model", style="bold")
-    print_table(out, scores)
+    print_table(scores, "\nAgainst the old model")
     out.print(verdict(changes))
     if not changes.changed:
         return
@@ -211,43 +84,7 @@ def print_changes(changes: Changes, report: Report, multilabel: bool) -> None:
     for outcome in ("broken", "fixed", "still wrong"):
         for one in [one for one in changes.changed if one.outcome == outcome][:_MOST_OF_AN_OUTCOME]:
             cells = (one.row + 1, outcome, *map(named, (one.actual, one.old, one.new)), shortened(one.text))
-            rows.add_row(*map(one_line, cells))
-    print_table(out, rows)
+            add_row(rows, *cells)
+    print_table(rows)
     if rest := len(changes.changed) - rows.row_count:
         out.print(f"... and {rest:,} more; --json has them all, and -o shows their evidence.")
-
-
-_DOUBTS = {
-    False: "The encoder did not help on the held-out rows.",
-    None: "There were too few rows to tell whether the encoder helps.",
-}
-
-
-def print_efforts(model: "Model") -> None:
-    out, info = console(), model.info(0)
-    first_score = {"micro-F1": "micro_f1"} if model.multilabel else {"accuracy": "accuracy"}
-    scores = first_score | {"macro-F1": "macro_f1"} if model.validation else {}
-    headings = ("effort", *scores, "texts a second")
-    rows = table("", *headings, "", numbers=headings)
-    for point in info["efforts"]:
-        is_chosen = point["effort"] == info["settings"]["effort"]
-        rows.add_row(
-            "",
-            f"{point['effort']:g}",
-            *("" if point[name] is None else percent(point[name]) for name in scores.values()),
-            _two_digits(point["texts_per_second"]),
-            "<- chosen" if is_chosen else "",
-            style="bold" if is_chosen else None,
-        )
-    scored = f" and score ({counted(model.validation.rows, 'held-out row')})" if model.validation else ""
-    out.print(f"Speed{scored} at each effort", style="bold")
-    print_table(out, rows)
-    out.print("Effort is the share of texts that go to the encoder.")
-    out.print("Speeds are estimates for one core of the machine that trained the model.")
-    if doubt := _DOUBTS.get(info["settings"]["encoder_helps"]):
-        out.print(doubt)
-    out.print("To choose another row, with no new training: keysift effort MODEL EFFORT -o OUT")
-
-
-def _two_digits(number: float) -> str:
-    return f"{float(f'{number:.2g}'):,.12g}"

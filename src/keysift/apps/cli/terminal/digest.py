@@ -1,0 +1,38 @@
+"""Print a digest."""
+
+from rich.padding import Padding
+from rich.text import Text
+
+from keysift.apps.cli.terminal.console import console, one_line
+from keysift.core.phrasing import counted, percent
+from keysift.workflows.digest.digest_page import coverage, origin, quote_pieces, some_groups
+from keysift.workflows.digest.results import Digest
+
+GROUPS_ON_A_TERMINAL, MONTHS_ON_A_TERMINAL = 5, 12
+
+
+def print_digest(digest: Digest) -> None:
+    out = console()
+
+    def line(indent: int, *parts: str | tuple[str, str]) -> None:
+        text = Text.assemble(*parts)
+        out.print(Padding.indent(text, indent) if out.is_terminal else Text(" " * indent) + text)
+
+    line(0, origin(digest))
+    for label in digest.labels:
+        line(0, "\n", (one_line(label.label), "bold underline"), f": {coverage(label)}")
+        for theme in label.themes:
+            rates = f"{counted(theme.texts, 'text')}, {percent(theme.rate)}"
+            if theme.rate_elsewhere is not None:
+                rates += f", against {percent(theme.rate_elsewhere)} elsewhere"
+            out.print()
+            line(2, (one_line(theme.name), "bold"), f": {rates}")
+            line(4, (one_line(", ".join(f"{word} {count:,}" for word, count in theme.words.items())), "dim"))
+            shown, rest = some_groups(digest, theme, GROUPS_ON_A_TERMINAL, MONTHS_ON_A_TERMINAL)
+            if shown:
+                groups = [f"{group.group}: {group.texts:,} of {group.of:,}" for group in shown]
+                line(4, one_line("; ".join(filter(None, [*groups, rest]))))
+            for quote in theme.quotes:
+                pieces = quote_pieces(quote)
+                parts = [(one_line(piece), "underline" if is_word else "") for piece, is_word in pieces]
+                line(4, (f"row {quote.row + 1}  ", "dim"), *parts)
