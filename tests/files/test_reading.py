@@ -365,3 +365,10 @@ def test_a_json_array_longer_than_the_part_in_memory(read):
 def test_whatever_a_csv_writer_wrote_is_read_back(read, cells, separator):
     rows = [{"id": str(row), "text": text, "label": label} for row, (text, label) in enumerate(cells)]
     assert read("a.csv", delimited(separator, rows)) == rows
+
+
+def test_a_long_cell_is_read_without_raising_the_limit_of_the_hosts_csv_module(tmp_path):
+    limit, text = csv.field_size_limit(), "word " * 40_000
+    (tmp_path / "long.csv").write_text(f"text,label\n{text},a\n")
+    (batch,) = open_table(tmp_path / "long.csv", ReadOptions()).batches()
+    assert (list(batch.columns["text"]), csv.field_size_limit()) == ([text], limit)

@@ -127,10 +127,14 @@ class Options:
         return self.vectors not in ("auto", "none")
 
     @property
+    def has_hints(self) -> bool:
+        """Whether more is given than labelled rows. A file then need have no labels."""
+        return bool(self.keywords) or self.other is not None or self.names_vectors
+
+    @property
     def is_guided(self) -> bool:
         """Whether the method is given more to learn from than labelled rows, and can use it."""
-        has_hints = bool(self.keywords) or self.other is not None or self.names_vectors
-        return has_hints and self.method_type.takes_unlabelled
+        return self.has_hints and self.method_type.takes_unlabelled
 
     @property
     def takes_shards(self) -> bool:

@@ -42,7 +42,7 @@ def find_shortcuts(model: Model, texts: Texts | None = None) -> Shortcuts:
     """With the training texts at hand, senders' names are found too."""
     share = model.source.get("mail_share")
     is_notable = isinstance(share, float) and share >= _NOTABLE_SHARE
-    reads_headers = "headers" not in model.options["strip"]
+    reads_headers = "headers" not in model.facts.options.strip
     senders = set() if texts is None else _sender_words(_sample(texts))
     suspects = dict.fromkeys(
         phrase

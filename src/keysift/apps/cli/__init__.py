@@ -26,9 +26,17 @@ from keysift.apps.cli.commands.predict import predict
 from keysift.apps.cli.commands.serve import serve
 from keysift.apps.cli.commands.suggest import suggest
 from keysift.apps.cli.commands.train import train
+from keysift.apps.cli.flag_groups import with_flag_groups
 from keysift.version import __version__
 
 _M_ARENA_MAX = -8
+# --help lists options as they are declared, except that each of these is moved to just before another.
+_LISTED_BEFORE = {
+    "train": {"corrections": "group", "test": "weight", "no_labels": "vectors"},
+    "compare": {"settings": "seed"},
+    "keywords": {"vectors": "text", "other": "text"},
+    "suggest": {"label": "no_header"},
+}
 
 
 class _Commands(TyperGroup):
@@ -52,7 +60,7 @@ for _command in (
     *(demo, train, predict, explain, evaluate, info, effort, compare),
     *(keywords, suggest, digest, audit, drift, serve),
 ):
-    app.command(cls=Command)(_command)
+    app.command(cls=Command)(with_flag_groups(_command, _LISTED_BEFORE.get(_command.__name__, {})))
 
 
 def _print_version(wanted: bool) -> None:

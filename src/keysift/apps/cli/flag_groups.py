@@ -1,56 +1,57 @@
 """Let a command take a group of options as one value, which Typer cannot do by itself.
 
-A group is a dataclass whose fields are annotated like a command's parameters.
+A group is a dataclass whose fields are made by `flag`.
 """
 
-from collections.abc import Callable
-from dataclasses import is_dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import field, fields, is_dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
-from typing import Any
+from typing import Annotated, Any
 
-CommandFunction = Callable[..., None]
-
-
-class Only:
-    """Marks a field that just these commands take. In the others it keeps its default."""
-
-    def __init__(self, *commands: str) -> None:
-        self.commands = commands
+from typer import Option
 
 
-def _flags_for(command: str, group: Any) -> list[Parameter]:
-    return [
-        flag
-        for flag in signature(group).parameters.values()
-        if all(command in mark.commands for mark in flag.annotation.__metadata__ if isinstance(mark, Only))
-    ]
+def flag(
+    metavar: str | None, help: str, *names: str, default: Any = None, only: str = "", **checks: Any
+) -> Any:
+    """`only` names the commands that take it, with spaces between. In the others it keeps its default."""
+    option = Option(*names, metavar=metavar, help=help, **checks)
+    return field(default=default, metadata={"option": option, "only": only.split()})
 
 
-def with_flag_groups(**listed_before: str) -> Callable[[CommandFunction], CommandFunction]:
-    """Show Typer each group's fields in place of the group. `a="b"` lists `a` just before `b` in --help."""
+def _parameters(group: Any, command: str) -> dict[str, Parameter]:
+    parameters = {}
+    for one in fields(group):
+        if not one.metadata["only"] or command in one.metadata["only"]:
+            kind = Annotated[one.type, one.metadata["option"]]  # type: ignore[name-defined]
+            parameters[one.name] = Parameter(
+                one.name, Parameter.KEYWORD_ONLY, default=one.default, annotation=kind
+            )
+    return parameters
 
-    def decorate(command: CommandFunction) -> CommandFunction:
-        shown: dict[str, Parameter] = {}
-        groups: dict[str, tuple[Any, list[str]]] = {}  # by parameter: the class, and the fields that it takes
-        for name, parameter in signature(command).parameters.items():
-            flags = [parameter]
-            if is_dataclass(parameter.annotation):
-                flags = _flags_for(command.__name__, parameter.annotation)
-                groups[name] = parameter.annotation, [flag.name for flag in flags]
-            shown |= {flag.name: flag.replace(kind=Parameter.KEYWORD_ONLY) for flag in flags}
-        order = list(shown)
-        for name, following in listed_before.items():
-            order.remove(name)
-            order.insert(order.index(following), name)
 
-        @wraps(command)
-        def run(**values: Any) -> None:
-            for name, (group, fields) in groups.items():
-                values[name] = group(**{field: values.pop(field) for field in fields})
-            command(**values)
+def with_flag_groups(command: Callable[..., None], listed_before: Mapping[str, str]) -> Callable[..., None]:
+    """The command as Typer needs it, with each group's fields in place of the group."""
+    shown: dict[str, Parameter] = {}
+    groups: dict[str, tuple[Any, list[str]]] = {}  # by parameter: the class, and the fields that it takes
+    for name, parameter in signature(command).parameters.items():
+        if is_dataclass(parameter.annotation):
+            taken = _parameters(parameter.annotation, command.__name__)
+            groups[name] = parameter.annotation, list(taken)
+            shown |= taken
+        else:
+            shown[name] = parameter.replace(kind=Parameter.KEYWORD_ONLY)
+    order = list(shown)
+    for name, following in listed_before.items():
+        order.remove(name)
+        order.insert(order.index(following), name)
 
-        run.__signature__ = Signature([shown[name] for name in order])  # type: ignore[attr-defined]
-        return run
+    @wraps(command)
+    def run(**values: Any) -> None:
+        for name, (group, field_names) in groups.items():
+            values[name] = group(**{field_name: values.pop(field_name) for field_name in field_names})
+        command(**values)
 
-    return decorate
+    run.__signature__ = Signature([shown[name] for name in order])  # type: ignore[attr-defined]
+    return run

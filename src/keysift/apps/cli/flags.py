@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
+from keysift.apps.cli.flag_groups import flag
+
 
 def input_path(metavar: str, help: str, *names: str) -> Any:
     """Typer is told to check no path: a missing file is bad data, with a message of our own."""
@@ -19,10 +21,6 @@ def data_argument(help: str) -> Any:
 
 def output(metavar: str, help: str) -> Any:
     return Option("--output", "-o", metavar=metavar, help=help)
-
-
-def fraction(help: str) -> Any:
-    return Option(metavar="0..1", min=0, max=1, help=help)
 
 
 ModelPath = Annotated[
@@ -44,14 +42,9 @@ JsonRows = Annotated[bool, Option("--json", help="Print JSONL on a terminal too.
 class EvidenceFlags:
     """How much `predict` and `explain` show for each text."""
 
-    top: Annotated[int | None, Option(metavar="K", min=1, help="Add the K likeliest labels.")] = None
-    sentences: Annotated[
-        str | None,
-        Option(metavar="N|all", help="Key sentences for each text.  [default: as many as it needs]"),
-    ] = None
-    keywords: Annotated[
-        str | None, Option(metavar="N|all", help="Keywords for each text.  [default: those that stand out]")
-    ] = None
+    top: int | None = flag("K", "Add the K likeliest labels.", min=1)
+    sentences: str | None = flag("N|all", "Key sentences for each text.  [default: as many as it needs]")
+    keywords: str | None = flag("N|all", "Keywords for each text.  [default: those that stand out]")
 
     def arguments(self) -> dict[str, Any]:
         """For `Model.explain`."""

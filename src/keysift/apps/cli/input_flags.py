@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Option
-
-from keysift.apps.cli.flag_groups import Only
+from keysift.apps.cli.flag_groups import flag
 from keysift.core.progress import Progress
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.table import ReadOptions
@@ -16,50 +14,36 @@ if TYPE_CHECKING:
     from keysift.files.input_files import InputFiles
     from keysift.files.labelled_rows import LabelledRows, LabelNeed
 
-_LABELS = Only("train", "audit", "compare", "keywords", "evaluate", "digest")
+_READ_LABELS = "train audit compare keywords evaluate digest"
 
 
 @dataclass(frozen=True)
 class InputFlags:
-    text: Annotated[
-        list[str] | None, Option(metavar="COL", help="The column with the text. Repeat to join several.")
-    ] = None
-    label: Annotated[str | None, Option(metavar="COL", help="The column with the label."), _LABELS] = None
-    no_labels: Annotated[
-        bool,
-        Option("--no-labels", help="Read no labels, whatever columns the data has."),
-        Only("train", "keywords", "digest"),
-    ] = False
-    no_header: Annotated[
-        bool, Option("--no-header", help="The first row is data; give columns by number, from 1.")
-    ] = False
-    encoding: Annotated[
-        str, Option(metavar="NAME", help="Of the data's text files, such as cp1252 or utf-16.")
-    ] = "utf-8"
-    sheet: Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet, by name or number.")] = None
-    label_separator: Annotated[
-        str | None, Option(metavar="TEXT", help="Split each label cell here into several labels."), _LABELS
-    ] = None
-    label_map: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="A table (from, to) that renames or merges; an empty 'to' drops."),
-        _LABELS,
-    ] = None
-    group: Annotated[
-        str | None,
-        Option(metavar="COL", help="Keep rows with one value here (a product, a thread) in one fold."),
-        Only("train", "audit", "compare"),
-    ] = None
-    time: Annotated[
-        str | None,
-        Option(metavar="COL", help="Score on the latest rows, by this date or number."),
-        Only("train", "compare"),
-    ] = None
-    weight: Annotated[
-        str | None,
-        Option(metavar="COL", help="The column that says how much each row counts."),
-        Only("train"),
-    ] = None
+    text: list[str] | None = flag("COL", "The column with the text. Repeat to join several.")
+    label: str | None = flag("COL", "The column with the label.", only=_READ_LABELS)
+    no_labels: bool = flag(
+        None,
+        "Read no labels, whatever columns the data has.",
+        "--no-labels",
+        default=False,
+        only="train keywords digest",
+    )
+    no_header: bool = flag(
+        None, "The first row is data; give columns by number, from 1.", "--no-header", default=False
+    )
+    encoding: str = flag("NAME", "Of the data's text files, such as cp1252 or utf-16.", default="utf-8")
+    sheet: str | None = flag("NAME", "A workbook's sheet, by name or number.")
+    label_separator: str | None = flag(
+        "TEXT", "Split each label cell here into several labels.", only=_READ_LABELS
+    )
+    label_map: Path | None = flag(
+        "FILE", "A table (from, to) that renames or merges; an empty 'to' drops.", only=_READ_LABELS
+    )
+    group: str | None = flag(
+        "COL", "Keep rows with one value here (a product, a thread) in one fold.", only="train audit compare"
+    )
+    time: str | None = flag("COL", "Score on the latest rows, by this date or number.", only="train compare")
+    weight: str | None = flag("COL", "The column that says how much each row counts.", only="train")
 
     def open(
         self, paths: Sequence[Path], remembered: ColumnRoles | None = None, not_text: str | None = None

@@ -3,85 +3,66 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import BadParameter, Option
+from typer import BadParameter
 
 import keysift
 from keysift.apps.cli import flags
-from keysift.apps.cli.flag_groups import Only
+from keysift.apps.cli.flag_groups import flag
 from keysift.core.names import label_key
 
 _STRIPPABLE = ("headers", "quotes", "signatures")
-_TRAIN = Only("train")
 
 
 @dataclass(frozen=True)
 class TrainingFlags:
-    """A field reaches train, audit, compare and keywords, unless it is marked `Only`."""
+    """A field reaches train, audit, compare and keywords, unless `only` names fewer."""
 
-    class_weight: Annotated[
-        list[str] | None,
-        Option(metavar="balanced|LABEL=N", help="How much each label's rows count; repeat for each label."),
-        _TRAIN,
-    ] = None
-    balance: Annotated[
-        float | None,
-        flags.fraction("Lean toward rare labels.  [default: 0 or 0.5, whichever is better]"),
-        _TRAIN,
-    ] = None
-    precision: Annotated[
-        float | None,
-        flags.fraction("How often answers not marked unsure must be right.  [default: 0.9]"),
-        _TRAIN,
-    ] = None
-    ignore_words: Annotated[
-        Path | None, Option(metavar="FILE", help="Hide these words from the model, one a line.")
-    ] = None
-    ignore_patterns: Annotated[
-        list[str] | None,
-        Option(
-            "--ignore-pattern", metavar="REGEX", help="Hide what matches from the model; may be repeated."
-        ),
-    ] = None
-    strip: Annotated[
-        list[str] | None,
-        Option(metavar="PARTS", help=f"Hide parts of mails: any of {','.join(_STRIPPABLE)}."),
-    ] = None
-    like: Annotated[
-        Path | None, flags.input_path("MODEL", "Take columns and settings from this model."), _TRAIN
-    ] = None
-    method: Annotated[str | None, Option(metavar="NAME", help="The method.  [default: sift]"), _TRAIN] = None
-    keywords: Annotated[
-        Path | None,
-        flags.input_path(
-            "FILE", "The labels and their words: a table, or lines of 'label: word, two words'."
-        ),
-        Only("train", "compare"),
-    ] = None
-    other: Annotated[
-        str | None,
-        Option(metavar="LABEL", help="The label for texts that fit no other."),
-        Only("train", "keywords"),
-    ] = None
-    vectors: Annotated[
-        str | None,
-        Option(
-            metavar="NAME|PATH",
-            help="Word vectors: a Hugging Face name or folder, a GloVe or word2vec text file, or none.  "
-            "[default: MiniLM for sift with --keywords, else none]",
-        ),
-    ] = None
-    settings: Annotated[
-        list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="A setting of the method; may be repeated."),
-        _TRAIN,
-    ] = None
-    seed: Annotated[
-        int | None,
-        Option(metavar="N", min=0, help="The same seed gives the same model.  [default: 0]"),
-        Only("train", "audit", "compare"),
-    ] = None
+    class_weight: list[str] | None = flag(
+        "balanced|LABEL=N", "How much each label's rows count; repeat for each label.", only="train"
+    )
+    balance: float | None = flag(
+        "0..1",
+        "Lean toward rare labels.  [default: 0 or 0.5, whichever is better]",
+        min=0,
+        max=1,
+        only="train",
+    )
+    precision: float | None = flag(
+        "0..1",
+        "How often answers not marked unsure must be right.  [default: 0.9]",
+        min=0,
+        max=1,
+        only="train",
+    )
+    ignore_words: Path | None = flag("FILE", "Hide these words from the model, one a line.")
+    ignore_patterns: list[str] | None = flag(
+        "REGEX", "Hide what matches from the model; may be repeated.", "--ignore-pattern"
+    )
+    strip: list[str] | None = flag("PARTS", f"Hide parts of mails: any of {','.join(_STRIPPABLE)}.")
+    like: Path | None = flag(
+        "MODEL", "Take columns and settings from this model.", readable=False, only="train"
+    )
+    method: str | None = flag("NAME", "The method.  [default: sift]", only="train")
+    keywords: Path | None = flag(
+        "FILE",
+        "The labels and their words: a table, or lines of 'label: word, two words'.",
+        readable=False,
+        only="train compare",
+    )
+    other: str | None = flag("LABEL", "The label for texts that fit no other.", only="train keywords")
+    vectors: str | None = flag(
+        "NAME|PATH",
+        "Word vectors: a Hugging Face name or folder, a GloVe or word2vec text file, or none.  "
+        "[default: MiniLM for sift with --keywords, else none]",
+    )
+    settings: list[str] | None = flag(
+        "KEY=VALUE", "A setting of the method; may be repeated.", "--set", only="train"
+    )
+    seed: int | None = flag(
+        "N", "The same seed gives the same model.  [default: 0]", min=0, only="train audit compare"
+    )
 
     def arguments(self) -> dict[str, Any]:
         """The options that were given, as the library takes them. This reads the files that they name."""

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from functools import partial
 from threading import Event
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ from keysift.model.model import Model
 T = TypeVar("T")
 Waiting = list[tuple[list[str | None], "asyncio.Future[bytes]", Receive]]
 
-# A request's work is counted in characters. Up to the first of these it takes sift a few milliseconds.
+# A request's work is counted in characters. Up to the first of these a fast model takes a few milliseconds.
 QUICK_WORK, SLOW_METHODS_QUICK_WORK, WORK_OF_A_TEXT = 300_000, 10_000, 100
 MANY_SPANS, MOST_BYTES_FOR_MANY = 100, 500_000  # with every word, an answer is 15 times its request
 PIECE_WORK = 1_000_000  # a large request is done in pieces, between which others get the interpreter
@@ -26,8 +27,7 @@ PIECE_WORK = 1_000_000  # a large request is done in pieces, between which other
 class Predictor:
     def __init__(self, model: Model, metrics: Metrics, threads: int | None) -> None:
         self._model, self._metrics, self._threads = model, metrics, threads
-        self._is_sift = model.method == "sift"
-        self._quick_work = QUICK_WORK if self._is_sift else SLOW_METHODS_QUICK_WORK
+        self._quick_work = QUICK_WORK if model.is_fast else SLOW_METHODS_QUICK_WORK
         # Large requests wait for each other, and never in front of a small one.
         self._small_lane, self._large_lane = WorkQueue(), WorkQueue()
         self._never_abandoned = Event()
@@ -35,7 +35,7 @@ class Predictor:
 
     async def run(self, size: int, work: Callable[[Event], T], clients: Sequence[Receive]) -> T:
         """Do `work` on so many characters where it holds up nothing smaller."""
-        if self._is_sift and size <= self._quick_work:
+        if self._model.is_fast and size <= self._quick_work:
             return work(self._never_abandoned)  # handing it to a thread would take longer
         lane = self._small_lane if size <= self._quick_work else self._large_lane
         return await lane.run(work, clients)
@@ -62,16 +62,22 @@ class Predictor:
             )
         size = (size + WORK_OF_A_TEXT * len(texts) * (1 + (request.top or 0))) * (10 if wants_many else 1)
         if size > self._quick_work:
-            step, pieces = max(len(texts) * PIECE_WORK // size, 1), range(len(texts))
-            return await self.run(
-                size,
-                lambda abandoned: b",".join(
-                    to_json(self._rows(texts[start : start + step], options, self._threads))[1:-1]
-                    for start in pieces[::step]
-                    if not abandoned.is_set()
-                ),
-                [client],
-            )
+            step = max(len(texts) * PIECE_WORK // size, 1)
+            return await self.run(size, partial(self._in_pieces, texts, step, options), [client])
+        return await self._answer_with_others(texts, options, client)
+
+    def _in_pieces(
+        self, texts: list[str | None], step: int, options: tuple[Any, ...], abandoned: Event
+    ) -> bytes:
+        return b",".join(
+            to_json(self._rows(texts[start : start + step], options, self._threads))[1:-1]
+            for start in range(0, len(texts), step)
+            if not abandoned.is_set()
+        )
+
+    async def _answer_with_others(
+        self, texts: list[str | None], options: tuple[Any, ...], client: Receive
+    ) -> bytes:
         loop = asyncio.get_running_loop()
         answer: asyncio.Future[bytes] = loop.create_future()
         waiting = self._waiting.setdefault(options, [])

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import keysift
 from keysift.apps.cli import flags
-from keysift.apps.cli.flag_groups import with_flag_groups
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import print_json, say, working
 from keysift.apps.cli.row_output import say_caveats
@@ -14,7 +13,6 @@ from keysift.core.atomic import check_writable
 from keysift.core.phrasing import counted
 
 
-@with_flag_groups()
 def audit(
     data: flags.LabelledData,
     output: Annotated[

@@ -7,14 +7,12 @@ from typer import Exit, Option
 
 import keysift
 from keysift.apps.cli import flags
-from keysift.apps.cli.flag_groups import with_flag_groups
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import print_json, say, working
 from keysift.apps.cli.training_flags import TrainingFlags
 from keysift.core.extras import require
 
 
-@with_flag_groups(settings="seed")
 def compare(
     data: flags.LabelledData,
     method: Annotated[

@@ -17,8 +17,8 @@ _MARK = b"\n<!-- Written by keysift demo, which may replace this file. -->\n"
 
 def demo() -> None:
     """Train on a bundled sample, explain, and write a page."""
+    from keysift.apps.cli.terminal.explanations import print_explanations
     from keysift.apps.cli.terminal.model_summary import print_model
-    from keysift.apps.cli.terminal.predictions import print_explanations
 
     sample = (files("keysift") / "sample" / "reviews.jsonl").read_bytes()
     rows = [json.loads(line) for line in sample.splitlines()]

@@ -7,7 +7,6 @@ from typer import Option
 
 import keysift
 from keysift.apps.cli import flags
-from keysift.apps.cli.flag_groups import with_flag_groups
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import note, print_json, say, working
 from keysift.apps.cli.row_output import is_file, rows_writer, say_caveats
@@ -20,7 +19,6 @@ _THEMES_HELP = "Count by these lines of 'name: word, two words'.  [default: prop
 _VECTORS_HELP = "To propose themes with: a Hugging Face name or folder, a text file of vectors, or none."
 
 
-@with_flag_groups()
 def digest(
     model_path: flags.ModelPath,
     data: flags.AnyData,

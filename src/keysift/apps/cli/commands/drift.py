@@ -6,7 +6,6 @@ from typer import BadParameter, Exit, Option
 
 import keysift
 from keysift.apps.cli import flags
-from keysift.apps.cli.flag_groups import with_flag_groups
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import print_json, working
 from keysift.files.column_roles import ColumnRoles
@@ -14,7 +13,6 @@ from keysift.files.column_roles import ColumnRoles
 DRIFTED = 3  # 1 and 2 say that the check could not be made
 
 
-@with_flag_groups()
 def drift(
     model_path: flags.ModelPath,
     data: flags.AnyData,

@@ -7,7 +7,6 @@ from typer import BadParameter, Exit, Option
 
 import keysift
 from keysift.apps.cli import flags
-from keysift.apps.cli.flag_groups import with_flag_groups
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import note, print_json, say, working
 from keysift.core.atomic import check_writable, write_whole
@@ -17,7 +16,6 @@ from keysift.files.column_roles import ColumnRoles
 _SCORES = ("accuracy", "macro_f1", "micro_f1")
 
 
-@with_flag_groups()
 def evaluate(
     model_path: flags.ModelPath,
     data: flags.LabelledData,

@@ -7,11 +7,9 @@ from typer import Argument, Option
 
 import keysift
 from keysift.apps.cli import flags
-from keysift.apps.cli.flag_groups import with_flag_groups
 from keysift.apps.cli.messages import note, print_json, working
 
 
-@with_flag_groups()
 def explain(
     model_path: flags.ModelPath,
     texts: Annotated[
@@ -26,7 +24,7 @@ def explain(
     as_json: flags.Json = False,
 ) -> None:
     """Show a text's label, key sentences and keywords."""
-    from keysift.apps.cli.terminal.predictions import print_explanations
+    from keysift.apps.cli.terminal.explanations import print_explanations
     from keysift.core.text_file import read_all_of_stdin, read_argument
 
     counts = evidence.arguments()

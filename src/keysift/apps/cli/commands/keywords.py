@@ -8,14 +8,12 @@ from typer import Option
 
 import keysift
 from keysift.apps.cli import flags
-from keysift.apps.cli.flag_groups import with_flag_groups
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import say, working
 from keysift.apps.cli.training_flags import TrainingFlags
 from keysift.core.atomic import check_writable
 
 
-@with_flag_groups(vectors="text", other="text")
 def keywords(
     data: Annotated[list[Path], flags.data_argument("Your texts, with labels or without.")],
     keywords: Annotated[

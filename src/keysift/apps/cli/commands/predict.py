@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import keysift
 from keysift.apps.cli import flags
-from keysift.apps.cli.flag_groups import with_flag_groups
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import note, say, working
 from keysift.apps.cli.row_output import is_file, rows_writer, say_caveats
@@ -23,7 +22,6 @@ _OUTPUT_HELP = (
 )
 
 
-@with_flag_groups()
 def predict(
     model_path: flags.ModelPath,
     data: flags.AnyData,

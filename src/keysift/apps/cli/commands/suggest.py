@@ -9,7 +9,6 @@ from typer import Option
 
 import keysift
 from keysift.apps.cli import flags
-from keysift.apps.cli.flag_groups import with_flag_groups
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import note, say, working
 from keysift.apps.cli.row_output import is_file, rows_writer, say_caveats
@@ -17,7 +16,6 @@ from keysift.core.phrasing import counted, quoted
 from keysift.files.column_roles import ColumnRoles
 
 
-@with_flag_groups(label="no_header")
 def suggest(
     model_path: flags.ModelPath,
     data: flags.AnyData,

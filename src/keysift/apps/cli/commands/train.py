@@ -10,7 +10,6 @@ from typer import BadParameter
 
 import keysift
 from keysift.apps.cli import flags
-from keysift.apps.cli.flag_groups import with_flag_groups
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import note, print_json, say, working
 from keysift.apps.cli.training_flags import TrainingFlags
@@ -20,7 +19,6 @@ from keysift.files.column_roles import ColumnRoles
 _FEW_ROWS, _FEW_ROWS_A_LABEL = 2000, 50
 
 
-@with_flag_groups(corrections="group", test="weight", no_labels="vectors")
 def train(
     data: flags.LabelledData,
     output: Annotated[Path, flags.output("MODEL", "The model file to write.")],
@@ -36,10 +34,10 @@ def train(
     as_json: flags.Json = False,
 ) -> None:
     """Train a model on labelled texts or from keywords, and print its score."""
-    from keysift.api import checked_options
     from keysift.apps.cli.terminal.model_summary import note_shortcuts, print_model, print_samples
     from keysift.data.vectors.sources import DEFAULT_VECTORS
     from keysift.files.audit_sheet import read_corrections
+    from keysift.model.options import Options
     from keysift.workflows.sample_sentences import sample_sentences
     from keysift.workflows.shortcuts import find_shortcuts, mail_share
 
@@ -50,12 +48,14 @@ def train(
     check_writable(output)
     arguments = training.arguments()
     like = arguments.pop("like", None)
-    if like and not training.vectors and (inherited := like.options.get("vectors")):
-        check_not_an_input(output, [Path(inherited)])
-    is_guided = checked_options(arguments, like).is_guided
+    inherited = like.facts.options if like else None
+    if inherited and not training.vectors:
+        check_not_an_input(output, [Path(inherited.vectors)])
+    options = Options.of(arguments, inherited)
     remembered = ColumnRoles.stored(like.source if like else None)
     with _resume_notice(checkpoint), working() as show:
-        rows = inputs.read(data, show, remembered, "optional" if is_guided else "needed").without_dropped()
+        rows = inputs.read(data, show, remembered, "optional" if options.has_hints else "needed")
+        rows = rows.without_dropped()
         if corrections:
             arguments["corrections"] = read_corrections(rows, corrections)
         if test:
@@ -80,17 +80,13 @@ def train(
         print_json(model.info())
     else:
         print_model(model, keywords=5)
-        if model.validation is None and model.info(0)["rows_guessed"]:
+        if model.validation is None and model.facts.rows_guessed:
             print_samples(sample_sentences(model, rows.texts, 3 if len(model.labels) <= 20 else 1, threads))
     note_shortcuts(find_shortcuts(model, rows.texts))
-    if not is_guided and model.method == "sift" and _is_small(model):
+    enough_rows = max(_FEW_ROWS, _FEW_ROWS_A_LABEL * len(model.labels))
+    if not options.has_hints and options.method_type.takes_unlabelled and model.facts.rows < enough_rows:
         note(f"with so few rows, word vectors usually help. Try --vectors {DEFAULT_VECTORS}.")
     say(f"Saved the model to {output}.")
-
-
-def _is_small(model: "keysift.Model") -> bool:
-    rows = model.info(0)["rows"]
-    return bool(rows < _FEW_ROWS or rows < _FEW_ROWS_A_LABEL * len(model.labels))
 
 
 @contextmanager

@@ -3,13 +3,15 @@
 from typing import Any
 
 from keysift.apps.cli.messages import note
-from keysift.apps.cli.terminal.console import console, one_line, print_table, table
+from keysift.apps.cli.terminal.console import add_row, console, print_table, table
 from keysift.apps.cli.terminal.scores import MOST_LABELS, commonest, print_rest, print_scores
 from keysift.core.phrasing import counted, listed, percent, shortened
+from keysift.model.facts import Facts
 from keysift.model.model import Model
 from keysift.workflows.shortcuts import Shortcuts
 
 _SAMPLE_WIDTH = 160
+_UNSET: tuple[object, ...] = (None, [], {}, ())
 _SPLITS = {
     "folds": "Cross-validated score",
     "groups": "Cross-validated score, with each group kept whole",
@@ -27,89 +29,95 @@ _DOUBTS = {
 
 def print_model(model: Model, keywords: int) -> None:
     """What the model was trained on, how well it does, and what it goes by."""
-    out, info = console(), model.info()
-    kind = ", several to a text" if model.multilabel else ""
-    used, guessed = counted(info["rows"], "row"), info["rows_guessed"]
-    if guessed:
-        used = f"{info['rows']:,} labelled and " * bool(info["rows"]) + counted(guessed, "unlabelled row")
-    out.print(f"Trained on {used} with {counted(len(model.labels), 'label')}{kind}.")
-    for lacking in ("text", "label"):
-        if count := info[f"rows_without_{lacking}"]:
-            why = ", as labelled elsewhere or not needed" * (lacking == "label" and bool(guessed))
-            out.print(f"Skipped {counted(count, 'row')} with no {lacking}{why}.")
-    if info["near_copies"]:
-        copies = counted(info["near_copies"], "row") + " of the sample" * ("rows_sampled" in info)
-        out.print(f"Copies and near-copies ({copies}) were kept in one fold, and count once in the score.")
-    if info["rows_picked"]:
-        picked = counted(info["rows_picked"], "label")
-        out.print(f"The score leaves out {picked} from `suggest` or `audit`: new texts are not like those.")
-    leaning = "leans toward rare labels" if info["balance"] else "follows the labels' shares in training"
-    if info["rows"]:
+    out, facts, info = console(), model.facts, model.info(0)
+    _print_rows_used(facts)
+    if facts.rows:
+        leaning = "leans toward rare labels" if info["balance"] else "follows the labels' shares in training"
         out.print(f"Balance is {info['balance']:g}: the model {leaning}.")
-    if not info["rows"]:
-        out.print(
-            "\nNo row is labelled, so there is no accuracy to report. Label some: see `keysift suggest`."
-        )
-    elif model.validation is None and info["rows_picked"]:
-        out.print("\nTo tell how good the model is, label some rows that were drawn at random too.")
-    elif model.validation is None:
-        out.print(
-            "\nThere are too few rows to tell how good the model is. Add more, or score it with --test."
-        )
+    out.print()
+    if not facts.rows:
+        out.print("No row is labelled, so there is no accuracy to report. Label some: see `keysift suggest`.")
+    elif facts.validation is None and facts.rows_picked:
+        out.print("To tell how good the model is, label some rows that were drawn at random too.")
+    elif facts.validation is None:
+        out.print("There are too few rows to tell how good the model is. Add more, or score it with --test.")
     else:
-        fair_rows = info["rows"] - info["rows_picked"] - info["near_copies"]
-        titles = _SPLITS if model.validation.rows >= fair_rows else _PARTIAL_SPLITS
-        out.print()
-        print_scores(titles[info["split"]], model.validation, model.multilabel, info["rows"])
-    if not info["unsure_is_checked"]:
+        fair_rows = facts.rows - facts.rows_picked - facts.near_copies
+        titles = _SPLITS if facts.validation.rows >= fair_rows else _PARTIAL_SPLITS
+        print_scores(titles[facts.split], facts.validation, facts.multilabel, facts.rows)
+    if not facts.unsure_is_checked:
         out.print("There is no promise behind the confidence or `unsure` yet: they are estimates.")
-    if model.test is not None:
+    if facts.test is not None:
         out.print()
-        print_scores("Score on the test file", model.test, model.multilabel)
+        print_scores("Score on the test file", facts.test, facts.multilabel)
     if "efforts" in info:
         out.print()
         print_efforts(model)
-    top = model.keywords(keywords)
-    numbers = {
-        "rows": [f"{count:,}" for count in info["label_counts"]] * bool(info["rows"]),
-        "share of unlabelled": [percent(count / guessed) for count in info["guessed_counts"] * bool(guessed)],
-    }
-    shown = tuple(name for name, cells in numbers.items() if cells)
-    rows = table("label", *shown, "top keywords" if any(top.values()) else "", numbers=shown)
-    counts = dict(enumerate(map(sum, zip(info["label_counts"], info["guessed_counts"], strict=True))))
+    _print_labels(model, keywords)
+
+
+def _print_rows_used(facts: Facts) -> None:
+    out, used = console(), counted(facts.rows, "row")
+    if facts.rows_guessed:
+        unlabelled = counted(facts.rows_guessed, "unlabelled row")
+        used = f"{facts.rows:,} labelled and {unlabelled}" if facts.rows else unlabelled
+    kind = ", several to a text" if facts.multilabel else ""
+    out.print(f"Trained on {used} with {counted(len(facts.labels), 'label')}{kind}.")
+    if facts.rows_without_text:
+        out.print(f"Skipped {counted(facts.rows_without_text, 'row')} with no text.")
+    if facts.rows_without_label:
+        why = ", as labelled elsewhere or not needed" if facts.rows_guessed else ""
+        out.print(f"Skipped {counted(facts.rows_without_label, 'row')} with no label{why}.")
+    if facts.near_copies:
+        copies = counted(facts.near_copies, "row") + ("" if facts.rows_sampled is None else " of the sample")
+        out.print(f"Copies and near-copies ({copies}) were kept in one fold, and count once in the score.")
+    if facts.rows_picked:
+        picked = counted(facts.rows_picked, "label")
+        out.print(f"The score leaves out {picked} from `suggest` or `audit`: new texts are not like those.")
+
+
+def _print_labels(model: Model, keywords: int) -> None:
+    facts, top, figures = model.facts, model.keywords(keywords), {}
+    if facts.rows:
+        figures["rows"] = [f"{count:,}" for count in facts.label_counts]
+    if facts.rows_guessed:
+        figures["share of unlabelled"] = [
+            percent(count / facts.rows_guessed) for count in facts.guessed_counts
+        ]
+    rows = table("label", *figures, "top keywords" if any(top.values()) else "", numbers=tuple(figures))
+    counts = {number: count + facts.guessed_counts[number] for number, count in enumerate(facts.label_counts)}
     for number in commonest(counts):
-        label = model.labels[number]
-        words = one_line(", ".join(phrase for phrase, _ in top[label]))
-        rows.add_row(one_line(label), *(numbers[name][number] for name in shown), words)
+        label = facts.labels[number]
+        words = ", ".join(phrase for phrase, _ in top[label])
+        add_row(rows, label, *(cells[number] for cells in figures.values()), words)
     print_table(rows, "")
     print_rest(len(counts))
     if not any(top.values()):
-        out.print("This model lists no keywords by label; `keysift explain` shows those of a text.")
+        console().print("This model lists no keywords by label; `keysift explain` shows those of a text.")
 
 
 def print_samples(samples: dict[Any, list[str]]) -> None:
     rows = table("label", "sample sentences")
     for label, sentences in list(samples.items())[:MOST_LABELS]:
         for place, sentence in enumerate(sentences or ["(no text got this label)"]):
-            rows.add_row("" if place else one_line(label), one_line(shortened(sentence, _SAMPLE_WIDTH)))
+            add_row(rows, "" if place else label, shortened(sentence, _SAMPLE_WIDTH))
     print_table(rows, "")
 
 
 def print_settings(model: Model) -> None:
-    out, info = console(), model.info()
-    rows = table("", "")
-    rows.add_row("Method", f"{one_line(model.method)}, from keysift {one_line(info['keysift_version'])}")
-    info["options"]["keywords"] = [word for _, words in model.options.get("keywords", []) for word in words]
-    for title, key in (("Options", "options"), ("Settings", "settings"), ("Data", "source")):
-        chosen = [f"{name}={_setting(value)}" for name, value in (info[key] or {}).items() if _is_set(value)]
+    facts, rows = model.facts, table("", "")
+    add_row(rows, "Method", f"{model.method}, from keysift {facts.keysift_version}")
+    options = model.options | {"keywords": [word for _, words in facts.options.keywords for word in words]}
+    for title, values in (
+        ("Options", options),
+        ("Settings", model.info(0)["settings"]),
+        ("Data", facts.source),
+    ):
+        chosen = [f"{name}={_setting(value)}" for name, value in values.items() if value not in _UNSET]
         if chosen:
-            rows.add_row(title, one_line("  ".join(chosen)))
+            add_row(rows, title, "  ".join(chosen))
     print_table(rows)
-    out.print()
-
-
-def _is_set(value: object) -> bool:
-    return value not in (None, [], {}, ())
+    console().print()
 
 
 def _setting(value: object) -> str:
