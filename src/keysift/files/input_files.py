@@ -41,11 +41,12 @@ class InputFiles:
         options: ReadOptions,
         given: ColumnRoles,
         remembered: ColumnRoles,
-        not_text: str | None = None,
+        labelled: bool = False,
     ) -> None:
         """`given` holds what the user chose now, and `remembered` what a model was trained with.
 
-        The column `not_text` is never guessed to be the text.
+        In `labelled` data the label's column is never guessed to be the text,
+        and later files look for the first file's text columns.
         """
         if len(paths) > 1 and Path("-") in paths:
             raise KeysiftError(
@@ -59,8 +60,9 @@ class InputFiles:
         self._files: list[InputFile] = []
         headings: dict[str, str] = {}
         for table in self.tables:
-            label = not_text and label_column(table, not_text, None, [])
-            text_columns = choose_columns(table, TEXT, given.text, remembered.text, [label] if label else [])
+            label = label_column(table, given.label, None, []) if labelled and given.label else None
+            earlier = self._files[0].text_columns if labelled and self._files else remembered.text
+            text_columns = choose_columns(table, TEXT, given.text, earlier, [label] if label else [])
             renamed = _respelt(table, headings)
             new = [name for name in table.headings if name not in headings and name not in renamed]
             headings |= {name: table.headings[name] for name in new}

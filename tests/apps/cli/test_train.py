@@ -258,3 +258,9 @@ def test_lists_beside_the_data_are_utf_8_whatever_its_encoding(run, of_data):
     run("train", "a.csv", "-o", "m.keysift", "--encoding", of_data, "--vectors", "none", *beside)
     model = keysift.load("m.keysift")
     assert (list(model.labels), list(model.options["ignore_words"])) == (["dépense", "envoi"], ["café"])
+
+
+def test_a_later_file_is_read_by_the_first_files_text_column(run):
+    run.write_csv("more.csv", [("comment", "Text", "label"), ("seen", "Refund my fee twice.", "billing")])
+    alone, both = (run.json("train", "base.csv", *more, "-o", "m.keysift") for more in ([], ["more.csv"]))
+    assert both["rows"] == alone["rows"] + 1

@@ -46,7 +46,7 @@ class InputFlags:
     weight: str | None = flag("COL", "The column that says how much each row counts.", only="train")
 
     def open(
-        self, paths: Sequence[Path], remembered: ColumnRoles | None = None, not_text: str | None = None
+        self, paths: Sequence[Path], remembered: ColumnRoles | None = None, labelled: bool = False
     ) -> "InputFiles":
         """`remembered` holds a model's choices, which fill in those that are not given."""
         from keysift.files.input_files import InputFiles
@@ -62,7 +62,7 @@ class InputFlags:
             label_map=read_label_map(self.label_map) if self.label_map else {},
         )
         options = ReadOptions(header=not self.no_header, encoding=self.encoding, sheet=self.sheet)
-        return InputFiles(paths, options, given, remembered or ColumnRoles(), not_text)
+        return InputFiles(paths, options, given, remembered or ColumnRoles(), labelled)
 
     def read(
         self,
@@ -74,7 +74,7 @@ class InputFlags:
     ) -> "LabelledRows":
         from keysift.files.labelled_rows import read_labelled_rows
 
-        files = self.open(paths, remembered, not_text=self.label)
+        files = self.open(paths, remembered, labelled=True)
         return read_labelled_rows(files, show, "unread" if self.no_labels else labels, keep_cells=keep_cells)
 
     def read_test(self, paths: Sequence[Path], show: Progress, trained_on: "LabelledRows") -> "LabelledRows":
