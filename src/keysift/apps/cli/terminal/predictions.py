@@ -14,7 +14,7 @@ MOST_ROWS = 100  # more would scroll out of sight
 
 
 def print_rows(
-    batches: "Iterable[pl.Series]", labeller: "Callable[[pl.Series], pl.DataFrame]", endless: bool
+    batches: Iterable[pl.Series], labeller: Callable[[pl.Series], pl.DataFrame], endless: bool
 ) -> bool:
     """Print the first rows, or each as it comes if `endless`, and tell whether that was all of them."""
     shown = 0
@@ -57,7 +57,7 @@ def _cells(row: dict[str, Any]) -> tuple[str, ...]:
     )
 
 
-def print_suggestions(suggestions: "Iterable[Suggestion]") -> None:
+def print_suggestions(suggestions: Iterable[Suggestion]) -> None:
     rows = table("row", "guess", "confidence", "key sentence", numbers=("row", "confidence"))
     for one in suggestions:
         guess = ", ".join(map(str, labels_of(one.guess)))
