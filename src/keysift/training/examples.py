@@ -102,7 +102,7 @@ def _check_labels(
     if len(labels) < 2 and not (multilabel and 0 < sizes.sum() < counts.labelled):
         found = f"only the label {labels[0]!r}" if labels else "no labels"
         if has_unlabelled:
-            raise KeysiftError(f"There is {found}. Name a second, or give one for the rest as `other`.")
+            raise KeysiftError(f"There is {found}. Name a second, or one for the rest (`other`, or --other).")
         raise KeysiftError(f"The rows with text have {found}. Give examples of at least two labels.")
     named = {label_key(label) for label, _ in options.keywords} if has_unlabelled else set()
     once = sum(
@@ -137,7 +137,8 @@ def _with_named_labels(given: list[Label], options: Options, has_unlabelled: boo
     if added and not has_unlabelled:
         raise KeysiftError(
             f"The keywords or `other` name {listed(added, 5)}, but every row has another label: "
-            f"{listed(given, 10)}. Mend the names, add unlabelled texts, or train with other labels or none."
+            f"{listed(given, 10)}. Mend the names, add unlabelled texts, or give other labels or none "
+            "(on the command line, --label or --no-labels)."
         )
     if added and given:
         warn(f"No row has the label {listed(added, 10)}, so its name and keywords are all that teach it.")
