@@ -175,6 +175,7 @@ class Method(Protocol):
     takes_unlabelled: ClassVar[bool] = False  # it can learn from label names, keywords and unlabelled rows
     takes_checkpoint: ClassVar[bool] = False
     takes_shards: ClassVar[bool] = False
+    is_cross_validated: ClassVar[bool] = False  # or else it holds out `validation` only
 
     def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:
         """Check every array that a kernel will trust."""

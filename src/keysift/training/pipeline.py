@@ -135,8 +135,13 @@ def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
         data, HeldOut(held, logits[is_fairly_held]), fair_shares, options, unlabelled
     )
 
-    # Only sift's folds go without the corrections. The other methods learn them before they are calibrated.
-    if options.method == "sift" and data.shards is None and is_checked and OLD_LABEL in data.roles:
+    # Folds go without the corrections. A method that holds out only once learns them before it is calibrated.
+    if (
+        options.method_type.is_cross_validated
+        and data.shards is None
+        and is_checked
+        and OLD_LABEL in data.roles
+    ):
         method = options.method_type.restore(saved, len(data.labels), data.targets.multilabel)
         bolder, is_fair = logits_once_corrected(method, data), plan.fair_shares > 0
         decider = decider.no_surer_than(

@@ -75,7 +75,7 @@ class Sift(Method):
         "prune": fraction,
     }
 
-    takes_keywords = takes_vectors = takes_unlabelled = takes_shards = True
+    takes_keywords = takes_vectors = takes_unlabelled = takes_shards = is_cross_validated = True
     run_all = staticmethod(run_all)
 
     def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:
