@@ -18,6 +18,10 @@ _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _VOCABULARIES = ("tokenizer.json", "vocab.txt", "merges.txt", "spm.model", "sentencepiece.bpe.model")
 
 
+class HubUnreachableError(KeysiftError):
+    """A model is not on this machine, and cannot be fetched now."""
+
+
 def _require_hub(source: str) -> None:
     """Ask once. The hub's client would retry aloud for half a minute, or wait far longer."""
     from huggingface_hub import constants, get_session  # slow to import
@@ -38,7 +42,7 @@ def _require_hub(source: str) -> None:
     except TimeoutError:
         fault = f"no answer in {PATIENCE} seconds"
     if fault:
-        raise KeysiftError(
+        raise HubUnreachableError(
             f"{source!r} is not on this machine, and the Hugging Face hub at {constants.ENDPOINT} is out of "
             f"reach ({fault}). Check the network, or give the folder of a copy of the model."
         )

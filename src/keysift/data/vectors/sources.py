@@ -15,6 +15,7 @@ from keysift.data.vectors.hub import model_file
 from keysift.errors import KeysiftError
 
 DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_VECTORS = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MULTILINGUAL_PIECES = 100_000  # a vocabulary for one language has up to about half as many
 _TABLE_NAMES = (
     "word_embeddings.weight",
@@ -57,7 +58,7 @@ def reading_model(source: str) -> Iterator[None]:
     try:
         yield
     except KeysiftError as error:
-        raise KeysiftError(f"{error} To do without it, use --vectors none.") from None
+        raise type(error)(f"{error} To do without it, use --vectors none.") from None
     except Exception as error:  # the libraries share no narrower type
         reason = str(error).strip().partition("\n")[0] or "it has no table of word vectors"
         raise KeysiftError(

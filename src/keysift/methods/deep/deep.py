@@ -14,13 +14,13 @@ from keysift.core.extras import require
 from keysift.core.sections import Section, check_sound, require_numbers
 from keysift.core.threads import run_all
 from keysift.data.text.scanner import Scan
+from keysift.data.vectors.word_pieces import Pieces
 from keysift.methods.contract import Evidence, Kind, Method, MethodFit, Picks, Piece, Result, TrainingSet
 from keysift.methods.deep.cascade import Blend, confidences_of
 from keysift.methods.deep.passages import LONGEST_PASSAGE, PassagePart, ids_of, passage_of
 from keysift.methods.deep.runtime import Runtime
 from keysift.methods.losses import scores_of
 from keysift.methods.nets.settings import FINE_TUNING, SETTING_TYPES
-from keysift.methods.nets.word_pieces import Pieces
 from keysift.methods.sift.sift import Sift, SiftReading
 
 _THREADS: ContextVar[int | None] = ContextVar("threads", default=1)  # of the call that is under way
@@ -92,7 +92,7 @@ class Deep(Method):
         self._threshold, self._room = thresholds[efforts.index(values["effort"])], values["max_words"]
         check_sound(isinstance(self._room, int) and 0 < self._room <= LONGEST_PASSAGE, "max_words is unsound")
         check_sound(isinstance(values["encoder_helps"], bool | None), "encoder_helps is unsound")
-        self._pieces = Pieces(saved.part("reader"))
+        self._pieces = Pieces.restore(saved.part("reader"))
         graph = saved.array("graph", np.uint8, None).tobytes()
         self.encoder = Runtime(graph, self._pieces, labels, self._room)
 

@@ -10,6 +10,7 @@ from keysift.core.arrays import Array
 from keysift.core.sections import Section
 from keysift.core.threads import run_all
 from keysift.data.text.scanner import scan
+from keysift.data.vectors.word_pieces import Pieces
 from keysift.errors import warn
 from keysift.methods.contract import Effort, HeldOut, MethodFit, TrainingSet
 from keysift.methods.deep.cascade import Blend, confidences_of, expected_gains, predicted_by, threshold_for
@@ -17,7 +18,6 @@ from keysift.methods.deep.fine_tuning import EncoderFit, chosen_settings, tune
 from keysift.methods.deep.onnx_export import in_int8
 from keysift.methods.deep.runtime import Runtime
 from keysift.methods.losses import fit_temperature
-from keysift.methods.nets.word_pieces import Pieces
 from keysift.methods.sift.fit import steps as sift_training
 from keysift.methods.sift.fit.packing import pack
 from keysift.methods.sift.sift import Sift
@@ -33,7 +33,7 @@ def _encoded(
     data: TrainingSet, tuned: EncoderFit, graph: bytes, passages: list[list[int]]
 ) -> tuple[Array, float]:
     """The graph's logits for these passages, and the seconds that one takes."""
-    pieces, room = Pieces(tuned.saved.part("reader")), tuned.saved.values["max_words"]
+    pieces, room = Pieces.restore(tuned.saved.part("reader")), tuned.saved.values["max_words"]
     encoder, logits = Runtime(graph, pieces, data.targets.count, room), []
     passages = [ids or [0] for ids in passages]  # an empty one will not be used
     for first in range(0, len(passages), AT_ONCE):

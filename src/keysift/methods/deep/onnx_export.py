@@ -17,10 +17,10 @@ from onnxruntime.quantization import quantize_dynamic
 from onnxscript.optimizer import optimize
 from torch import Tensor, nn
 
+from keysift.data.vectors.word_pieces import Pieces
 from keysift.errors import KeysiftError
 from keysift.methods.deep.runtime import INPUT, LONGEST_PROBE, Runtime, parts_of
 from keysift.methods.nets.transformer import Encoder
-from keysift.methods.nets.word_pieces import Pieces
 
 MOST_WEIGHTS = 500_000_000  # an ONNX graph holds 2 GB
 SHORT_PROBE = 11  # pieces

@@ -6,7 +6,7 @@ import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.data.text.scanner import Scan
-from keysift.methods.nets.word_pieces import Pieces
+from keysift.data.vectors.word_pieces import Pieces
 
 LONGEST_PASSAGE = 1 << 14  # pieces
 LENGTH_SMOOTHING = 5  # words; without them a sentence of one strong word would always win

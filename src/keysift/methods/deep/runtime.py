@@ -9,8 +9,8 @@ from google.protobuf.message import DecodeError, Message
 
 from keysift.core.arrays import Array
 from keysift.core.sections import DamagedError, check_sound, is_moderate
-from keysift.data.vectors.sentence_encoder import one_thread_session
-from keysift.methods.nets.word_pieces import Pieces
+from keysift.data.vectors.encoder_graph import one_thread_session
+from keysift.data.vectors.word_pieces import Pieces
 
 INPUT = "ids"
 LONGEST_PROBE = 512  # pieces; thousands would take gigabytes, at every load

@@ -13,12 +13,12 @@ from keysift.core.arrays import Array
 from keysift.core.sections import Section, check_sound
 from keysift.data.text.scanner import Scan
 from keysift.data.vectors.hub import located
+from keysift.data.vectors.word_pieces import Pieces, saved_tokenizer
 from keysift.errors import KeysiftError
 from keysift.methods.contract import TrainingSet
 from keysift.methods.nets.net import Net, Output
 from keysift.methods.nets.ragged import Batch
 from keysift.methods.nets.sequences import Sequences
-from keysift.methods.nets.word_pieces import Pieces
 
 # These would have transformers fetch and run code.
 _UNSAFE_KEYS = ("auto_map", "implementation", "quantization", "custom", "kernel")
@@ -88,7 +88,7 @@ class PieceReader(Pieces):
         return Section({}, {name: np.frombuffer(text.encode(), np.uint8) for name, text in saved.items()})
 
     def __init__(self, saved: Section, settings: dict[str, Any]) -> None:
-        super().__init__(saved)
+        super().__init__(saved_tokenizer(saved))
         config = json.loads(saved.array("config", np.uint8, None).tobytes())
         self.config = transformers.AutoConfig.for_model(**_safe(config))
         check_sound(self.size <= self.config.vocab_size, "its tokenizer does not fit its encoder")

@@ -1,0 +1,64 @@
+"""An encoder's own pieces, of the words that the scanner found: tags and hidden text stay out."""
+
+import html
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from keysift.core.arrays import Array, offsets_of
+from keysift.core.sections import DamagedError, Section
+from keysift.data.text.scanner import Scan
+
+LONGEST_WORD = 4096  # bytes; the pieces of a longer one would fill any encoder
+LONGEST_PIECE = 16  # characters; far above the mean of any text's pieces
+
+
+def saved_tokenizer(saved: Section) -> Any:
+    from tokenizers import Tokenizer
+
+    description = saved.array("tokenizer", np.uint8, None).tobytes()
+    try:
+        return Tokenizer.from_str(description.decode())
+    except Exception:  # all that it raises
+        raise DamagedError("its tokenizer is garbled") from None
+
+
+class Pieces:
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is text
+        self.size: int = tokenizer.get_vocab_size()
+        framed = tokenizer.encode("a")
+        inside = np.flatnonzero(np.array(framed.special_tokens_mask) == 0)
+        self.opening: list[int] = framed.ids[: inside[0]]
+        self.closing: list[int] = framed.ids[inside[-1] + 1 :]
+
+    @classmethod
+    def restore(cls, saved: Section) -> Self:
+        return cls(saved_tokenizer(saved))
+
+    def arrays(self) -> dict[str, Array]:
+        """What `restore` takes."""
+        return {"tokenizer": np.frombuffer(self._tokenizer.to_str().encode(), np.uint8)}
+
+    def framed(self, texts: Sequence[str], most: int) -> list[list[int]]:
+        """Each text's first pieces between the opening and the closing ones, `most` in all."""
+        room = most - len(self.opening) - len(self.closing)
+        # The tokenizer refuses a lone surrogate, and would read all of a long text before cutting it.
+        starts = [text[: most * LONGEST_PIECE].encode(errors="replace").decode() for text in texts]
+        encodings = self._tokenizer.encode_batch_fast(starts, add_special_tokens=False)
+        return [self.opening + encoding.ids[:room] + self.closing for encoding in encodings]
+
+    def of_words(self, scan: Scan, start: int, stop: int, is_spaced: bool = False) -> tuple[list[int], Array]:
+        """The pieces of a run of words, and each one's word. With `is_spaced`, a space comes first."""
+        content, parts, previous_end = scan.data.data, [], -1 if is_spaced else None
+        for begin, end in scan.spans[start:stop].tolist():
+            word = html.unescape(str(content[begin : min(end, begin + LONGEST_WORD)], errors="replace"))
+            parts.append(word if previous_end in (None, begin) else f" {word}")
+            previous_end = end
+        pieces = self._tokenizer.encode("".join(parts), add_special_tokens=False)
+        ends = np.maximum.accumulate(np.array([end for _, end in pieces.offsets], np.int64))
+        return pieces.ids, start + np.searchsorted(offsets_of([len(part) for part in parts])[1:-1], ends)
