@@ -36,6 +36,7 @@ def train(
     threads: int | None = None,
     *,
     other: Label | None = None,
+    evidence: Iterable[Any] | None = None,
     sample_weight: Iterable[float] | None = None,
     class_weight: str | Mapping[Any, float] | None = None,
     groups: Iterable[Any] | None = None,
@@ -68,6 +69,8 @@ def train(
         seed: 0 by default. The same data and seed give the same model, whatever the thread count.
         threads: By default the cores that this process may use.
         other: The label for texts that fit no other.
+        evidence: For each row, the passages that decided its label: (start, end) pairs in code points,
+            quoted strings, or None.
         sample_weight: How much each row counts against the others.
         class_weight: "balanced", or {label: weight}.
         groups: A product, thread or customer for each row. Validation keeps each group whole.
@@ -96,10 +99,12 @@ def train(
 
     options, remembered = options_like(like, given), checked("source", source or {}, as_json)
     check_test_pair(test)
+    if evidence is not None:
+        options.check_takes_marks()
     can_resume = checkpoint is not None and options.method_type.takes_checkpoint
     with running(threads, progress, Path(checkpoint or "") if can_resume else None) as job:
         job.progress("Scanning texts", 0, 1)
-        rows = Rows.of(streamed(texts), labels, sample_weight, groups, times)
+        rows = Rows.of(streamed(texts), labels, sample_weight, groups, times, evidence)
         if labels is None and not corrections and not (options.is_guided and options.keywords):
             raise KeysiftError(f"There are no labels. Give one for each text. {WITHOUT_LABELS}")
         model = fit_rows(with_roles(rows, picked, corrections).with_scaled_weights(), options, job)

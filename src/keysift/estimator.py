@@ -43,7 +43,9 @@ class KeysiftClassifier(GivenOptions, ClassifierMixin, BaseEstimator):  # type: 
         tags.classifier_tags.multi_label = True
         return tags
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None, evidence: Any = None
+    ) -> Self:
         labels = _one_column(y)
         self._is_matrix = len(getattr(labels, "shape", ())) == 2
         if self._is_matrix:
@@ -52,7 +54,12 @@ class KeysiftClassifier(GivenOptions, ClassifierMixin, BaseEstimator):  # type: 
                 raise KeysiftError("y has several columns, but not only 0 and 1. Give one column of labels.")
             labels = [np.flatnonzero(row).tolist() for row in matrix]
         self.model_ = train(
-            _one_column(X), labels, sample_weight=sample_weight, groups=groups, **self.get_params()
+            _one_column(X),
+            labels,
+            sample_weight=sample_weight,
+            groups=groups,
+            evidence=evidence,
+            **self.get_params(),
         )
         names = self.model_.labels
         same_type = len(set(map(type, names))) == 1

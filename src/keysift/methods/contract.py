@@ -89,6 +89,7 @@ class TrainingSet:
     )
     guess_quality: GuessQuality | None = None
     shards: Shards[Shard] | None = None  # every row, if all of the above is only of a sample
+    marks: Array | None = None  # (sentences,) int8, see data/marks.py; None if no sentence is marked
 
     def identity(self) -> list[Any]:
         """Equal for two trainings only if they were given the same."""
@@ -173,6 +174,7 @@ class Method(Protocol):
     takes_keywords: ClassVar[bool] = False
     takes_vectors: ClassVar[bool] = False
     takes_unlabelled: ClassVar[bool] = False  # it can learn from label names, keywords and unlabelled rows
+    takes_marks: ClassVar[bool] = False  # it learns from `TrainingSet.marks`
     takes_checkpoint: ClassVar[bool] = False
     takes_shards: ClassVar[bool] = False
     is_cross_validated: ClassVar[bool] = False  # or else it holds out `validation` only

@@ -105,6 +105,7 @@ class Facts(HeldOutScores):
     guessed_counts: list[int]  # what the finished model predicts for the unlabelled rows
     rows: int  # with a label
     rows_picked: int  # of those, by `suggest` or `audit`
+    rows_marked: int  # whose marked evidence taught
     rows_guessed: int  # unlabelled rows that taught
     rows_without_text: int
     rows_without_label: int  # and that did not teach
@@ -122,6 +123,8 @@ class Facts(HeldOutScores):
         values = self.values()
         if self.rows_sampled is None:
             del values["rows_sampled"]
+        if not self.rows_marked:
+            del values["rows_marked"]
         return Section(values)
 
     @classmethod
@@ -137,7 +140,8 @@ class Facts(HeldOutScores):
 
 def _upgraded(sections: dict[str, Section]) -> dict[str, Any]:
     """Format 2 knew no picked rows. Format 1 knew no guessed labels, nor what drift is measured by."""
-    values: dict[str, Any] = {"rows_picked": 0, "rows_sampled": None} | sections["model"].values
+    values: dict[str, Any] = {"rows_picked": 0, "rows_marked": 0, "rows_sampled": None}
+    values |= sections["model"].values
     if "format_version" in values:
         return values
     text_counts = sections["vocabulary"].array("text_counts", np.uint32, None)

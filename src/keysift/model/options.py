@@ -118,6 +118,12 @@ class Options:
         settings = {name: checked(name, value, known[name]) for name, value in self.settings.items()}
         return replace(self, settings=settings)
 
+    def check_takes_marks(self) -> None:
+        if not self.method_type.takes_marks:
+            raise KeysiftError(
+                f"{self.method} cannot learn from marked evidence. Leave it out, or use the method sift."
+            )
+
     @property
     def method_type(self) -> type[Method]:
         return method_named(self.method)

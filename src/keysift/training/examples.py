@@ -40,10 +40,10 @@ class RowShard(NamedTuple):
 
 
 class SampleOrigin(NamedTuple):
-    """Where examples that are only a sample came from. Rows of a rare label are drawn more often."""
+    """Where examples that are only a sample came from. Rare labels and marked rows are drawn more often."""
 
     shards: Shards[RowShard]
-    stands_for: Array  # (rows,) 1, or less for those of a rare label
+    stands_for: Array  # (rows,) 1, or less for those that are drawn more often
     is_typical: Array  # (rows,) whether the row would have been drawn whatever its label
 
 

@@ -26,6 +26,7 @@ MOST_IN_MEMORY = 64 << 20  # bytes of text; training takes about 25 times as muc
 SAMPLE_BYTES = 20 << 20
 SHARD_BYTES = 4 << 20
 ROW_BYTES = 32  # what a row counts for, besides its text
+MARKED_SAMPLED = 2000  # rows with evidence, as far as there are any; only the sample's marks teach
 LEAST_SAMPLED = 20  # rows of each label, as far as it has them
 
 
@@ -81,6 +82,9 @@ def _draw(counts: RowCounts, usual_chance: float, seed: int, shards: Iterator[Ro
     for rows, shard_counts in shards:
         by_labels = {labels: chance_of(labels) for labels in set(rows.labels)}
         chances = np.array([by_labels[labels] for labels in rows.labels])
+        if rows.marks:
+            marked_chance = min(MARKED_SAMPLED / max(counts.marked, 1), 1)
+            chances = np.maximum(chances, [marked_chance * bool(marks) for marks in rows.marks])
         lots = np.random.default_rng([seed, shard_counts.checksum]).random(len(rows))
         drawn = np.flatnonzero(lots < chances)
         draws.append(_Draw(rows.take(drawn), usual_chance / chances[drawn], lots[drawn] < usual_chance))

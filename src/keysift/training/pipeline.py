@@ -9,16 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keysift.core.arrays import Array
+from keysift.core.phrasing import counted
 from keysift.core.progress import Progress, reporting
 from keysift.core.sections import Section
 from keysift.core.threads import one_blas_thread, thread_count
 from keysift.data.labels import find_label
+from keysift.data.marks import MARKED, UNKNOWN, sentence_marks
 from keysift.data.row_roles import OLD_LABEL
 from keysift.data.text.near_copies import copy_damping, group_copies
 from keysift.data.text.scanner import SCANNER_VERSION
 from keysift.data.text.vocabulary import Vocabulary
 from keysift.data.text.word_ids import WordIds, number_words
 from keysift.data.vectors.sources import source_of
+from keysift.errors import warn
 from keysift.files.model_file import FORMAT_VERSION
 from keysift.methods.contract import HeldOut, TrainingSet
 from keysift.model.decision import Decider, Verdict
@@ -60,6 +63,30 @@ class ModelFit(NamedTuple):
     words: WordIds
 
 
+def _marks(examples: Examples) -> Array | None:
+    if examples.rows.marks is None:
+        return None
+    marks = sentence_marks(examples.texts, examples.rows.marks)
+    return marks if MARKED in marks else None
+
+
+def _count_marked(data: TrainingSet, examples: Examples) -> int:
+    """The rows whose marks teach. A warning tells of the others."""
+    used, given = 0, examples.counts.marked
+    if data.marks is not None:
+        has_marks = data.marks[data.texts.text_sentences[:-1]] != UNKNOWN
+        used = len(
+            np.unique(examples.rows.numbers[has_marks]) if data.shards is None else has_marks.nonzero()[0]
+        )
+    if used < given:
+        why = "were skipped, or have their marks in text that is hidden"
+        why = why if data.shards is None else f"are not in the sample that large data is tuned on, {why}"
+        warn(f"Of {counted(given, 'row')} with evidence, the marks of {used:,} teach. The others {why}.")
+    elif not given and examples.rows.marks is not None:
+        warn("No row has any evidence, so the model learns from the labels alone.")
+    return used
+
+
 def _training_set(
     examples: Examples, words: WordIds, plan: ValidationPlan, options: Options, job: Job
 ) -> TrainingSet:
@@ -81,6 +108,7 @@ def _training_set(
         held_out_weights=examples.row_weights * plan.fitting_shares,
         copies=plan.copies,
         folds=plan.folds,
+        marks=_marks(examples),
         seed=options.seed,
         **job._asdict(),
     )
@@ -158,6 +186,7 @@ def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
         label_counts=counts.sizes(examples.labels).tolist(),
         guessed_counts=calibration.decide(calibration.probabilities(unlabelled)).sizes().tolist(),
         rows=counts.labelled,
+        rows_marked=_count_marked(data, examples),
         rows_picked=counts.picked,
         rows_guessed=len(unlabelled),
         rows_without_text=counts.without_text,

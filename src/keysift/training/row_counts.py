@@ -5,6 +5,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -43,6 +44,7 @@ class RowCounts:
     without_label: int = 0  # and not kept
     labelled: int = 0
     picked: int = 0  # or corrected
+    marked: int = 0  # rows that were given with evidence, kept or not
     empty_lists: int = 0  # rows of a multi-label task that have none of the labels
     checksum: int = 0
     spellings: Counter[tuple[type, Label]] = field(default_factory=Counter)
@@ -67,6 +69,7 @@ class RowCounts:
             without_label=int((has_text & ~given.has_label).sum() - (~is_labelled).sum()),
             labelled=int((is_labelled & is_final).sum()),
             picked=int((is_labelled & is_final & (kept.roles != ORDINARY)).sum()),
+            marked=len(set(compress(given.numbers.tolist(), given.marks))) if given.marks else 0,
             empty_lists=kept.labels.count(()),
             checksum=int(_row_checksums(chunks, targets, keys)[is_final].sum()),
             spellings=count_spellings(row_labels),

@@ -7,6 +7,7 @@ import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.data.labels import RowLabels, as_column, read_labels
+from keysift.data.marks import RowMarks, read_marks
 from keysift.data.row_roles import ORDINARY
 from keysift.data.text.containers import Texts
 from keysift.errors import KeysiftError
@@ -43,10 +44,17 @@ class Rows:
     times: list[Any] | None
     roles: Array  # see row_roles.py
     numbers: Array  # each row's place in the caller's data
+    marks: list[RowMarks] | None = None  # the evidence, in bytes of each text
 
     @classmethod
     def of(
-        cls, texts: Texts, labels: Any, weights: Any = None, groups: Any = None, times: Any = None
+        cls,
+        texts: Texts,
+        labels: Any,
+        weights: Any = None,
+        groups: Any = None,
+        times: Any = None,
+        evidence: Any = None,
     ) -> "Rows":
         """Checks the columns, which may come in any container."""
         count = len(texts)
@@ -62,6 +70,7 @@ class Rows:
             None if times is None else as_column(times, "times", count),
             np.full(count, ORDINARY, np.uint8),
             np.arange(count),
+            None if evidence is None else read_marks(evidence, texts),
         )
 
     def __len__(self) -> int:

@@ -76,6 +76,7 @@ class Sift(Method):
     }
 
     takes_keywords = takes_vectors = takes_unlabelled = takes_shards = is_cross_validated = True
+    takes_marks = True
     run_all = staticmethod(run_all)
 
     def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:

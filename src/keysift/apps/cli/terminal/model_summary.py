@@ -63,6 +63,8 @@ def _print_rows_used(facts: Facts) -> None:
         used = f"{facts.rows:,} labelled and {unlabelled}" if facts.rows else unlabelled
     kind = ", several to a text" if facts.multilabel else ""
     out.print(f"Trained on {used} with {counted(len(facts.labels), 'label')}{kind}.")
+    if facts.rows_marked:
+        out.print(f"Learnt from the marked evidence of {counted(facts.rows_marked, 'row')}.")
     if facts.rows_without_text:
         out.print(f"Skipped {counted(facts.rows_without_text, 'row')} with no text.")
     if facts.rows_without_label:
