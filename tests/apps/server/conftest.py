@@ -21,7 +21,7 @@ class Server:
         program = ["-m", "keysift"]
         if limits:
             settings = "".join(f"{name} = {value}; " for name, value in limits.items())
-            imports = "from keysift.cli import main; from keysift.server import intake, running"
+            imports = "from keysift.apps.cli import main; from keysift.apps.server import intake, running"
             program = ["-c", f"{imports}; {settings}main()"]
         self.process = subprocess.Popen(
             [sys.executable, *program, "serve", "model.keysift", "--port", "0", *options],
