@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from keysift.core.arrays import Array
+from keysift.core.kernels.lanes import LANES
 from keysift.core.sections import Section, check_sound
 
 LARGEST_WEIGHT = 63  # seven bits: with eight, sums overflow on processors that have only AVX2
@@ -27,6 +28,15 @@ class Layer(NamedTuple):
     widen: Dense
     narrow: Dense
     norms: Array  # (2, 2, size) the gain and the shift, after attention and at the end
+
+    @property
+    def denses(self) -> tuple[Dense, ...]:
+        return self.query_key_value, self.attended, self.widen, self.narrow
+
+
+def fills_lanes(*widths: int) -> bool:
+    """The kernels take only such widths."""
+    return all(width > 0 and width % LANES == 0 for width in widths)
 
 
 def _rounded(rows: Array, largest: int) -> tuple[Array, Array]:
@@ -77,23 +87,20 @@ def rounded_arrays(tensors: Any, table: Array, config: dict[str, Any]) -> dict[s
     return arrays
 
 
-def _dense(saved: Section, name: str, inputs: int, outputs: int | None) -> Dense:
+def _dense(saved: Section, name: str, inputs: int, outputs: int) -> Dense:
     weights = saved.array(f"{name}.weights", np.int8, inputs, outputs)
-    is_small = weights.size and weights.min() >= -LARGEST_WEIGHT and weights.max() <= LARGEST_WEIGHT
+    is_small = weights.min() >= -LARGEST_WEIGHT and weights.max() <= LARGEST_WEIGHT
     check_sound(is_small, "its encoder's weights are out of range")
-    scales, bias = (
-        saved.array(f"{name}.{part}", np.float32, weights.shape[1]) for part in ("scales", "bias")
-    )
+    scales, bias = (saved.array(f"{name}.{part}", np.float32, outputs) for part in ("scales", "bias"))
     return Dense(weights, scales, bias)
 
 
-def _layer(saved: Section, size: int) -> Layer:
-    widen = _dense(saved, "widen", size, None)
+def _layer(saved: Section, size: int, wide_size: int) -> Layer:
     return Layer(
         query_key_value=_dense(saved, "query_key_value", size, 3 * size),
         attended=_dense(saved, "attended", size, size),
-        widen=widen,
-        narrow=_dense(saved, "narrow", len(widen.bias), size),
+        widen=_dense(saved, "widen", size, wide_size),
+        narrow=_dense(saved, "narrow", wide_size, size),
         norms=saved.array("norms", np.float32, 2, 2, size),
     )
 
@@ -117,13 +124,14 @@ class EncoderWeights:
         heads = saved.array("heads", np.int64, 1, below=size + 1).item()
         epsilon = saved.array("epsilon", np.float32, 1).item()
         is_sound = layers and heads and size % heads == 0 and 0 < epsilon < 1 and len(places) <= MOST_PLACES
-        check_sound(is_sound, "its encoder's sizes are unsound")
+        wide_size = len(saved.array("0.widen.bias", np.float32, None))
+        check_sound(is_sound and fills_lanes(size, wide_size), "its encoder's sizes are unsound")
         return cls(
             table=table,
             table_scales=saved.array("table_scales", np.float32, pieces),
             places=places,
             norm=saved.array("norm", np.float32, 2, size),
-            layers=[_layer(saved.part(str(number)), size) for number in range(layers)],
+            layers=[_layer(saved.part(str(number)), size, wide_size) for number in range(layers)],
             heads=heads,
             epsilon=epsilon,
         )
@@ -148,6 +156,14 @@ class EncoderWeights:
         return arrays
 
     @property
+    def size(self) -> int:
+        return int(self.table.shape[1])
+
+    @property
+    def wide_size(self) -> int:
+        return len(self.layers[0].widen.bias)
+
+    @property
     def products(self) -> int:
         """How many multiplications by a weight one token takes."""
-        return sum(part.weights.size for layer in self.layers for part in layer if isinstance(part, Dense))
+        return sum(dense.weights.size for layer in self.layers for dense in layer.denses)

@@ -6,26 +6,27 @@ encoder, and a model needs no ONNX export of its own.
 
 import json
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from keysift.core.arrays import Array, offsets_of
+from keysift.core.arrays import Array, cut, offsets_of
 from keysift.core.progress import Progress
-from keysift.core.sections import Section, check_sound, is_moderate, require_numbers
+from keysift.core.sections import Section, check_sound, require_numbers
 from keysift.core.threads import run_all
 from keysift.data.text.scanned_texts import ScannedTexts
-from keysift.data.vectors.encoder_graph import encoder_session
-from keysift.data.vectors.encoder_weights import EncoderWeights, rounded_arrays
+from keysift.data.vectors.encoder_network import EncoderNetwork
+from keysift.data.vectors.encoder_weights import EncoderWeights, fills_lanes, rounded_arrays
 from keysift.data.vectors.hub import model_file
 from keysift.data.vectors.sources import VectorSource, open_weights, reading_model
 from keysift.data.vectors.word_pieces import Pieces
+from keysift.errors import KeysiftError
 
 MOST_TOKENS = 128
 MOST_WORK = 350_000 * 10_800_000  # tokens times weights
-BATCH_TOKENS = 256
+BATCH_TOKENS = 512
 AT_ONCE = 256  # texts between two reports of progress
 
 
@@ -34,12 +35,11 @@ class SentenceEncoder:
 
     def __init__(self, pieces: Pieces, weights: EncoderWeights) -> None:
         self.pieces, self._weights = pieces, weights
-        self.size: int = weights.table.shape[1]
+        self.size = weights.size
         self.longest = len(weights.places)  # tokens
         fits = pieces.size <= len(weights.table) and len(pieces.opening + pieces.closing) < self.longest
         check_sound(fits, "its tokenizer does not fit its encoder")
-        self._session = encoder_session(weights)
-        check_sound(is_moderate(self._read(self.tokens(["a"]))), "its encoder gives no numbers")
+        self._network = EncoderNetwork(weights)
 
     @classmethod
     def of(cls, source: VectorSource) -> Self | None:
@@ -50,6 +50,8 @@ class SentenceEncoder:
             config = json.loads(Path(model_file(source.name, "config.json")).read_bytes())
         build = [config.get(key) for key in ("model_type", "hidden_act", "position_embedding_type")]
         if build not in (["bert", "gelu", "absolute"], ["bert", "gelu", None]):
+            return None
+        if not fills_lanes(config.get("hidden_size", 0), config.get("intermediate_size", 0)):
             return None
         tokenizer, table = source.tokenizer, source.table
         with open_weights(source.name) as tensors:
@@ -70,24 +72,24 @@ class SentenceEncoder:
 
     def __call__(self, texts: Sequence[Sequence[int]], threads: int | None) -> Array:
         """(texts, size) the mean of each text's last states. Equal lists of tokens are read once."""
-        keys = [tuple(tokens) for tokens in texts]
-        distinct = sorted(dict.fromkeys(keys), key=len, reverse=True)
-        batches = []
-        for length, group in groupby(distinct, len):
-            alike, step = list(group), max(BATCH_TOKENS // length, 1)
-            batches += [alike[start : start + step] for start in range(0, len(alike), step)]
-        vectors = np.concatenate(
-            [np.zeros((0, self.size), np.float32), *run_all(self._read, batches, threads)]
-        )
-        require_numbers(vectors)
-        rows = {key: row for row, key in enumerate(distinct)}
-        return vectors[[rows[key] for key in keys]]
+        distinct: dict[tuple[int, ...], int] = {}
+        rows = [distinct.setdefault(tuple(tokens), len(distinct)) for tokens in texts]
+        if not rows:
+            return np.zeros((0, self.size), np.float32)
+        lengths = [len(tokens) for tokens in distinct]
+        ids, offsets = np.fromiter(chain.from_iterable(distinct), np.int64), offsets_of(lengths)
+        if min(lengths) < 1 or max(lengths) > self.longest:
+            raise KeysiftError(f"This encoder reads from 1 to {self.longest} tokens of a text.")
+        if ids.min() < 0 or ids.max() >= len(self._weights.table):
+            raise KeysiftError("The tokenizer gives a piece that its encoder lacks. The model is damaged.")
 
-    def _read(self, batch: Sequence[Sequence[int]]) -> Array:
-        ids, weights = np.array(batch), self._weights
-        pieces = weights.table[ids] * weights.table_scales[ids, None]
-        states = self._session.run(None, {"pieces": pieces, "places": weights.places[: ids.shape[1]]})[0]
-        return np.asarray(states.mean(1))
+        def read(batch: tuple[int, int]) -> Array:
+            edges = offsets[batch[0] : batch[1] + 1]
+            return self._network(ids[edges[0] : edges[-1]], edges - edges[0])
+
+        vectors = np.concatenate(run_all(read, cut(offsets, BATCH_TOKENS), threads))
+        require_numbers(vectors)
+        return vectors[rows]
 
     def read_some(self, texts: ScannedTexts, rows: Array, threads: int | None, progress: Progress) -> Array:
         """The vectors of the first `rows`, as many as MOST_WORK allows."""

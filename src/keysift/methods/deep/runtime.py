@@ -9,7 +9,7 @@ from google.protobuf.message import DecodeError, Message
 
 from keysift.core.arrays import Array
 from keysift.core.sections import DamagedError, check_sound, is_moderate
-from keysift.data.vectors.encoder_graph import one_thread_session
+from keysift.data.vectors.onnx_sessions import one_thread_session
 from keysift.data.vectors.word_pieces import Pieces
 
 INPUT = "ids"
