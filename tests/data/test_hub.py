@@ -82,7 +82,9 @@ def test_every_default_model_is_pinned():
 
 @pytest.mark.parametrize("code", [VECTORS, ENCODER], ids=["vectors", "encoder"])
 def test_the_pinned_revision_is_fetched_once_and_without_telemetry(hub, tmp_path, code):
-    assert python(code, hub.port, tmp_path).stdout == ""
+    first = python(code, hub.port, tmp_path)
+    assert first.stdout == ""
+    assert first.stderr.count(" MB) from Hugging Face") == 1
     fetched = {path.split("/")[4] for path, _ in hub.requests if "/resolve/" in path}
     assert len(fetched) == 1
     assert fetched <= set(REVISIONS.values())
@@ -107,6 +109,13 @@ def test_a_hub_out_of_reach_gets_one_sentence(hub, tmp_path, fault, code):
     assert "is out of reach" in done.stdout
     assert done.stderr == ""
     assert len(hub.requests) == (fault == "down")
+
+
+@pytest.mark.parametrize("status", [503, 403], ids=["down", "proxy"])
+def test_a_hub_out_of_reach_has_its_own_error(hub, tmp_path, status):
+    hub.status = status
+    code = f"try: {VECTORS}\nexcept Exception as error: print(type(error).__name__)"
+    assert python(code, hub.port, tmp_path).stdout == "HubUnreachableError\n"
 
 
 def test_telemetry_is_off_before_anything_can_import_onnx_runtime(hub, tmp_path):

@@ -20,7 +20,7 @@ from keysift.data.text.near_copies import copy_damping, group_copies
 from keysift.data.text.scanner import SCANNER_VERSION
 from keysift.data.text.vocabulary import Vocabulary
 from keysift.data.text.word_ids import WordIds, number_words
-from keysift.data.vectors.sources import source_of
+from keysift.data.vectors.language import source_of
 from keysift.errors import warn
 from keysift.files.model_file import FORMAT_VERSION
 from keysift.methods.contract import HeldOut, TrainingSet
@@ -96,7 +96,7 @@ def _training_set(
     data = TrainingSet(
         labels=examples.labels,
         keywords=keywords,
-        vectors=source_of(options.vectors, options.is_guided and bool(options.keywords)),
+        vectors=source_of(options.vectors, options.is_guided and bool(options.keywords), examples.texts),
         validation=plan.single_part(),
         texts=examples.texts,
         words=words,

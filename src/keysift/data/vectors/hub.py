@@ -4,7 +4,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from threading import Thread
 
-from keysift.errors import KeysiftError
+from keysift.errors import KeysiftError, warn
 
 # The models that keysift uses by default or recommends, so that a change on the hub changes no result.
 REVISIONS = {
@@ -12,14 +12,25 @@ REVISIONS = {
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     "google-bert/bert-base-uncased": "86b5e0934494bd15c9632b12f734a8a67f723594",
 }
+MEGABYTES = dict(zip(REVISIONS, (90, 470, 440), strict=True))
 PATIENCE = 4  # seconds
 _OUTAGES = (502, 503, 504)
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _VOCABULARIES = ("tokenizer.json", "vocab.txt", "merges.txt", "spm.model", "sentencepiece.bpe.model")
+_announced: set[str] = set()
 
 
 class HubUnreachableError(KeysiftError):
     """A model is not on this machine, and cannot be fetched now."""
+
+
+def _unreachable(source: str, fault: str) -> HubUnreachableError:
+    from huggingface_hub import constants
+
+    return HubUnreachableError(
+        f"{source!r} is not on this machine, and the Hugging Face hub at {constants.ENDPOINT} is out of "
+        f"reach ({fault}). Check the network, or give the folder of a copy of the model."
+    )
 
 
 def _require_hub(source: str) -> None:
@@ -42,10 +53,7 @@ def _require_hub(source: str) -> None:
     except TimeoutError:
         fault = f"no answer in {PATIENCE} seconds"
     if fault:
-        raise HubUnreachableError(
-            f"{source!r} is not on this machine, and the Hugging Face hub at {constants.ENDPOINT} is out of "
-            f"reach ({fault}). Check the network, or give the folder of a copy of the model."
-        )
+        raise _unreachable(source, fault)
 
 
 def _look_up(source: str, name: str) -> object:
@@ -53,6 +61,14 @@ def _look_up(source: str, name: str) -> object:
     from huggingface_hub import try_to_load_from_cache
 
     return try_to_load_from_cache(source, name, revision=REVISIONS.get(source))
+
+
+def _announce(source: str) -> None:
+    """Say once that a model's weights are about to be fetched."""
+    if source not in _announced and not any(isinstance(_look_up(source, name), str) for name in _WEIGHTS):
+        _announced.add(source)
+        size = f" ({MEGABYTES[source]} MB)" if source in MEGABYTES else ""
+        warn(f"Fetching {source}{size} from Hugging Face. It is kept for the next time.")
 
 
 def model_file(source: str, name: str) -> str:
@@ -64,7 +80,14 @@ def model_file(source: str, name: str) -> str:
     from huggingface_hub import hf_hub_download
 
     _require_hub(source)
-    return hf_hub_download(source, name, revision=REVISIONS.get(source))
+    _announce(source)
+    try:
+        return hf_hub_download(source, name, revision=REVISIONS.get(source))
+    except Exception as error:  # the type depends on the client's version
+        if source not in REVISIONS:  # the name may be wrong
+            raise
+        # A pinned file exists, so a proxy refused it or the line broke.
+        raise _unreachable(source, str(error).strip().partition("\n")[0] or type(error).__name__) from None
 
 
 def located(source: str) -> tuple[str, str | None]:
@@ -78,4 +101,5 @@ def located(source: str) -> tuple[str, str | None]:
     if isinstance(config, str) and has_parts and _look_up(source, "tokenizer_config.json") is not None:
         return str(Path(config).parent), None
     _require_hub(source)
+    _announce(source)
     return source, REVISIONS.get(source)

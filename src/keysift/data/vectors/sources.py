@@ -77,17 +77,6 @@ def open_weights(source: str) -> Iterator[Any]:
         yield tensors
 
 
-def source_of(choice: str, wants_default: bool) -> str | None:
-    """The file or model that the option `vectors` stands for, if any."""
-    if choice == "auto":
-        return DEFAULT_VECTORS if wants_default else None
-    if choice.lower().removesuffix(".gz").endswith(".bin"):
-        raise KeysiftError(
-            f"{choice} is a binary file of vectors. Give them as text, often named .vec or .txt."
-        )
-    return None if choice == "none" else choice
-
-
 def _pages(text: str) -> set[int]:
     """Unicode keeps a script's letters together."""
     return {ord(letter) >> 8 for letter in set(text)}

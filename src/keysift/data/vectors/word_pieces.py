@@ -1,4 +1,4 @@
-"""An encoder's own pieces, of the words that the scanner found: tags and hidden text stay out."""
+"""An encoder's tokenizer: the pieces of strings, or of the scanner's words, without tags and hidden text."""
 
 import html
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from keysift.core.arrays import Array, offsets_of
-from keysift.core.sections import DamagedError, Section
+from keysift.core.sections import DamagedError, Section, check_sound
 from keysift.data.text.scanner import Scan
 
 LONGEST_WORD = 4096  # bytes; the pieces of a longer one would fill any encoder
@@ -19,9 +19,12 @@ def saved_tokenizer(saved: Section) -> Any:
 
     description = saved.array("tokenizer", np.uint8, None).tobytes()
     try:
-        return Tokenizer.from_str(description.decode())
+        tokenizer = Tokenizer.from_str(description.decode())
+        probe = tokenizer.encode("a \u16a0", add_special_tokens=False)  # a rune needs the unknown piece
     except Exception:  # all that it raises
         raise DamagedError("its tokenizer is garbled") from None
+    check_sound(probe.ids, "its tokenizer gives no pieces")
+    return tokenizer
 
 
 class Pieces:
@@ -35,6 +38,9 @@ class Pieces:
         inside = np.flatnonzero(np.array(framed.special_tokens_mask) == 0)
         self.opening: list[int] = framed.ids[: inside[0]]
         self.closing: list[int] = framed.ids[inside[-1] + 1 :]
+        self._marks = [
+            token.content for token in tokenizer.get_added_tokens_decoder().values() if token.special
+        ]
 
     @classmethod
     def restore(cls, saved: Section) -> Self:
@@ -47,10 +53,17 @@ class Pieces:
     def framed(self, texts: Sequence[str], most: int) -> list[list[int]]:
         """Each text's first pieces between the opening and the closing ones, `most` in all."""
         room = most - len(self.opening) - len(self.closing)
-        # The tokenizer refuses a lone surrogate, and would read all of a long text before cutting it.
-        starts = [text[: most * LONGEST_PIECE].encode(errors="replace").decode() for text in texts]
+        # The tokenizer would read all of a long text.
+        starts = [self._plain(text[: most * LONGEST_PIECE]) for text in texts]
         encodings = self._tokenizer.encode_batch_fast(starts, add_special_tokens=False)
         return [self.opening + encoding.ids[:room] + self.closing for encoding in encodings]
+
+    def _plain(self, text: str) -> str:
+        """The tokenizer refuses a lone surrogate, and SentencePiece finds "</s>" among its own pieces."""
+        for mark in self._marks:
+            if mark in text:
+                text = text.replace(mark, f"{mark[:1]} {mark[1:]}")
+        return text.encode(errors="replace").decode()
 
     def of_words(self, scan: Scan, start: int, stop: int, is_spaced: bool = False) -> tuple[list[int], Array]:
         """The pieces of a run of words, and each one's word. With `is_spaced`, a space comes first."""

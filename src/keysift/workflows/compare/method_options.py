@@ -8,7 +8,8 @@ import numpy as np
 
 from keysift.core.checks import checked, strings
 from keysift.data.labels import find_label
-from keysift.data.vectors.sources import VectorSource, source_of
+from keysift.data.vectors.language import source_of
+from keysift.data.vectors.sources import VectorSource
 from keysift.errors import KeysiftError, warn
 from keysift.methods.contract import Method
 from keysift.methods.registry import method_named
@@ -45,7 +46,9 @@ def check_against_data(options: Options, by_method: list[Options], examples: Exa
     """The keywords must name the data's labels, and the vectors must know its words."""
     for label, _ in options.keywords:
         find_label(label, examples.labels, "keywords")
-    sources = {source_of(each.vectors, each.is_guided and bool(each.keywords)) for each in by_method}
+    sources = {
+        source_of(each.vectors, each.is_guided and bool(each.keywords), examples.texts) for each in by_method
+    }
     for source in filter(None, sources):
         places = np.arange(min(examples.texts.text_words[-1], _WORDS_PROBED))
         # This also keeps a download out of the first method's training time.

@@ -13,8 +13,9 @@ from keysift.data.labels import Targets
 from keysift.data.text.containers import Texts
 from keysift.data.text.ignore_rules import IgnoreRules
 from keysift.data.text.scanned_texts import ScannedTexts
+from keysift.data.vectors.language import source_of
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
-from keysift.data.vectors.sources import VectorSource, source_of
+from keysift.data.vectors.sources import VectorSource
 from keysift.data.vectors.word_table import WordTable, unit
 from keysift.workflows.digest.candidates import ThemeCandidates
 from keysift.workflows.digest.stop_words import VERDICTS
@@ -164,8 +165,7 @@ def propose_themes(
     terms = np.unique(np.concatenate([np.zeros(0, np.int64), *(part.terms for part in key_terms)]))
     if not len(terms):
         return {}
-    # The default vectors know little but English.
-    source = source_of(vectors, 2 * sum(map(str.isascii, candidates.spellings)) > len(candidates.spellings))
+    source = source_of(vectors, True, scanned)
     profiles, is_verdict = _profiles(candidates, terms, source, threads)
     grouped, by_term, sizes = [], candidates.in_texts.tocsc(), targets.sizes()
 

@@ -29,8 +29,8 @@ from keysift.data.text.near_copies import group_copies
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.terms import Terms
 from keysift.data.text.word_ids import LEAST_TEXTS_TO_SHOW, number_words
+from keysift.data.vectors.language import source_of
 from keysift.data.vectors.sentence_encoder import MOST_TOKENS
-from keysift.data.vectors.sources import source_of
 from keysift.errors import KeysiftError, KeysiftWarning, warn
 from keysift.model.options import Options
 from keysift.training.pipeline import fit_rows, running
@@ -153,7 +153,8 @@ def propose_keywords(
         terms = Terms.of(scanned, numbered, LEAST_TEXTS_TO_SHOW)
         is_shown = terms.are_widespread(group_copies(scanned, numbered, threads))
         report("Looking up words", 0, 1)
-        source = source_of(options.vectors, True)
+        source = source_of(options.vectors, True, scanned)
+        options = replace(options, vectors=source or "none")  # the first model sees only a sample
         hints = MatchedHints.of(scanned, numbered, LabelHints.of(names, seeds, rest), source)
         targets, _ = number_labels([row or () for row in rows.labels], names, True)
         members = guesses = find_members(hints, targets.table(), rows.has_label)
