@@ -15,7 +15,7 @@ from keysift.data.text.ignore_rules import IgnoreRules
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.vectors.language import source_of
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
-from keysift.data.vectors.sources import VectorSource
+from keysift.data.vectors.sources import MULTILINGUAL_VECTORS, VectorSource
 from keysift.data.vectors.word_table import WordTable, unit
 from keysift.workflows.digest.candidates import ThemeCandidates
 from keysift.workflows.digest.stop_words import VERDICTS
@@ -34,6 +34,8 @@ CLEAR, KEPT_LIKENESS = 4.0, (0.3, 0.38)  # to its theme, of a term with this muc
 LEAST_SHARPNESS = 0.3  # evidence for each text, beside that of the theme's first term
 FADING = 0.8  # each further term adds less, so that many chance ones make no theme
 VERDICT_LIKENESS = 0.47
+# To the multilingual model all words are more alike: the limits above would take "odour" for a verdict.
+MULTILINGUAL_LIKENESS, MULTILINGUAL_VERDICT_LIKENESS = 0.3, 0.7
 MOST_WORDS, NAME_WORDS = 10, 2
 
 
@@ -94,7 +96,8 @@ def _meanings(
     for lead in ("not ", "too "):  # or all that start alike would be one theme
         led = np.char.startswith(spellings, lead)
         vectors[led] -= vectors[led].sum(0) / (led.sum() + 1)
-    return unit(vectors), nearest > VERDICT_LIKENESS
+    is_multilingual = words.source is not None and words.source.name == MULTILINGUAL_VECTORS
+    return unit(vectors), nearest > (MULTILINGUAL_VERDICT_LIKENESS if is_multilingual else VERDICT_LIKENESS)
 
 
 def _profiles(
@@ -167,6 +170,9 @@ def propose_themes(
         return {}
     source = source_of(vectors, True, scanned)
     profiles, is_verdict = _profiles(candidates, terms, source, threads)
+    least = {None: LEAST_CONTEXT_LIKENESS, MULTILINGUAL_VECTORS: MULTILINGUAL_LIKENESS}.get(
+        source, LEAST_LIKENESS
+    )
     grouped, by_term, sizes = [], candidates.in_texts.tocsc(), targets.sizes()
 
     def is_commonest_in(members: Array, label: int) -> bool:
@@ -177,7 +183,6 @@ def propose_themes(
 
     for label, found in zip(by_label, key_terms, strict=True):
         kept = _KeyTerms(*(column[~is_verdict[np.searchsorted(terms, found.terms)]] for column in found))
-        least = LEAST_LIKENESS if source else LEAST_CONTEXT_LIKENESS
         groups = _groups(kept, profiles[np.searchsorted(terms, kept.terms)], least)
         grouped.append([*islice((group for group in groups if is_commonest_in(group[1], label)), n)])
     themes: dict[str, list[str]] = {}
