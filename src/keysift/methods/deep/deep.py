@@ -1,7 +1,6 @@
 """The method deep: a cascade of sift and an encoder. Prediction needs no PyTorch."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextvars import ContextVar
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -11,19 +10,17 @@ import numpy as np
 from keysift.core.arrays import Array, offsets_of
 from keysift.core.checks import fraction, one_of
 from keysift.core.extras import require
-from keysift.core.sections import Section, check_sound, require_numbers
+from keysift.core.sections import Section, require_numbers
 from keysift.core.threads import run_all
 from keysift.data.text.scanner import Scan
 from keysift.data.vectors.word_pieces import Pieces
-from keysift.methods.contract import Evidence, Kind, Method, MethodFit, Picks, Piece, Result, TrainingSet
-from keysift.methods.deep.cascade import Blend, confidences_of
-from keysift.methods.deep.passages import LONGEST_PASSAGE, PassagePart, ids_of, passage_of
+from keysift.methods.cascade.cascade import Cascade, current_call
+from keysift.methods.contract import Evidence, MethodFit, Picks, TrainingSet
+from keysift.methods.deep.passages import PassagePart, ids_of, passage_of
 from keysift.methods.deep.runtime import Runtime
 from keysift.methods.losses import scores_of
 from keysift.methods.nets.settings import FINE_TUNING, SETTING_TYPES
 from keysift.methods.sift.sift import Sift, SiftReading
-
-_THREADS: ContextVar[int | None] = ContextVar("threads", default=1)  # of the call that is under way
 
 
 @dataclass(frozen=True)
@@ -60,7 +57,7 @@ class DeepReading:
             shares = np.array([[len(part.ids)] for part in passage]) / len(ids_of(passage))
             return scores_of(shares * (alone + whole - (shares * alone).sum(0)), self.method.sift.multilabel)
 
-        return run_all(share_out, list(self.passages), _THREADS.get())
+        return run_all(share_out, list(self.passages), current_call().threads)
 
     def evidence(self, labels: Array, scales: Array, with_words: bool) -> Evidence:
         blend, factors = self.method.blend, np.ones(len(labels))
@@ -73,9 +70,8 @@ class DeepReading:
         return evidence
 
 
-class Deep(Method):
+class Deep(Cascade):
     name: ClassVar[str] = "deep"
-    kind: ClassVar[Kind] = "exact"  # where sift decides alone
     setting_types: ClassVar[Mapping[str, Callable[[Any], Any]]] = {
         "effort": fraction,
         "int8": one_of("auto", "always", "never"),
@@ -85,13 +81,7 @@ class Deep(Method):
     takes_checkpoint = True
 
     def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:
-        self._values = values = saved.values
-        self.sift = Sift(Section(values, saved.part("sift").arrays), labels, multilabel)
-        self.blend = Blend(*saved.array("blend", np.float64, 2).tolist())
-        efforts, thresholds = saved.array("curve", np.float64, 2, None).tolist()
-        self._threshold, self._room = thresholds[efforts.index(values["effort"])], values["max_words"]
-        check_sound(isinstance(self._room, int) and 0 < self._room <= LONGEST_PASSAGE, "max_words is unsound")
-        check_sound(isinstance(values["encoder_helps"], bool | None), "encoder_helps is unsound")
+        super().__init__(saved, labels, multilabel)
         self._pieces = Pieces.restore(saved.part("reader"))
         graph = saved.array("graph", np.uint8, None).tobytes()
         self.encoder = Runtime(graph, self._pieces, labels, self._room)
@@ -103,22 +93,6 @@ class Deep(Method):
 
         return train(data, settings)
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self._values | {"threshold": self._threshold, "blend": self.blend._asdict()}
-
-    def run_all(
-        self, work: Callable[[Piece], Result], pieces: Sequence[Piece], threads: int | None
-    ) -> list[Result]:
-        """The encoder takes nearly all of the time, so the threads share its texts, and not the chunks."""
-        if not self._threshold:
-            return run_all(work, pieces, threads)
-        token = _THREADS.set(threads)
-        try:
-            return [work(piece) for piece in pieces]
-        finally:
-            _THREADS.reset(token)
-
     def read(self, scan: Scan) -> DeepReading:
         first = self.sift.read(scan)
 
@@ -126,9 +100,8 @@ class Deep(Method):
             passage = passage_of(self._pieces, scan, text, first.scored.importances, self._room)
             return passage, self.encoder(ids_of(passage)) if passage else None
 
-        confidences = confidences_of(first.logits, self.sift.multilabel)
-        doubted = np.flatnonzero(confidences < self._threshold).tolist()
-        results = run_all(read_closely, doubted, _THREADS.get())
+        doubted = self.doubted(first).tolist()
+        results = run_all(read_closely, doubted, current_call().threads)
         reading = DeepReading(self, first, {}, {}, first.logits.copy())
         for text, (passage, logits) in zip(doubted, results, strict=True):
             if logits is not None:
@@ -136,6 +109,3 @@ class Deep(Method):
                 reading.passages[text], reading.encoded[text] = passage, logits
                 reading.logits[text] = self.blend(first.logits[text], logits)
         return reading
-
-    def keywords(self, count: int) -> list[list[tuple[str, float]]]:
-        return self.sift.keywords(count)

@@ -9,9 +9,10 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.sections import Section
 from keysift.data.vectors.sources import DEFAULT_VECTORS
+from keysift.methods.cascade.cascade import LONGEST_PASSAGE
 from keysift.methods.contract import HeldOut, TrainingSet
 from keysift.methods.deep.onnx_export import Export
-from keysift.methods.deep.passages import LONGEST_PASSAGE, ids_of, passage_of
+from keysift.methods.deep.passages import ids_of, passage_of
 from keysift.methods.nets.bert import Bert
 from keysift.methods.nets.sequences import Sequences, join
 from keysift.methods.nets.settings import FINE_TUNING

@@ -7,9 +7,7 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.data.text.scanner import Scan
 from keysift.data.vectors.word_pieces import Pieces
-
-LONGEST_PASSAGE = 1 << 14  # pieces
-LENGTH_SMOOTHING = 5  # words; without them a sentence of one strong word would always win
+from keysift.methods.cascade.cascade import priorities_of
 
 
 class PassagePart(NamedTuple):
@@ -22,7 +20,7 @@ def passage_of(pieces: Pieces, scan: Scan, text: int, importances: Array, room: 
     """Whole sentences that fit into `room` pieces. Only the strongest is cut short, if it must be."""
     first, last = scan.text_sentences[text : text + 2]
     edges = scan.sentence_words[first : last + 1]
-    priorities = importances[first:last] / np.sqrt(np.diff(edges) + LENGTH_SMOOTHING)
+    priorities = priorities_of(importances[first:last], np.diff(edges))
     parts: list[PassagePart] = []
     for place in np.argsort(-priorities, kind="stable")[:room].tolist():
         start, stop = edges[place : place + 2].tolist()

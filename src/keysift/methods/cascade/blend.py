@@ -1,6 +1,6 @@
 """Which texts go to the encoder, and how its logits join sift's."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -48,15 +48,22 @@ class Blend(NamedTuple):
     def __call__(self, sift: Array, encoder: Array) -> Array:
         return self.sift * sift + self.encoder * encoder
 
-    @classmethod
-    def fit(cls, sift: Array, encoder: Array, truth: Array, weights: Array, multilabel: bool) -> Self:
-        """By log loss on held-out rows, held gently toward an even blend."""
+    def fitted(
+        self,
+        sift: Array,
+        encoder: Array,
+        truth: Array,
+        weights: Array,
+        multilabel: bool,
+        pull: float = FACTOR_PENALTY,
+    ) -> "Blend":
+        """By log loss on held-out rows, with the factors pulled toward this blend's."""
         tiers, rows = np.stack([sift, encoder]), max(len(truth), 1)
 
         def objective(logs: Array) -> tuple[float, Array]:
-            scaled = tiers * np.exp(logs)[:, None, None] / 2
+            scaled = tiers * (np.exp(logs) * self)[:, None, None]
             loss, slopes = log_loss(scaled.sum(0), truth, weights, multilabel)
-            slope = np.einsum("tc,ktc->k", slopes, scaled) + 2 * FACTOR_PENALTY * logs
-            return (loss + FACTOR_PENALTY * (logs**2).sum()) / rows, slope / rows
+            slope = np.einsum("tc,ktc->k", slopes, scaled) + 2 * pull * logs
+            return (loss + pull * (logs**2).sum()) / rows, slope / rows
 
-        return cls(*(np.exp(minimise(objective, np.zeros(2), 30)[0]) / 2).tolist())
+        return Blend(*(np.exp(minimise(objective, np.zeros(2), 30)[0]) * self).tolist())

@@ -1,0 +1,1 @@
+"""The method embed: a frozen encoder and a linear head on the key sentences."""
