@@ -63,7 +63,7 @@ def train(
         texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
         labels: A str, int or bool for each text; lists of them for a multi-label task; None for no label.
         keywords: {label: [word or phrase, ...]}. A list may be empty, since the label's name counts too.
-        method: "sift" by default; the manual lists the others.
+        method: "sift" by default; "embed" adds a sentence encoder. The manual lists the others.
         vectors: A Hugging Face model's name or folder, a GloVe or word2vec text file, or "none". By default
             none, but sift with keywords fetches sentence-transformers/all-MiniLM-L6-v2.
         seed: 0 by default. The same data and seed give the same model, whatever the thread count.

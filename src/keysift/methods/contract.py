@@ -6,7 +6,7 @@ Labels, calibration, `unsure`, explanations, reports and the file are written on
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import (
     TYPE_CHECKING,
@@ -90,6 +90,8 @@ class TrainingSet:
     guess_quality: GuessQuality | None = None
     shards: Shards[Shard] | None = None  # every row, if all of the above is only of a sample
     marks: Array | None = None  # (sentences,) int8, see data/marks.py; None if no sentence is marked
+    # What an encoder has read so far. A second training on the same texts need not read it again.
+    sentence_vectors: dict[str, Array] = field(default_factory=dict)
 
     def identity(self) -> list[Any]:
         """Equal for two trainings only if they were given the same."""
@@ -126,6 +128,7 @@ class MethodFit(NamedTuple):
     saved: Section
     held_out: HeldOut
     efforts: Sequence[Effort] = ()  # a method that has any obeys the value "effort" of what it saves
+    unlabelled: Array | None = None  # its final logits for the unlabelled rows, if those are slow to get anew
 
 
 class Picks(NamedTuple):
@@ -175,6 +178,7 @@ class Method(Protocol):
     takes_vectors: ClassVar[bool] = False
     takes_unlabelled: ClassVar[bool] = False  # it can learn from label names, keywords and unlabelled rows
     takes_marks: ClassVar[bool] = False  # it learns from `TrainingSet.marks`
+    needs_encoder: ClassVar[bool] = False  # the one that `vectors` names
     takes_checkpoint: ClassVar[bool] = False
     takes_shards: ClassVar[bool] = False
     is_cross_validated: ClassVar[bool] = False  # or else it holds out `validation` only

@@ -9,7 +9,8 @@ from keysift.methods.losses import log_loss, minimise
 
 F = np.float32
 BIAS_PENALTY = 0.01  # against a weight's; it keeps the bias of a label with no rows finite
-CURVATURE = 0.25  # of the log loss in a logit: at most this for two labels, and less for more
+CURVATURE = 0.1  # of the log loss in a logit, near its minimum; divided by the number of labels
+MEMORY, TOLERANCE = 6, 2e-5  # with so many parameters, a longer memory costs more than the steps it saves
 
 
 class LinearHead(NamedTuple):
@@ -63,5 +64,6 @@ def fit_logistic(
     first = np.zeros((size + 1, labels))
     if start is not None:
         first = stretch @ (np.vstack([start.weights, start(mean)]) - centre)
-    best = centre + basis @ minimise(objective, first.ravel(), steps)[0].reshape(-1, labels).astype(F)
+    found, _ = minimise(objective, first.ravel(), steps, MEMORY, TOLERANCE)
+    best = centre + basis @ found.reshape(-1, labels).astype(F)
     return LinearHead(best[:size], best[size] - mean @ best[:size])

@@ -84,12 +84,16 @@ def log_loss(logits: Array, truth: Array, row_weights: Array, multilabel: bool) 
 
 
 def minimise(
-    objective: Callable[[Array], tuple[float, Array]], start: Array, steps: int
+    objective: Callable[[Array], tuple[float, Array]],
+    start: Array,
+    steps: int,
+    memory: int = 30,
+    tolerance: float = 1e-6,
 ) -> tuple[Array, float]:
     """The best parameters that L-BFGS finds, and their loss."""
     from scipy.optimize import minimize  # slow to import, and prediction never needs it
 
-    options = {"maxiter": steps, "maxfun": 2 * steps, "maxcor": 30, "ftol": 1e-6}
+    options = {"maxiter": steps, "maxfun": 2 * steps, "maxcor": memory, "ftol": tolerance}
     result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
     return result.x, float(result.fun)
 

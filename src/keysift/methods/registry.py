@@ -9,6 +9,7 @@ from keysift.methods.contract import Method
 # Imported on first use, since most methods need an extra.
 METHODS = {
     "sift": "keysift.methods.sift.sift:Sift",
+    "embed": "keysift.methods.embed.embed:Embed",
     "deep": "keysift.methods.deep.deep:Deep",
     "leham": "keysift.methods.nets.published:LeHam",
     "leam": "keysift.methods.nets.published:Leam",

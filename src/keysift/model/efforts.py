@@ -45,7 +45,7 @@ def at_effort(sections: dict[str, Section], effort: float) -> dict[str, Section]
     points = _points(sections)
     if not points:
         raise KeysiftError(
-            "This model has one tier, so it has no effort to set. Train one with the method deep."
+            "This model has one tier, so it has no effort to set. Train one with the method embed or deep."
         )
     efforts = [point["effort"] for point in points]
     if effort not in efforts:

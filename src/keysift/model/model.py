@@ -133,7 +133,7 @@ class Model:
         }
 
     def with_effort(self, effort: float) -> "Model":
-        """A deep model at another point of its curve: about this share of the texts goes to the encoder."""
+        """An embed or deep model at another effort: about this share of the texts goes to the encoder."""
         return Model(at_effort(self._sections, checked("effort", effort, fraction)))
 
     def keywords(self, n: int = 20) -> dict[Label, list[tuple[str, float]]]:

@@ -111,6 +111,11 @@ class Options:
             raise KeysiftError(
                 f"{method.name} takes no word vectors. Leave them out, or use a method such as han."
             )
+        if self.vectors == "none" and method.needs_encoder:
+            raise KeysiftError(
+                f"{method.name} needs a sentence encoder, but vectors is 'none'. "
+                "Give 'auto' or an encoder's name, or use the method sift."
+            )
         if unknown := [name for name in self.settings if name not in known]:
             raise KeysiftError(
                 f"{method.name} has no setting {unknown[0]!r}. Its settings are: {', '.join(known)}."

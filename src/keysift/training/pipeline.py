@@ -153,10 +153,12 @@ def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
     words, counts = number_words(examples.texts), examples.counts
     plan = ValidationPlan(examples, group_copies(examples.texts, words, job.threads), options.seed)
     data = _training_set(examples, words, plan, options, job)
-    saved, (held, logits), efforts = options.method_type.train(data, options.settings)
+    saved, (held, logits), efforts, unlabelled = options.method_type.train(data, options.settings)
 
     is_fairly_held = plan.is_fairly_held(held)
-    held, unlabelled = held[is_fairly_held], _unlabelled_logits(saved, data, options)
+    held = held[is_fairly_held]
+    if unlabelled is None:
+        unlabelled = _unlabelled_logits(saved, data, options)
     is_checked = plan.is_checked and (data.is_labelled.all() or bool(data.held_out_weights.any()))
     fair_shares = plan.fair_shares if is_checked else None
     decider, verdict = Decider.fit(

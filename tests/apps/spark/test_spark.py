@@ -93,7 +93,7 @@ def failing_once(folder):
     return fail
 
 
-@pytest.mark.parametrize("kind", ["reviews", "tags", "truths", "mixed", "deep"])
+@pytest.mark.parametrize("kind", ["reviews", "tags", "truths", "mixed", "deep", "embed"])
 def test_the_columns_equal_the_local_ones(spark, review_model, tagging_model, kind):
     model = {
         "reviews": lambda: review_model,
@@ -101,6 +101,7 @@ def test_the_columns_equal_the_local_ones(spark, review_model, tagging_model, ki
         "truths": lambda: keysift.train(BASE_TEXTS, [label == "billing" for label in BASE_LABELS]),
         "mixed": lambda: keysift.train(BASE_TEXTS, [{"billing": 7}.get(own, own) for own in BASE_LABELS]),
         "deep": lambda: deep_model(0.5),
+        "embed": lambda: keysift.train(*sample_reviews(), method="embed", settings={"effort": 0.5}),
     }[kind]()
     texts = [None, "", "好 é 👍🏽. Awful!", *BASE_TEXTS, *sample_reviews()[0][:130]]
     texts += topic_texts(4, 5, multilabel=True)[0]

@@ -36,7 +36,8 @@ def fit(request, tiny_encoder):
             else topic_texts(3, 60, multilabel=task == "multilabel")
         )
         own = {name: value for name, value in small.items() if name in known}
-        return keysift.train(*data, method=request.param, settings=own, threads=1)
+        vectors = tiny_encoder if method_named(request.param).needs_encoder else None
+        return keysift.train(*data, method=request.param, vectors=vectors, settings=own, threads=1)
 
     return trained
 
@@ -79,7 +80,7 @@ def test_it_survives_empty_and_one_word_texts(fit):
     assert (empty.unsure, empty.sentences, empty.keywords) == (True, [], [])
     assert [one.unsure_reason for one in model.explain(["N/A", "fee " * 50])] == ["unfamiliar", "too long"]
     assert (word.label, spans_of(word.sentences), spans_of(word.keywords)) == ("billing", [(0, 6)], [(0, 6)])
-    assert word.kind == ("blend" if model.method == "deep" else method_named(model.method).kind)
+    assert word.kind == ("blend" if model.method in ("embed", "deep") else method_named(model.method).kind)
 
 
 def test_it_reloads_to_the_same_numbers(fit, tmp_path):

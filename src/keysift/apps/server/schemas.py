@@ -47,9 +47,9 @@ class Result(BaseModel):
     unsure: bool
     key_sentences: list[ResultSpan]
     keywords: list[ResultSpan]
-    tier: Tier | None = Field(None, description="Only from a deep model: 'sift' if that decided alone.")
+    tier: Tier | None = Field(None, description="Only from embed and deep: 'sift' if that decided alone.")
     read_sentences: list[ResultSpan] | None = Field(
-        None, description="Only from a deep model: what the encoder read, in reading order."
+        None, description="Only from embed and deep: what the encoder read, in reading order."
     )
     top: list[Likelihood] | None = Field(None, description="Only if asked for.")
     unsure_reason: Reason | None = Field(description="Why the text is unsure; null if it is not.")

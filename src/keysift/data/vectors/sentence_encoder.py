@@ -91,9 +91,14 @@ class SentenceEncoder:
         require_numbers(vectors)
         return vectors[rows]
 
+    @property
+    def affordable_tokens(self) -> int:
+        """As many as MOST_WORK allows."""
+        return MOST_WORK // self._weights.products
+
     def read_some(self, texts: ScannedTexts, rows: Array, threads: int | None, progress: Progress) -> Array:
         """The vectors of the first `rows`, as many as MOST_WORK allows."""
-        affordable = MOST_WORK // self._weights.products
+        affordable = self.affordable_tokens
         lengths = np.minimum(np.diff(texts.text_words)[rows], MOST_TOKENS)
         lengths = lengths[: np.searchsorted(offsets_of(lengths), affordable)]
         tokens = self.tokens(texts.phrases(texts.text_words[rows[: len(lengths)]] + lengths - 1, lengths))

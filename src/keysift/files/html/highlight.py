@@ -20,7 +20,7 @@ class Piece(NamedTuple):
     text: str
     sentence: Span | None = None
     keyword: Span | None = None
-    is_read: bool = False  # by a deep model's encoder
+    is_read: bool = False  # by the encoder of embed or deep
     left_out: int = 0  # characters, in place of a text
 
 

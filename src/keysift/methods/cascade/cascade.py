@@ -21,7 +21,7 @@ class PredictionCall(NamedTuple):
     """What the chunks of one call share."""
 
     threads: int | None
-    vectors: dict[str, Array]  # of the sentences that were read so far
+    outputs: dict[str, Array]  # for the sentences that were read so far
 
 
 _CALL: ContextVar[PredictionCall | None] = ContextVar("call", default=None)

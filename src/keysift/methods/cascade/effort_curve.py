@@ -50,8 +50,8 @@ class EffortCurve:
             confidences_of(each.astype(np.float64), multilabel) for each in (all_held, sift.logits)
         )
         efforts = sorted({*EFFORTS, settings.get("effort", 0.0)})
-        self._thresholds = {effort: threshold_for(effort, of_all) for effort in efforts}
-        self._doubted = {effort: confidences < least for effort, least in self._thresholds.items()}
+        self.thresholds = {effort: threshold_for(effort, of_all) for effort in efforts}
+        self._doubted = {effort: confidences < least for effort, least in self.thresholds.items()}
 
     def encoder_helps(self) -> bool | None:
         """Whether the blend is right more often than sift, and has the lower loss too. None: too few rows."""
@@ -80,7 +80,7 @@ class EffortCurve:
             curve[share] = Effort(share, logits, 1 / (sift_seconds + share * seconds))
         arrays = {
             "blend": np.array(blend),
-            "curve": np.array([list(self._thresholds), list(self._thresholds.values())]),
+            "curve": np.array([list(self.thresholds), list(self.thresholds.values())]),
         }
         saved = Section(of_encoder.values | of_sift.values, arrays | of_encoder.arrays)
         held_out = HeldOut(self._rows, curve[saved.values["effort"]].logits)

@@ -43,7 +43,7 @@ class Explanation:
     base: float  # the score of an empty text
     kind: Kind  # "exact": the base plus the weights of all sentences, or of all words, is the score
     top: list[tuple[Label, float]] = field(default_factory=list)  # the likeliest labels, if asked for
-    tier: Tier | None = None  # of a deep model: whether sift decided alone
+    tier: Tier | None = None  # of an embed or deep model: whether sift decided alone
     read_sentences: list[Span] = field(default_factory=list)  # what the encoder read, in reading order
     _by_label: "dict[Label, Explanation] | None" = field(default=None, repr=False)
     unsure_reason: Reason | None = None
@@ -173,7 +173,7 @@ class Explanations(Sequence[Explanation]):
     def to_polars(self, text: bool = True) -> "polars.DataFrame":
         """A row a text: text, predicted, confidence, unsure, key_sentences, keywords and unsure_reason.
 
-        Before the last, a deep model adds tier and read_sentences, and `top` adds top.
+        Before the last, embed and deep add tier and read_sentences, and `top` adds top.
         """
         from keysift.model.explain.to_polars import to_frame  # Polars is slow to import
 

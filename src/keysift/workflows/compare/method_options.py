@@ -47,7 +47,12 @@ def check_against_data(options: Options, by_method: list[Options], examples: Exa
     for label, _ in options.keywords:
         find_label(label, examples.labels, "keywords")
     sources = {
-        source_of(each.vectors, each.is_guided and bool(each.keywords), examples.texts) for each in by_method
+        source_of(
+            each.vectors,
+            each.method_type.needs_encoder or (each.is_guided and bool(each.keywords)),
+            examples.texts,
+        )
+        for each in by_method
     }
     for source in filter(None, sources):
         places = np.arange(min(examples.texts.text_words[-1], _WORDS_PROBED))

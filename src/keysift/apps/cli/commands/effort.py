@@ -20,7 +20,7 @@ def effort(
     output: Annotated[Path | None, flags.output("OUT", "The model file to write.")] = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Show or set a deep model's trade of speed for accuracy."""
+    """Show or set an embed or deep model's trade of speed for accuracy."""
     from keysift.apps.cli.terminal.model_summary import print_efforts
 
     if (share is None) != (output is None):
