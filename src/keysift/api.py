@@ -57,15 +57,16 @@ def train(
 ) -> Model:
     """Train a model on labelled texts, on the labels' names and keywords, or on both.
 
-    Rows without text are left out. So are rows without a label, unless there are keywords or vectors.
+    Rows without text are left out. Rows without a label teach too if there are keywords or vectors, or if
+    under 2,000 rows are labelled and at least as many are not; otherwise they are left out.
 
     Args:
         texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
         labels: A str, int or bool for each text; lists of them for a multi-label task; None for no label.
         keywords: {label: [word or phrase, ...]}. A list may be empty, since the label's name counts too.
         method: "sift" by default; "embed" adds a sentence encoder. The manual lists the others.
-        vectors: A Hugging Face model's name or folder, a GloVe or word2vec text file, or "none". By default
-            none, but sift with keywords fetches sentence-transformers/all-MiniLM-L6-v2.
+        vectors: A Hugging Face model's name or folder, a GloVe or word2vec text file, or "none", which
+            fetches nothing. By default MiniLM is fetched where keywords or unlabelled rows teach.
         seed: 0 by default. The same data and seed give the same model, whatever the thread count.
         threads: By default the cores that this process may use.
         other: The label for texts that fit no other.

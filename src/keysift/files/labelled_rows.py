@@ -1,8 +1,10 @@
 """Read the texts and labels of some files, with each row's group, time and weight."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from itertools import compress
 from typing import Any, Literal
 
@@ -14,7 +16,7 @@ from keysift.core.progress import Progress
 from keysift.data.text.containers import Texts, as_texts
 from keysift.data.text.spool import Spool
 from keysift.data.times import as_time, as_weight
-from keysift.errors import KeysiftError, warn
+from keysift.errors import KeysiftError, KeysiftWarning, warn
 from keysift.files.cells import cell_text, is_blank, values_of
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.columns import LABEL, choose_columns, find_column, label_column, label_like, texts_of
@@ -23,7 +25,8 @@ from keysift.files.label_cells import RowLabel, apply_label_rules, labels_of, no
 from keysift.files.shortened_texts import original_rows
 from keysift.files.table import TableBatch
 
-LabelNeed = Literal["needed", "optional", "unread"]  # whether each file must have a column of labels
+# Whether each file must have a column of labels, or one of the files, or none.
+LabelNeed = Literal["needed", "in one", "optional", "unread"]
 
 _PARSERS: dict[str, tuple[Callable[[object], Any], str]] = {
     "time": (
@@ -79,6 +82,10 @@ def read_labelled_rows(
     files: InputFiles, progress: Progress, need: LabelNeed = "needed", *, keep_cells: bool = False
 ) -> LabelledRows:
     """Rows to train on or to score: `read_rows`, with checks and notes on the columns and the labels."""
+    if need == "in one":
+        need = (
+            "optional" if len(files.tables) > 1 and any(map(partial(_has_labels, files), files)) else "needed"
+        )
     by_file: list[ColumnRoles] = []
     for file in files:
         earlier = by_file[0].over(files.remembered) if by_file else files.remembered
@@ -97,6 +104,12 @@ def read_labelled_rows(
         raise KeysiftError(f"{files.tables[0].name} has no rows. Give a file with a text in each row.")
     note_lookalikes(rows.labels)
     return rows
+
+
+def _has_labels(files: InputFiles, file: InputFile) -> bool:
+    taken = [*file.text_columns, *files.remembered.not_labels]
+    with warnings.catch_warnings(action="ignore", category=KeysiftWarning):  # they come with the real choice
+        return bool(label_column(file.table, files.given.label, files.remembered.label, taken))
 
 
 def optional_labels(files: InputFiles) -> list[ColumnRoles]:

@@ -63,6 +63,16 @@ class GuessQuality(NamedTuple):
         return min(agreement * self.reliability, self.ceiling)
 
 
+class Guesses(NamedTuple):
+    """What to learn as each fold is held out, and last as none is. No guess has seen a held-out label."""
+
+    targets: list[Targets]  # FOLDS + 1 of them, with the given labels of the labelled rows
+    is_trusted: Array  # (FOLDS + 1, rows) False for a guess that is not to be learnt
+
+    def take(self, rows: Array) -> "Guesses":
+        return Guesses([targets.take(rows) for targets in self.targets], self.is_trusted[:, rows])
+
+
 @dataclass(frozen=True)
 class TrainingSet:
     texts: ScannedTexts
@@ -84,9 +94,7 @@ class TrainingSet:
     progress: Progress
     checkpoint: Path | None
     hints: "MatchedHints | None" = None
-    guesses: Array | None = (
-        None  # (FOLDS + 1, rows) the label to learn, or -1, as each fold or none is held out
-    )
+    guesses: Guesses | None = None
     guess_quality: GuessQuality | None = None
     shards: Shards[Shard] | None = None  # every row, if all of the above is only of a sample
     marks: Array | None = None  # (sentences,) int8, see data/marks.py; None if no sentence is marked

@@ -107,6 +107,7 @@ class Facts(HeldOutScores):
     rows_picked: int  # of those, by `suggest` or `audit`
     rows_marked: int  # whose marked evidence taught
     rows_guessed: int  # unlabelled rows that taught
+    teacher: str | None  # the encoder or word vectors that helped to guess their labels
     rows_without_text: int
     rows_without_label: int  # and that did not teach
     rows_sampled: int | None  # None unless training was on shards
@@ -140,7 +141,7 @@ class Facts(HeldOutScores):
 
 def _upgraded(sections: dict[str, Section]) -> dict[str, Any]:
     """Format 2 knew no picked rows. Format 1 knew no guessed labels, nor what drift is measured by."""
-    values: dict[str, Any] = {"rows_picked": 0, "rows_marked": 0, "rows_sampled": None}
+    values: dict[str, Any] = {"rows_picked": 0, "rows_marked": 0, "rows_sampled": None, "teacher": None}
     values |= sections["model"].values
     if "format_version" in values:
         return values

@@ -12,6 +12,8 @@ from keysift.errors import KeysiftError
 from keysift.methods.contract import Method
 from keysift.methods.registry import method_named
 
+FEW_LABELLED = 2000  # rows; with more, unlabelled ones add too little to be worth a download
+
 
 def _class_weight(value: Any) -> str | list[tuple[Any, float]]:
     """'balanced', or a dict of labels and weights above 0"""
@@ -90,7 +92,8 @@ class Options:
         }
         like = like or cls()
         if values.get("method", like.method) != like.method:  # these belong to the old method
-            like = replace(like, settings={}, keywords=[], other=None, vectors="auto")
+            vectors = "auto" if like.names_vectors else like.vectors  # "none" still means: fetch nothing
+            like = replace(like, settings={}, keywords=[], other=None, vectors=vectors)
         return replace(like, **values | {"settings": like.settings | values.get("settings", {})})
 
     @staticmethod
@@ -146,6 +149,11 @@ class Options:
     def is_guided(self) -> bool:
         """Whether the method is given more to learn from than labelled rows, and can use it."""
         return self.has_hints and self.method_type.takes_unlabelled
+
+    @property
+    def may_learn_unlabelled(self) -> bool:
+        """Whether unlabelled rows teach where few rows are labelled, even with no hints."""
+        return self.vectors != "none" and self.method_type.takes_unlabelled
 
     @property
     def takes_shards(self) -> bool:

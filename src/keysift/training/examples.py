@@ -20,7 +20,6 @@ from keysift.data.labels import (
     typed_like,
 )
 from keysift.data.shards import Shards
-from keysift.data.text.containers import Texts
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.errors import KeysiftError, warn
 from keysift.model.options import Options
@@ -28,7 +27,6 @@ from keysift.training.row_counts import RowCounts, teaching_rows
 from keysift.training.rows import Rows
 
 FEWEST_FOR_SUSPICION = 10  # labels; fewer than that may well be a first try with one example each
-MOST_UNLABELLED = 50_000  # more teach next to nothing
 WITHOUT_LABELS = "sift can also start from the labels' names alone: give keywords."
 
 
@@ -69,6 +67,7 @@ class Examples:
     weighting: Weighting
     counts: RowCounts  # of all the data, also where these are only some of it
     origin: SampleOrigin | None
+    default_encoder: str | None = None  # that labels the unlabelled rows, where the caller named none
 
     def take(self, rows: Array, threads: int | None) -> "Examples":
         """Some of the rows, in rising order."""
@@ -116,7 +115,7 @@ def _check_labels(
             "Pick another, or give more examples of each label."
         )
     rare = [label for label, size in zip(labels, sizes, strict=True) if size < FOLDS]
-    if rare and not has_unlabelled:
+    if rare and not (has_unlabelled and options.is_guided):
         warn(
             f"Too few rows (under {FOLDS}) to learn well or to check: {listed(rare, 5)}. "
             "Add rows, or merge labels."
@@ -173,27 +172,21 @@ def examples_of(
     return Examples(rows, texts, labels, targets, is_labelled, weights, weighting, counts, origin)
 
 
-def _unlabelled_sample(texts: Texts, labelled: Array, unlabelled: Array, seed: int) -> Array:
-    """The unlabelled rows to learn from. A text that was labelled in another row is not among them."""
-    if len(labelled):
-        known = {" ".join(texts[row].split()) for row in labelled.tolist()}
-        unlabelled = unlabelled[[" ".join(texts[row].split()) not in known for row in unlabelled.tolist()]]
-    return np.random.default_rng(seed).permutation(unlabelled)[:MOST_UNLABELLED]
+def examples_among(given: Rows, has_text: Array, kept: Array, options: Options, threads: int) -> Examples:
+    """Only the `kept` rows are scanned."""
+    rows = given.take(kept)
+    texts = ScannedTexts(rows.texts, options.training_ignore_rules(), threads)
+    return examples_of(rows, texts, RowCounts.of(given, has_text, rows, texts.chunks), options)
 
 
-def read_examples(given: Rows, options: Options, threads: int, keeps_unlabelled: bool = False) -> Examples:
-    """For data that fits in memory."""
-    ignore_rules = options.training_ignore_rules()
-    texts = ScannedTexts(given.texts, ignore_rules, threads)
+def read_examples(given: Rows, options: Options, threads: int) -> Examples:
+    """The labelled rows of data that fits in memory."""
+    texts = ScannedTexts(given.texts, options.training_ignore_rules(), threads)
     has_text = np.diff(texts.text_words) > 0
-    kept, unlabelled = teaching_rows(given, has_text)
-    if keeps_unlabelled and not given.multilabel and len(unlabelled) and (len(kept) or options.keywords):
-        kept = np.union1d(kept, _unlabelled_sample(given.texts, kept, unlabelled, options.seed))
+    kept, _ = teaching_rows(given, has_text)
     if not len(kept):
         raise refuse_nothing_kept(RowCounts.of(given, has_text, given.take(kept), []))
-    rows = given
     if len(kept) < len(given):
         del texts  # to free its memory first
-        rows = given.take(kept)
-        texts = ScannedTexts(rows.texts, ignore_rules, threads)
-    return examples_of(rows, texts, RowCounts.of(given, has_text, rows, texts.chunks), options)
+        return examples_among(given, has_text, kept, options, threads)
+    return examples_of(given, texts, RowCounts.of(given, has_text, given, texts.chunks), options)

@@ -10,11 +10,16 @@ from scipy.sparse import csr_array
 
 from keysift.core.arrays import Array
 from keysift.data.vectors.word_table import WordTable, unit
+from keysift.methods.losses import fit_temperature, probabilities_of
 
 DAMPING = 0.4  # 0.5 would make all axes alike
 FEW_TEXTS = 20  # a centre of so few texts is taken to lie about as far out as the others
 COMMON_RATE, ADDED_COUNT = 2.0, 0.5  # smoothing: every label has each word's overall rate too
 MOST_WORDS = 20_000
+# The weights of the encoder's kernel and the words': for subjects, for both, and for tones.
+MIXES = ((1.0, 0.25), (0.5, 1.0), (0.15, 1.5))
+RIDGE, POOLED_SHARE = 0.4, 0.2  # the second is of the mean word vectors, beside the words themselves
+MULTILABEL_SLOPE = 8  # from a score to about its log-odds
 F = np.float32
 
 
@@ -82,3 +87,39 @@ class NaiveBayesScorer:
             rates += F(COMMON_RATE) * rates.mean(1, keepdims=True) + F(ADDED_COUNT) / sizes.mean()
             scores[rows] = part @ np.log(rates / rates.sum(0))
         return scores
+
+
+class RidgeScorer:
+    """Kernel ridge regression on the labelled texts alone: on the encoder's vectors, and on the words.
+
+    A subject shows in the vectors, and a tone in the words. Ridge gives each labelled text's score as if it
+    had been left out, at no cost, so those scores can say which mix of the two suits the labels.
+    """
+
+    def __init__(self, words: WordTable, pooled: Array, encoded_rows: Array, encoded: Array) -> None:
+        rarities = (np.log(len(pooled) / (words.text_counts + 1)) + 1) * (words.text_counts > 1)
+        rare = csr_array(words.presence * rarities.astype(F))
+        self._words = csr_array(rare / np.sqrt((rare * rare).sum(1) + F(1e-9))[:, None], dtype=F)
+        self._pooled = unit(pooled - pooled.mean(0)) * F(POOLED_SHARE**0.5)
+        self._encoded = np.zeros((len(pooled), encoded.shape[1]), F)
+        if len(encoded):
+            self._encoded[encoded_rows] = unit(encoded - encoded.mean(0))
+
+    def scores(self, rows: Array, truth: Array, multilabel: bool) -> Array:
+        """(texts, labels) near 1 for a text's labels and 0 for the others. `truth` is that of the `rows`."""
+        encoded, words, pooled = self._encoded[rows], self._words[rows], self._pooled[rows]
+        by_encoder, by_words = encoded @ encoded.T, (words @ words.T).toarray() + pooled @ pooled.T
+        means = truth.mean(0, dtype=F)
+        duals, left_out, losses = [], [], []
+        for of_encoder, of_words in MIXES:
+            inverse = np.linalg.inv(of_encoder * by_encoder + of_words * by_words + RIDGE * np.eye(len(rows)))
+            duals.append((inverse @ (truth - means)).astype(F))
+            left_out.append((truth - duals[-1] / np.diag(inverse)[:, None]).astype(F))
+            logits = MULTILABEL_SLOPE * (left_out[-1] - F(0.5)) if multilabel else standard(left_out[-1])
+            losses.append(len(rows) * fit_temperature(logits, truth, np.ones(len(rows)), multilabel)[1])
+        beliefs = probabilities_of(-np.array([losses], F) / 2, False)[0]
+        encoder_duals, word_duals = np.einsum("m,mv,mrl->vrl", beliefs, np.array(MIXES, F), np.array(duals))
+        scores = means + self._encoded @ (encoded.T @ encoder_duals)
+        scores += self._words @ (words.T @ word_duals) + self._pooled @ (pooled.T @ word_duals)
+        scores[rows] = np.tensordot(beliefs, left_out, 1)
+        return np.asarray(scores, F)

@@ -35,6 +35,7 @@ from keysift.training.examples import Examples, read_examples
 from keysift.training.out_of_core import is_large, on_disk, sample_examples
 from keysift.training.rows import Rows
 from keysift.training.shard_folds import FoldAssigner
+from keysift.training.unlabelled import examples_with_unlabelled
 from keysift.training.validation import ValidationPlan
 from keysift.version import __version__
 
@@ -96,7 +97,8 @@ def _training_set(
     data = TrainingSet(
         labels=examples.labels,
         keywords=keywords,
-        vectors=source_of(options.vectors, options.is_guided and bool(options.keywords), examples.texts),
+        vectors=examples.default_encoder
+        or source_of(options.vectors, options.is_guided and bool(options.keywords), examples.texts),
         validation=plan.single_part(),
         texts=examples.texts,
         words=words,
@@ -112,7 +114,7 @@ def _training_set(
         seed=options.seed,
         **job._asdict(),
     )
-    if options.is_guided:
+    if options.is_guided or not examples.is_labelled.all():
         from keysift.training.pseudo_labels import add_pseudo_labels  # slow to import
 
         data = add_pseudo_labels(data, options)
@@ -191,6 +193,7 @@ def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
         rows_marked=_count_marked(data, examples),
         rows_picked=counts.picked,
         rows_guessed=len(unlabelled),
+        teacher=data.vectors if len(unlabelled) else None,
         rows_without_text=counts.without_text,
         rows_without_label=counts.without_label,
         rows_sampled=None if examples.origin is None else len(examples.rows),
@@ -212,10 +215,12 @@ def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
 
 def fit_rows(rows: Rows, options: Options, job: Job) -> Model:
     """In memory, or from shards on disk if the rows are too many and the method can."""
+    if examples := examples_with_unlabelled(rows, options, job.threads):
+        return fit(examples, options, job).model
     if options.takes_shards and is_large(rows):
         with on_disk(rows, options, job.threads) as shards:
             return fit(sample_examples(shards, options, job.threads, job.progress), options, job).model
-    return fit(read_examples(rows, options, job.threads, options.is_guided), options, job).model
+    return fit(read_examples(rows, options, job.threads), options, job).model
 
 
 def finished(

@@ -44,7 +44,7 @@ class ValidationPlan:
             self.is_usual &= examples.origin.is_typical
         self.fair_shares = self._scoring_shares * self.is_usual
         self.is_checked = bool(can_be_scored[is_validated].all()) or can_check(
-            round(self._scoring_shares.sum()), examples.targets.count
+            round(self._scoring_shares.sum()), 1 if examples.targets.multilabel else examples.targets.count
         )
 
         # Settings are fitted to the fair rows if there are enough. If not, picked rows are better than none.

@@ -53,8 +53,21 @@ def test_the_rest_and_like(run):
     assert "misc" in run.json("train", "tickets.csv", "--like", "m.keysift", "-o", "n.keysift")["labels"]
 
 
-def test_small_data_is_pointed_to_vectors(run):
-    assert "Try --vectors" in run("train", "base.csv", "-o", "m.keysift").stderr
+def test_small_data_is_told_of_the_two_ways(run):
+    said = " ".join(run("train", "base.csv", "-o", "m.keysift").stderr.split())
+    assert "add at least as many unlabelled rows, or try --method embed" in said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_unlabelled_file_teaches_by_default(run, order):
+    run.write_csv("some.csv", [("message", "label"), *list(zip(BASE_TEXTS, BASE_LABELS, strict=True))[::4]])
+    command = ("train", *["tickets.csv", "some.csv"][::order], "-o", "m.keysift")
+    result = run(*command)
+    for part in ("9 labelled and 27 unlabelled rows", "all-MiniLM-L6-v2", "use --vectors none"):
+        assert part in " ".join(result.stdout.split())
+    assert "as many unlabelled" not in result.stderr
+    assert "--label" in run.refusal(*command, "--vectors", "none")
 
 
 @pytest.mark.slow

@@ -55,7 +55,7 @@ class TrainingFlags:
     vectors: str | None = flag(
         "NAME|PATH",
         "Word vectors: a Hugging Face name or folder, a GloVe or word2vec text file, or none.  "
-        "[default: MiniLM for sift with --keywords, else none]",
+        "[default: MiniLM with --keywords, or with few labelled rows among unlabelled ones; else none]",
     )
     settings: list[str] | None = flag(
         "KEY=VALUE", "A setting of the method; may be repeated.", "--set", only="train"

@@ -11,12 +11,10 @@ from typer import BadParameter
 import keysift
 from keysift.apps.cli import flags
 from keysift.apps.cli.input_flags import InputFlags
-from keysift.apps.cli.messages import note, print_json, say, working
+from keysift.apps.cli.messages import print_json, say, working
 from keysift.apps.cli.training_flags import TrainingFlags
 from keysift.core.atomic import check_not_an_input, check_writable
 from keysift.files.column_roles import ColumnRoles
-
-_FEW_ROWS, _FEW_ROWS_A_LABEL = 2000, 50
 
 
 def train(
@@ -34,9 +32,14 @@ def train(
     as_json: flags.Json = False,
 ) -> None:
     """Train a model on labelled texts or from keywords, and print its score."""
-    from keysift.apps.cli.terminal.model_summary import note_shortcuts, print_model, print_samples
-    from keysift.data.vectors.sources import DEFAULT_VECTORS
+    from keysift.apps.cli.terminal.model_summary import (
+        note_few_rows,
+        note_shortcuts,
+        print_model,
+        print_samples,
+    )
     from keysift.files.audit_sheet import read_corrections
+    from keysift.files.labelled_rows import LabelNeed
     from keysift.model.options import Options
     from keysift.workflows.sample_sentences import sample_sentences
     from keysift.workflows.shortcuts import find_shortcuts, mail_share
@@ -54,7 +57,8 @@ def train(
     options = Options.of(arguments, inherited)
     remembered = ColumnRoles.stored(like.source if like else None)
     with _resume_notice(checkpoint), working() as show:
-        rows = inputs.read(data, show, remembered, "optional" if options.has_hints else "needed")
+        need: LabelNeed = "in one" if options.may_learn_unlabelled else "needed"
+        rows = inputs.read(data, show, remembered, "optional" if options.has_hints else need)
         rows = rows.without_dropped()
         if corrections:
             arguments["corrections"] = read_corrections(rows, corrections)
@@ -80,12 +84,10 @@ def train(
         print_json(model.info())
     else:
         print_model(model, keywords=5)
-        if model.validation is None and model.facts.rows_guessed:
+        if model.validation is None and model.facts.rows_guessed and not model.multilabel:
             print_samples(sample_sentences(model, rows.texts, 3 if len(model.labels) <= 20 else 1, threads))
     note_shortcuts(find_shortcuts(model, rows.texts))
-    enough_rows = max(_FEW_ROWS, _FEW_ROWS_A_LABEL * len(model.labels))
-    if not options.has_hints and options.method_type.takes_unlabelled and model.facts.rows < enough_rows:
-        note(f"with so few rows, word vectors usually help. Try --vectors {DEFAULT_VECTORS}.")
+    note_few_rows(model)
     say(f"Saved the model to {output}.")
 
 

@@ -8,9 +8,11 @@ from keysift.apps.cli.terminal.scores import MOST_LABELS, commonest, print_rest,
 from keysift.core.phrasing import counted, listed, percent, shortened
 from keysift.model.facts import Facts
 from keysift.model.model import Model
+from keysift.model.options import FEW_LABELLED
 from keysift.workflows.shortcuts import Shortcuts
 
 _SAMPLE_WIDTH = 160
+_FEW_ROWS_A_LABEL = 50
 _UNSET: tuple[object, ...] = (None, [], {}, ())
 _SPLITS = {
     "folds": "Cross-validated score",
@@ -31,6 +33,8 @@ def print_model(model: Model, keywords: int) -> None:
     """What the model was trained on, how well it does, and what it goes by."""
     out, facts, info = console(), model.facts, model.info(0)
     _print_rows_used(facts)
+    if info["settings"].get("guess_weight") == 0:
+        out.print("The guesses did not help on the held-out rows, so the model goes without them.")
     if facts.rows:
         leaning = "leans toward rare labels" if info["balance"] else "follows the labels' shares in training"
         out.print(f"Balance is {info['balance']:g}: the model {leaning}.")
@@ -65,6 +69,9 @@ def _print_rows_used(facts: Facts) -> None:
     out.print(f"Trained on {used} with {counted(len(facts.labels), 'label')}{kind}.")
     if facts.rows_marked:
         out.print(f"Learnt from the marked evidence of {counted(facts.rows_marked, 'row')}.")
+    if facts.teacher:
+        way_out = "" if facts.options.keywords else " To turn that off, use --vectors none."
+        out.print(f"Labels for the unlabelled rows were guessed with {facts.teacher}.{way_out}")
     if facts.rows_without_text:
         out.print(f"Skipped {counted(facts.rows_without_text, 'row')} with no text.")
     if facts.rows_without_label:
@@ -159,6 +166,24 @@ def print_efforts(model: Model) -> None:
 
 def _two_digits(number: float) -> str:
     return f"{float(f'{number:.2g}'):,.12g}"
+
+
+def note_few_rows(model: Model) -> None:
+    """Name the ways to get more from few labelled rows that are not yet in use."""
+    facts, ways = model.facts, []
+    are_few = 0 < facts.rows < max(FEW_LABELLED, _FEW_ROWS_A_LABEL * len(facts.labels))
+    if not (are_few and facts.options.method_type.takes_unlabelled):
+        return
+    if facts.rows < FEW_LABELLED and not facts.rows_guessed:
+        steps = ["add at least as many unlabelled rows"] if facts.rows_without_label < facts.rows else []
+        if facts.options.vectors == "none":
+            steps.append("leave out --vectors none" + ("" if steps else " so that the unlabelled rows teach"))
+        if steps:
+            ways.append(" and ".join(steps))
+    if model.method != "embed":
+        ways.append("try --method embed")
+    if ways:
+        note(f"to get more from so few labelled rows, {', or '.join(ways)}.")
 
 
 def note_shortcuts(shortcuts: Shortcuts) -> None:

@@ -8,7 +8,7 @@ from keysift.core.arrays import Array
 from keysift.data.folds import FOLDS
 from keysift.data.labels import Targets
 from keysift.data.row_roles import learnt_rows
-from keysift.methods.contract import TrainingSet
+from keysift.methods.contract import Guesses, TrainingSet
 
 WHOLE = FOLDS  # the "fold" that holds out nothing
 POSITIVE_WEIGHT = 3  # of a label's own rows on its shortlist, where many others outweigh them
@@ -31,12 +31,12 @@ class OneVsRest(NamedTuple):
     weights: Array  # (rows,)
 
     @classmethod
-    def of(cls, targets: Targets, is_learnt: Array, weights: Array, guesses: Array | None = None) -> Self:
+    def of(cls, targets: Targets, is_learnt: Array, weights: Array, guesses: Guesses | None = None) -> Self:
         by_fold = [targets.rows_by_label()] * (WHOLE + 1)
         sit_out = ~is_learnt | (weights == 0)
         if guesses is not None:
-            by_fold = [Targets.of_numbers(row.clip(0), targets.count).rows_by_label() for row in guesses]
-            sit_out |= guesses < 0
+            by_fold = [of_fold.rows_by_label() for of_fold in guesses.targets]
+            sit_out |= ~guesses.is_trusted
         if targets.count == 2 and not targets.multilabel:  # one column serves both labels
             by_fold = [by_label[1:] for by_label in by_fold]
         members = [dict(enumerate(by_label)) for by_label in by_fold]
@@ -68,9 +68,9 @@ class FoldedRows:
         self.weights = data.row_weights[self.order] * np.where(self.is_labelled, 1, guess_weight)
         self.held_out_weights = data.held_out_weights[self.order]
         self.starts = np.searchsorted(self.folds, np.arange(WHOLE + 2))
-        guesses = None if data.guesses is None else data.guesses[:, self.order]
+        self.guesses = None if data.guesses is None else data.guesses.take(self.order)
         self.is_learnt = learnt_rows(self.folds, data.roles[self.order])
-        self.sides = OneVsRest.of(self.targets, self.is_learnt, self.weights, guesses)
+        self.sides = OneVsRest.of(self.targets, self.is_learnt, self.weights, self.guesses)
         self.columns = len(self.sides.members[0])
 
     def scored(self, fold: int) -> slice:

@@ -10,11 +10,11 @@ from keysift.core.arrays import Array, take_rows
 from keysift.core.threads import run_all
 from keysift.data.folds import FOLDS
 from keysift.methods.contract import HeldOut, TrainingSet
-from keysift.methods.sift.fit.corpus import Bags, Corpus, build_corpora
+from keysift.methods.sift.fit.corpus import FEW_TEXTS, Bags, Corpus, build_corpora
 from keysift.methods.sift.fit.gates import AttentionRound, saliences_of
 from keysift.methods.sift.fit.prior import Prior, with_hint_phrases
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows
-from keysift.methods.sift.fit.scales import presence_of, shared_scales
+from keysift.methods.sift.fit.scales import Scales, presence_of, shared_scales
 from keysift.methods.sift.fit.search import GridSearch, SvmCandidate
 from keysift.methods.sift.fit.sharded import ShardedBags, build_sharded
 from keysift.methods.sift.phrases import RECIPES
@@ -47,6 +47,17 @@ def _vectors(prior: Prior | None, bags: Bags) -> Array:
     return prior.sums(bags) if prior else np.zeros((len(bags.offsets) - 1, 0), np.float32)
 
 
+def _scales(corpus: Corpus, bags: Bags, rows: FoldedRows) -> Scales:
+    """A fold's scales go by its own guesses, since the others' have seen its labels."""
+    if rows.guesses is None or not (rows.guess_weight and rows.is_labelled.any()):
+        return shared_scales(corpus, bags, rows.targets, presence_of(rows.is_learnt, rows.weights))
+    squares, texts = np.zeros((2, WHOLE + 1, len(corpus.keys)), np.float32)
+    for fold, (targets, is_trusted) in enumerate(zip(*rows.guesses, strict=True)):
+        scales = shared_scales(corpus, bags, targets, presence_of(rows.is_learnt, rows.weights * is_trusted))
+        squares[fold], texts[fold] = scales.squares[fold], scales.texts[fold]
+    return Scales(squares, texts)
+
+
 def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch, SvmCandidate]:
     """The weight of guessed labels, the recipe and the cost with the least loss on held-out labelled rows."""
     costs: Sequence[float] = [settings["cost"]] if "cost" in settings else COSTS
@@ -69,15 +80,15 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch,
 
     def best_with(rows: FoldedRows) -> tuple[float, GridSearch, SvmCandidate]:
         search = GridSearch(rows, costs, settings.get("prune"))
-        presence = presence_of(rows.is_learnt, rows.weights)
+        # Word vectors can do harm too, so the last resort is the model of the labelled rows alone.
+        hints = data.hints if rows.guess_weight or any(data.keywords) else None
 
         def start(corpus: Corpus) -> SvmCandidate:
             bags, shards = corpus.bags(), sharded.get(corpus.recipe)
-            if shards:
-                scales = shards.scales(corpus, rows.targets)
-            else:
-                scales = shared_scales(corpus, bags, rows.targets, presence)
-            prior = Prior(data.hints, rows, corpus, bags, scales) if data.hints else None
+            if not rows.guess_weight:
+                corpus = replace(corpus, is_small=bool(rows.is_labelled.sum() <= FEW_TEXTS))
+            scales = shards.scales(corpus, rows.targets) if shards else _scales(corpus, bags, rows)
+            prior = Prior(hints, rows, corpus, bags, scales) if hints else None
             return SvmCandidate(corpus, bags, _vectors(prior, bags), prior, scales, {}, costs[0], shards)
 
         chosen, loss = search.choose(search.shortlisted(run_all(start, corpora, data.threads)))

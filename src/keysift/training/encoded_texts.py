@@ -1,0 +1,32 @@
+"""What the frozen encoder makes of the texts and of the labels' names: the costly part of teaching."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.core.progress import Progress
+from keysift.data.label_hints import MatchedHints
+from keysift.data.text.scanned_texts import ScannedTexts
+from keysift.data.vectors.sentence_encoder import SentenceEncoder
+from keysift.data.vectors.word_table import unit
+
+
+class EncodedTexts(NamedTuple):
+    """It holds no row's label, so one serves any number of rounds of labelling."""
+
+    rows: Array  # the texts that were read
+    vectors: Array  # (those rows, size) of length 1
+    names: Array  # (labels, size) the direction of each label's name and keywords
+
+    @classmethod
+    def of(
+        cls, texts: ScannedTexts, hints: MatchedHints, order: Array, threads: int | None, progress: Progress
+    ) -> Self:
+        """The texts are read in this `order`, as far as time allows. With no encoder, none is."""
+        encoder = SentenceEncoder.of(hints.words.source) if hints.words.source else None
+        if encoder is None:
+            nothing = np.zeros((0, 0), np.float32)
+            return cls(order[:0], nothing, nothing)
+        vectors = unit(encoder.read_some(texts, order, threads, progress))
+        return cls(order[: len(vectors)], vectors, hints.given.encoded(encoder))
