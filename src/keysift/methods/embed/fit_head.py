@@ -8,7 +8,6 @@ import numpy as np
 from keysift.core.arrays import Array, owners
 from keysift.core.threads import run_all
 from keysift.data.folds import FOLDS
-from keysift.data.labels import Targets
 from keysift.data.marks import MARKED, UNKNOWN
 from keysift.data.row_roles import learnt_rows
 from keysift.data.vectors.word_table import unit
@@ -43,8 +42,8 @@ class FoldData(NamedTuple):
         rows, read, vectors, targets = sample.drawn.rows, sample.read, sample.vectors, data.targets
         weights = data.row_weights * learnt_rows(data.folds, data.roles)[fold]
         if data.guesses is not None:
-            targets = Targets.of_numbers(data.guesses[fold].clip(0), targets.count)
-            weights *= (data.guesses[fold] >= 0) * np.where(data.is_labelled, 1, guess_weight)
+            targets = data.guesses.targets[fold]
+            weights *= data.guesses.is_trusted[fold] * np.where(data.is_labelled, 1, guess_weight)
         truth, weights, texts = targets.take(rows).table(), weights[rows], owners(read.offsets)
 
         marks = np.full(len(texts), UNKNOWN) if data.marks is None else data.marks[read.sentences]
