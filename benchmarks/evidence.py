@@ -1,6 +1,7 @@
 """Key sentences and sentence boundaries, against what people marked."""
 
-from collections.abc import Callable, Sequence
+import random
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from statistics import fmean
 from typing import Any
@@ -9,10 +10,14 @@ import sentencex
 
 import keysift
 from benchmarks.bench import Bench
-from benchmarks.data import SENTENCE_SETS
+from benchmarks.data import BURIED, SENTENCE_SETS
 from benchmarks.markdown import Row, percent, print_table
 
 Spans = Sequence[Sequence[int]]
+
+# For each number of training rows, how often they are drawn.
+DRAWS = {"movie_rationales": {50: 20, 200: 5, 1600: 1}, "ag_news_in_imdb": {50: 5, 200: 3, 1000: 1}}
+MOST_TESTED = 2000
 
 
 def overlaps(start: int, end: int, marked: Spans) -> bool:
@@ -41,6 +46,38 @@ def key_sentence_row(bench: Bench, name: str) -> Row:
         "first key sentence": percent(first),
         "a random sentence": percent(by_chance),
     }
+
+
+def marked_rows(bench: Bench, name: str, split: str) -> list[dict[str, Any]]:
+    """In a buried set, the evidence is the text that was buried."""
+    if name not in BURIED:
+        return bench.data.rows(name, split)
+    signals = bench.data.split(BURIED[name][0], split).texts
+    return [
+        {"text": text, "label": label, "evidence": [(start := text.index(signal), start + len(signal))]}
+        for text, label, signal in zip(*bench.data.split(name, split), signals, strict=True)
+    ]
+
+
+def learning_rows(bench: Bench, name: str) -> Iterator[Row]:
+    pool, test = marked_rows(bench, name, "train"), marked_rows(bench, name, "test")[:MOST_TESTED]
+
+    def scores(rows: list[dict[str, Any]], with_marks: bool) -> tuple[float, float]:
+        texts, labels, evidence = ([row[key] for row in rows] for key in ("text", "label", "evidence"))
+        model = keysift.train(texts, labels, evidence=evidence if with_marks else None)
+        report = model.evaluate([row["text"] for row in test], [row["label"] for row in test])
+        return report.accuracy, first_sentence_agreement(model, test)
+
+    for size, count in DRAWS[name].items():
+        draws = [
+            random.Random(seed).sample(pool, size) if size < len(pool) else pool for seed in range(count)
+        ]
+        row: Row = {"set": name, "rows": size, "draws": count}
+        for title, with_marks in (("labels alone", False), ("with marks", True)):
+            accuracies, hits = zip(*(scores(rows, with_marks) for rows in draws), strict=True)
+            row[f"accuracy: {title}"] = percent(fmean(accuracies))
+            row[f"hits: {title}"] = percent(fmean(hits))
+        yield row
 
 
 def sentencex_spans(language: str, text: str) -> Spans:
@@ -83,6 +120,10 @@ def run(bench: Bench) -> None:
     print_table(
         "Texts in which the sentence overlaps the marked evidence, in percent:",
         (key_sentence_row(bench, name) for name in bench.among(["movie_rationales"])),
+    )
+    print_table(
+        "Learning from marked evidence, in percent:",
+        (row for name in bench.among(DRAWS) for row in learning_rows(bench, name)),
     )
     print_table(
         "Sentence splitting, F1 in percent:",

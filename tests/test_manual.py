@@ -57,6 +57,7 @@ def named_files(tmp_path_factory, tiny_encoder, base_model, review_model):
         some.write_csv(folder / f"{name}.csv")
     rows.head(24).write_csv(folder / "train.csv")
     rows.tail(24).write_csv(folder / "test.csv")
+    some.with_columns(why=pl.col("text").str.head(20)).write_csv(folder / "marked.csv")
     some.write_parquet(folder / "reviews.parquet")
     some.write_ndjson(folder / "reviews.jsonl")
     some.write_ndjson(folder / "mail.jsonl")

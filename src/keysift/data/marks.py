@@ -1,14 +1,18 @@
 """Marked evidence: from the offsets and quotes that people give to the sentences that they mean."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from keysift.core.arrays import Array, owners
+from keysift.core.arrays import Array, offsets_of, owners
 from keysift.core.phrasing import counted, quoted
 from keysift.data.labels import as_column
+from keysift.data.mark_cells import parse_cell
 from keysift.data.text.containers import Texts, is_missing
 from keysift.data.text.quotes import QuoteFinder, Span
 from keysift.data.text.scanned_texts import ScannedTexts
@@ -19,6 +23,10 @@ MOST_NAMED = 5
 SLIP = 2  # bytes by which a selection may reach into a neighbouring sentence without marking it
 
 RowMarks = tuple[Span, ...]
+
+# Line breaks, the bar of our own sheets, and the gap between two pairs of quotation marks.
+_BETWEEN_QUOTES = re.compile(r"""[\r\n]+| \| |(?<=["”])\s*[,;]?\s+(?=["“])|(?<=["”])[,;](?=["“])""")
+_HEADING = re.compile(r"\s*(?:\d+[.)]|[^:]{1,40}:) ")  # a list's number, or the label in our own sheets
 
 
 class _Mark(NamedTuple):
@@ -79,16 +87,39 @@ def _marks_in(value: Any, where: str) -> Iterator[_Mark]:
         raise _refuse(value, where)
 
 
+@dataclass(frozen=True)
+class LostQuotes:
+    """Those that their texts do not have."""
+
+    count: int = 0
+    first: tuple[str, ...] = ()  # each with its row
+
+    def __add__(self, other: "LostQuotes") -> "LostQuotes":
+        return LostQuotes(self.count + other.count, (self.first + other.first)[:MOST_NAMED])
+
+    def note(self) -> None:
+        if self.count:
+            rest = f" and {self.count - MOST_NAMED:,} more" if self.count > MOST_NAMED else ""
+            warn(
+                f"Left out {counted(self.count, 'quote')} that the row's text does not have: "
+                f"{', '.join(self.first)}{rest}. Copy the words as they stand in the text."
+            )
+
+
 class MarkReader:
     """Reads one row's evidence after another, and keeps the quotes that it could not find."""
 
     def __init__(self) -> None:
-        self._lost: list[str] = []
+        self.lost = LostQuotes()
         self.has_bare_offsets = False  # with no quote to check them by
 
     def read(self, value: Any, text: str, where: str) -> RowMarks:
         """In code points. `where` names the row in messages."""
+        if not text.strip():  # the row is skipped anyway
+            return ()
         finder, spans = QuoteFinder(text), set()
+        if isinstance(value, str):
+            value = parse_cell(value, text)
         for span, quote in _marks_in(value, where):
             if span is not None and (quote is None or (span[0] >= 0 and text[slice(*span)] == quote)):
                 if not 0 <= span[0] < span[1] <= len(text):
@@ -104,23 +135,17 @@ class MarkReader:
         return tuple(sorted(spans))
 
     def _find(self, finder: QuoteFinder, quote: str, where: str) -> list[Span]:
-        """A quote that is not found whole may be several, on lines of their own."""
+        """A quote that is not found whole may be several."""
         if found := finder.find(quote):
             return found
-        for line in filter(str.strip, quote.splitlines()):
-            places = finder.find(line)
+        for part in filter(str.strip, _BETWEEN_QUOTES.split(quote)):
+            places = finder.find(part)
+            if not places and (heading := _HEADING.match(part)):
+                places = finder.find(part[heading.end() :])
             found += places
             if not places:
-                self._lost.append(f"{quoted(line.strip())} ({where})")
+                self.lost += LostQuotes(1, (f"{quoted(part.strip())} ({where})",))
         return found
-
-    def note_lost(self) -> None:
-        if lost := self._lost:
-            rest = f" and {len(lost) - MOST_NAMED:,} more" if len(lost) > MOST_NAMED else ""
-            warn(
-                f"Left out {counted(len(lost), 'quote')} that the row's text does not have: "
-                f"{', '.join(lost[:MOST_NAMED])}{rest}. Copy the words as they stand in the text."
-            )
 
 
 def _in_bytes(spans: RowMarks, text: str) -> RowMarks:
@@ -136,26 +161,33 @@ def read_marks(evidence: Any, texts: Texts) -> list[RowMarks]:
     reader, marks = MarkReader(), []
     for row, value in enumerate(as_column(evidence, "entries of evidence", len(texts))):
         text = "" if value is None else texts[row]
-        marks.append(_in_bytes(reader.read(value, text, f"Text {row + 1:,}"), text) if text.strip() else ())
-    reader.note_lost()
+        marks.append(_in_bytes(reader.read(value, text, f"Text {row + 1:,}"), text))
+    reader.lost.note()
     return marks
 
 
-def sentence_marks(texts: ScannedTexts, marks: Sequence[RowMarks]) -> Array:
-    """(sentences,) int8: MARKED, UNMARKED or UNKNOWN."""
-    is_marked = np.zeros(texts.text_sentences[-1], np.bool_)
-    for chunk, first_row in enumerate(texts.chunk_texts[:-1].tolist()):
-        of_chunk = marks[first_row : texts.chunk_texts[chunk + 1]]
-        if not any(of_chunk):
+def marked_words(texts: ScannedTexts, marks: Sequence[RowMarks]) -> Array:
+    """(words,) whether each is inside a mark, wholly or in part."""
+    is_marked = np.zeros(len(texts.kinds), np.bool_)
+    for chunk, (first_row, stop_row) in enumerate(pairwise(texts.chunk_texts.tolist())):
+        if not any(of_chunk := marks[first_row:stop_row]):
             continue
-        scan, first = texts.scan(chunk), texts.text_sentences[first_row]
-        starts = scan.spans[scan.sentence_words[:-1], 0].astype(np.int64)
-        ends = scan.spans[scan.sentence_words[1:] - 1, 1].astype(np.int64)
-        for origin, spans in zip(scan.text_bytes.tolist(), of_chunk, strict=False):
-            for start, end in spans:
-                slip = SLIP if end - start > 4 * SLIP else 0
-                low = np.searchsorted(ends, origin + start + slip, "right")
-                is_marked[first + low : first + np.searchsorted(starts, origin + end - slip)] = True
-    rows = owners(texts.text_sentences)
-    has_marks = np.bincount(rows[is_marked], minlength=len(marks)) > 0
-    return np.where(has_marks[rows], is_marked, UNKNOWN).astype(np.int8)
+        scan, own = texts.scan(chunk), is_marked[texts.chunk_words[chunk] :]
+        origins = np.repeat(scan.text_bytes[:-1], list(map(len, of_chunk)))
+        starts, ends = np.array(list(chain.from_iterable(of_chunk))).T + origins
+        word_starts, word_ends = scan.spans.T.astype(np.int64)
+        slips, edges = np.where(ends - starts > 4 * SLIP, SLIP, 0), scan.sentence_words
+        first_sentences = np.searchsorted(word_ends[edges[1:] - 1], starts + slips, "right")
+        stop_sentences = np.searchsorted(word_starts[edges[:-1]], ends - slips)
+        firsts = np.maximum(np.searchsorted(word_ends, starts, "right"), edges[first_sentences])
+        stops = np.minimum(np.searchsorted(word_starts, ends), edges[stop_sentences])
+        for first, stop in zip(firsts.tolist(), stops.tolist(), strict=True):
+            own[first:stop] = True
+    return is_marked
+
+
+def sentence_marks(texts: ScannedTexts, is_marked_word: Array) -> Array:
+    """(sentences,) int8: MARKED, UNMARKED or UNKNOWN."""
+    before = offsets_of(is_marked_word)
+    is_marked, has_marks = (np.diff(before[edges]) > 0 for edges in (texts.sentence_words, texts.text_words))
+    return np.where(has_marks[owners(texts.text_sentences)], is_marked, UNKNOWN).astype(np.int8)

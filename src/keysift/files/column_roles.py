@@ -14,6 +14,7 @@ class ColumnRoles:
     group: str | None = None
     time: str | None = None
     weight: str | None = None
+    evidence: str | None = None
     label_separator: str | None = None
     not_labels: list[str] = field(default_factory=list)  # columns that only look like labels
     label_map: dict[str, str] = field(default_factory=dict)  # an empty target drops the label
@@ -34,14 +35,16 @@ class ColumnRoles:
         return cls(**chosen)
 
     def column_names(self) -> tuple[str, ...]:
-        return tuple(filter(None, (*self.text, self.label, self.group, self.time, self.weight)))
+        return tuple(
+            filter(None, (*self.text, self.label, self.group, self.time, self.weight, self.evidence))
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value}
 
     def for_scoring(self) -> Self:
         """Without the columns that only training needs."""
-        return replace(self, group=None, time=None, weight=None)
+        return replace(self, group=None, time=None, weight=None, evidence=None)
 
     def over(self, remembered: "ColumnRoles") -> "ColumnRoles":
         """These choices, and the remembered ones where there are none."""

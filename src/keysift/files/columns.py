@@ -75,6 +75,10 @@ def choose_columns(
     return fitting
 
 
+def has_column(table: Table, name: str) -> bool:
+    return not table.live and bool(_matches(table, _all_columns(table), name))
+
+
 def label_like(table: Table, taken: Sequence[str]) -> list[str]:
     """The columns with a usual name for labels."""
     return _fitting(table, LABEL, taken)
@@ -83,7 +87,7 @@ def label_like(table: Table, taken: Sequence[str]) -> list[str]:
 def label_column(table: Table, given: str | None, remembered: str | None, taken: Sequence[str]) -> str | None:
     """The column of labels in a table that need have none."""
     named = given or remembered
-    if named and not table.live and _matches(table, _all_columns(table), named):
+    if named and has_column(table, named):
         return find_column(table, named, "--label")
     if given or table.live or not label_like(table, taken):
         return None

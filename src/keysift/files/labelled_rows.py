@@ -1,4 +1,4 @@
-"""Read the texts and labels of some files, with each row's group, time and weight."""
+"""Read the texts and labels of some files, with each row's group, time, weight and evidence."""
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +13,7 @@ import polars as pl
 
 from keysift.core.phrasing import quoted
 from keysift.core.progress import Progress
+from keysift.data.marks import RowMarks
 from keysift.data.text.containers import Texts, as_texts
 from keysift.data.text.spool import Spool
 from keysift.data.times import as_time, as_weight
@@ -20,6 +21,7 @@ from keysift.errors import KeysiftError, KeysiftWarning, warn
 from keysift.files.cells import cell_text, is_blank, values_of
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.columns import LABEL, choose_columns, find_column, label_column, label_like, texts_of
+from keysift.files.evidence_column import EvidenceCells, check_evidence_found, evidence_column
 from keysift.files.input_files import InputFile, InputFiles, is_suggested
 from keysift.files.label_cells import RowLabel, apply_label_rules, labels_of, note_lookalikes, note_unused
 from keysift.files.shortened_texts import original_rows
@@ -49,6 +51,7 @@ class LabelledRows:
     groups: list[int] | None
     times: list[float] | list[datetime] | None
     weights: list[float] | None
+    evidence: list[RowMarks] | None  # in code points
     is_picked: list[bool]  # by `keysift suggest`
     is_kept: list[bool]  # by the label map
     batches: list[TableBatch]  # all the cells, under the output's column names; only with `keep_cells`
@@ -72,7 +75,7 @@ class LabelledRows:
             return self
         kept: dict[str, Any] = {
             name: list(compress(values, self.is_kept))
-            for name in ("labels", "groups", "times", "weights", "is_picked", "is_kept")
+            for name in ("labels", "groups", "times", "weights", "evidence", "is_picked", "is_kept")
             if (values := getattr(self, name))
         }
         return replace(self, texts=self.texts.take(np.flatnonzero(self.is_kept)), **kept)
@@ -92,6 +95,7 @@ def read_labelled_rows(
         by_file.append(_roles_in(file, files.given, earlier, need))
     if files.given.label and not any(roles.label for roles in by_file):
         find_column(files.tables[0], files.given.label, "--label")  # refuses, and lists the columns
+    check_evidence_found(files, by_file)
     for table, roles in zip(files.tables, by_file, strict=True):
         if need != "unread" and not roles.label and len(table.headings) > 1:
             warn(f"{table.name} has no column of labels, so its rows are unlabelled; --label picks one.")
@@ -133,6 +137,7 @@ def read_rows(
     roles = replace(
         by_file[0].over(files.roles),
         label=next((chosen.label for chosen in by_file if chosen.label), None),
+        evidence=next((chosen.evidence for chosen in by_file if chosen.evidence), None),
         not_labels=list(dict.fromkeys(name for chosen in by_file for name in chosen.not_labels)),
     )
     labels: list[RowLabel] = []
@@ -140,6 +145,7 @@ def read_rows(
     batches: list[TableBatch] = []
     extras: dict[str, list[Any]] = {role: [] for role in _EXTRA_ROLES if getattr(by_file[0], role)}
     kinds: dict[str, type] = {}
+    marked = EvidenceCells()
 
     def parts() -> Iterator[Texts]:
         for index, (file, chosen) in enumerate(zip(files, by_file, strict=True)):
@@ -148,6 +154,8 @@ def read_rows(
                 found: list[RowLabel] = [None] * len(batch)
                 if chosen.label:
                     found = labels_of(batch, chosen.label, roles.label_separator)
+                if chosen.evidence:
+                    marked.add(batch, chosen.evidence, len(labels))
                 labels.extend(found)
                 is_picked.extend([is_suggested(file.table)] * len(found))
                 for role, values in extras.items():
@@ -168,7 +176,10 @@ def read_rows(
     groups = _numbered(extras["group"]) if "group" in extras else None
     times = _filled(extras["time"]) if "time" in extras else None
     weights = _filled(extras["weight"]) if "weight" in extras else None
-    return LabelledRows(files, roles, spool, labels, groups, times, weights, is_picked, is_kept, batches)
+    evidence = marked.marks(spool, len(roles.text) > 1) if roles.evidence else None
+    return LabelledRows(
+        files, roles, spool, labels, groups, times, weights, evidence, is_picked, is_kept, batches
+    )
 
 
 def _roles_in(file: InputFile, given: ColumnRoles, remembered: ColumnRoles, need: LabelNeed) -> ColumnRoles:
@@ -196,7 +207,8 @@ def _roles_in(file: InputFile, given: ColumnRoles, remembered: ColumnRoles, need
     extras: dict[str, Any] = {
         role: find_column(table, name, f"--{role}") for role in _EXTRA_ROLES if (name := getattr(roles, role))
     }
-    return replace(roles, text=file.text_columns, label=label, **extras)
+    evidence = evidence_column(table, roles.evidence, [*file.text_columns, label])
+    return replace(roles, text=file.text_columns, label=label, evidence=evidence, **extras)
 
 
 def _extra_cells(

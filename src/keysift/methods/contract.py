@@ -98,6 +98,7 @@ class TrainingSet:
     guess_quality: GuessQuality | None = None
     shards: Shards[Shard] | None = None  # every row, if all of the above is only of a sample
     marks: Array | None = None  # (sentences,) int8, see data/marks.py; None if no sentence is marked
+    marked_words: Array | None = None  # (words,) bool; given with `marks`
     # What an encoder has read so far. A second training on the same texts need not read it again.
     sentence_vectors: dict[str, Array] = field(default_factory=dict)
 

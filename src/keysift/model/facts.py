@@ -105,7 +105,7 @@ class Facts(HeldOutScores):
     guessed_counts: list[int]  # what the finished model predicts for the unlabelled rows
     rows: int  # with a label
     rows_picked: int  # of those, by `suggest` or `audit`
-    rows_marked: int  # whose marked evidence taught
+    rows_marked: int  # with marked evidence that the method was given
     rows_guessed: int  # unlabelled rows that taught
     teacher: str | None  # the encoder or word vectors that helped to guess their labels
     rows_without_text: int

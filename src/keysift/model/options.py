@@ -129,7 +129,7 @@ class Options:
     def check_takes_marks(self) -> None:
         if not self.method_type.takes_marks:
             raise KeysiftError(
-                f"{self.method} cannot learn from marked evidence. Leave it out, or use the method sift."
+                f"{self.method} cannot learn from marked evidence. Leave it out, or use sift or embed."
             )
 
     @property

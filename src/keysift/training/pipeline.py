@@ -14,7 +14,7 @@ from keysift.core.progress import Progress, reporting
 from keysift.core.sections import Section
 from keysift.core.threads import one_blas_thread, thread_count
 from keysift.data.labels import find_label
-from keysift.data.marks import MARKED, UNKNOWN, sentence_marks
+from keysift.data.marks import UNKNOWN, marked_words, sentence_marks
 from keysift.data.row_roles import OLD_LABEL
 from keysift.data.text.near_copies import copy_damping, group_copies
 from keysift.data.text.scanner import SCANNER_VERSION
@@ -64,11 +64,10 @@ class ModelFit(NamedTuple):
     words: WordIds
 
 
-def _marks(examples: Examples) -> Array | None:
-    if examples.rows.marks is None:
-        return None
-    marks = sentence_marks(examples.texts, examples.rows.marks)
-    return marks if MARKED in marks else None
+def _with_marks(data: TrainingSet, rows: Rows) -> TrainingSet:
+    if rows.marks is None or not (words := marked_words(data.texts, rows.marks)).any():
+        return data
+    return replace(data, marks=sentence_marks(data.texts, words), marked_words=words)
 
 
 def _count_marked(data: TrainingSet, examples: Examples) -> int:
@@ -82,7 +81,7 @@ def _count_marked(data: TrainingSet, examples: Examples) -> int:
     if used < given:
         why = "were skipped, or have their marks in text that is hidden"
         why = why if data.shards is None else f"are not in the sample that large data is tuned on, {why}"
-        warn(f"Of {counted(given, 'row')} with evidence, the marks of {used:,} teach. The others {why}.")
+        warn(f"Of {counted(given, 'row')} with evidence, the marks of {used:,} are used. The others {why}.")
     elif not given and examples.rows.marks is not None:
         warn("No row has any evidence, so the model learns from the labels alone.")
     return used
@@ -110,10 +109,10 @@ def _training_set(
         held_out_weights=examples.row_weights * plan.fitting_shares,
         copies=plan.copies,
         folds=plan.folds,
-        marks=_marks(examples),
         seed=options.seed,
         **job._asdict(),
     )
+    data = _with_marks(data, examples.rows)
     if options.is_guided or not examples.is_labelled.all():
         from keysift.training.pseudo_labels import add_pseudo_labels  # slow to import
 

@@ -12,6 +12,7 @@ import numpy as np
 from keysift.core.arrays import Array, owners
 from keysift.core.names import label_key
 from keysift.data.labels import Label, Targets, count_spellings, number_labels, refuse_many_labels
+from keysift.data.marks import LostQuotes
 from keysift.data.row_roles import OLD_LABEL, ORDINARY
 from keysift.data.text.containers import Chunk
 from keysift.training.rows import Rows
@@ -47,6 +48,7 @@ class RowCounts:
     marked: int = 0  # rows that were given with evidence, kept or not
     empty_lists: int = 0  # rows of a multi-label task that have none of the labels
     checksum: int = 0
+    lost_quotes: LostQuotes = field(default_factory=LostQuotes)  # where Spark's executors could not warn
     spellings: Counter[tuple[type, Label]] = field(default_factory=Counter)
     label_rows: Counter[str] = field(default_factory=Counter)  # these two go by `label_key`
     label_weights: Counter[str] = field(default_factory=Counter)

@@ -217,6 +217,15 @@ def test_rare_words_addresses_and_long_numbers_stay_out_of_the_model(spark, tmp_
     assert (model.predict_proba(["4111 1111", "qxz jkq org"]) == model.predict_proba("")).all()
 
 
+def test_a_column_of_evidence_teaches_and_its_lost_quotes_are_named(spark):
+    texts, labels = topic_texts(3, 20)
+    quotes = [[word for word in text.split() if word[1:2].isdigit()] for text in texts[:30]]
+    frame = frame_of(spark, text=texts, label=labels, why=[*quotes, ["absent"], *[None] * 29])
+    with pytest.warns(keysift.KeysiftWarning, match="Left out 1 quote.*'absent'"):
+        model = train(frame, evidence="why", settings=QUICK | {"marks": "use"})
+    assert (model.facts.rows_marked, model.settings["marks"]) == (30, "use")
+
+
 def test_tags_with_weights_groups_times_and_a_test_frame(spark):
     (texts, tags), test = (topic_texts(4, 40, seed, multilabel=True) for seed in (0, 1))
     rows, stages = range(len(texts)), []

@@ -44,6 +44,9 @@ class InputFlags:
     )
     time: str | None = flag("COL", "Score on the latest rows, by this date or number.", only="train compare")
     weight: str | None = flag("COL", "The column that says how much each row counts.", only="train")
+    evidence: str | None = flag(
+        "COL", "The passages that decided each label: quotes, or start and end offsets.", only="train"
+    )
 
     def open(
         self, paths: Sequence[Path], remembered: ColumnRoles | None = None, labelled: bool = False
@@ -58,6 +61,7 @@ class InputFlags:
             group=self.group,
             time=self.time,
             weight=self.weight,
+            evidence=self.evidence,
             label_separator=self.label_separator or None,
             label_map=read_label_map(self.label_map) if self.label_map else {},
         )

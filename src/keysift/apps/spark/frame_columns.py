@@ -19,6 +19,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "text": (*_NAMES, *_DATES, types.NullType),
     "label": _NAMES,
     "weight": (types.NumericType,),
+    "evidence": (types.StringType, types.VarcharType, types.ArrayType, types.StructType),
     "group": (*_NAMES, *_DATES),
     "time": (*_NAMES, *_DATES),
 }

@@ -11,6 +11,8 @@ from pyspark.sql import DataFrame, functions
 
 from keysift.apps.spark.frame_columns import texts_in
 from keysift.core.arrays import cut, offsets_of
+from keysift.core.phrasing import quoted
+from keysift.data.marks import MarkReader
 from keysift.model.options import Options
 from keysift.training.examples import RowShard
 from keysift.training.out_of_core import ROW_BYTES, SHARD_BYTES, shard_of
@@ -43,12 +45,19 @@ def _pickled_shards(options: Options, record_batches: Iterable[Any]) -> Iterator
             table[name].to_pylist() if name in table.column_names else None
             for name in ("weight", "group", "time")
         )
-        shard = shard_of(Rows.of(texts_in(table["text"]), table["label"], weights, groups, times), options)
+        texts, reader, evidence = texts_in(table["text"]), MarkReader(), None
+        if "evidence" in table.column_names:  # a frame's rows have no numbers, so their texts name them
+            cells = zip(table["evidence"].to_pylist(), texts, strict=True)
+            evidence = [
+                reader.read(cell, text, f"Text {quoted(text)}") if cell else None for cell, text in cells
+            ]
+        shard = shard_of(Rows.of(texts, table["label"], weights, groups, times, evidence), options)
+        shard.counts.lost_quotes = reader.lost
         yield pyarrow.record_batch({"shard": [pickle.dumps(shard, pickle.HIGHEST_PROTOCOL)]})
 
 
 def row_shards(rows: DataFrame, partitions: int, options: Options) -> "RDD[RowShard]":
-    """`rows` has the columns text and label, and perhaps weight, group and time."""
+    """`rows` has the columns text and label, and perhaps weight, group, time and evidence."""
     shuffled = _shuffled(rows, partitions, options.seed)
     pickled = shuffled.mapInArrow(partial(_pickled_shards, options), "shard binary")
     return pickled.rdd.map(lambda row: pickle.loads(row.shard))

@@ -40,7 +40,8 @@ def _rows(frame: DataFrame, name: str, source: ColumnRoles) -> DataFrame:
         )
     if frame.isStreaming:
         raise KeysiftError(f"{name} is a stream. Write it to a table, and train on that.")
-    named = {role: getattr(source, role) for role in ("weight", "group", "time") if getattr(source, role)}
+    roles = ("weight", "group", "time", "evidence")
+    named = {role: getattr(source, role) for role in roles if getattr(source, role)}
     return frame.select(
         text_of(frame, source.text).alias("text"),
         *(column_of(frame, own, role).alias(role) for role, own in {"label": source.label, **named}.items()),
@@ -59,6 +60,7 @@ def train(
     weight: str | None = None,
     group: str | None = None,
     time: str | None = None,
+    evidence: str | None = None,
     test: DataFrame | None = None,
     partitions: int | None = None,
     like: Model | None = None,
@@ -77,6 +79,7 @@ def train(
         weight: A column that says how much each row counts.
         group: A column with a product, thread or customer. Validation keeps each group whole.
         time: A column of numbers or dates. Validation then scores the latest quarter.
+        evidence: A column of the passages that decided each label: quotes, or pairs of offsets.
         test: A frame with the same text and label columns; its Report is kept as `model.test`.
         partitions: By default those of `df`, but at most 8 for 25,000 rows, 51 for a million, and 256.
         threads: For the driver's part of the work.
@@ -88,7 +91,7 @@ def train(
             "Spark trains plain sift, with no keywords, vectors or other method. Leave them out, also those "
             "of `like`, or give a sample of the rows to keysift.train."
         )
-    source = ColumnRoles(checked("text", text, strings), label, group, time, weight)
+    source = ColumnRoles(checked("text", text, strings), label, group, time, weight, evidence)
     rows = _rows(df, "df", source)
     score = None if test is None else partial(score_frame, _rows(test, "test", source.for_scoring()))
     count = _usual_partitions(rows) if partitions is None else checked("partitions", partitions, _from_one)
@@ -103,4 +106,5 @@ def train(
         if not shards.partitions:
             raise KeysiftError(NO_ROWS)
         sample = sample_examples(shards, chosen, job.threads, job.progress)
+        sample.counts.lost_quotes.note()
         return finished(fit(sample, chosen, job).model, source.to_dict(), score, job)

@@ -14,6 +14,7 @@ from keysift.core.sections import LARGEST, Section, check_sound
 from keysift.core.threads import run_all
 from keysift.data.text.containers import Chunk, encode
 from keysift.data.text.scanner import Scan, Tables, scan_with, scanner_tables
+from keysift.errors import warn
 from keysift.methods.contract import Evidence, Kind, Method, MethodFit, TrainingSet
 from keysift.methods.sift.evidence import LONGEST, share_out
 from keysift.methods.sift.phrases import PER_WORD, RECIPES, PhraseIds, look_up
@@ -73,6 +74,7 @@ class Sift(Method):
         "cost": positive,
         "rounds": one_of(1, 2),
         "prune": fraction,
+        "marks": one_of("use", "ignore"),
     }
 
     takes_keywords = takes_vectors = takes_unlabelled = takes_shards = is_cross_validated = True
@@ -115,6 +117,11 @@ class Sift(Method):
         from keysift.methods.sift.fit.steps import train
 
         trained = train(data, settings)
+        if data.marks is not None and not trained.uses_marks and "marks" not in settings:
+            warn(
+                "The marks did not help on held-out rows, or cover whole texts, so the model learnt from the "
+                "labels alone. Mark only the words that decide, or insist with the setting marks=use."
+            )
         return MethodFit(pack(data, trained), trained.held_out)
 
     @property

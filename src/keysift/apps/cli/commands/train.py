@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from typer import BadParameter
 import keysift
 from keysift.apps.cli import flags
 from keysift.apps.cli.input_flags import InputFlags
-from keysift.apps.cli.messages import print_json, say, working
+from keysift.apps.cli.messages import note, print_json, say, working
 from keysift.apps.cli.training_flags import TrainingFlags
 from keysift.core.atomic import check_not_an_input, check_writable
 from keysift.files.column_roles import ColumnRoles
@@ -56,6 +57,11 @@ def train(
         check_not_an_input(output, [Path(inherited.vectors)])
     options = Options.of(arguments, inherited)
     remembered = ColumnRoles.stored(like.source if like else None)
+    if inputs.evidence:
+        options.check_takes_marks()
+    elif remembered.evidence and not options.method_type.takes_marks:
+        note(f"{options.method} cannot learn from marked evidence, so that column is not read.")
+        remembered = replace(remembered, evidence=None)
     with _resume_notice(checkpoint), working() as show:
         need: LabelNeed = "in one" if options.may_learn_unlabelled else "needed"
         rows = inputs.read(data, show, remembered, "optional" if options.has_hints else need)
@@ -69,6 +75,7 @@ def train(
             rows.texts,
             rows.labels,
             threads=threads,
+            evidence=rows.evidence,
             sample_weight=rows.weights,
             groups=rows.groups,
             times=rows.times,

@@ -68,7 +68,7 @@ def _print_rows_used(facts: Facts) -> None:
     kind = ", several to a text" if facts.multilabel else ""
     out.print(f"Trained on {used} with {counted(len(facts.labels), 'label')}{kind}.")
     if facts.rows_marked:
-        out.print(f"Learnt from the marked evidence of {counted(facts.rows_marked, 'row')}.")
+        out.print(f"{counted(facts.rows_marked, 'row')} had marked evidence.")
     if facts.teacher:
         way_out = "" if facts.options.keywords else " To turn that off, use --vectors none."
         out.print(f"Labels for the unlabelled rows were guessed with {facts.teacher}.{way_out}")

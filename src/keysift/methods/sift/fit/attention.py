@@ -1,4 +1,4 @@
-"""Fit the attention network, the temperature and gamma by log loss on held-out evidence."""
+"""Fit the attention network, the temperature and gamma by log loss on held-out evidence, and on any marks."""
 
 from typing import NamedTuple
 
@@ -8,12 +8,14 @@ from keysift.core.arrays import Array, cut
 from keysift.core.kernels import kernel
 from keysift.core.kernels.lanes import LANES, larger, load, root, store, total
 from keysift.core.threads import run_all
+from keysift.data.marks import UNKNOWN
 from keysift.methods.losses import log_loss, minimise
 from keysift.methods.sift.scoring import CUES, HIDDEN, HIDDEN_BIAS, NETWORK_ROWS, OUTPUT, OUTPUT_BIAS, attend
 
 # The loss is a sum over texts and these penalties are fixed, so small data stays near the linear model.
 NETWORK_PENALTY, SHIFT_PENALTY, GAMMA_PENALTY, TEMPERATURE_PENALTY = 10.0, 1.0, 16.0, 2.0
 START_LOG_TEMPERATURE, START_GAMMA = 1.5, 0.5
+MARK_WEIGHT = 0.5  # of a sentence's mark, against a text's label
 ITERATIONS = 40
 PIECES = 4
 PIECE_CELLS = 1 << 18  # less work than this is not worth a thread
@@ -30,13 +32,14 @@ class Sample(NamedTuple):
     biases: Array  # (texts, columns) of the weights that gave the evidence
     truth: Array  # (texts, labels) bool
     row_weights: Array  # (texts,)
+    marks: Array  # (sentences,) see data/marks.py
 
     def between(self, start: int, stop: int) -> "Sample":
         offsets = self.text_sentences[start : stop + 1]
         sentences, texts = slice(offsets[0], offsets[-1]), slice(start, stop)
         by_sentence = self.cues[sentences], self.evidence[sentences], self.squares[sentences]
         by_text = self.biases[texts], self.truth[texts], self.row_weights[texts]
-        return Sample(offsets - offsets[0], *by_sentence, *by_text)
+        return Sample(offsets - offsets[0], *by_sentence, *by_text, self.marks[sentences])
 
 
 class AttentionFit(NamedTuple):
@@ -71,6 +74,7 @@ def _backward(
     gates: Array,
     sum_slopes: Array,
     norm_slopes: Array,
+    mark_slopes: Array,  # (sentences,) on the network's output
     slopes: Array,  # out, shaped like the network
 ) -> None:
     width = evidence.shape[1]
@@ -82,7 +86,7 @@ def _backward(
                 gate_slope += total(
                     load(evidence, sentence * width + block) * load(sum_slopes, text * width + block)
                 )
-            output_slope = np.float32(gate_slope * gate * (1 - gate / 2))
+            output_slope = np.float32(gate_slope * gate * (1 - gate / 2)) + mark_slopes[sentence]
             slopes[OUTPUT_BIAS, 0] += output_slope
             for unit in range(0, HIDDEN, LANES):
                 active = load(hidden, sentence * HIDDEN + unit)
@@ -95,6 +99,14 @@ def _backward(
                 for cue in range(CUES):
                     at = cue * HIDDEN + unit
                     store(slopes, at, load(slopes, at) + drive_slope * cues[sentence, cue])
+
+
+def _mark_loss(gates: Array, marks: Array) -> tuple[float, Array]:
+    """The log loss of half a gate, as the chance that its sentence is marked, and the slopes."""
+    slopes, known = np.zeros_like(gates), np.flatnonzero(marks != UNKNOWN)
+    errors = gates[known] / 2 - marks[known]
+    slopes[known] = MARK_WEIGHT * errors
+    return -MARK_WEIGHT * float(np.log(np.maximum(1 - np.abs(errors), 1e-7)).sum(dtype=np.float64)), slopes
 
 
 def _loss(sample: Sample, parameters: Array, multilabel: bool) -> tuple[float, Array]:
@@ -118,7 +130,9 @@ def _loss(sample: Sample, parameters: Array, multilabel: bool) -> tuple[float, A
     sums[:, :columns] = logit_slopes * factors
     slopes = np.zeros_like(network)
     inputs = sample.text_sentences, sample.cues, sample.evidence, sample.squares
-    _backward(*inputs, network, hidden, gates, sums, -gamma * through_pooling / norms, slopes)
+    mark_loss, mark_slopes = _mark_loss(gates, sample.marks)
+    loss += mark_loss
+    _backward(*inputs, network, hidden, gates, sums, -gamma * through_pooling / norms, mark_slopes, slopes)
     temperature_slope = np.einsum("tc,tc->t", logit_slopes, unshifted).sum(dtype=np.float64)
     gamma_slope = -(through_pooling * np.log(norms)).sum()
     return loss, np.concatenate([slopes.ravel(), [temperature_slope, gamma_slope], logit_slopes.sum(0)])

@@ -8,10 +8,12 @@ from keysift.core.arrays import Array, cut, offsets_of
 from keysift.core.kernels.lanes import padded
 from keysift.core.threads import run_all
 from keysift.data.folds import FOLDS
+from keysift.data.marks import UNKNOWN
 from keysift.data.text.vocabulary import far_beyond
 from keysift.methods.contract import HeldOut
 from keysift.methods.sift.fit.attention import AttentionFit, Sample, fit_attention
 from keysift.methods.sift.fit.corpus import Corpus
+from keysift.methods.sift.fit.marked import notable_saliences
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows
 from keysift.methods.sift.fit.search import SvmCandidate
 from keysift.methods.sift.scoring import CUES, HIDDEN, NETWORK_ROWS, STRENGTH
@@ -19,7 +21,7 @@ from keysift.methods.sift.weights import Attention, Scorer, arrange
 
 SAMPLE_SENTENCES, SAMPLE_CELLS = 200_000, 6_000_000
 PART_ENTRIES = 150_000
-SALIENCE_SMOOTHING, LEAST_SALIENCE = 5, 0.1
+SALIENCE_SMOOTHING = 5
 
 
 def saliences_of(corpus: Corpus, rows: FoldedRows, gates: Array) -> Array:
@@ -37,7 +39,7 @@ def saliences_of(corpus: Corpus, rows: FoldedRows, gates: Array) -> Array:
     attended, met = (np.maximum(counts.sum(0) - counts, 0) for counts in (attended, met))
     attended *= met[WHOLE].sum() / attended[WHOLE].sum()
     saliences = np.log((attended + SALIENCE_SMOOTHING) / (met + SALIENCE_SMOOTHING))
-    return np.asarray(saliences * ((corpus.lengths == 1) & (np.abs(saliences) >= LEAST_SALIENCE)), np.float32)
+    return notable_saliences(corpus, saliences)
 
 
 class AttentionRound:
@@ -48,23 +50,28 @@ class AttentionRound:
         self.saliences = np.zeros((WHOLE + 1, 0), np.float32) if saliences is None else saliences
         self._longest, self._typical_strength = far_beyond(np.diff(self._texts.text_sentences)), 1.0
         even_gates = np.zeros((NETWORK_ROWS, HIDDEN), np.float32)
-        self._fitted = AttentionFit(even_gates, 1.0, 0.5, np.zeros(rows.columns))
+        self._fitted = [AttentionFit(even_gates, 1.0, 0.5, np.zeros(rows.columns))] * (WHOLE + 1)
         by_fold = run_all(self._sample, range(FOLDS), rows.threads)
         lengths, *rest = map(np.concatenate, zip(*by_fold, strict=True))
         sample = Sample(offsets_of(lengths), *rest)
         mean_square = np.mean(sample.cues[:, STRENGTH] ** 2, dtype=np.float64)
         self._typical_strength = float(np.sqrt(mean_square)) + 1e-6
-        self._fitted = fit_attention(sample, rows.targets.multilabel, rows.seed, rows.threads)
+        task = rows.targets.multilabel, rows.seed, rows.threads
+        self._fitted = [fit_attention(sample, *task)] * (WHOLE + 1)
+        folds = np.repeat(np.arange(FOLDS), [len(part.marks) for part in by_fold])
+        for fold in np.unique(folds[sample.marks != UNKNOWN]).tolist():  # a fold goes without its own marks
+            others = np.where(folds == fold, np.int8(UNKNOWN), sample.marks)
+            self._fitted[fold] = fit_attention(sample._replace(marks=others), *task)
 
-    def attention(self, biases: Array) -> Attention:
-        network, temperature, gamma, shifts = self._fitted
+    def attention(self, biases: Array, fold: int = WHOLE) -> Attention:
+        network, temperature, gamma, shifts = self._fitted[fold]
         pooling = np.array([temperature, gamma, self._longest, self._typical_strength])
         return Attention(network, pooling, temperature * biases + shifts)
 
     def scorer(self, fold: int) -> Scorer:
         columns, biases = self._candidate.of_fold(fold, range(self._rows.columns))
         weights = arrange(columns, self._candidate.scales.squares[fold], self.saliences[fold])
-        return Scorer(weights, self.attention(biases), self._rows.targets.count)
+        return Scorer(weights, self.attention(biases, fold), self._rows.targets.count)
 
     def _sample(self, fold: int) -> Sample:
         """With sentence counts in the place of offsets, so that folds can be joined."""
@@ -75,6 +82,9 @@ class AttentionRound:
         scored = scorer(texts, keep_sentences=True)
         evidence = np.zeros((len(scored.cues), padded(rows.columns)), np.float32)
         evidence[:, : rows.columns] = scored.evidence[:, : rows.columns]
+        marks = np.full(len(evidence), UNKNOWN, np.int8)
+        if rows.marked:
+            marks = rows.marked.sentences[text_sentences[start] : text_sentences[stop]]
         return Sample(
             np.diff(texts.text_sentences),
             scored.cues[:, :CUES].copy(),
@@ -83,6 +93,7 @@ class AttentionRound:
             np.tile(scorer.attention.base.astype(np.float32), (stop - start, 1)),
             rows.targets.take(np.arange(start, stop)).table(),
             rows.held_out_weights[start:stop],
+            marks,
         )
 
     def hold_out(self) -> tuple[HeldOut, Array, Array]:

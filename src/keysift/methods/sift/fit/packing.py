@@ -39,4 +39,6 @@ def pack(data: TrainingSet, trained: SiftFit) -> Section:
     values = {"recipe": corpus.recipe, "cost": trained.cost, "rounds": trained.rounds, "phrases": len(keys)}
     if data.guesses is not None:
         values["guess_weight"] = trained.guess_weight
+    if data.marks is not None:
+        values["marks"] = "use" if trained.uses_marks else "ignore"
     return Section(values, arrays)

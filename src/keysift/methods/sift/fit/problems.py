@@ -9,6 +9,8 @@ from keysift.data.folds import FOLDS
 from keysift.data.labels import Targets
 from keysift.data.row_roles import learnt_rows
 from keysift.methods.contract import Guesses, TrainingSet
+from keysift.methods.sift.fit.corpus import Bags, Corpus
+from keysift.methods.sift.fit.marked import MarkedEvidence, has_telling_marks
 
 WHOLE = FOLDS  # the "fold" that holds out nothing
 POSITIVE_WEIGHT = 3  # of a label's own rows on its shortlist, where many others outweigh them
@@ -70,8 +72,23 @@ class FoldedRows:
         self.starts = np.searchsorted(self.folds, np.arange(WHOLE + 2))
         self.guesses = None if data.guesses is None else data.guesses.take(self.order)
         self.is_learnt = learnt_rows(self.folds, data.roles[self.order])
-        self.sides = OneVsRest.of(self.targets, self.is_learnt, self.weights, self.guesses)
+        self.marked = None
+        if has_telling_marks(data):
+            self.marked = MarkedEvidence(data, self.order, self.is_learnt)
+        # The solver's rows are the texts, then the marked passages, each held out with its text.
+        self._passages = self.marked if data.shards is None else None
+        targets, is_learnt, weights, guesses = self.targets, self.is_learnt, self.weights, self.guesses
+        if self._passages:
+            rows = np.append(np.arange(len(self.order)), self._passages.rows)
+            targets, is_learnt = targets.take(rows), is_learnt[:, rows]
+            weights = np.append(weights, weights[self._passages.rows] * self._passages.shares)
+            guesses = None if guesses is None else guesses.take(rows)
+        self.sides = OneVsRest.of(targets, is_learnt, weights, guesses)
         self.columns = len(self.sides.members[0])
+
+    def with_passages(self, corpus: Corpus, bags: Bags) -> Bags:
+        """The bags of all the solver's rows, from those of the texts."""
+        return self._passages.with_passages(corpus, bags) if self._passages else bags
 
     def scored(self, fold: int) -> slice:
         """The rows of a fold whose logits are kept: all of them, unless there are very many labels."""

@@ -111,7 +111,7 @@ class GridSearch:
         rows, first = self.rows, candidates[0]
         if rows.columns < SHORTLISTS_FROM or first.prior or first.sharded:
             return candidates
-        shortlists = first_shortlists(rows.sides.members[WHOLE].values(), len(rows.order), rows.seed)
+        shortlists = first_shortlists(rows.sides.members[WHOLE].values(), len(rows.sides.weights), rows.seed)
         for _ in range(SEARCHES):
             first = replace(first, shortlists=shortlists, solutions={})
             self.solve(first, [WHOLE], {})

@@ -10,8 +10,10 @@ from keysift.core.arrays import Array, take_rows
 from keysift.core.threads import run_all
 from keysift.data.folds import FOLDS
 from keysift.methods.contract import HeldOut, TrainingSet
+from keysift.methods.losses import fit_temperature
 from keysift.methods.sift.fit.corpus import FEW_TEXTS, Bags, Corpus, build_corpora
 from keysift.methods.sift.fit.gates import AttentionRound, saliences_of
+from keysift.methods.sift.fit.marked import are_borne_out, has_telling_marks
 from keysift.methods.sift.fit.prior import Prior, with_hint_phrases
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows
 from keysift.methods.sift.fit.scales import Scales, presence_of, shared_scales
@@ -26,6 +28,9 @@ COSTS = (1.0, 0.3, 0.1, 0.03)
 EVEN_GATES, NOISY_GATES = 0.1, 0.7
 GUESS_WEIGHTS = (0.3, 0.03, 0.0)  # against a labelled row's
 CLEAR_HARM = 0.03  # a lower weight must win by this share of the loss
+# The held-out loss that marks may have, against that of the labels alone. Sound ones give better key
+# sentences even where the loss is level; doubtful ones must win clearly.
+SOUND_MARKS_LOSS, DOUBTFUL_MARKS_LOSS = 1.03, 0.97
 STEPS = 6
 
 
@@ -41,6 +46,7 @@ class SiftFit(NamedTuple):
     guess_weight: float
     held_out: HeldOut
     importances: Array  # (sentences,) out of fold too, and in the order of the training set
+    uses_marks: bool = False
 
 
 def _vectors(prior: Prior | None, bags: Bags) -> Array:
@@ -88,7 +94,10 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch,
             if not rows.guess_weight:
                 corpus = replace(corpus, is_small=bool(rows.is_labelled.sum() <= FEW_TEXTS))
             scales = shards.scales(corpus, rows.targets) if shards else _scales(corpus, bags, rows)
+            if rows.marked:
+                scales.squares[:] *= rows.marked.scale_factors(corpus)
             prior = Prior(hints, rows, corpus, bags, scales) if hints else None
+            bags = rows.with_passages(corpus, bags)
             return SvmCandidate(corpus, bags, _vectors(prior, bags), prior, scales, {}, costs[0], shards)
 
         chosen, loss = search.choose(search.shortlisted(run_all(start, corpora, data.threads)))
@@ -102,12 +111,13 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch,
     return search, chosen
 
 
-def train(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
+def _fit(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
     search, chosen = _choose(data, settings)
     rows = search.rows
     search.solve(chosen, range(FOLDS), {})
     data.progress("Learning attention", 2, STEPS)
-    last_round = AttentionRound(rows, chosen)
+    taught = rows.marked.saliences(chosen.corpus) if rows.marked else None
+    last_round = AttentionRound(rows, chosen, taught)
     held_out, gates, importances = last_round.hold_out()
     spread = gates.std() / max(gates.mean(), 1e-9)
     rounds = settings.get("rounds", 2 if spread > EVEN_GATES else 1)
@@ -118,7 +128,7 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
             gated = chosen.sharded.with_gates([last_round.scorer(fold) for fold in range(FOLDS)])
             chosen = replace(chosen, sharded=gated)
         del last_round
-        bags = chosen.corpus.bags(gates)
+        bags = rows.with_passages(chosen.corpus, chosen.corpus.bags(gates))
         chosen = replace(chosen, bags=bags, vectors=_vectors(chosen.prior, bags), solutions={})
         if chosen.cost < search.costs[0]:  # with the noise turned down, a higher cost may pay again
             chosen, _ = search.choose([chosen])
@@ -126,6 +136,8 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
         search.solve(chosen, range(WHOLE + 1), dict(earlier))
         data.progress("Learning attention again", 4, STEPS)
         saliences = saliences_of(chosen.corpus, rows, gates) if spread > NOISY_GATES else None
+        if taught is not None:
+            saliences = taught if saliences is None else taught + saliences
         last_round = AttentionRound(rows, chosen, saliences)
         held_out, _, importances = last_round.hold_out()
     else:
@@ -139,3 +151,22 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
     return SiftFit(
         chosen.corpus, rows.order, columns, squares, saliences, attention, *settled, held_out, importances
     )
+
+
+def _held_out_loss(data: TrainingSet, fitted: SiftFit) -> float:
+    rows, logits = fitted.held_out
+    truth = data.targets.take(rows).table()
+    return fit_temperature(logits, truth, data.held_out_weights[rows], data.targets.multilabel)[1]
+
+
+def train(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
+    """With the marks, unless the labels alone do better on held-out rows."""
+    unmarked = replace(data, marks=None, marked_words=None)
+    if settings.get("marks") == "ignore" or not has_telling_marks(data):
+        return _fit(unmarked, settings)
+    marked = _fit(data, settings)._replace(uses_marks=True)
+    if "marks" in settings or not data.held_out_weights.any():
+        return marked
+    plain = _fit(replace(unmarked, progress=lambda *_: None), settings)
+    allowed = SOUND_MARKS_LOSS if are_borne_out(data, plain.importances) else DOUBTFUL_MARKS_LOSS
+    return marked if _held_out_loss(data, marked) <= allowed * _held_out_loss(data, plain) else plain
