@@ -59,7 +59,7 @@ def test_the_sentences_shares_add_up_to_the_score(trained, labels, multilabel, e
 def test_a_long_text_is_read_in_part_and_from_its_opening(trained):
     text = " ".join(f"We call the shop {'again ' * (number % 3)}today." for number in range(200))
     read = trained().explain(f"We call the shop today. {text} The a1x box.").read_sentences
-    assert 90 <= sum(len(span.text.split()) + 1 for span in read) <= 110
+    assert 190 <= sum(len(span.text.split()) + 1 for span in read) <= 210
     assert (read[0].start, read[-1].text) == (0, "The a1x box.")
 
 
@@ -120,7 +120,6 @@ def test_marks_teach_which_sentence_decides(train):
     for place in (0, 1):
         evidence = [[keysift.sentences(text)[place]] if row < 40 else None for row, text in enumerate(texts)]
         model = train(texts, labels, evidence=evidence)
-        assert sections_of(model)["method"].arrays["head.weights"][:, -1].any()
         for one in model.explain([text(0), text(1)]):
             assert (one.sentences[0].start > 0) == place
 

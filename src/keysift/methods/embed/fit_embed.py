@@ -23,6 +23,7 @@ from keysift.methods.sift.fit.packing import pack
 from keysift.methods.sift.sift import Sift
 
 ROOM = 100  # words, which make about 128 tokens
+FEW_ROWS_ROOM = 200  # with few labels sift's choice is poor, so the gate gets more to choose from
 MARKED_ROOM = 1000  # marks teach the head to find the key sentences, so it needs to see most of a text
 AMPLE_ROWS = 2000  # with fewer labels, sift is too often sure and wrong to decide any text alone
 # By default the least effort that gives up no more than this much accuracy, or this share of the gain.
@@ -42,6 +43,12 @@ def _open_encoder(name: str) -> SentenceEncoder:
             "Name such a model with `vectors` (--vectors), or leave that out."
         )
     return encoder
+
+
+def _default_room(data: TrainingSet) -> int:
+    if data.marks is not None:
+        return MARKED_ROOM
+    return FEW_ROWS_ROOM if data.is_labelled.sum() < AMPLE_ROWS else ROOM
 
 
 def _default_effort(data: TrainingSet, curve: EffortCurve, helps: bool | None) -> float:
@@ -70,7 +77,7 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> MethodFit:
     importances, guess_weight = trained.importances, trained.guess_weight
     del trained
 
-    room = settings.get("max_words", ROOM if data.marks is None else MARKED_ROOM)
+    room = settings.get("max_words", _default_room(data))
     sample = ReadSample.of(data, encoder, importances, room)
     rows = sample.drawn.rows
     is_held = np.isin(out_of_fold.rows, rows[sample.drawn.is_typical])

@@ -12,12 +12,12 @@ LEAST_GATE = 1e-3
 
 
 def gates_of(log_odds: Array) -> Array:
-    """From the log-odds that a person would mark each sentence. Squared, the likeliest few decide."""
+    """From the log-odds that each sentence is a key one. Squared, the likeliest few decide."""
     return np.asarray(np.maximum(probabilities_of(log_odds, multilabel=True), LEAST_GATE) ** 2)
 
 
 class SentenceHead(NamedTuple):
-    """A column for each label, and a last one for the gate, which is 0 if no sentence was marked."""
+    """A column for each label, and a last one for the gate, which tells how much a sentence counts."""
 
     weights: Array  # (size, labels + 1) float32
     biases: Array  # (labels + 1,) float32

@@ -12,8 +12,8 @@ from keysift.methods.cascade.cascade import priorities_of
 
 LONGEST_SENTENCE = 128  # words; the encoder takes no more tokens than this
 # With few labels sift's choice is poor. So every sentence has some priority, against a mean of 1 in
-# its text, and the opening words have up to three times theirs.
-LEAST_PRIORITY, OPENING_BONUS, OPENING_WORDS = 0.3, 2, 30
+# its text, and the opening words have up to half as much again.
+LEAST_PRIORITY, OPENING_BONUS, OPENING_WORDS = 0.3, 0.5, 30
 TINY = 1e-9
 
 
