@@ -113,3 +113,9 @@ def test_explain_refuses(base_model, name, value):
 def test_evaluate_refuses(base_model, labels, message):
     with pytest.raises(keysift.KeysiftError, match=message):
         base_model.evaluate(PROBES, labels)
+
+
+def test_a_first_few_rows_of_many_labels_are_no_wrong_column():
+    labels = [*range(20), *(20 + row % 8 for row in range(16))]
+    with pytest.warns(keysift.KeysiftWarning, match="Too few rows"):
+        assert keysift.train(BASE_TEXTS, labels).labels == list(range(28))

@@ -26,6 +26,7 @@ from keysift.model.options import Options
 from keysift.training.row_counts import RowCounts, teaching_rows
 from keysift.training.rows import Rows
 
+FEW_ROWS = 500
 FEWEST_FOR_SUSPICION = 10  # labels; fewer than that may well be a first try with one example each
 WITHOUT_LABELS = "sift can also start from the labels' names alone: give keywords."
 
@@ -109,7 +110,9 @@ def _check_labels(
         for label, size in zip(labels, sizes.tolist(), strict=True)
     )
     # A long tail of rare tags is usual; a column in which most rows stand alone is not.
-    if len(labels) >= FEWEST_FOR_SUSPICION and once > len(labels) / 2 and once > sizes.sum() / 10:
+    # Among few rows even real labels often stand alone, if there are many labels.
+    most_alone = sizes.sum() * (0.1 if counts.labelled >= FEW_ROWS else 0.8)
+    if len(labels) >= FEWEST_FOR_SUSPICION and once > len(labels) / 2 and once > most_alone:
         raise KeysiftError(
             f"{once:,} of the {len(labels):,} labels occur only once, so this is probably the wrong column. "
             "Pick another, or give more examples of each label."
