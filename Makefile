@@ -3,7 +3,7 @@ PYTHON ?= python3
 # Pinned, since an unpinned torch may be a CUDA build of several gigabytes.
 TORCH = torch==2.13.0
 
-.PHONY: demo check test bench papers deep
+.PHONY: demo check test bench papers deep learning
 
 demo: .venv-demo/installed
 	.venv-demo/bin/keysift demo
@@ -45,7 +45,12 @@ deep: $(if $(DATA),.venv-papers/installed)
 	$(if $(DATA),,$(error Name the data folder, as in "make deep DATA=data". See docs/benchmarks.md))
 	.venv-papers/bin/python -m benchmarks.deep "$(DATA)" .deep $(ARGS)
 
-.venv-test/installed .venv-papers/installed: PINS = $(TORCH)
+# Goes on where it stopped. See docs/benchmarks.md.
+learning: $(if $(DATA),.venv-bench/installed)
+	$(if $(DATA),,$(error Name the data folder, as in "make learning DATA=data". See docs/benchmarks.md))
+	.venv-bench/bin/python -m benchmarks.learning "$(DATA)" .learning $(ARGS)
+
+.venv-test/installed .venv-papers/installed .venv-bench/installed: PINS = $(TORCH)
 .venv-check/installed: EXTRA = [check,compare,parquet,serve]
 .venv-test/installed: EXTRA = [check,test,compare,nets,serve,spark]
 .venv-papers/installed: EXTRA = [bench,nets]

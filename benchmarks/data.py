@@ -23,7 +23,7 @@ SINGLE_LABEL_SETS = [
 ]
 MULTI_LABEL_SETS = ["reuters21578"]
 SENTENCE_SETS = {"ud_en_ewt": "en", "ud_zh_gsd": "zh"}
-TRAP_SETS = ["airline_reasons", "nlbse24_issues", "germeval17", "amazon_leaf"]  # no other part reads these
+TRAP_SETS = ["airline_reasons", "nlbse24_issues", "germeval17", "amazon_leaf"]
 ALL_SETS = [*SINGLE_LABEL_SETS, *MULTI_LABEL_SETS, *SENTENCE_SETS, *TRAP_SETS]
 SPACELESS_SETS = ["zh_hotel"]
 

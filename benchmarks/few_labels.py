@@ -9,67 +9,55 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 import keysift
+from benchmarks import minilm
 from benchmarks.bench import Bench
 from benchmarks.data import SINGLE_LABEL_SETS, Split
+from benchmarks.learning.draws import TEST_TEXTS, first_of_each_label, shuffled
 from benchmarks.markdown import Row, percent, points, print_table, times
 from benchmarks.measuring import best_seconds, timed
 from benchmarks.remembering import remembered_encodings
-from keysift.data.label_hints import name_words
-from keysift.data.vectors.sentence_encoder import SentenceEncoder
-from keysift.data.vectors.sources import DEFAULT_VECTORS, VectorSource
-from keysift.data.vectors.word_table import unit
+from keysift.data.vectors.sources import DEFAULT_VECTORS
 
 SETS = ["ag_news", "banking77", "imdb", "amazon_cat"]
 FEW, DRAWS, CURVE = 8, 3, (0, 2, 8, 32, 128, 512)
-ENCODER_TEST_TEXTS, TIMED_TEXTS = 2000, 300
+TIMED_TEXTS = 300
 PLOT = Path("few-labels.svg")
 
 
 def some_labels(train: Split, each: int, seed: int) -> list[str | None]:
     """So many rows of each label keep it."""
-    order, kept, labels = list(range(len(train.labels))), Counter(), [None] * len(train.labels)
+    order = list(range(len(train.labels)))
     random.Random(seed).shuffle(order)
-    for row in order:
-        kept[train.labels[row]] += 1
-        labels[row] = train.labels[row] if kept[train.labels[row]] <= each else None
-    return labels
+    kept = set(first_of_each_label(train.labels, order, each))
+    return [label if row in kept else None for row, label in enumerate(train.labels)]
 
 
 def from_names(train: Split, labels: list[str | None] | None, **options: object) -> "keysift.Model":
     return keysift.train(train.texts, labels, keywords={label: [] for label in train.labels}, **options)
 
 
-class FrozenEncoder:
-    """With no labelled rows, a text gets the label whose name is nearest."""
+def labelled_rows(train: Split, each: int, seed: int) -> Split:
+    return train.take(row for row, label in enumerate(some_labels(train, each, seed)) if label is not None)
 
-    def __init__(self, train: Split, test: Split) -> None:
-        self._encoder, self._train = SentenceEncoder.of(VectorSource(DEFAULT_VECTORS)), train
-        self._test = test.sample(ENCODER_TEST_TEXTS, 0)
 
-    def encode(self, texts: list[str], threads: int | None = None) -> np.ndarray:
-        return unit(self._encoder(self._encoder.tokens(texts), threads))
-
-    def accuracy(self, labels: list[str | None]) -> float:
-        test, rows = self.encode(self._test.texts), [row for row, label in enumerate(labels) if label]
-        if rows:
-            some = self._train.take(rows)
-            predicted = LogisticRegression(C=10).fit(self.encode(some.texts), some.labels).predict(test)
-        else:
-            names = sorted(set(self._train.labels))
-            nearest = (test @ self.encode([" ".join(name_words(name)) for name in names]).T).argmax(1)
-            predicted = np.array(names)[nearest]
-        return float(np.mean(predicted == self._test.labels))
+def minilm_accuracy(train: Split, test: Split, each: int, seed: int) -> float:
+    texts, labels = (column[:TEST_TEXTS] for column in shuffled(test))
+    if each:
+        predicted = minilm.MiniLM(labelled_rows(train, each, seed), threads=None).predict(texts)
+    else:
+        predicted = minilm.nearest_names(sorted(set(train.labels)), texts, threads=None)
+    return float(np.mean(predicted == labels))
 
 
 def speed_row(bench: Bench, name: str) -> Row:
     train, test = bench.data.train_and_test(name)
     model, seconds = timed(lambda: from_names(train, None))
-    encoder, some = FrozenEncoder(train, test), test.sample(TIMED_TEXTS, 0).texts
+    some = test.sample(TIMED_TEXTS, 0).texts
+    minilm.load()
     ours = len(test.texts) / best_seconds(lambda: model.predict(test.texts, threads=1), bench.repeats + 1)
-    theirs = len(some) / best_seconds(lambda: encoder.encode(some, 1), 1)
+    theirs = len(some) / best_seconds(lambda: minilm.encode(some, 1), 1)
     return {
         "set": name,
         "training s": f"{seconds:.0f}",
@@ -98,17 +86,17 @@ def draw(curves: dict[str, dict[str, dict[str, float]]]) -> None:
 
 def accuracy_row(bench: Bench, name: str, curves: dict[str, dict[str, dict[str, float]]]) -> Row:
     train, test = bench.data.train_and_test(name)
-    encoder, largest = FrozenEncoder(train, test), max(Counter(train.labels).values())
+    largest = max(Counter(train.labels).values())
 
     @cache
     def ours(each: int, seed: int) -> float:
         return from_names(train, some_labels(train, each, seed)).evaluate(*test).accuracy
 
     def plain(each: int) -> float:
-        return keysift.train(train.texts, some_labels(train, each, 0)).evaluate(*test).accuracy
+        return keysift.train(*labelled_rows(train, each, 0)).evaluate(*test).accuracy
 
     def theirs(each: int, seed: int) -> float:
-        return encoder.accuracy(some_labels(train, each, seed))
+        return minilm_accuracy(train, test, each, seed)
 
     steps = {str(each): each for each in CURVE if each < largest / 2} | {"all": largest}
     curves[name] = {

@@ -1,0 +1,1 @@
+"""Few labelled rows: keysift beside a frozen sentence encoder and SetFit."""

@@ -1,0 +1,59 @@
+"""The peer that most people with few labels would pick: frozen all-MiniLM-L6-v2 and logistic regression."""
+
+from functools import cache
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import KFold
+
+from benchmarks.data import Split
+from keysift.data.label_hints import name_words
+from keysift.data.vectors.sentence_encoder import SentenceEncoder
+from keysift.data.vectors.sources import VectorSource
+
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+TOKENS = 256  # as sentence-transformers reads with this model
+COSTS, FOLDS = (1, 3, 10, 30, 100, 300), 5
+
+
+@cache
+def load() -> SentenceEncoder:
+    return SentenceEncoder.of(VectorSource(ENCODER))
+
+
+def encode(texts: list[str], threads: int | None = 1) -> np.ndarray:
+    """(texts, size), each of length 1."""
+    encoder = load()
+    vectors = encoder(encoder.tokens(texts, TOKENS), threads)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def best_cost(vectors: np.ndarray, labels: np.ndarray) -> float:
+    """By held-out log loss. Unlike LogisticRegressionCV, this takes labels that have a single row."""
+    losses = np.zeros(len(COSTS))
+    for kept, held in KFold(min(FOLDS, len(labels)), shuffle=True, random_state=0).split(labels):
+        held = held[np.isin(labels[held], labels[kept])]
+        if not len(held) or len(set(labels[kept])) < 2:
+            continue
+        head = LogisticRegression(max_iter=1000, warm_start=True)
+        for at, cost in enumerate(COSTS):
+            head.set_params(C=cost).fit(vectors[kept], labels[kept])
+            is_true = labels[held, None] == head.classes_
+            losses[at] -= head.predict_log_proba(vectors[held])[is_true].sum()
+    return COSTS[losses.argmin()]
+
+
+class MiniLM:
+    def __init__(self, train: Split, threads: int | None = 1) -> None:
+        vectors, labels = encode(train.texts, threads), np.array(train.labels)
+        self._head = LogisticRegression(C=best_cost(vectors, labels), max_iter=1000).fit(vectors, labels)
+        self._threads = threads
+
+    def predict(self, texts: list[str]) -> np.ndarray:
+        return self._head.predict(encode(texts, self._threads))
+
+
+def nearest_names(names: list[str], texts: list[str], threads: int | None = 1) -> np.ndarray:
+    """With no labelled rows, a text gets the label whose name is nearest."""
+    vectors = encode([" ".join(name_words(name)) for name in names], threads)
+    return np.array(names)[(encode(texts, threads) @ vectors.T).argmax(1)]
