@@ -29,8 +29,8 @@ def encode(texts: list[str], threads: int | None = 1) -> np.ndarray:
 
 
 def best_cost(vectors: np.ndarray, labels: np.ndarray) -> float:
-    """By held-out log loss. Unlike LogisticRegressionCV, this takes labels that have a single row."""
-    losses = np.zeros(len(COSTS))
+    """By held-out errors, then log loss. Unlike LogisticRegressionCV, this takes a label with one row."""
+    errors, losses = np.zeros((2, len(COSTS)))
     for kept, held in KFold(min(FOLDS, len(labels)), shuffle=True, random_state=0).split(labels):
         held = held[np.isin(labels[held], labels[kept])]
         if not len(held) or len(set(labels[kept])) < 2:
@@ -38,9 +38,10 @@ def best_cost(vectors: np.ndarray, labels: np.ndarray) -> float:
         head = LogisticRegression(max_iter=1000, warm_start=True)
         for at, cost in enumerate(COSTS):
             head.set_params(C=cost).fit(vectors[kept], labels[kept])
+            errors[at] += np.sum(head.predict(vectors[held]) != labels[held])
             is_true = labels[held, None] == head.classes_
             losses[at] -= head.predict_log_proba(vectors[held])[is_true].sum()
-    return COSTS[losses.argmin()]
+    return min(zip(errors, losses, COSTS, strict=True))[-1]
 
 
 class MiniLM:

@@ -16,7 +16,7 @@ from keysift.core.threads import thread_count
 
 KEPT_PARTS = {"curve": curve, "setfit": few_shot}
 PARTS = [*KEPT_PARTS, "speed", "agreement"]
-SETFIT_STEPS = 100
+SETFIT_STEPS = 50
 
 
 def parse() -> argparse.Namespace:
