@@ -40,7 +40,7 @@ def best_cost(vectors: np.ndarray, labels: np.ndarray) -> float:
             head.set_params(C=cost).fit(vectors[kept], labels[kept])
             errors[at] += np.sum(head.predict(vectors[held]) != labels[held])
             is_true = labels[held, None] == head.classes_
-            losses[at] -= head.predict_log_proba(vectors[held])[is_true].sum()
+            losses[at] -= np.log(head.predict_proba(vectors[held])[is_true].clip(1e-30)).sum()
     return min(zip(errors, losses, COSTS, strict=True))[-1]
 
 
