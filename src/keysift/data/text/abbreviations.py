@@ -1,4 +1,4 @@
-"""The words that decide whether a dot ends a sentence. These lists are part of the model format."""
+"""The words that decide whether a dot ends a sentence."""
 
 TITLE = 1  # a dot after it never ends a sentence
 SHORT_FORM = 2  # a dot after it ends one only before a STARTER
@@ -10,6 +10,8 @@ BEFORE_ORDINAL = 64  # German: "am 3. Tag"
 MONTH = 128  # German: "3. Oktober"
 LAST_WORD = 256  # of one letter, yet no initial: Hindi verbs
 QUOTATIVE = 512  # Japanese: ties a quotation to the rest of its sentence
+MODULE = 1024  # stands before a dot in code: "tf.Tensor"
+CLOCK = 2048  # follows a time of day: "10:02 PM"
 
 ROLES = {
     TITLE: """
@@ -51,4 +53,10 @@ ROLES = {
     """,
     LAST_WORD: "है हैं था थी थीं थे हूँ हूं हो",
     QUOTATIVE: "と っ",
+    MODULE: """
+        tf np pd pl nn os io re cv cv2 plt sns sys jax jnp torch keras tensorflow numpy pandas scipy sklearn
+        matplotlib django flask asyncio pathlib typing datetime json urllib self cls java javax react vue
+        vscode lodash jquery fmt http
+    """,
+    CLOCK: "am pm a p m h uhr utc gmt",
 }

@@ -1,4 +1,4 @@
-"""Words to sentences. What this does is part of the model format."""
+"""Words to sentences, by the same rules for models of every format."""
 
 from typing import Any, NamedTuple
 
@@ -12,8 +12,10 @@ from keysift.data.text.abbreviations import (
     ADDRESS_END,
     BEFORE_NUMBER,
     BEFORE_ORDINAL,
+    CLOCK,
     LAST_ITEM,
     LAST_WORD,
+    MODULE,
     MONTH,
     QUOTATIVE,
     SHORT_FORM,
@@ -48,10 +50,13 @@ from keysift.data.text.character_kinds import (
 
 NOTHING = 31  # the kind of a place outside the text
 LONGEST_SPEAKER = 6  # words before the colon
+LONGEST_STAMP, MOST_STAMP_NAMES = 12, 5  # before the minutes: words and marks, and words alone
+LONGEST_NAME = 40  # bytes of a name in code that are looked at
 LONGEST_QUOTATION = 200  # words; looking no further back keeps time in step with length
 SHORTEST_THAI = 25  # letters; a space sooner than this is taken to part clauses, not sentences
 AT_SIGN, SLASH, BACKSLASH, SQUARE_BRACKET, STRAIGHT_QUOTE, LESS, MORE, HASH = b'@/\\["<>#'
 LETTER_H, LETTER_I = b"hi"
+BAR, BACKTICK, UNDERSCORE, EQUALS, ROUND_BRACKET = b"|`_=("
 FIRST: Any = np.int64(0)  # numba compiles each inlined function a second time for a literal 0
 
 
@@ -114,8 +119,59 @@ def _starts_with_speaker(words: ScannedWords, word: int) -> bool:
 
 
 @inline
+def _on_line(words: ScannedWords, word: int) -> bool:
+    """Whether this word is on the line of the one before."""
+    return word < len(words.kinds) and not words.kinds[word] & (AFTER_LINE | AFTER_BREAK)
+
+
+@inline
+def _time_stamp(words: ScannedWords, word: int) -> tuple[int, bool]:
+    """The word after a time stamp that starts here, or 0; and whether a date or a bracket is part of it."""
+    numbers = names = 0
+    is_bracketed = False
+    for place in range(word, word + LONGEST_STAMP):
+        kind = _kind(words, place)
+        if kind == LOWER or names > MOST_STAMP_NAMES or not _on_line(words, place + 1):
+            break
+        names += kind <= CASELESS or kind == IDEOGRAPH
+        is_bracketed |= kind == OPENER
+        if kind != DIGIT:
+            continue
+        numbers += 1
+        mark, after = _kind(words, place + 1), place + 3
+        is_time = mark == COLON or (mark == DOT and numbers > 3)  # some write "5/1/24 10.02"
+        if is_time and _touches(words, place + 2) and _kind(words, place + 2) == DIGIT:
+            if names and numbers == 1 and not is_bracketed:  # "John 3:16"
+                break
+            while _on_line(words, after) and (
+                _role(words, after) & CLOCK
+                or (_touches(words, after) and _kind(words, after) in (DIGIT, COLON, DOT))
+            ):
+                after += 1
+            return after, numbers > 2 or is_bracketed
+    return 0, False
+
+
+@inline
+def _starts_message(words: ScannedWords, word: int, sentence: int) -> bool:
+    """Whether the line opens with a time stamp, and is not the rest of "we met at\\n10:30 and left"."""
+    after, is_full = _time_stamp(words, word)
+    if not after:
+        return False
+    if is_full or _time_stamp(words, sentence)[0]:
+        return True
+    if not _on_line(words, after):
+        return _kind(words, after - 1) != DOT
+    kind = _kind(words, after)
+    if kind == DASH or _byte(words, after) in (BAR, LESS):
+        return _kind(words, after + 1) != DIGIT
+    is_name = kind in (UPPER, CASELESS, IDEOGRAPH) and _kind(words, after - 1) != DOT
+    return is_name or _starts_with_speaker(words, after)
+
+
+@inline
 def _starts_item(words: ScannedWords, word: int, sentence: int) -> bool:
-    """Whether the line that starts here opens with a bullet, a list number, a speaker or a new sentence."""
+    """Whether the line that starts here opens with a bullet, a number, a stamp, a speaker or a sentence."""
     kind, byte, next_kind = _kind(words, word), _byte(words, word), _kind(words, word + 1)
     glued = _touches(words, word + 1)
     if kind == IDEOGRAPH and byte == THAI_LEAD:
@@ -139,10 +195,8 @@ def _starts_item(words: ScannedWords, word: int, sentence: int) -> bool:
             return True
         if closing == COMMA and numbered and _kind(words, marker + 2) == IDEOGRAPH:
             return True
-    if byte == SQUARE_BRACKET and next_kind == DIGIT:
+    if (byte == SQUARE_BRACKET and next_kind == DIGIT) or _starts_message(words, word, sentence):
         return True
-    if kind == DIGIT and next_kind == COLON:  # "10:03 ann: hello"
-        return _starts_with_speaker(words, word + 3)
     # "as\nfollows: ..." is a wrapped line, unless this is a dialogue in lower case.
     named = kind in (UPPER, CASELESS, IDEOGRAPH) or (kind == LOWER and _starts_with_speaker(words, sentence))
     return named and _starts_with_speaker(words, word)
@@ -210,12 +264,47 @@ def _ending(words: ScannedWords, stop: int, sentence: int) -> tuple[int, int, bo
 
 
 @inline
+def _has_inner_capital(words: ScannedWords, word: int) -> bool:
+    start = np.int64(words.spans[word, 0])
+    for at in range(start + 1, min(np.int64(words.spans[word, 1]), start + LONGEST_NAME)):
+        if 97 <= words.data[at - 1] <= 122 and 65 <= words.data[at] <= 90:
+            return True
+    return False
+
+
+@inline
+def _is_in_name(words: ScannedWords, dot: int) -> bool:
+    """Whether a dot that touches two words is part of a name in code: "tf.Tensor", "model.fit()"."""
+    before, after = dot - 1, dot + 1
+    if _kind(words, before) > DIGIT or _kind(words, after) > UPPER:
+        return False
+    if _touches(words, after + 1):
+        byte = _byte(words, after + 1)
+        if byte in (ROUND_BRACKET, SQUARE_BRACKET, UNDERSCORE, EQUALS, BACKTICK):
+            return True
+    if _role(words, after) & STARTER:
+        return False
+    if _touches(words, before) and _byte(words, before - 1) in (UNDERSCORE, BACKTICK):
+        return True
+    if _role(words, before) & MODULE or _has_inner_capital(words, before) or _has_inner_capital(words, after):
+        return True
+    # "System.Text.Json" has three parts, and "Wow...Great" has not.
+    goes_on = _kind(words, after + 1) == DOT and _kind(words, after + 2) <= UPPER
+    if goes_on and _touches(words, after + 1) and _touches(words, after + 2):
+        return True
+    went_on = _kind(words, before - 1) == DOT and _kind(words, before - 2) <= UPPER
+    return went_on and _touches(words, before) and _touches(words, before - 1)
+
+
+@inline
 def _dot_ends(words: ScannedWords, dot: int, after: int, sentence: int) -> bool:
     """Whether a single dot ends its sentence, given the next word."""
     before, next_kind, glued = dot - 1, _kind(words, after), _touches(words, after)
     if _kind(words, before) == IDEOGRAPH:
         return _byte(words, before) != THAI_LEAD  # Thai has dots only in short forms
     if glued and (next_kind == DIGIT or not _touches(words, dot)):  # "2.5", ".NET"
+        return False
+    if glued and after == dot + 1 and _is_in_name(words, dot):
         return False
     letter_next = _is_letter(words, after) and _touches(words, after + 1)
     initial_next = letter_next and _kind(words, after + 1) == DOT

@@ -33,6 +33,7 @@ from keysift.data.text.character_kinds import (
     IDEOGRAPH,
     KIND,
     LINE,
+    LOWER,
     MARK,
     PARAGRAPH,
     SILENT,
@@ -82,7 +83,7 @@ INLINE_TAGS = _packed(
 CODE_TAGS = _packed("script style")
 ELISIONS = _packed("c d j l m n s t qu jusqu lorsqu puisqu")  # "l'hôtel" is "l'" and "hôtel"
 LESS, MORE, SLASH, EQUALS, BANG, QUERY, HYPHEN, AMPERSAND, HASH, SEMICOLON, TICK = b"<>/=!?-&#;'"
-CARRIAGE_RETURN, LINE_FEED, BLANK = b"\r\n "
+CARRIAGE_RETURN, LINE_FEED, FORM_FEED, BLANK = b"\r\n\f "
 JOINER, DOT_ABOVE, FIRST_FLAG_LETTER, LAST_FLAG_LETTER = 0x200D, 0x307, 0x1F1E6, 0x1F1FF
 NOT_YET: Any = np.False_  # numba compiles an inlined function a second time for a literal False
 
@@ -360,7 +361,13 @@ def find_words(
             point, after = character_at(data, at, end)
             kind = entries[point] & KIND
             if kind > COMBINING:
-                if kind == PARAGRAPH or (kind == LINE and gap & AFTER_LINE):
+                if point == FORM_FEED:
+                    # A page break is one line break. Before a small letter, so are the blank lines around it.
+                    while after < end and data[after] <= BLANK:
+                        after += 1
+                    goes_on = after < end and entries[character_at(data, after, end)[0]] & KIND == LOWER
+                    gap = AFTER_LINE if goes_on else gap | AFTER_LINE
+                elif kind == PARAGRAPH or (kind == LINE and gap & AFTER_LINE):
                     gap |= AFTER_BREAK
                 if kind == LINE:
                     gap |= AFTER_LINE
