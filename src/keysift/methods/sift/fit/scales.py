@@ -20,6 +20,7 @@ from keysift.methods.sift.fit.corpus import Bags, Corpus
 SMOOTHING = 2.0  # texts' worth of the labels' own shares, added to every phrase
 LEAST_DIVERGENCE = 1e-4
 FAINTEST = 1e-6
+RARE_DIVERGENCE = 0.04  # added to every phrase's: a few rows cannot show that a phrase says nothing
 LOOK_AHEAD = 24
 
 
@@ -78,26 +79,65 @@ def row_sets(targets: Targets) -> list[Array]:
     return [*targets.rows_by_label(), np.flatnonzero(np.diff(targets.offsets) == 0), np.arange(len(targets))]
 
 
-def shared_scales(corpus: Corpus, bags: Bags, targets: Targets, presence: Array) -> Scales:
+def rare_label_scales(corpus: Corpus, bags: Bags, targets: Targets, presence: Array) -> Scales:
+    """For data in which one outcome has nearly all the rows.
+
+    Against the labels' own shares, one rare row would make each of its phrases look decisive. So the rows of
+    the commonest outcome count only as much as all others together, and idf has more say.
+    """
+    sets, everything = row_sets(targets), np.arange(len(targets))
+    common = sets[-2] if targets.multilabel else max(sets, key=len)
+    totals, of_common = presence.sum(0), presence[common].sum(0)
+    balanced, counts = presence.copy(), aligned_zeros((len(corpus.keys), LANES))
+    balanced[common] *= np.maximum(totals - of_common, 1) / np.maximum(of_common, 1)
+    divergences, _ = _divergences(corpus, *_tallied(corpus, bags, targets, balanced), targets.multilabel)
+    count_rows(bags, everything, presence, counts)
+    texts, totals = counts[:, : FOLDS + 1].T.copy(), totals[: FOLDS + 1, None]
+    idf = _idf(totals, texts)
+    squares = np.sqrt(np.maximum(divergences, 0) + RARE_DIVERGENCE) * corpus.damping**2
+    squares *= idf**3 / _idf(totals, 0) * (texts > corpus.least_texts - 1)
+    return Scales(squares, texts)
+
+
+def _idf(rows: Array, texts: Array | int) -> Array:
+    return np.asarray(np.log((1 + rows) / (1 + texts)) + 1)
+
+
+def _tallied(
+    corpus: Corpus, bags: Bags, targets: Targets, presence: Array
+) -> tuple[Array, Iterator[tuple[Array, Array]]]:
     sets, counts = row_sets(targets), aligned_zeros((len(corpus.keys), LANES))
     tallies = ((np.sort(count_rows(bags, rows, presence, counts)), counts) for rows in sets)
-    return scales_of(corpus, np.array([presence[rows].sum(0) for rows in sets]), tallies, targets.multilabel)
+    return np.array([presence[rows].sum(0) for rows in sets]), tallies
+
+
+def shared_scales(corpus: Corpus, bags: Bags, targets: Targets, presence: Array) -> Scales:
+    return scales_of(corpus, *_tallied(corpus, bags, targets, presence), targets.multilabel)
+
+
+def _divergences(
+    corpus: Corpus, sizes: Array, tallies: Iterator[tuple[Array, Array]], multilabel: bool
+) -> tuple[Array, Array]:
+    """(FOLDS + 1, phrases) KL(label | phrase || label), and how many labels the phrase's texts have."""
+    seen, surprise = (np.zeros((FOLDS + 1, len(corpus.keys)), np.float32) for _ in range(2))
+    sizes = (sizes[:-1] if multilabel else sizes) + np.float32(0.5)
+    for shares in sizes / sizes.sum(0):
+        _absorb(*next(tallies), shares, seen, surprise)
+    for lane in range(FOLDS + 1):
+        surprise[lane] = surprise[lane] / (seen[lane] + SMOOTHING) - np.log1p(seen[lane] / SMOOTHING)
+    return surprise, seen
 
 
 def scales_of(
     corpus: Corpus, sizes: Array, tallies: Iterator[tuple[Array, Array]], multilabel: bool
 ) -> Scales:
     """From each of the `row_sets`: its size, the phrases that it holds, and their counts."""
-    seen, surprise = (np.zeros((FOLDS + 1, len(corpus.keys)), np.float32) for _ in range(2))
+    divergences, seen = _divergences(corpus, sizes, tallies, multilabel)
     totals = sizes[-1] if multilabel else sizes.sum(0)
-    sizes = (sizes[:-1] if multilabel else sizes) + np.float32(0.5)
-    for shares in sizes / sizes.sum(0):
-        _absorb(*next(tallies), shares, seen, surprise)
     texts = next(tallies)[1][:, : FOLDS + 1].T.copy() if multilabel else seen
-    squares, damping, least_texts = surprise, corpus.damping**2, corpus.least_texts
+    squares, damping, least_texts = divergences, corpus.damping**2, corpus.least_texts
     for lane, rows_in_all in enumerate(totals[: FOLDS + 1]):
-        divergence = surprise[lane] / (seen[lane] + SMOOTHING) - np.log1p(seen[lane] / SMOOTHING)
-        idf = np.log((1 + rows_in_all) / (1 + texts[lane])) + 1
-        squares[lane] = np.sqrt(np.maximum(divergence, LEAST_DIVERGENCE)) * damping
+        idf = _idf(rows_in_all, texts[lane])
+        squares[lane] = np.sqrt(np.maximum(divergences[lane], LEAST_DIVERGENCE)) * damping
         squares[lane] *= (idf * idf if corpus.is_small else idf) * (texts[lane] > least_texts - 1)
     return Scales(squares, texts)

@@ -19,6 +19,7 @@ from keysift.methods.sift.fit.corpus import Bags, Corpus
 from keysift.methods.sift.fit.prior import Prior
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows, ProblemKey
 from keysift.methods.sift.fit.pruning import prune, reach_of
+from keysift.methods.sift.fit.rare_labels import PlattScaling
 from keysift.methods.sift.fit.scales import Scales
 from keysift.methods.sift.fit.sharded import AT_ONCE, ShardedBags
 from keysift.methods.sift.fit.shortlists import LinearScores, excerpt, first_shortlists, with_rivals
@@ -64,14 +65,20 @@ class SvmCandidate:
     cost: float
     sharded: ShardedBags | None = None  # every row, if the corpus is of a sample
     shortlists: list[Array] | None = None  # for each column, the only rows that it is solved on
+    platt: PlattScaling | None = None  # of the solutions, for rare labels
 
     def of_fold(self, fold: int, columns: Iterable[int]) -> tuple[Columns, Array]:
         """A fold's weights and biases."""
+        columns = list(columns)
         solved = [self.solutions[ProblemKey(self.cost, fold, column)] for column in columns]
         phrases = np.concatenate([solution.phrases for solution in solved])
         weights = np.concatenate([solution.weights for solution in solved])
         offsets = offsets_of([len(solution.phrases) for solution in solved])
-        return Columns(offsets, phrases, weights), np.array([solution.bias for solution in solved])
+        biases = np.array([solution.bias for solution in solved])
+        if self.platt:
+            weights *= np.repeat(self.platt.factors[columns], np.diff(offsets))
+            biases = biases * self.platt.factors[columns] + self.platt.offsets[columns]
+        return Columns(offsets, phrases, weights), biases
 
     def linear_scores(self, fold: int, columns: Iterable[int]) -> LinearScores:
         return LinearScores.of(*self.of_fold(fold, columns), self.scales.squares[fold])
@@ -105,6 +112,17 @@ class GridSearch:
     def solve(self, candidate: SvmCandidate, folds: Iterable[int], earlier: Solutions) -> None:
         """Fill in the candidate's solutions for these folds, starting from `earlier` ones where they fit."""
         self._solve([candidate], _keys([candidate.cost], folds, range(self.rows.columns)), earlier)
+
+    def with_platt_scaling(self, candidate: SvmCandidate) -> SvmCandidate:
+        """For rare labels, once every fold is solved."""
+        rows = self.rows
+        if not rows.rare_rows:
+            return candidate
+        by_fold = [_keys([candidate.cost], [fold], range(rows.columns)) for fold in range(FOLDS)]
+        decisions = np.hstack([[candidate.solutions[key].held_out for key in keys] for keys in by_fold]).T
+        scored = np.r_[*map(rows.scored, range(FOLDS))]
+        platt = PlattScaling.fit(decisions, rows.targets.take(scored), rows.held_out_weights[scored])
+        return replace(candidate, platt=platt)
 
     def shortlisted(self, candidates: Sequence[SvmCandidate]) -> Sequence[SvmCandidate]:
         """The same, with shortlists if there are many labels. The first candidate finds them for all."""
@@ -145,6 +163,8 @@ class GridSearch:
 
         def loss(option: SvmCandidate) -> float:
             decisions = np.ascontiguousarray(np.concatenate([decisions_of(option, fold) for fold in folds]))
+            if rows.rare_rows:
+                decisions = PlattScaling.fit(decisions, targets, weights)(decisions)
             _, held_out_loss = fit_temperature(decisions, truth, weights, is_part or targets.multilabel)
             rank = costs.index(option.cost) + RECIPES.index(option.corpus.recipe)
             return held_out_loss * (1 + CLEAR_GAIN * rank)

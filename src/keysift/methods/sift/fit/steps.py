@@ -16,7 +16,8 @@ from keysift.methods.sift.fit.gates import AttentionRound, saliences_of
 from keysift.methods.sift.fit.marked import are_borne_out, has_telling_marks
 from keysift.methods.sift.fit.prior import Prior, with_hint_phrases
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows
-from keysift.methods.sift.fit.scales import Scales, presence_of, shared_scales
+from keysift.methods.sift.fit.rare_labels import FEWEST_TO_CHOOSE, RARE_COSTS
+from keysift.methods.sift.fit.scales import Scales, presence_of, rare_label_scales, shared_scales
 from keysift.methods.sift.fit.search import GridSearch, SvmCandidate
 from keysift.methods.sift.fit.sharded import ShardedBags, build_sharded
 from keysift.methods.sift.phrases import RECIPES
@@ -55,11 +56,12 @@ def _vectors(prior: Prior | None, bags: Bags) -> Array:
 
 def _scales(corpus: Corpus, bags: Bags, rows: FoldedRows) -> Scales:
     """A fold's scales go by its own guesses, since the others' have seen its labels."""
+    scales_from = rare_label_scales if rows.rare_rows else shared_scales
     if rows.guesses is None or not (rows.guess_weight and rows.is_labelled.any()):
-        return shared_scales(corpus, bags, rows.targets, presence_of(rows.is_learnt, rows.weights))
+        return scales_from(corpus, bags, rows.targets, presence_of(rows.is_learnt, rows.weights))
     squares, texts = np.zeros((2, WHOLE + 1, len(corpus.keys)), np.float32)
     for fold, (targets, is_trusted) in enumerate(zip(*rows.guesses, strict=True)):
-        scales = shared_scales(corpus, bags, targets, presence_of(rows.is_learnt, rows.weights * is_trusted))
+        scales = scales_from(corpus, bags, targets, presence_of(rows.is_learnt, rows.weights * is_trusted))
         squares[fold], texts[fold] = scales.squares[fold], scales.texts[fold]
     return Scales(squares, texts)
 
@@ -75,6 +77,12 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch,
         costs, recipes, guess_weights = costs[:1], recipes[:1], guess_weights[:1]
     data.progress("Counting phrases", 0, STEPS)
     choices = [FoldedRows(data, weight) for weight in guess_weights]
+    if choices[0].rare_rows:
+        is_few = choices[0].rare_rows < FEWEST_TO_CHOOSE
+        if "cost" not in settings and not any(data.keywords):  # at a low cost, keywords would drown the rows
+            costs = RARE_COSTS[:1] if is_few else RARE_COSTS
+        if "recipe" not in settings and is_few:
+            recipes = ["topic"]
     sharded: dict[str, ShardedBags] = {}
     if data.shards is None:
         corpora = build_corpora(data, recipes, choices[0].order)
@@ -115,6 +123,7 @@ def _fit(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
     search, chosen = _choose(data, settings)
     rows = search.rows
     search.solve(chosen, range(FOLDS), {})
+    chosen = search.with_platt_scaling(chosen)
     data.progress("Learning attention", 2, STEPS)
     taught = rows.marked.saliences(chosen.corpus) if rows.marked else None
     last_round = AttentionRound(rows, chosen, taught)
@@ -130,10 +139,11 @@ def _fit(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
         del last_round
         bags = rows.with_passages(chosen.corpus, chosen.corpus.bags(gates))
         chosen = replace(chosen, bags=bags, vectors=_vectors(chosen.prior, bags), solutions={})
-        if chosen.cost < search.costs[0]:  # with the noise turned down, a higher cost may pay again
+        if chosen.cost < max(search.costs):  # with the noise turned down, a higher cost may pay again
             chosen, _ = search.choose([chosen])
             earlier = chosen.solutions
         search.solve(chosen, range(WHOLE + 1), dict(earlier))
+        chosen = search.with_platt_scaling(chosen)
         data.progress("Learning attention again", 4, STEPS)
         saliences = saliences_of(chosen.corpus, rows, gates) if spread > NOISY_GATES else None
         if taught is not None:

@@ -1,0 +1,61 @@
+"""Training where one outcome has nearly all the rows."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+from support import file_bytes
+
+import keysift
+from keysift.methods.sift.fit import rare_labels
+
+WORDS = 3000
+
+
+def pile(sizes, seed):
+    """Texts of random words. Each label but the first leans a little toward 60 words of its own."""
+    chance, texts, labels = np.random.default_rng(seed), [], []
+    for label, size in enumerate(sizes):
+        shares = 1 / np.arange(10, WORDS + 10)
+        shares[100 * label : 100 * label + 60] *= 3 if label else 1
+        drawn = chance.choice(WORDS, (size, 60), p=shares / shares.sum())
+        texts += [" ".join(f"{chr(97 + word % 26)}{word}x" for word in words) for words in drawn]
+        labels += [label] * size
+    return texts, labels
+
+
+def auc_of(model, sizes, label=1):
+    texts, labels = pile(sizes, seed=99)
+    return roc_auc_score(np.equal(labels, label), model.predict_proba(texts)[:, model.labels.index(label)])
+
+
+@pytest.mark.parametrize("sizes", [(600, 15), (600, 15, 15)])
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_a_rare_label_is_ranked_better_than_by_the_usual_training(sizes, multilabel, monkeypatch):
+    texts, labels = pile(sizes, seed=0)
+    if multilabel:
+        labels = [[label] if label else [] for label in labels]
+    rare = auc_of(keysift.train(texts, labels), (400, 400))
+    monkeypatch.setattr(rare_labels, "RARE_SHARE", 0)
+    assert rare > auc_of(keysift.train(texts, labels), (400, 400)) + 0.02
+
+
+@pytest.mark.parametrize("rare", ["a", "z"])
+def test_probabilities_add_up_to_the_rare_rows_whichever_label_sorts_first(rare):
+    texts, labels = pile((800, 40), seed=0)
+    model = keysift.train(texts, [rare if label else "m" for label in labels], balance=0)
+    probabilities = model.predict_proba(pile((2000, 100), seed=1)[0])[:, model.labels.index(rare)]
+    assert 75 < probabilities.sum() < 130
+    assert probabilities[2000:].mean() > 4 * probabilities[:2000].mean()
+
+
+@pytest.mark.filterwarnings("ignore:Too few rows")
+@pytest.mark.parametrize("sizes", [(5, 1), (200, 1), (30, 2), (200, 3)])
+def test_one_or_two_rare_rows_rank_better_than_chance(sizes):
+    assert np.mean([auc_of(keysift.train(*pile(sizes, seed)), (300, 300)) for seed in range(4)]) > 0.55
+
+
+def test_given_settings_hold_and_threads_change_nothing(tmp_path):
+    settings = {"recipe": "tone", "cost": 0.5, "rounds": 2}
+    one, three = (keysift.train(*pile((300, 12), 0), settings=settings, threads=count) for count in (1, 3))
+    assert one.info()["settings"].items() >= settings.items()
+    assert file_bytes(one, tmp_path) == file_bytes(three, tmp_path)
