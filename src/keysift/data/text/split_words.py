@@ -209,7 +209,7 @@ def _plain_ideograph(data: Array, at: int, end: int, entries: Array) -> int:
 
 
 @inline
-def _word(
+def hash_word(
     data: Array, start: int, end: int, kind: int, entries: Array, folds: Array
 ) -> tuple[U, U, int, int]:
     """Hash, stem, end and length of the word at `start`, whatever its script."""
@@ -292,7 +292,7 @@ def _plain_window(data: Array, at: int, end: int) -> tuple[np.uint64, np.uint64,
     tricky |= runs & runs >> U(8)  # where a word of 16 letters or more starts
     plain = lowest_bit(tricky)
     ahead = (ONE << U(plain)) - ONE
-    # Whatever touches a tricky byte may go on beyond it, so it is left to `_word`.
+    # Whatever touches a tricky byte may go on beyond it, so it is left to `hash_word`.
     covered = bit_length(~letters & ahead >> ONE | blanks & ahead)
     starts = (letters & ~(letters << ONE) | ~(letters | blanks)) & (ONE << U(covered)) - ONE
     return letters, starts, covered, plain < WINDOW - 1
@@ -375,7 +375,7 @@ def find_words(
                         after += 1
                 at = after
                 continue
-            hashes[count, 0], hashes[count, 1], after, letter_count = _word(
+            hashes[count, 0], hashes[count, 1], after, letter_count = hash_word(
                 data, at, end, kind, entries, folds
             )
             spans[count, 0], spans[count, 1] = at, after
