@@ -24,7 +24,7 @@ def load() -> SentenceEncoder:
 def encode(texts: list[str], threads: int | None = 1) -> np.ndarray:
     """(texts, size), each of length 1."""
     encoder = load()
-    vectors = encoder(encoder.tokens(texts, TOKENS), threads)
+    vectors = encoder(encoder.tokens(texts, TOKENS, threads), threads)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 

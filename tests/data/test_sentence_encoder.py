@@ -1,15 +1,19 @@
 """The encoder runtime, on small random models that need no PyTorch."""
 
 import json
+import re
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from safetensors.numpy import save_file
 from scipy.special import ndtr, softmax
+from support import run_python
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 from keysift import KeysiftError
@@ -153,6 +157,30 @@ def test_every_damaged_array_is_refused(encoder):
 def test_tokens_that_the_encoder_cannot_read_are_refused(encoder, ids):
     with pytest.raises(KeysiftError):
         encoder([[1, 2], ids], 1)
+
+
+def test_one_thread_tokenizes_by_itself(encoder):
+    texts = [f"a b c {'d e ' * (number % 9)}" for number in range(10_000)]
+    by_all, by_this = time.process_time(), time.thread_time()
+    tokens = encoder.tokens(texts, threads=1)
+    assert time.thread_time() - by_this > 0.6 * (time.process_time() - by_all)
+    assert encoder.tokens(texts, threads=3) == tokens
+
+
+@pytest.mark.slow
+def test_the_docker_image_has_the_kernels_that_an_encoder_needs(encoder, tmp_path):
+    np.savez(tmp_path / "saved.npz", **encoder.saved().arrays)
+    warm_up = re.search(r'python -c "(.*)"', (Path(__file__).parents[2] / "Dockerfile").read_text())[1]
+    code = f"""{warm_up}
+import sys, numpy
+from keysift.core.sections import Section
+from keysift.data.vectors import encoder_kernels, sentence_encoder
+kernels = [each for each in vars(encoder_kernels).values() if hasattr(each, "signatures")]
+before = [each.signatures for each in kernels]
+saved = Section({{}}, dict(numpy.load(sys.argv[1])))
+sentence_encoder.SentenceEncoder.restore(saved).directions(["a b", "c"], 1)
+print(any(before), before == [each.signatures for each in kernels])"""
+    assert run_python(code, tmp_path / "saved.npz") == "True True"
 
 
 def test_any_string_is_text(encoder):

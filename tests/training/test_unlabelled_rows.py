@@ -119,11 +119,17 @@ try:
     keysift.train(texts, labels, keywords={"refund": []})
 except keysift.KeysiftError:
     print("refused")
+try:
+    warnings.simplefilter("error", keysift.KeysiftWarning)
+    keysift.train(texts, labels, method="embed")
+except keysift.KeysiftError as error:
+    print(error)
 """
     said = run_python(code, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path))
     assert said.startswith("80 ['The unlabelled rows were skipped")
     assert said.count("skipped") == 1
     assert "refused" in said
+    assert "embed cannot do without an encoder" in said
 
 
 @needs_shared

@@ -100,7 +100,7 @@ class LabelHints:
         """(labels, size). However many keywords there are, together they count as much as the name."""
 
         def direction(phrases: list[str]) -> Array:
-            return unit(unit(encoder(encoder.tokens(phrases), 1)).sum(0))
+            return unit(encoder.directions(phrases, 1).sum(0))
 
         return unit(np.array([direction(name) + direction(words) for name, words in self.descriptions]))
 

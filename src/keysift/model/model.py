@@ -123,6 +123,7 @@ class Model:
         return {
             "method": self.method,
             **facts.saved().values,
+            "rows_marked": facts.rows_marked,  # a file leaves out a 0
             "settings": self.settings,
             "balance": self._calibration.balance,
             "threshold": self.threshold,

@@ -1,5 +1,6 @@
 """What the frozen encoder makes of the texts and of the labels' names: the costly part of teaching."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,7 +10,6 @@ from keysift.core.progress import Progress
 from keysift.data.label_hints import MatchedHints
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
-from keysift.data.vectors.word_table import unit
 
 
 class EncodedTexts(NamedTuple):
@@ -18,6 +18,7 @@ class EncodedTexts(NamedTuple):
     rows: Array  # the texts that were read
     vectors: Array  # (those rows, size) of length 1
     names: Array  # (labels, size) the direction of each label's name and keywords
+    openings: Sequence[str] = ()  # what was read of those rows
 
     @classmethod
     def of(
@@ -28,5 +29,5 @@ class EncodedTexts(NamedTuple):
         if encoder is None:
             nothing = np.zeros((0, 0), np.float32)
             return cls(order[:0], nothing, nothing)
-        vectors = unit(encoder.read_some(texts, order, threads, progress))
-        return cls(order[: len(vectors)], vectors, hints.given.encoded(encoder))
+        openings, vectors = encoder.read_some(texts, order, threads, progress)
+        return cls(order[: len(vectors)], vectors, hints.given.encoded(encoder), openings)

@@ -299,6 +299,8 @@ def add_pseudo_labels(data: TrainingSet, options: Options) -> TrainingSet:
     random_ranks = np.random.default_rng(data.seed).permutation(len(data.folds))
     labelled_first = np.lexsort((random_ranks, ~data.is_labelled))
     encoded = EncodedTexts.of(data.texts, hints, labelled_first, data.threads, data.progress)
+    if options.method_type.needs_encoder:  # a text of one sentence has now been read
+        data.sentence_vectors.update(zip(encoded.openings, encoded.vectors, strict=True))
     data.progress("Guessing labels", 0, 1)
     guesses, weight, quality = guess_labels(data, PseudoLabeller(hints, encoded, random_ranks))
     sizes = guesses.targets[-1].sizes(guesses.is_trusted[-1])

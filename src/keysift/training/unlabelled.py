@@ -33,10 +33,6 @@ def _can_fetch(source: str) -> bool:
     try:
         SentenceEncoder.of(VectorSource(source))
     except KeysiftError:
-        warn(
-            f"The unlabelled rows were skipped: they need the encoder {source}, which could not be fetched. "
-            "Check the network, or use --vectors none not to try."
-        )
         return False
     return True
 
@@ -80,4 +76,9 @@ def examples_with_unlabelled(given: Rows, options: Options, threads: int) -> Exa
     source = default_vectors(examples.texts)
     if _can_fetch(source):
         return replace(examples, default_encoder=source)
+    if not options.method_type.needs_encoder:  # such a method stops, and says why
+        warn(
+            f"The unlabelled rows were skipped: they need the encoder {source}, which could not be fetched. "
+            "Check the network, or use --vectors none not to try."
+        )
     return examples if is_asked_for else None

@@ -10,13 +10,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import FILLER, run_python, sample_reviews, topic_texts
 
 import keysift
-from keysift import KeysiftError
+from keysift import KeysiftError, KeysiftWarning
 from keysift.data.vectors import sentence_encoder
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
 from keysift.files.model_file import from_bytes, to_bytes
+from keysift.methods.cascade.effort_curve import TIMED_TEXTS, EffortCurve
 from keysift.methods.embed import fit_embed
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:The encoder did not help")]
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:The (encoder|marks) did not help")]
 TEXTS, LABELS = topic_texts(3, 40)
 NEW, NEW_LABELS = topic_texts(3, 10, seed=1)
 
@@ -35,9 +36,12 @@ def trained(train):
 def readings(monkeypatch):
     """How often the encoder was given each sentence."""
     counts, tokens = Counter(), SentenceEncoder.tokens
-    monkeypatch.setattr(
-        SentenceEncoder, "tokens", lambda self, texts: counts.update(texts) or tokens(self, texts)
-    )
+
+    def counted(self, texts, **options):
+        counts.update(texts)
+        return tokens(self, texts, **options)
+
+    monkeypatch.setattr(SentenceEncoder, "tokens", counted)
     return counts
 
 
@@ -69,6 +73,29 @@ def test_training_reads_each_sentence_once(train, readings):
     assert {count for sentence, count in readings.items() if len(sentence) > 1} == {1}
 
 
+def test_what_was_read_to_guess_a_label_is_not_read_again(train, readings):
+    texts = [text.replace(".", "").replace("?", "").replace("!", "") for text in TEXTS]
+    assert {len(keysift.sentences(text)) for text in texts} == {1}
+    model = train(texts, LABELS[:30] + [None] * 90)
+    assert sum(readings[text.lower()] for text in texts) == len(texts) + TIMED_TEXTS
+    assert model.evaluate(texts, LABELS).accuracy > 0.9
+
+
+@pytest.mark.filterwarnings("error")
+def test_no_warning_where_sift_leaves_nothing_to_gain(train):
+    model = train(TEXTS, LABELS)
+    assert model.with_effort(0).validation.accuracy == 1
+    assert (model.settings["encoder_helps"], model.info()["rows_marked"]) == (None, 0)
+
+
+def test_marks_that_sift_sets_aside_are_reported_and_can_be_ignored(train, trained):
+    evidence = [random.Random(text).choice(keysift.sentences(text)) for text in TEXTS]
+    with pytest.warns(KeysiftWarning, match="The marks did not help sift"):
+        train(TEXTS, LABELS, evidence=evidence)
+    model = train(TEXTS, LABELS, evidence=evidence, settings={"marks": "ignore"})
+    assert_array_equal(model.predict_proba(NEW), trained().predict_proba(NEW))
+
+
 def test_a_call_reads_each_sentence_once_over_all_its_chunks(trained, readings):
     model = trained()
     readings.clear()
@@ -89,6 +116,18 @@ def test_ample_rows_lower_the_default_effort(train, trained, monkeypatch):
     assert trained().settings["effort"] == 1
     monkeypatch.setattr(fit_embed, "AMPLE_ROWS", 100)
     assert train(TEXTS, LABELS).settings["effort"] < 1
+
+
+def test_short_texts_get_a_higher_default_effort(train, monkeypatch):
+    labels = random.Random(0).sample(LABELS, len(LABELS))  # so that the two tiers often differ
+    monkeypatch.setattr(fit_embed, "AMPLE_ROWS", 10)
+    monkeypatch.setattr(EffortCurve, "encoder_helps", lambda *_, **__: True)
+    monkeypatch.setattr(fit_embed, "SMALL_SHARE", 0.9)
+    efforts = []
+    for words in (0, 1000):
+        monkeypatch.setattr(fit_embed, "SHORT_TEXT", words)
+        efforts.append(train(TEXTS, labels).settings["effort"])
+    assert efforts[0] < efforts[1]
 
 
 def test_the_threads_change_only_the_measured_speeds(train):

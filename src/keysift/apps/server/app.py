@@ -82,6 +82,7 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
     app.add_exception_handler(ClientDisconnect, _note_departure)
     predictor, upload_lane, labels = Predictor(model, metrics, threads), WorkQueue(), model.labels
     opening = f'{{"model":"{model_id}","results":['.encode()
+    model.explain("The.", threads=1)  # an empty text would not reach an encoder
     served = {"model": model_id, "kind": model.explain("").kind, "most_request_bytes": MAX_REQUEST_BYTES}
     page, description = render_page("try.html"), json.dumps(served | model.info())
 

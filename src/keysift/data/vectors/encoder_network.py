@@ -7,7 +7,7 @@ import numpy as np
 from keysift.core.arrays import Array, owners
 from keysift.core.kernels.lanes import LANES
 from keysift.data.vectors.encoder_kernels import add_and_norm, attend, embed_tokens, gelu
-from keysift.data.vectors.encoder_weights import Dense, EncoderWeights
+from keysift.data.vectors.encoder_weights import Dense, EncoderWeights, Layer
 from keysift.data.vectors.onnx_sessions import IntegerProduct
 
 SPARE = 16  # rows and columns that `attend` may read past the end; they also spread its rows over the cache
@@ -53,3 +53,20 @@ class EncoderNetwork:
             gelu(*widen(rounded), row, wide, ranges)
             add_and_norm(*narrow(wide), layer.norms[1], epsilon, row, states, rounded, ranges)
         return np.array([states[start:stop].mean(0) for start, stop in pairwise(offsets.tolist())])
+
+
+def compile_kernels() -> None:
+    """Run a blank network, so that the kernels are cached with no encoder at hand. The Dockerfile does."""
+
+    def blank(*shape: int) -> Array:
+        return np.zeros(shape, np.float32)
+
+    def dense(outputs: int) -> Dense:
+        return Dense(np.zeros((LANES, outputs), np.int8), blank(outputs), blank(outputs))
+
+    layer = Layer(dense(3 * LANES), dense(LANES), dense(LANES), dense(LANES), blank(2, 2, LANES))
+    table = np.zeros((1, LANES), np.int8)
+    weights = EncoderWeights(
+        table, blank(1), blank(1, LANES), blank(2, LANES), [layer], heads=1, epsilon=1e-6
+    )
+    EncoderNetwork(weights)(np.zeros(1, np.int64), np.arange(2))

@@ -22,6 +22,7 @@ from keysift.data.vectors.encoder_weights import EncoderWeights, fills_lanes, ro
 from keysift.data.vectors.hub import model_file
 from keysift.data.vectors.sources import VectorSource, open_weights, reading_model
 from keysift.data.vectors.word_pieces import Pieces
+from keysift.data.vectors.word_table import unit
 from keysift.errors import KeysiftError
 
 MOST_TOKENS = 128
@@ -66,9 +67,15 @@ class SentenceEncoder:
     def restore(cls, saved: Section) -> Self:
         return cls(Pieces.restore(saved), EncoderWeights.restore(saved))
 
-    def tokens(self, texts: Sequence[str], most: int = MOST_TOKENS) -> list[list[int]]:
+    def tokens(
+        self, texts: Sequence[str], most: int = MOST_TOKENS, threads: int | None = 1
+    ) -> list[list[int]]:
         """Up to `most` for each text, with the opening and the closing mark."""
-        return self.pieces.framed(texts, min(most, self.longest))
+        return self.pieces.framed(texts, min(most, self.longest), threads)
+
+    def directions(self, texts: Sequence[str], threads: int | None) -> Array:
+        """(texts, size) their vectors, of length 1."""
+        return unit(self(self.tokens(texts, threads=threads), threads))
 
     def __call__(self, texts: Sequence[Sequence[int]], threads: int | None) -> Array:
         """(texts, size) the mean of each text's last states. Equal lists of tokens are read once."""
@@ -96,15 +103,18 @@ class SentenceEncoder:
         """As many as MOST_WORK allows."""
         return MOST_WORK // self._weights.products
 
-    def read_some(self, texts: ScannedTexts, rows: Array, threads: int | None, progress: Progress) -> Array:
-        """The vectors of the first `rows`, as many as MOST_WORK allows."""
+    def read_some(
+        self, texts: ScannedTexts, rows: Array, threads: int | None, progress: Progress
+    ) -> tuple[list[str], Array]:
+        """The openings of the first `rows`, as many as MOST_WORK allows, and their directions."""
         affordable = self.affordable_tokens
         lengths = np.minimum(np.diff(texts.text_words)[rows], MOST_TOKENS)
         lengths = lengths[: np.searchsorted(offsets_of(lengths), affordable)]
-        tokens = self.tokens(texts.phrases(texts.text_words[rows[: len(lengths)]] + lengths - 1, lengths))
+        openings = texts.phrases(texts.text_words[rows[: len(lengths)]] + lengths - 1, lengths)
+        tokens = self.tokens(openings, threads=threads)
         tokens = tokens[: np.searchsorted(offsets_of(list(map(len, tokens))), affordable)]
         parts = []
         for start in range(0, len(tokens), AT_ONCE):
             progress("Reading the texts closely", start, len(tokens))
             parts.append(self(tokens[start : start + AT_ONCE], threads))
-        return np.concatenate(parts)
+        return openings[: len(tokens)], unit(np.concatenate(parts))

@@ -144,9 +144,9 @@ class VectorSource:
         return vectors
 
     def _mean_of_pieces(self, words: Sequence[str]) -> Array:
-        encoded = self.tokenizer.encode_batch([f" {word}" for word in words], add_special_tokens=False)
         vectors = np.zeros((len(words), self.table.shape[1]), np.float32)
-        for row, pieces in enumerate(encoded):
+        for row, word in enumerate(words):  # a batch would take every core, whatever `threads` says
+            pieces = self.tokenizer.encode(f" {word}", add_special_tokens=False)
             if pieces.ids and not set(pieces.tokens) & {"[UNK]", "<unk>"}:
                 vectors[row] = self.table[pieces.ids].astype(np.float32).mean(0)
         return vectors

@@ -2,16 +2,19 @@
 
 import html
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
 from keysift.core.arrays import Array, offsets_of
 from keysift.core.sections import DamagedError, Section, check_sound
+from keysift.core.threads import run_all
 from keysift.data.text.scanner import Scan
 
 LONGEST_WORD = 4096  # bytes; the pieces of a longer one would fill any encoder
 LONGEST_PIECE = 16  # characters; far above the mean of any text's pieces
+TEXTS_A_TASK = 64
 
 
 def saved_tokenizer(saved: Section) -> Any:
@@ -50,13 +53,18 @@ class Pieces:
         """What `restore` takes."""
         return {"tokenizer": np.frombuffer(self._tokenizer.to_str().encode(), np.uint8)}
 
-    def framed(self, texts: Sequence[str], most: int) -> list[list[int]]:
+    def framed(self, texts: Sequence[str], most: int, threads: int | None) -> list[list[int]]:
         """Each text's first pieces between the opening and the closing ones, `most` in all."""
         room = most - len(self.opening) - len(self.closing)
-        # The tokenizer would read all of a long text.
-        starts = [self._plain(text[: most * LONGEST_PIECE]) for text in texts]
-        encodings = self._tokenizer.encode_batch_fast(starts, add_special_tokens=False)
-        return [self.opening + encoding.ids[:room] + self.closing for encoding in encodings]
+
+        def frame(text: str) -> list[int]:
+            start = self._plain(text[: most * LONGEST_PIECE])  # the tokenizer would read all of a long text
+            # On this thread, and without the GIL. A larger batch would be spread over every core.
+            (encoding,) = self._tokenizer.encode_batch_fast([start], add_special_tokens=False)
+            return [*self.opening, *encoding.ids[:room], *self.closing]
+
+        groups = [texts[first : first + TEXTS_A_TASK] for first in range(0, len(texts), TEXTS_A_TASK)]
+        return list(chain.from_iterable(run_all(lambda group: list(map(frame, group)), groups, threads)))
 
     def _plain(self, text: str) -> str:
         """The tokenizer refuses a lone surrogate, and SentencePiece finds "</s>" among its own pieces."""

@@ -53,17 +53,24 @@ class EffortCurve:
         self.thresholds = {effort: threshold_for(effort, of_all) for effort in efforts}
         self._doubted = {effort: confidences < least for effort, least in self.thresholds.items()}
 
-    def encoder_helps(self) -> bool | None:
-        """Whether the blend is right more often than sift, and has the lower loss too. None: too few rows."""
+    def encoder_helps(self, allows_draw: bool = False) -> bool | None:
+        """Whether the blend is right more often than sift, and has the lower loss too. None: too few rows.
+
+        With `allows_draw`, that is also the answer unless the blend wins by both or loses by both.
+        """
         truth, weights = self._data.targets.take(self._rows), self._data.held_out_weights[self._rows]
         if not weights.any():
             return None
 
-        def scores(logits: Array) -> tuple[float, float]:
+        def scores(logits: Array) -> Array:
             loss = fit_temperature(logits, truth.table(), weights, truth.multilabel)[1]
-            return Tally.of(truth, predicted_by(logits, truth.multilabel), weights).micro_f1, -loss
+            tally = Tally.of(truth, predicted_by(logits, truth.multilabel), weights)
+            return np.array([tally.micro_f1, -loss])
 
-        return all(new > old for new, old in zip(scores(self._blended), scores(self._sift), strict=True))
+        gains = scores(self._blended) - scores(self._sift)
+        if (gains > 0).all():
+            return True
+        return None if allows_draw and not (gains < 0).all() else False
 
     def least_effort(self, is_enough: Callable[[float, float], bool]) -> float:
         """`is_enough` is given the expected gain in accuracy of an effort, and that of the effort 1."""

@@ -12,7 +12,6 @@ from keysift.core.sections import Section
 from keysift.data.text.containers import encode
 from keysift.data.text.scanner import Scan, scan
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
-from keysift.data.vectors.word_table import unit
 from keysift.methods.cascade.cascade import LONGEST_PASSAGE, Cascade, current_call
 from keysift.methods.contract import Evidence, MethodFit, Picks, TrainingSet
 from keysift.methods.embed.head import SentenceHead, gates_of
@@ -92,7 +91,7 @@ class Embed(Cascade):
         if len(known) * (BYTES_A_SENTENCE + 8 * width) > REMEMBERED_BYTES:
             known.clear()
         if new := [sentence for sentence in dict.fromkeys(sentences) if sentence not in known]:
-            vectors = unit(self._encoder(self._encoder.tokens(new), threads))
+            vectors = self._encoder.directions(new, threads)
             known.update(zip(new, self._head(vectors), strict=True))
         return np.array([known[sentence] for sentence in sentences]).reshape(-1, width)
 

@@ -28,6 +28,7 @@ MARKED_ROOM = 1000  # marks teach the head to find the key sentences, so it need
 AMPLE_ROWS = 2000  # with fewer labels, sift is too often sure and wrong to decide any text alone
 # By default the least effort that gives up no more than this much accuracy, or this share of the gain.
 SMALL_LOSS, SMALL_SHARE = 0.001, 0.03
+SHORT_TEXT, SHORT_TEXT_FACTOR = 30, 0.1  # words; such texts are cheap to read, so far less is given up
 
 
 def _open_encoder(name: str) -> SentenceEncoder:
@@ -45,19 +46,24 @@ def _open_encoder(name: str) -> SentenceEncoder:
     return encoder
 
 
+def _are_few(data: TrainingSet) -> bool:
+    return bool(data.is_labelled.sum() < AMPLE_ROWS)
+
+
 def _default_room(data: TrainingSet) -> int:
     if data.marks is not None:
         return MARKED_ROOM
-    return FEW_ROWS_ROOM if data.is_labelled.sum() < AMPLE_ROWS else ROOM
+    return FEW_ROWS_ROOM if _are_few(data) else ROOM
 
 
 def _default_effort(data: TrainingSet, curve: EffortCurve, helps: bool | None) -> float:
     """With marks every text is read, since the encoder then picks the better key sentences too."""
-    if helps is None or data.marks is not None or data.is_labelled.sum() < AMPLE_ROWS:
+    if helps is None or data.marks is not None or _are_few(data):
         return 1.0
     if not helps:
         return 0.0
-    return curve.least_effort(lambda gain, most: most - gain <= max(SMALL_LOSS, SMALL_SHARE * most))
+    factor = SHORT_TEXT_FACTOR if np.diff(data.texts.text_words).mean() <= SHORT_TEXT else 1
+    return curve.least_effort(lambda gain, most: most - gain <= factor * max(SMALL_LOSS, SMALL_SHARE * most))
 
 
 def _sift_logits(data: TrainingSet, saved: Section) -> Array:
@@ -72,9 +78,17 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> MethodFit:
     hints = data.hints.given if data.hints else LabelHints.of(data.labels, data.keywords, None)
     if data.guesses is None and not any(data.keywords):  # naming the encoder gives sift no word vectors
         data = replace(data, hints=None)
+    if settings.get("marks") == "ignore":
+        data = replace(data, marks=None, marked_words=None)
     trained = sift_training.train(data, settings)
     of_sift, out_of_fold = pack(data, trained), trained.held_out
     importances, guess_weight = trained.importances, trained.guess_weight
+    # The gate keeps them: among few rows, sift sometimes sets sound marks aside by chance.
+    if data.marks is not None and not trained.uses_marks and "marks" not in settings:
+        warn(
+            "The marks did not help sift on held-out rows, or cover whole texts, so only the encoder's head "
+            "learnt them. If they are not the words that decide, mark anew or use the setting marks=ignore."
+        )
     del trained
 
     room = settings.get("max_words", _default_room(data))
@@ -87,7 +101,7 @@ def train(data: TrainingSet, settings: Mapping[str, Any]) -> MethodFit:
     head, learnt = search.final(chosen)
 
     curve = EffortCurve(data, settings, out_of_fold.logits, held_out, chosen.blended)
-    helps = curve.encoder_helps()
+    helps = curve.encoder_helps(allows_draw=_are_few(data))
     effort = settings.get("effort", _default_effort(data, curve, helps))
     if helps is False:
         warn(no_help_notice(helps, effort))

@@ -18,7 +18,7 @@ from keysift.methods.losses import log_loss
 
 # The search starts at the second of each, and walks for as long as the held-out loss falls.
 COSTS, NAME_WEIGHTS = (3.0, 10.0, 30.0, 100.0), (0.0, 10.0, 20.0)
-NAMES_MATTER_UP_TO = 100  # rows a label; with more, their weight is not worth a search
+NAMES_MATTER_UP_TO = 100  # rows a label; with more, only a lower weight is worth a trial
 # sift's factor starts from half the encoder's, and from half of that with so many rows for each label.
 SIFT_FACTOR, ROWS_FOR_HALF, BLEND_PULL = 0.5, 10, 4.0
 
@@ -46,7 +46,9 @@ class HeadSearch:
         rows_a_label = np.count_nonzero(self._folds[FOLDS].rows.weights[: len(sample.drawn.rows)]) / len(
             names
         )
-        self._names_matter = bool(names.any()) and rows_a_label <= NAMES_MATTER_UP_TO
+        self._other_name_weights = (
+            NAME_WEIGHTS[::2] if rows_a_label <= NAMES_MATTER_UP_TO else NAME_WEIGHTS[:1]
+        )
         self._prior_blend = Blend(SIFT_FACTOR * (rows_a_label + 1) / (rows_a_label + 1 + ROWS_FOR_HALF), 1.0)
 
     def _fit(self, fold: int, cost: float, name_weight: float, start: LinearHead | None) -> LinearHead:
@@ -82,8 +84,8 @@ class HeadSearch:
                 best = min(
                     best, self._trial(other, best.name_weight, best.heads), key=lambda trial: trial.loss
                 )
-        for step, other in enumerate(NAME_WEIGHTS[::2], len(COSTS)):
-            if best.name_weight == NAME_WEIGHTS[1] and self._names_matter:
+        for step, other in enumerate(self._other_name_weights, len(COSTS)):
+            if best.name_weight == NAME_WEIGHTS[1] and self._names.any():
                 self._data.progress("Fitting the head", step, steps)
                 best = min(best, self._trial(best.cost, other, best.heads), key=lambda trial: trial.loss)
         return best

@@ -8,7 +8,7 @@ import numpy as np
 from keysift.core.arrays import Array, offsets_of
 from keysift.data.marks import UNKNOWN
 from keysift.data.vectors.sentence_encoder import AT_ONCE, SentenceEncoder
-from keysift.data.vectors.word_table import unit
+from keysift.methods.cascade.effort_curve import TIMED_TEXTS
 from keysift.methods.contract import TrainingSet
 from keysift.methods.embed.key_sentences import KeySentences
 
@@ -61,10 +61,13 @@ class ReadSample(NamedTuple):
         new = [sentence for sentence in dict.fromkeys(sentences) if sentence not in known]
 
         def read_some(some: list[str], threads: int | None) -> None:
-            known.update(zip(some, unit(encoder(encoder.tokens(some), threads)), strict=True))
+            known.update(zip(some, encoder.directions(some, threads), strict=True))
 
         # Some from all over the data go first, on one thread, to be timed.
-        timed, start = new[:: len(new) // AT_ONCE + 1], time.perf_counter()
+        timed = new[:: len(new) // AT_ONCE + 1]
+        if len(timed) < TIMED_TEXTS and data.guesses is not None:  # the rest was read for the guesses
+            timed = list(dict.fromkeys([*new, *sentences]))[:TIMED_TEXTS]
+        start = time.perf_counter()
         read_some(timed, 1)
         seconds = (time.perf_counter() - start) / max(len(timed), 1) * len(sentences) / len(drawn.rows)
         rest = sorted((sentence for sentence in new if sentence not in known), key=len)  # for full batches

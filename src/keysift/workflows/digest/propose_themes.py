@@ -87,9 +87,7 @@ def _meanings(
     if encoder is None:
         return words.vectors[candidates.heads[terms]], np.zeros(len(terms), np.bool_)
     spellings = [candidates.spellings[term] for term in terms.tolist()]
-    vectors, verdicts = (
-        unit(encoder(encoder.tokens(part), threads)) for part in (spellings, VERDICTS.split())
-    )
+    vectors, verdicts = (encoder.directions(part, threads) for part in (spellings, VERDICTS.split()))
     centre = vectors.sum(0) / (len(vectors) + 10)
     nearest = np.sort(unit(vectors - centre) @ unit(verdicts - centre).T, 1)[:, -3:].mean(1)
     vectors -= centre

@@ -59,7 +59,7 @@ def is_safe(terms: Terms, members: Array, guesses: Array) -> Array:
 def _similarity(hints: MatchedHints, spellings: list[str], threads: int) -> Array:
     words, described = hints.words, hints.given
     if encoder := words.source and SentenceEncoder.of(words.source):
-        vectors = unit(encoder(encoder.tokens(spellings), threads))
+        vectors = encoder.directions(spellings, threads)
         return np.asarray(vectors @ described.encoded(encoder).T)
     holders = words.holders(*word_hashes(spellings))
     return np.asarray(words.pooled(holders) @ described.directions(words).T)

@@ -70,7 +70,8 @@ def _print_rows_used(facts: Facts) -> None:
     if facts.rows_marked:
         out.print(f"{counted(facts.rows_marked, 'row')} had marked evidence.")
     if facts.teacher:
-        way_out = "" if facts.options.keywords else " To turn that off, use --vectors none."
+        is_needed = facts.options.keywords or facts.options.method_type.needs_encoder
+        way_out = "" if is_needed else " To turn that off, use --vectors none."
         out.print(f"Labels for the unlabelled rows were guessed with {facts.teacher}.{way_out}")
     if facts.rows_without_text:
         out.print(f"Skipped {counted(facts.rows_without_text, 'row')} with no text.")
