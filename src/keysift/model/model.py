@@ -267,7 +267,8 @@ class Model:
         both_sides = (
             None if request.against else partial(self._explained, request._replace(against=True), threads)
         )
-        return Explanations(texts, findings, self._labels, self.multilabel, self._method.kind, both_sides)
+        task = self._labels, self.multilabel, self._method.kind
+        return Explanations(texts, findings, *task, both_sides, request.keywords != 0)
 
     def evaluate(
         self, texts: Iterable[str | None], labels: Iterable[Any], *, threads: int | None = None

@@ -18,6 +18,7 @@ from keysift.data.marks import UNKNOWN, marked_words, sentence_marks
 from keysift.data.row_roles import OLD_LABEL
 from keysift.data.text.near_copies import copy_damping, group_copies
 from keysift.data.text.scanner import SCANNER_VERSION
+from keysift.data.text.unshown import with_unshown
 from keysift.data.text.vocabulary import Vocabulary
 from keysift.data.text.word_ids import WordIds, number_words
 from keysift.data.vectors.language import source_of
@@ -93,6 +94,7 @@ def _training_set(
     keywords: list[list[str]] = [[] for _ in examples.labels]
     for label, words_of_label in options.keywords:
         keywords[find_label(label, examples.labels, "keywords")] += words_of_label
+    vocabulary = Vocabulary.of(examples.texts, words)
     data = TrainingSet(
         labels=examples.labels,
         keywords=keywords,
@@ -101,7 +103,7 @@ def _training_set(
         validation=plan.single_part(),
         texts=examples.texts,
         words=words,
-        vocabulary=Vocabulary.of(examples.texts, words),
+        vocabulary=with_unshown(vocabulary, examples.texts, words, examples.targets, plan.copies),
         targets=examples.targets,
         is_labelled=examples.is_labelled,
         row_weights=examples.row_weights * copy_damping(plan.copies),

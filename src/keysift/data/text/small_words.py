@@ -27,3 +27,34 @@ NEGATIONS = """
     shouldn't hasn't haven't hadn't dont doesnt didnt cant wont isnt wasnt without
     nicht kein keine keinen nie pas jamais nunca não niet geen non не нет ни 不 没 沒
 """
+# More for the first lists of FILLERS, which also guide `unsure` and some methods, and so must stay short.
+MORE_SMALL_WORDS = [
+    """just very really quite rather even ever here some any all both each every other another such same
+    while after before during until since though although however thus whether either whose whom via per upon
+    onto within between among through above below across might must shall having doing myself yourself
+    himself herself itself ourselves themselves mine yours ours im ive you've you'll you'd we've we'll we'd
+    they've they'll they'd he'd she'd it'll let's here's etc""",
+    """einer eines zum zur vom beim am an ans ins in um nach vor über unter durch bis seit zwischen bin bist
+    seid sein gewesen wäre wären sei hast habt hab hatte hatten hätte hätten werde wirst werden werdet wurden
+    worden würde würden kann kannst können könnt könnte konnte muss müssen musste soll sollen sollte will
+    wollen wollte darf dürfen du dich dir ihr euch ihm ihn ihnen man meinen meinem meiner dein deine seine
+    seinen seinem seiner ihre ihren ihrem ihrer unser unsere unseren unserem unserer euer eure dies diese
+    dieser dieses diesen diesem jede jeder jedes jeden alle allen alles daß ob weil wenn denn doch jedoch
+    sondern sowie also so da dann dort hier dabei dafür damit dazu davon noch schon nur mal ja eben halt sehr
+    ganz etwas ne nen""",
+    """tu on me te lui leur leurs ces cet ton ta tes notre nos votre vos suis es sommes êtes être as a avons
+    avez ont avait avoir sera serait chez vers entre donc car si comme dont alors aussi très tout tous toute
+    toutes cela ça m' t' n' ne""",
+    """unos unas tu tus me te nos les él ella ellos ese esa eso esto estos estas soy ser estar están estaba
+    han hay había sobre entre desde hasta como si porque pues ya muy también todo todos""",
+    """uno dei delle degli dello alla alle ai dal dalla nel nella sul sulla su tra fra io tu lui lei noi voi
+    ci ti ne mio mia suo sua questo questa quello essere stato hanno se come anche molto già""",
+    """dos das nos nas ao aos à pelo pela ele ela eles você me te seu sua este esta esse essa isso ser está
+    era tem há como já muito também""",
+    """aan bij uit naar om door over als dan ook nog al wel maar je jij hij zij ze wij mij me mijn ons hun
+    deze ben waren heb heeft hebben had wordt worden werd zal zou kan""",
+    """до при под над об ты вы оно вас вам нас нам его её ее их им ему ей моя мои этот эта эти этом тот так
+    там тут вот быть будет есть если чтобы ли уже ещё еще тоже очень все всё""",
+]
+# These may be part of a keyword ("gave up", "too small"), but are none alone. Nor is a single letter.
+DEPENDENT_WORDS = "up down out off over too more most much many one get got can may re"

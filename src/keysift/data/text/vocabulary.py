@@ -1,6 +1,6 @@
 """Every word of the training texts, unpruned: what the model knows, and which words are small or common."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -16,6 +16,8 @@ from keysift.data.text.small_words import FILLERS, NEGATIONS
 from keysift.data.text.word_ids import WordIds
 
 COMMON, FILLER, NEGATION = 1, 2, 4
+SMALL, DEPENDENT, TECHNICAL = 8, 16, 32  # these shape only what is shown; see unshown.py
+NO_KEYWORD = FILLER | SMALL | DEPENDENT | TECHNICAL
 COMMON_SHARE, COMMON_TEXTS = 0.2, 8
 LANGUAGE_SHARE = 0.01  # of the texts must hold a language's commonest words for its fillers to count
 
@@ -39,6 +41,7 @@ class Vocabulary:
     flags: Array  # (words,)
     pair_keys: Array  # (pairs,) see character_bonds.py
     pair_bonds: Array  # (pairs,)
+    boilerplate: Array = field(default_factory=lambda: np.empty(0, np.uint64))  # see boilerplate.py
 
     @classmethod
     def of(cls, texts: ScannedTexts, words: WordIds) -> Self:
@@ -62,14 +65,19 @@ class Vocabulary:
             saved.array("flags", np.uint8, len(keys)),
             pair_keys,
             saved.array("pair_bonds", np.uint8, len(pair_keys)),
+            saved.array("boilerplate", np.uint64, None) if "boilerplate" in saved.arrays else keys[:0],
         )
 
     def saved(self) -> Section:
-        return Section({}, {field.name: getattr(self, field.name) for field in fields(self)})
+        return Section({}, {entry.name: getattr(self, entry.name) for entry in fields(self)})
 
     @cached_property
     def bonds(self) -> VocabularyTable:
         return VocabularyTable(*build_table(self.pair_keys, self.pair_bonds))
+
+    @cached_property
+    def boilerplate_table(self) -> Array:
+        return build_table(self.boilerplate, self.boilerplate, 1 << 10)[0]
 
     @cached_property
     def numbers(self) -> VocabularyTable:
@@ -78,5 +86,5 @@ class Vocabulary:
     @cached_property
     def flagged(self) -> VocabularyTable:
         """The few words that have flags, in a table so empty that a search seldom takes two steps."""
-        flagged = np.flatnonzero(self.flags)
-        return VocabularyTable(*build_table(self.keys[flagged], self.flags[flagged], 1 << 12))
+        flagged = np.flatnonzero(self.flags & ~np.uint8(TECHNICAL))
+        return VocabularyTable(*build_table(self.keys[flagged], self.flags[flagged], 1 << 13))

@@ -36,6 +36,7 @@ class Side(NamedTuple):
     label: Any  # None if a multi-label model gave none
     confidence: float | None
     passages: list[HighlightedPassage]
+    notice: str | None  # that nothing stands out
 
 
 def _covering(spans: Sequence[Span], starts: Sequence[int]) -> Iterator[Span | None]:
@@ -105,7 +106,9 @@ def render_result(result: Result) -> Markup:
             for name in ("key_sentences", "keywords")
         )
         confidence = confidences[place] if place < len(confidences) else None
-        sides.append(Side(label, confidence, _passages(result["text"] or "", sentences, keywords, read)))
+        notice = result["notices"][place] if "notices" in result else None
+        passages = _passages(result["text"] or "", sentences, keywords, read)
+        sides.append(Side(label, confidence, passages, notice))
     others = [entry for entry in result.get("top") or [] if entry["label"] not in labels]
     unsure = result["unsure"] and unsure_note(result.get("unsure_reason"))
     return Markup(writable(macro("evidence.html", "result")(sides, unsure, others, result.get("tier"))))

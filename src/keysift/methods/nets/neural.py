@@ -18,7 +18,7 @@ from keysift.core.threads import Piece, Result
 from keysift.data.text.character_kinds import EMOJI, KIND
 from keysift.data.text.containers import encode
 from keysift.data.text.scanner import Scan, scan
-from keysift.data.text.vocabulary import FILLER
+from keysift.data.text.vocabulary import NO_KEYWORD
 from keysift.data.text.word_ids import are_widespread
 from keysift.data.vectors.sources import VectorSource, reduced
 from keysift.errors import KeysiftError, warn
@@ -171,7 +171,7 @@ class Neural(Method):
         words = data.words
         is_shown = are_widespread(words.numbers, data.texts.text_words, data.copies, len(words.keys))
         is_shown &= data.texts.kinds[words.first_place] & KIND <= EMOJI
-        is_shown &= data.vocabulary.flags & FILLER == 0
+        is_shown &= data.vocabulary.flags & NO_KEYWORD == 0
         numbers = commonest(data, len(words.keys))
         return np.asarray(numbers[is_shown[numbers]])
 

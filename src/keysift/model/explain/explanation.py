@@ -47,6 +47,16 @@ class Explanation:
     read_sentences: list[Span] = field(default_factory=list)  # what the encoder read, in reading order
     _by_label: "dict[Label, Explanation] | None" = field(default=None, repr=False)
     unsure_reason: Reason | None = None
+    _lacks_keywords: bool = field(default=False, repr=False, compare=False)  # though they were asked for
+
+    @property
+    def notice(self) -> str | None:
+        """What to tell a reader in place of keywords, if there are none."""
+        if not self._lacks_keywords:
+            return None
+        if any(span.weight > 0 for span in self.sentences):
+            return "No word in this text stands out."
+        return "Nothing in this text speaks clearly for the label."
 
     @property
     def by_label(self) -> "dict[Label, Explanation]":
@@ -56,7 +66,7 @@ class Explanation:
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for `json.dumps`."""
         values = asdict(replace(self, _by_label=None))
-        del values["_by_label"], values["top"]
+        del values["_by_label"], values["_lacks_keywords"], values["top"]
         if self.tier is None:
             del values["tier"], values["read_sentences"]
         if self.top:
@@ -74,6 +84,8 @@ class Explanation:
 class Explanations(Sequence[Explanation]):
     """Backed by arrays: an Explanation is built only when it is asked for."""
 
+    _seeks_keywords = True  # pickles of 0.3.0 do not say
+
     def __init__(
         self,
         texts: Texts,
@@ -82,9 +94,10 @@ class Explanations(Sequence[Explanation]):
         multilabel: bool,
         kind: Kind,
         both_sides: "Callable[[Texts], Explanations] | None" = None,
+        seeks_keywords: bool = True,
     ) -> None:
         """`both_sides` explains texts again with the evidence against, which only a page has to pay for."""
-        self._both_sides = both_sides
+        self._both_sides, self._seeks_keywords = both_sides, seeks_keywords
         self._texts, self._findings, self._labels = texts, findings, labels
         self._multilabel, self._kind = multilabel, kind
         self._text_entries = offsets_of(findings.verdicts.entry_counts)
@@ -121,7 +134,8 @@ class Explanations(Sequence[Explanation]):
             None if closely_read is None else closely_read.take(rows),
         )
         texts = as_texts([self._texts[row] for row in rows.tolist()])
-        return Explanations(texts, findings, self._labels, self._multilabel, self._kind, self._both_sides)
+        task = self._labels, self._multilabel, self._kind
+        return Explanations(texts, findings, *task, self._both_sides, self._seeks_keywords)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and len(other) == len(self) and list(self) == list(other)
@@ -152,7 +166,7 @@ class Explanations(Sequence[Explanation]):
                 float(entries.confidences[entry]),
                 reason != 0,
                 spans_of(sentences, self._entry_sentences, entry),
-                spans_of(keywords, self._entry_keywords, entry),
+                found := spans_of(keywords, self._entry_keywords, entry),
                 float(entries.scores[entry]),
                 float(entries.bases[entry]),
                 "blend" if read else self._kind,
@@ -161,6 +175,7 @@ class Explanations(Sequence[Explanation]):
                 read,
                 None,
                 REASONS[reason],
+                self._seeks_keywords and not (found and found[0].weight > 0),
             )
             for entry in text_entries
         ]

@@ -12,6 +12,7 @@ from keysift.data.text.scanner import Scan
 from keysift.data.text.vocabulary import Vocabulary
 from keysift.methods.contract import Evidence, Picks, Reading
 from keysift.model.decision import Decider
+from keysift.model.explain.muting import mute_boilerplate
 from keysift.model.explain.selection import (
     KEYWORD_AGAINST,
     MOST_AGAINST,
@@ -86,10 +87,14 @@ def join(parts: Sequence[Findings]) -> Findings:
 
 
 def _pick(scan: Scan, vocabulary: Vocabulary, evidence: Evidence, request: Request) -> tuple[Picks, Picks]:
+    # "all" must add up to the score, and a selection is what the method itself chose to read.
+    muted = request.keywords not in (0, "all"), request.sentences != "all" and not evidence.is_selection
+    negated = Evidence(-evidence.words, -evidence.sentences) if request.against else None
+    mute_boilerplate(scan, vocabulary, evidence, *muted)
     sentences = pick_sentences(scan, evidence, request.sentences)
     keywords = pick_keywords(scan, vocabulary, evidence, request.keywords)
-    if request.against:
-        negated = Evidence(-evidence.words, -evidence.sentences)
+    if negated is not None:
+        mute_boilerplate(scan, vocabulary, negated, *muted)
         if request.sentences not in (0, "all"):
             opposed = pick_sentences(scan, negated, MOST_AGAINST)
             sentences = with_against(sentences, opposed, SENTENCE_AGAINST)

@@ -11,13 +11,23 @@ from keysift.core.kernels.lanes import larger
 from keysift.core.kernels.machine import WINDOW, get, lowest_bit, put, set_flags
 from keysift.data.text.character_kinds import AFTER_BREAK, DASH, DIGIT, DOT, EMOJI, IDEOGRAPH, KIND, MARK
 from keysift.data.text.scanner import Scan
-from keysift.data.text.vocabulary import COMMON, FILLER, NEGATION, Vocabulary, VocabularyTable
+from keysift.data.text.technical_words import TextWords, is_technical
+from keysift.data.text.vocabulary import (
+    COMMON,
+    DEPENDENT,
+    FILLER,
+    NEGATION,
+    SMALL,
+    Vocabulary,
+    VocabularyTable,
+)
 
 STRONG = 1 / 2  # of the text's strongest word: a common word must reach this to be a keyword by itself
 COMPARABLE = 1 / 4  # neighbours join if neither has less than this share of the other's weight
 BRIDGE = 1 / 10  # small words between them must carry this share, or no learnt phrase ties the two
 INSIDE_WORD = 0.8  # of the firmer bond beside it
 MOST_BRIDGED, LONGEST, LONGEST_GAP = 2, 6, 2  # words, words, bytes
+PASSED_OVER = FILLER | SMALL
 
 
 class KeywordCandidates(NamedTuple):
@@ -32,6 +42,7 @@ class KeywordCandidates(NamedTuple):
 class Text(NamedTuple):
     start: int  # its words
     stop: int
+    data: Array
     hashes: Array
     spans: Array
     kinds: Array
@@ -55,6 +66,17 @@ def _gap(text: Text, word: int) -> int:
     """The bytes between this word and the one before; many, across a paragraph."""
     between = np.int64(get(text.spans, 2 * word)) - np.int64(get(text.spans, 2 * word - 1))
     return int(between + (get(text.kinds, word) & AFTER_BREAK))
+
+
+@inline
+def _is_technical(text: Text, word: int) -> bool:
+    return is_technical(TextWords(text.start, text.stop, text.data, text.spans, text.kinds), word)
+
+
+@inline
+def _is_decimal(text: Text, first: int, last: int) -> bool:
+    """Whether these words are only a number such as "22.04", which is more often a version than a rating."""
+    return last == first + 2 and _kind(text, first + 1) == DOT and _kind(text, first) == DIGIT
 
 
 @inline
@@ -90,7 +112,7 @@ def _rating_end(text: Text, word: int) -> int:
         if _kind(text, other) > DIGIT or _gap(text, other) > LONGEST_GAP:
             break
         if _kind(text, other) == DIGIT:
-            return other if _flags(text, other - 1) & FILLER else word
+            return other if _flags(text, other - 1) & PASSED_OVER else word
     return word
 
 
@@ -101,7 +123,7 @@ def _next_content(text: Text, word: int, direction: int, limit: int) -> int:
         other = word + distance * direction
         if _kind(text, other) > EMOJI or _gap(text, max(other, other - direction)) > LONGEST_GAP:
             break
-        if not _flags(text, other) & FILLER:
+        if not _flags(text, other) & PASSED_OVER:
             return other
     return word
 
@@ -135,7 +157,7 @@ def _bridges(text: Text, last: int, first: int, least: float) -> bool:
     for word in range(last + 1, first):
         if (
             get(text.weights, word) < least
-            or not _flags(text, word) & FILLER
+            or not _flags(text, word) & PASSED_OVER
             or _gap(text, word) > LONGEST_GAP
         ):
             return False
@@ -159,7 +181,7 @@ def _find_seeds(text: Text, faint: float, is_seed: Array, seeds: Array) -> tuple
         while found:
             place = lowest_bit(found)
             found &= found - np.uint64(1)
-            kept |= np.uint64(_flags(text, window + place) & FILLER == 0) << np.uint64(place)
+            kept |= np.uint64(_flags(text, window + place) & PASSED_OVER == 0) << np.uint64(place)
         while kept:
             put(seeds, count, window + lowest_bit(kept))
             kept &= kept - np.uint64(1)
@@ -178,6 +200,7 @@ def _sum(text: Text, first: int, last: int) -> tuple[float, np.uint64]:
 
 @kernel
 def _group(
+    data: Array,
     hashes: Array,
     spans: Array,
     kinds: Array,
@@ -194,7 +217,8 @@ def _group(
     out = KeywordCandidates(*candidates)
     count = out.offsets[0] = 0
     for number in range(len(text_words) - 1):
-        text = Text(text_words[number], text_words[number + 1], hashes, spans, kinds, weights, flagged, bonds)
+        start, stop = text_words[number], text_words[number + 1]
+        text = Text(start, stop, data, hashes, spans, kinds, weights, flagged, bonds)
         seed_count, strongest = _find_seeds(text, faint, is_seed, seeds)
         # The keyword that is growing stands at out[count], and is counted once it is over and has earned it.
         first = last = text.start - 1
@@ -202,14 +226,16 @@ def _group(
         stands = False
         for seed in range(seed_count):
             word = get(seeds, seed)
-            if word <= last:
+            if word <= last or _is_technical(text, word):
                 continue
             unit_first, unit_last = _unit(text, word, last + 1)
             weight, key = _sum(text, unit_first, unit_last)
-            if weight <= 0:
+            if weight <= 0 or (unit_last > word and _is_technical(text, unit_last)):
                 continue
-            is_weak = (_flags(text, word) & (COMMON | NEGATION) != 0) & (weight < STRONG * strongest)
-            unit_stands = (unit_last > unit_first) | (not is_weak)
+            flags = _flags(text, word)
+            is_weak = (flags & (COMMON | NEGATION) != 0) & (weight < STRONG * strongest)
+            unit_stands = (unit_last > unit_first) | (not is_weak) & (flags & DEPENDENT == 0)
+            unit_stands &= not _is_decimal(text, unit_first, unit_last)
             is_near = unit_first - last <= MOST_BRIDGED + 1
             is_near &= unit_last - first < LONGEST + 2 * (_kind(text, word) == IDEOGRAPH)
             is_comparable = (weight >= COMPARABLE * peak) & (opening >= COMPARABLE * weight)
@@ -235,6 +261,7 @@ def group_words(scan: Scan, vocabulary: Vocabulary, weights: Array, faint: float
     offsets, words = np.empty(len(scan.text_words), np.int64), np.empty((room, 2), np.int64)
     sums, keys = np.empty(room), np.empty(room, np.uint64)
     count = _group(
+        scan.data,
         scan.hashes,
         scan.spans,
         scan.kinds,

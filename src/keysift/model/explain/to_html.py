@@ -102,6 +102,7 @@ def result_of(explanation: "Explanation") -> Result:
             ]
             for name, spans in (("key_sentences", "sentences"), ("keywords", "keywords"))
         },
+        "notices": [one.notice for one in each or [explanation]],
         "tier": explanation.tier,
         "read_sentences": [{"start": span.start, "end": span.end} for span in explanation.read_sentences],
         "top": [

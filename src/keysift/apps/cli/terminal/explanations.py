@@ -64,8 +64,8 @@ def _print_one(out: Console, explanation: Explanation) -> None:
             rows.add_row(Text("" if index else heading, "dim"), weight, one_line(span.text))
     if rows.row_count:
         print_table(rows)
-    else:
-        out.print("  Nothing in this text speaks for the label.", style="dim")
+    if explanation.notice:
+        out.print(f"  {explanation.notice}", style="dim")
 
 
 def _highlighted(explanation: Explanation) -> Text:

@@ -4,7 +4,7 @@ import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.data.text.character_kinds import EMOJI, KIND
-from keysift.data.text.vocabulary import FILLER
+from keysift.data.text.vocabulary import NO_KEYWORD
 from keysift.data.text.word_ids import are_widespread
 from keysift.methods.contract import TrainingSet
 from keysift.methods.sift.fit.corpus import STEM
@@ -22,7 +22,7 @@ def _readable(data: TrainingSet, trained: SiftFit) -> Array:
     readable &= corpus.lengths != STEM
     for edge in (corpus.first_place, corpus.first_place + 1 - np.maximum(corpus.lengths, 1)):
         readable &= data.texts.kinds[edge] & KIND <= EMOJI
-        readable &= data.vocabulary.flags[data.words.numbers[edge]] & FILLER == 0
+        readable &= data.vocabulary.flags[data.words.numbers[edge]] & NO_KEYWORD == 0
     return readable
 
 
