@@ -41,7 +41,7 @@ MORE_SMALL_WORDS = [
     seinen seinem seiner ihre ihren ihrem ihrer unser unsere unseren unserem unserer euer eure dies diese
     dieser dieses diesen diesem jede jeder jedes jeden alle allen alles daß ob weil wenn denn doch jedoch
     sondern sowie also so da dann dort hier dabei dafür damit dazu davon noch schon nur mal ja eben halt sehr
-    ganz etwas ne nen""",
+    ganz etwas ne nen ab viel gerade darauf""",
     """tu on me te lui leur leurs ces cet ton ta tes notre nos votre vos suis es sommes êtes être as a avons
     avez ont avait avoir sera serait chez vers entre donc car si comme dont alors aussi très tout tous toute
     toutes cela ça m' t' n' ne""",

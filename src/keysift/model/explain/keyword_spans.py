@@ -9,7 +9,17 @@ from keysift.core.kernels import inline, kernel
 from keysift.core.kernels.hashing import extend, find
 from keysift.core.kernels.lanes import larger
 from keysift.core.kernels.machine import WINDOW, get, lowest_bit, put, set_flags
-from keysift.data.text.character_kinds import AFTER_BREAK, DASH, DIGIT, DOT, EMOJI, IDEOGRAPH, KIND, MARK
+from keysift.data.text.character_kinds import (
+    AFTER_BREAK,
+    DASH,
+    DIGIT,
+    DOT,
+    EMOJI,
+    IDEOGRAPH,
+    KIND,
+    MARK,
+    UPPER,
+)
 from keysift.data.text.scanner import Scan
 from keysift.data.text.technical_words import TextWords, is_technical
 from keysift.data.text.vocabulary import (
@@ -22,7 +32,9 @@ from keysift.data.text.vocabulary import (
     VocabularyTable,
 )
 
-STRONG = 1 / 2  # of the text's strongest word: a common word must reach this to be a keyword by itself
+STRONG = (
+    1 / 2
+)  # of the text's strongest word: a common word or a number must reach this to be a keyword by itself
 COMPARABLE = 1 / 4  # neighbours join if neither has less than this share of the other's weight
 BRIDGE = 1 / 10  # small words between them must carry this share, or no learnt phrase ties the two
 INSIDE_WORD = 0.8  # of the firmer bond beside it
@@ -233,9 +245,13 @@ def _group(
             if weight <= 0 or (unit_last > word and _is_technical(text, unit_last)):
                 continue
             flags = _flags(text, word)
-            is_weak = (flags & (COMMON | NEGATION) != 0) & (weight < STRONG * strongest)
+            is_plain = (flags & (COMMON | NEGATION) != 0) | (_kind(text, word) == DIGIT)
+            is_weak = is_plain & (weight < STRONG * strongest)
             unit_stands = (unit_last > unit_first) | (not is_weak) & (flags & DEPENDENT == 0)
-            unit_stands &= not _is_decimal(text, unit_first, unit_last)
+            if _is_decimal(text, unit_first, unit_last):
+                if unit_first > text.start and _kind(text, unit_first - 1) == UPPER:  # "Ubuntu 22.04"
+                    continue
+                unit_stands = False
             is_near = unit_first - last <= MOST_BRIDGED + 1
             is_near &= unit_last - first < LONGEST + 2 * (_kind(text, word) == IDEOGRAPH)
             is_comparable = (weight >= COMPARABLE * peak) & (opening >= COMPARABLE * weight)
