@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from benchmarks import (
     accuracy,
     audit,
+    boilerplate,
     commands,
     digest,
     evidence,
@@ -33,6 +34,7 @@ PARTS = {
     "wide": wide,
     "evidence": evidence,
     "traps": traps,
+    "boilerplate": boilerplate,
     "files": files,
     "large-files": large_files,
     "few-labels": few_labels,

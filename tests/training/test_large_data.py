@@ -228,3 +228,15 @@ def test_a_stream_trains_the_model_of_a_list(extra):
     streamed, listed = keysift.train(iter(texts), labels), keysift.train(texts, labels)
     assert streamed.info()["data_hash"] == listed.info()["data_hash"]
     assert np.array_equal(streamed.predict_proba(texts), listed.predict_proba(texts))
+
+
+def test_titles_are_told_from_bodies_on_shards_too(on_shards):
+    chance, labels = random.Random(0), ["crash", "wish"] * 300
+    other = {"crash": "wish", "wish": "crash"}
+    texts = [
+        "\n\n".join(" ".join([*chance.sample(FILLER, 5), cue]) for cue in (label, other[label]))
+        for label in labels
+    ]
+    model = on_shards(texts, labels)
+    assert model.settings["recipe"] == "titled"
+    assert model.predict(["a crash\n\na wish", "a wish\n\na crash"]) == ["crash", "wish"]

@@ -44,6 +44,7 @@ TEXT = Role(
 LABEL = Role(
     "label", _with_plurals("label", "category", "class", "sentiment", "topic", "tag", "intent", "target")
 )
+TITLE = Role("title", _with_plurals("title", "subject", "headline", "heading", "summary"))
 KEYWORD = Role("keyword", _with_plurals("keyword", "key word", "word", "phrase", "term"))
 
 
@@ -82,6 +83,12 @@ def has_column(table: Table, name: str) -> bool:
 def label_like(table: Table, taken: Sequence[str]) -> list[str]:
     """The columns with a usual name for labels."""
     return _fitting(table, LABEL, taken)
+
+
+def unused_title(table: Table, taken: Sequence[str]) -> str | None:
+    """The heading of a column that seems to hold titles, and has no role."""
+    found = _usual(table, list(table.headings), TITLE, taken)
+    return (table.headings[found[0]] or found[0]) if found else None
 
 
 def label_column(table: Table, given: str | None, remembered: str | None, taken: Sequence[str]) -> str | None:

@@ -264,3 +264,13 @@ def test_a_later_file_is_read_by_the_first_files_text_column(run):
     run.write_csv("more.csv", [("comment", "Text", "label"), ("seen", "Refund my fee twice.", "billing")])
     alone, both = (run.json("train", "base.csv", *more, "-o", "m.keysift") for more in ([], ["more.csv"]))
     assert both["rows"] == alone["rows"] + 1
+
+
+def test_train_points_out_a_title_column_that_is_not_used(run):
+    run.write_csv("mail.csv", [("Subject", "body", "label"), *(("Hello", *row) for row in BASE)])
+    assert "--text Subject --text body" in " ".join(run(*TRAIN, "mail.csv").stderr.split())
+    assert "not used" not in run(*TRAIN, "mail.csv", "--text", "subject", "--text", "body").stderr
+
+
+def test_explain_says_when_nothing_stands_out(run):
+    assert "Nothing in this text speaks clearly" in run("explain", "base.keysift", "https://t.co/x").stdout

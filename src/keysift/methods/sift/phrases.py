@@ -1,8 +1,8 @@
 """The phrases that end at each word, and a perfect hash table that finds the known ones.
 
 Each word has three phrases: itself, the pair that it ends, and a third that the recipe picks. For *tone* that
-is the triple that it ends, for *topic* its stem. Phrases stay inside a sentence. The hashes and the table's
-layout are part of the model format.
+is the triple that it ends, for *topic* and *titled* its stem. Phrases stay inside a sentence. The hashes
+and the table's layout are part of the model format.
 """
 
 from typing import Any, NamedTuple
@@ -15,8 +15,9 @@ from keysift.core.kernels.hashing import extend
 from keysift.core.kernels.lanes import LANES, load, load_halves, scaled, splat, store
 from keysift.core.kernels.machine import WINDOW, folded_product, get, lowest_bit, put, set_flags
 from keysift.data.text.scanner import Scan
+from keysift.methods.sift.titles import with_titles
 
-RECIPES = ("topic", "tone")  # a tie goes to the first
+RECIPES = ("topic", "tone", "titled")  # a tie goes to the first
 PER_WORD = 3
 RECORD = 4  # 32-bit fields of a phrase's record, of which the first is the check
 
@@ -102,10 +103,18 @@ def _phrase_keys(hashes: Array, sentence_words: Array, stems: bool, keys: Array)
         _fill_keys(hashes, sentence_words, 0, 0, stems, keys)
 
 
+def has_stems(recipe: str) -> bool:
+    return recipe != "tone"
+
+
+def as_read_by(recipe: str, scan: Scan) -> Scan:
+    return with_titles(scan) if recipe == "titled" else scan
+
+
 def phrase_keys(scan: Scan, recipe: str) -> Array:
     """(words, PER_WORD) hashes; 0 where there is no phrase."""
     keys = np.empty((len(scan.kinds), PER_WORD), np.uint64)
-    _phrase_keys(scan.hashes, scan.sentence_words, recipe == "topic", keys)
+    _phrase_keys(as_read_by(recipe, scan).hashes, scan.sentence_words, has_stems(recipe), keys)
     return keys
 
 

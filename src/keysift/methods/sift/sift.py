@@ -17,8 +17,9 @@ from keysift.data.text.scanner import Scan, Tables, scan_with, scanner_tables
 from keysift.errors import warn
 from keysift.methods.contract import Evidence, Kind, Method, MethodFit, TrainingSet
 from keysift.methods.sift.evidence import LONGEST, share_out
-from keysift.methods.sift.phrases import PER_WORD, RECIPES, PhraseIds, look_up
+from keysift.methods.sift.phrases import PER_WORD, RECIPES, PhraseIds, as_read_by, has_stems, look_up
 from keysift.methods.sift.scoring import HIDDEN, NETWORK_ROWS
+from keysift.methods.sift.titles import with_titles
 from keysift.methods.sift.weights import Attention, Columns, ScoredTexts, Scorer, arrange, scored_with
 
 
@@ -50,12 +51,14 @@ def _scan_and_score(
     counts: Array,
     tables: Tables,
     stems: bool,
+    titles: bool,
     pilots: Array,
     checks: Array,
     learnt: Any,
     labels: int,
 ) -> Array:
-    texts, _ = look_up(scan_with(tables, data, text_bytes), stems, pilots, checks)
+    scan = scan_with(tables, data, text_bytes)
+    texts, _ = look_up(with_titles(scan) if titles else scan, stems, pilots, checks)
     return scored_with(learnt, labels, counts, texts, 2).logits
 
 
@@ -83,7 +86,7 @@ class Sift(Method):
 
     def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:
         self.multilabel, self.recipe = multilabel, saved.values["recipe"]
-        self._saved, self.stems = saved, self.recipe == "topic"
+        self._saved, self.stems = saved, has_stems(self.recipe)
         columns = 1 if labels == 2 and not multilabel else labels
         self._pilots, checks = saved.array("pilots", np.uint16, None), saved.array("checks", np.uint32, None)
         check_sound(self.recipe in RECIPES and len(self._pilots) and len(checks), "its table is empty")
@@ -129,7 +132,7 @@ class Sift(Method):
         return dict(self._saved.values)
 
     def read(self, scan: Scan) -> SiftReading:
-        texts, places = look_up(scan, self.stems, self._pilots, self._checks)
+        texts, places = look_up(as_read_by(self.recipe, scan), self.stems, self._pilots, self._checks)
         scored = self.scorer(texts)
         return SiftReading(scored.logits, self, texts, places, scored)
 
@@ -137,7 +140,8 @@ class Sift(Method):
     def _logits_kernel(self) -> tuple[Callable[..., Array], tuple[Any, ...]]:
         """Its compiled code, and the arguments that never change."""
         scorer = self.scorer
-        fixed = scanner_tables(), self.stems, self._pilots, self._checks, scorer.learnt, scorer.labels
+        recipe = self.stems, self.recipe == "titled"
+        fixed = scanner_tables(), *recipe, self._pilots, self._checks, scorer.learnt, scorer.labels
         return unchecked(_scan_and_score, *encode([]), scorer.scratch.counts, *fixed), fixed
 
     def _logits(self, chunk: Chunk) -> Array:

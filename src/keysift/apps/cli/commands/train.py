@@ -1,11 +1,12 @@
 """keysift train."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter
 
@@ -16,6 +17,9 @@ from keysift.apps.cli.messages import note, print_json, say, working
 from keysift.apps.cli.training_flags import TrainingFlags
 from keysift.core.atomic import check_not_an_input, check_writable
 from keysift.files.column_roles import ColumnRoles
+
+if TYPE_CHECKING:
+    from keysift.files.labelled_rows import LabelledRows
 
 
 def train(
@@ -66,6 +70,7 @@ def train(
         need: LabelNeed = "in one" if options.may_learn_unlabelled else "needed"
         rows = inputs.read(data, show, remembered, "optional" if options.has_hints else need)
         rows = rows.without_dropped()
+        _note_unused_title(rows)
         if corrections:
             arguments["corrections"] = read_corrections(rows, corrections)
         if test:
@@ -96,6 +101,17 @@ def train(
     note_shortcuts(find_shortcuts(model, rows.texts))
     note_few_rows(model)
     say(f"Saved the model to {output}.")
+
+
+def _note_unused_title(rows: "LabelledRows") -> None:
+    from keysift.core.phrasing import quoted
+    from keysift.files.columns import unused_title
+
+    file = next(iter(rows.files))
+    title = unused_title(file.table, [*file.text_columns, *rows.roles.column_names()])
+    if title:
+        options = " ".join(f"--text {shlex.quote(name)}" for name in (title, *file.text_columns))
+        note(f"The column {quoted(title)} is not used. If the texts lack their titles, add it: {options}")
 
 
 @contextmanager

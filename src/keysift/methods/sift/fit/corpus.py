@@ -13,7 +13,7 @@ from keysift.core.threads import run_all
 from keysift.data.text.scanner import Scan
 from keysift.data.text.word_ids import LOOK_AHEAD, WordIds, number_hashes
 from keysift.methods.contract import TrainingSet
-from keysift.methods.sift.phrases import PER_WORD, PhraseIds, phrase_keys
+from keysift.methods.sift.phrases import PER_WORD, PhraseIds, has_stems, phrase_keys
 
 # With more texts than this, a phrase of two or three words is used only if two texts contain it.
 # Words and stems are always used: a label with few rows has little else.
@@ -48,7 +48,7 @@ class Corpus:
 
     @property
     def damping(self) -> Array:
-        damped = (self.lengths == 2) & (self.recipe == "topic")
+        damped = (self.lengths == 2) & has_stems(self.recipe)
         return np.where(damped, PAIR_DAMPING, 1).astype(np.float32)
 
     def bags(self, gates: Array | None = None) -> Bags:
@@ -133,7 +133,7 @@ def build_corpora(data: TrainingSet, recipes: list[str], order: Array) -> list[C
     is_small = len(order) <= FEW_TEXTS
 
     def count(which: tuple[str, int]) -> WordIds:
-        least_texts = 1 if is_small or which == ("topic", 2) else 2
+        least_texts = 1 if is_small or (has_stems(which[0]) and which[1] == 2) else 2
         return _frequent(number_hashes(data.texts, partial(_column, *which)), least_texts)
 
     *thirds, pairs = run_all(count, [*((recipe, 2) for recipe in recipes), (recipes[0], 1)], data.threads)
@@ -148,7 +148,7 @@ def build_corpora(data: TrainingSet, recipes: list[str], order: Array) -> list[C
         keys = np.concatenate([column.keys[1:] for column in columns])
         places = np.concatenate([column.first_place[1:] for column in columns])
         counts = np.concatenate([column.text_counts[1:] for column in columns])
-        lengths = np.repeat(np.array([1, 2, STEM if recipes[which] == "topic" else 3], np.uint8), sizes)
+        lengths = np.repeat(np.array([1, 2, STEM if has_stems(recipes[which]) else 3], np.uint8), sizes)
         by_count = np.argsort(~np.minimum(counts, 0xFFFF).astype(np.uint16), kind="stable")
         new_ids = np.empty(len(keys), np.uint32)
         new_ids[by_count] = np.arange(len(keys))
@@ -159,7 +159,7 @@ def build_corpora(data: TrainingSet, recipes: list[str], order: Array) -> list[C
         _interleave(numbers, by_column, sentence_words, sentences, ids, sentence_entries)
         texts = PhraseIds(ids[:-1], sentence_entries, ordered_words, text_sentences)
         stems = np.full(len(keys), len(keys), np.uint32)
-        if recipes[which] == "topic":
+        if has_stems(recipes[which]):
             stem_numbers = thirds[which].numbers[words.first_place[1:]]
             stems[by_column[0][1:]] = np.where(stem_numbers, by_column[2][stem_numbers], len(keys))
         fields = (field[by_count] for field in (keys, lengths, places))

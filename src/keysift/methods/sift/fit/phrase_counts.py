@@ -17,7 +17,7 @@ from keysift.data.text.scanner import scan
 from keysift.data.text.word_ids import LOOK_AHEAD
 from keysift.methods.contract import Shard
 from keysift.methods.sift.fit.corpus import STEM
-from keysift.methods.sift.phrases import phrase_keys
+from keysift.methods.sift.phrases import has_stems, phrase_keys
 
 MOST_SLOTS, FULLEST, MOST_KEPT = 1 << 24, 0.65, 5_000_000
 KEY, TALLY = 0, 1  # a slot's fields
@@ -94,7 +94,7 @@ def count_phrases(recipes: Sequence[str], shards: Iterator[Shard]) -> PhraseCoun
                 _restore(*kept, table)
             for recipe in recipes:
                 keys = phrase_keys(scanned, recipe)
-                for column, length in enumerate((1, 2, STEM if recipe == "topic" else 3)):
+                for column, length in enumerate((1, 2, STEM if has_stems(recipe) else 3)):
                     if column == 2 or recipe == recipes[0]:  # the recipes share their words and pairs
                         filled += _count(keys[:, column].copy(), scanned.text_words, texts, length, table)
             texts += len(scanned.text_words) - 1

@@ -20,7 +20,17 @@ from keysift.methods.contract import Shard, TrainingSet
 from keysift.methods.sift.fit.corpus import FEW_TEXTS, STEM, Bags, Corpus, bags_of
 from keysift.methods.sift.fit.phrase_counts import PhraseCounts, count_phrases
 from keysift.methods.sift.fit.scales import Scales, count_rows, presence_of, row_sets, scales_of
-from keysift.methods.sift.phrases import FREE, LOW_HALF, PER_WORD, RECORD, PhraseIds, lay_out, look_up
+from keysift.methods.sift.phrases import (
+    FREE,
+    LOW_HALF,
+    PER_WORD,
+    RECORD,
+    PhraseIds,
+    as_read_by,
+    has_stems,
+    lay_out,
+    look_up,
+)
 from keysift.methods.sift.weights import Scorer
 
 MOST_PHRASES = 2_500_000
@@ -47,7 +57,9 @@ class PhraseIndex:
         self._records[layout.ids, 0], self._records[layout.ids, ID] = keys[rising] & LOW_HALF, rising
 
     def read(self, scanned: Scan) -> tuple[PhraseIds, Array]:
-        texts, places = look_up(scanned, self.recipe == "topic", self._pilots, self._records)
+        texts, places = look_up(
+            as_read_by(self.recipe, scanned), has_stems(self.recipe), self._pilots, self._records
+        )
         return texts._replace(ids=self._records[:, ID][texts.ids]), places
 
 
@@ -75,7 +87,7 @@ def _sample_corpus(data: TrainingSet, index: PhraseIndex, counted: PhraseCounts,
     for scanned, first_word in zip(data.texts.scans(), data.texts.chunk_words, strict=False):
         texts, places = index.read(scanned)
         first_place[texts.ids] = first_word + places // PER_WORD
-        if index.recipe == "topic":
+        if has_stems(index.recipe):
             by_word = np.full((len(scanned.kinds), PER_WORD), size, np.uint32)
             by_word.flat[places] = texts.ids
             words, _, of_words = by_word[by_word[:, 0] < size].T
@@ -141,7 +153,7 @@ def build_sharded(
     if len(order) > FEW_TEXTS:
         counted = counted.where((counted.lengths <= 1) | (counted.text_counts > 1))
     for recipe in recipes:
-        kept = counted.where(counted.lengths != (3 if recipe == "topic" else STEM)).commonest(MOST_PHRASES)
+        kept = counted.where(counted.lengths != (3 if has_stems(recipe) else STEM)).commonest(MOST_PHRASES)
         kept = kept.where(np.lexsort((kept.keys, ~kept.text_counts)))
         index = PhraseIndex(recipe, kept.keys)
         sharded[recipe] = ShardedBags(data.shards, index, data.shards.map(partial(_bagged, index, ())))

@@ -20,7 +20,7 @@ from keysift.methods.sift.fit.rare_labels import FEWEST_TO_CHOOSE, RARE_COSTS
 from keysift.methods.sift.fit.scales import Scales, presence_of, rare_label_scales, shared_scales
 from keysift.methods.sift.fit.search import GridSearch, SvmCandidate
 from keysift.methods.sift.fit.sharded import ShardedBags, build_sharded
-from keysift.methods.sift.phrases import RECIPES
+from keysift.methods.sift.titles import have_titles
 from keysift.methods.sift.weights import Attention, Columns
 
 COSTS = (1.0, 0.3, 0.1, 0.03)
@@ -66,10 +66,17 @@ def _scales(corpus: Corpus, bags: Bags, rows: FoldedRows) -> Scales:
     return Scales(squares, texts)
 
 
+def _recipes(data: TrainingSet) -> list[str]:
+    """Those worth trying. Shards are counted for one recipe with stems, and have rows enough for titles."""
+    if not have_titles(data.texts):
+        return ["topic", "tone"]
+    return ["topic", "tone", "titled"] if data.shards is None else ["titled", "tone"]
+
+
 def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch, SvmCandidate]:
     """The weight of guessed labels, the recipe and the cost with the least loss on held-out labelled rows."""
     costs: Sequence[float] = [settings["cost"]] if "cost" in settings else COSTS
-    recipes = [settings["recipe"]] if "recipe" in settings else list(RECIPES)
+    recipes = [settings["recipe"]] if "recipe" in settings else _recipes(data)
     guess_weights: Sequence[float] = GUESS_WEIGHTS
     if data.guesses is None:
         guess_weights = guess_weights[:1]
