@@ -29,7 +29,7 @@ def form_model():
 
 def test_a_line_of_a_form_is_passed_over_but_still_adds_up(form_model):
     text = f"{FORM['bug']}\n\nIt is broken, freezes with a segfault.\n\n{FORM['idea']}"
-    found = form_model.explain(text, label="bug", against=True)
+    found = form_model.explain(text, label="bug")
     assert [span.text for span in found.sentences] == ["It is broken, freezes with a segfault."]
     assert found.keywords
     assert all(span.text in found.sentences[0].text for span in found.keywords)

@@ -26,7 +26,7 @@ def piece_end(kinds: Array, word: int, sentence_end: int) -> int:
     while word < sentence_end and word + WINDOW <= len(kinds):
         line_starts = bytes_between(kinds, word, AFTER_LINE, 0xFF)
         if line_starts:
-            return int(min(word + np.int64(lowest_bit(line_starts)), sentence_end))
+            return min(int(word + np.int64(lowest_bit(line_starts))), sentence_end)
         word += WINDOW
     while word < sentence_end and get(kinds, word) < AFTER_LINE:
         word += 1

@@ -64,7 +64,7 @@ def with_unshown(
         pieces.append(pieces_of(scan, texts.chunk_texts[chunk]))
         places += np.bincount(numbers, minlength=len(places))
         technical_places += np.bincount(numbers[technical_words(scan)], minlength=len(places))
-    flags = vocabulary.flags | _listed_flags(texts, words)
+    flags: Array = vocabulary.flags | _listed_flags(texts, words)
     flags[2 * technical_places > places] |= TECHNICAL
     has_letters = texts.kinds[words.first_place] & KIND <= CASELESS
     if places[has_letters & (flags & (FILLER | SMALL) != 0)].sum() < LISTED_SHARE * places[has_letters].sum():
