@@ -90,6 +90,19 @@ def topic_texts(labels, rows_each, seed=0, multilabel=False):
     return texts, truth
 
 
+def hazy_texts(sizes, seed=0, clarity=0.15):
+    """(texts, labels), with `sizes` rows of each. Words only hint at a label, so models make mistakes."""
+    chance = random.Random(seed)
+    labels = [label for label, size in sizes.items() for _ in range(size)]
+    chance.shuffle(labels)
+
+    def word(label):
+        owner = label if chance.random() < clarity else chance.choice([*sizes, "any", "some"])
+        return f"{owner}{chance.randrange(12)}x"
+
+    return [" ".join(word(label) for _ in range(30)) + "." for label in labels], labels
+
+
 def run_python(code, *arguments, **environment):
     """What a fresh process prints. It can import this module."""
     paths = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import polars as pl
 import pytest
-from support import BASE_TEXTS, FROZEN_DEEP, sample_reviews
+from support import BASE_TEXTS, FROZEN_DEEP, hazy_texts, sample_reviews
 from typer.testing import CliRunner
 
 import keysift
@@ -64,6 +64,10 @@ def named_files(tmp_path_factory, tiny_encoder, base_model, review_model):
     some.select("text").write_excel(folder / "new.xlsx")
     some.select("label", "text").write_csv(folder / "hotel.csv", include_header=False)
     pl.concat([some, rows[110:].select("text")], how="diagonal").write_csv(folder / "tickets.csv")
+    for seed, name in enumerate(("screened", "pile", "checked")):
+        texts, labels = hazy_texts({"exclude": 300, "include": 60}, seed)
+        columns = {"text": texts} if name == "pile" else {"text": texts, "label": labels}
+        pl.DataFrame(columns).write_csv(folder / f"{name}.csv")
     (folder / "messages.log").write_text("\n".join(BASE_TEXTS))
     (folder / "names.txt").write_text("Anna\nBo\n")
     for name in ("topics", "products"):

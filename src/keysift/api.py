@@ -17,6 +17,7 @@ from keysift.data.text.scanner import SCANNER_VERSION, scan
 from keysift.errors import KeysiftError
 from keysift.files.model_file import read_sections
 from keysift.methods.registry import method_named
+from keysift.model.adjusting import check_held_out
 from keysift.model.efforts import check_efforts
 from keysift.model.facts import as_json
 from keysift.model.model import Model, options_like
@@ -46,6 +47,7 @@ def train(
     test: tuple[Iterable[str | None], Iterable[Any]] | None = None,
     balance: float | None = None,
     precision: float | None = None,
+    recall: Mapping[Any, float] | None = None,
     ignore_words: Iterable[str] | None = None,
     ignore_patterns: Iterable[str] | None = None,
     strip: Iterable[str] | None = None,
@@ -82,6 +84,7 @@ def train(
         balance: Leans the probabilities from the training shares (0) toward equal ones (1).
             By default 0 or 0.5, whichever gives the higher held-out accuracy plus macro-F1.
         precision: How often the texts that are not `unsure` should be right; 0.9 by default.
+        recall: {label: share}. The label is given readily enough to find this share of its new texts.
         ignore_words: Words or phrases to hide from the model, in training and ever after.
         ignore_patterns: Regular expressions to hide.
         strip: Parts of mails to hide: "headers", "quotes", "signatures".
@@ -123,6 +126,7 @@ def load(path: str | os.PathLike[str]) -> Model:
         check_sound(sections["model"].values["scanner_version"] == SCANNER_VERSION, "its scanner is unknown")
         model = Model(sections)
         check_efforts(sections, model.facts)
+        check_held_out(sections, model.facts)
         as_json(model.info())  # a server must be able to describe it
     except KeysiftError:
         raise

@@ -34,7 +34,10 @@ class _SheetColumns(NamedTuple):
 
 _PREDICT = _SheetColumns(
     ("predicted", "confidence", "unsure"),
-    ("unsure_reason", "key_sentences", "keywords", "tier", "read_sentences", "top"),
+    (
+        *("unsure_reason", "key_sentences", "keywords", "tier", "read_sentences", "top"),
+        *("probability", "evidence_sentences", "evidence_keywords"),
+    ),
 )
 _DIGEST = _SheetColumns(("theme", "quote", "matched", "counted_as", "row"))
 _SUGGEST = _SheetColumns(SUGGEST_COLUMNS)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.core.sections import LARGEST, Section
+from keysift.core.sections import LARGEST, Section, check_sound
 from keysift.data.labels import Targets
 from keysift.methods.losses import certainties_of, fit_temperature, probabilities_of, scores_of
 from keysift.methods.tally import Tally
@@ -19,6 +19,30 @@ THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.6, 0.7, 0.8)  #
 NEAR_BEST = 0.01  # of micro-F1 plus macro-F1; a few rows of a rare label move it so far
 
 
+class RecallPromise(NamedTuple):
+    label: int
+    wanted: float
+    rows: int  # held out, that have the label
+    found: int  # of those
+    promised: float  # the recall on new texts is at least this, with 90% confidence
+    share_to_read: float  # of all texts get the label
+
+
+def _restored_promise(values: dict[str, float], labels: int) -> RecallPromise:
+    promise = RecallPromise(**values)  # type: ignore[arg-type]
+    are_counts = all(type(count) is int for count in (promise.label, promise.rows, promise.found))
+    are_shares = 0 < promise.wanted < 1 and 0 <= promise.promised <= 1 and 0 <= promise.share_to_read <= 1
+    fits = 0 <= promise.label < labels and 0 <= promise.found <= promise.rows
+    check_sound(are_counts and are_shares and fits, "its recall is unsound")
+    return promise
+
+
+def temperature_of(raw: Array, truth: Targets, weights: Array) -> float:
+    """From held-out logits."""
+    some = np.arange(0, len(raw), raw.size // TEMPERATURE_CELLS + 1)
+    return fit_temperature(raw[some], truth.take(some).table(), weights[some], truth.multilabel)[0]
+
+
 @dataclass(frozen=True)
 class Calibration:
     multilabel: bool
@@ -27,6 +51,8 @@ class Calibration:
     balance: float = 0.0
     threshold: float = 0.5  # multi-label: the least probability of a predicted label
     at_least_one: bool = True  # multi-label: the likeliest label is predicted whatever its probability
+    leans: Array | None = None  # (labels,) added to the logits for `recall`, in the decision only
+    promises: tuple[RecallPromise, ...] = ()
 
     def logits(self, raw: Array) -> Array:
         logits: Array = raw + self._raw_shifts
@@ -37,9 +63,13 @@ class Calibration:
     def _raw_shifts(self) -> Array:
         return self.shifts[None] / self.temperature
 
-    def likeliest(self, raw: Array) -> list[int]:
-        """Each text's likeliest label. The temperature changes no order, so it is left out."""
-        labels: list[int] = (raw + self._raw_shifts).argmax(1).tolist()
+    @cached_property
+    def _deciding_shifts(self) -> Array:
+        return self._raw_shifts if self.leans is None else self._raw_shifts + self.leans / self.temperature
+
+    def single_labels(self, raw: Array) -> list[int]:
+        """A shorter way to `decide`. The temperature changes no order, so it is left out."""
+        labels: list[int] = (raw + self._deciding_shifts).argmax(1).tolist()
         return labels
 
     def probabilities(self, raw: Array) -> Array:
@@ -51,8 +81,13 @@ class Calibration:
     def decide(self, probabilities: Array) -> Targets:
         rows, labels = probabilities.shape
         if not self.multilabel:
+            if self.leans is not None:
+                probabilities = np.log(np.maximum(probabilities, np.finfo(float).tiny)) + self.leans
             return Targets.of_numbers(probabilities.argmax(1), labels)
-        chosen = probabilities >= self.threshold
+        least: Array | float = self.threshold
+        if self.leans is not None:
+            least = least / (least + (1 - least) * np.exp(self.leans))
+        chosen = probabilities >= least
         chosen[np.arange(rows), probabilities.argmax(1)] |= self.at_least_one
         return Targets.of_table(chosen, True)
 
@@ -67,16 +102,13 @@ class Calibration:
         raw: Array,
         truth: Targets,
         weights: Array,
-        shares: Array,
-        balance: float | None,
+        rarities: Array,
+        temperature: float,
         at_least_one: bool,
+        balance: float | None,
     ) -> Self:
-        """From held-out logits. `shares` are the labels' shares of the training rows."""
+        """From held-out logits. `rarities` are the shifts at a balance of 1."""
         multilabel = truth.multilabel
-        some = np.arange(0, len(raw), raw.size // TEMPERATURE_CELLS + 1)
-        temperature, _ = fit_temperature(raw[some], truth.take(some).table(), weights[some], multilabel)
-        # Centred, so that a multi-label model trades common labels for rare ones and does not just give more.
-        rarities = np.average(np.log(shares), weights=shares) - np.log(shares)
         scored = []
         for candidate in BALANCES if balance is None else (balance,):
             plain = cls(multilabel, temperature, candidate * rarities, candidate, at_least_one=at_least_one)
@@ -112,9 +144,15 @@ class Calibration:
         temperature = saved.number("temperature", 1 / LARGEST)
         balance, threshold = (saved.number(name, 0, 1) for name in ("balance", "threshold"))
         shifts = saved.array("shifts", np.float64, labels)
-        return cls(multilabel, temperature, shifts, balance, threshold, bool(saved.values["at_least_one"]))
+        leans = saved.array("leans", np.float64, labels) if "leans" in saved.arrays else None
+        promises = tuple(_restored_promise(values, labels) for values in saved.values.get("recall", ()))
+        at_least_one = bool(saved.values["at_least_one"])
+        return cls(multilabel, temperature, shifts, balance, threshold, at_least_one, leans, promises)
 
     def saved(self) -> Section:
         names = "temperature", "balance", "threshold", "at_least_one"
         values = {name: getattr(self, name) for name in names}
-        return Section(values, {"shifts": self.shifts})
+        values["recall"] = [promise._asdict() for promise in self.promises]
+        return Section(
+            values, {"shifts": self.shifts} | ({} if self.leans is None else {"leans": self.leans})
+        )

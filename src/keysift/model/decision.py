@@ -7,15 +7,17 @@ import numpy as np
 
 from keysift.core.arrays import Array, owners
 from keysift.core.sections import Section
-from keysift.data.labels import Targets
+from keysift.data.labels import Label, Targets, find_label
 from keysift.data.text.scanner import Scan
 from keysift.data.text.vocabulary import Vocabulary
-from keysift.methods.contract import HeldOut, TrainingSet
 from keysift.methods.tally import Tally
 from keysift.model.calibration import Calibration
-from keysift.model.novelty import Novelty
+from keysift.model.held_out import HeldOutLogits, HeldOutRows
+from keysift.model.misses import MissLimits
+from keysift.model.novelty import SHORT_CERTAINTY, Novelty
 from keysift.model.options import Options
-from keysift.model.unsure import LOW_CONFIDENCE, Thresholds
+from keysift.model.recall import with_recall
+from keysift.model.unsure import POSSIBLE_MISS, UNFAMILIAR, Thresholds
 
 
 class Verdict(NamedTuple):
@@ -36,106 +38,137 @@ class Verdict(NamedTuple):
         return Verdict(self.probabilities[rows], self.predicted.take(rows), self.reasons[rows])
 
 
-def _calibrated(data: TrainingSet, held_out: HeldOut, balance: float | None, learnt: Array) -> Calibration:
-    targets, (rows, raw) = data.targets, held_out
-    truth, weights = targets.take(rows), data.held_out_weights[rows]
-    shares = (targets.sizes(data.row_weights) + 0.5) / (len(targets) + 1)
-    at_least_one = bool(np.diff(targets.offsets).all())
-    if data.guess_quality is None or weights.any():
-        return Calibration.fit(raw, truth, weights, shares, balance, at_least_one)
+class Answers(NamedTuple):
+    """A verdict, before it is known what is unsure."""
+
+    probabilities: Array
+    predicted: Targets
+    certainties: Array
+    leading: Array  # each text's label; of several, or of none, the likeliest
+
+    @classmethod
+    def of(cls, calibration: Calibration, raw: Array) -> Self:
+        probabilities = calibration.probabilities(raw)
+        predicted = calibration.decide(probabilities)
+        leading = probabilities.argmax(1) if predicted.multilabel else predicted.numbers
+        return cls(probabilities, predicted, calibration.certainties(raw, probabilities, predicted), leading)
+
+    def novel_among(self, rows: HeldOutRows) -> Array:
+        """What `Novelty.reasons` would give, if these are the answers for the held-out rows."""
+        is_doubtful = rows.is_short & (self.certainties < SHORT_CERTAINTY)
+        return np.asarray(np.maximum(rows.novel, is_doubtful * np.uint8(UNFAMILIAR)))
+
+
+def wanted_recalls(options: Options, labels: list[Label]) -> dict[int, float]:
+    """By the labels' numbers. Of two for one label, the higher holds both."""
+    by_size = sorted(options.recall, key=lambda pair: pair[1])
+    return {find_label(label, labels, "recall"): share for label, share in by_size}
+
+
+def _calibrated(rows: HeldOutRows, logits: HeldOutLogits, balance: float | None) -> Calibration:
+    raw, quality = logits.raw, rows.guess_quality
+    given = raw, rows.truth, rows.weights, rows.rarities, logits.temperature, rows.at_least_one
+    if quality is None or rows.weights.any():
+        return Calibration.fit(*given, balance)
     # There are only guesses to go by, and those are wrong more often than the model disagrees with them.
-    accuracy = data.guess_quality.accuracy(float(np.mean(raw.argmax(1) == truth.numbers)))
-    calibration = Calibration.fit(raw, truth, weights, shares, balance or 0.0, at_least_one)
-    return calibration.with_mean_confidence(np.concatenate([raw, learnt]), accuracy)
+    accuracy = quality.accuracy(float(np.mean(raw.argmax(1) == rows.truth.numbers)))
+    calibration = Calibration.fit(*given, balance or 0.0)
+    return calibration.with_mean_confidence(np.concatenate([raw, logits.learnt]), accuracy)
 
 
-def _guesses(calibration: Calibration, raw: Array) -> tuple[Array, Array]:
-    """Each text's certainty and likeliest label."""
-    probabilities = calibration.probabilities(raw)
-    return calibration.certainties(
-        raw, probabilities, calibration.decide(probabilities)
-    ), probabilities.argmax(1)
+def _thresholds(rows: HeldOutRows, answers: Answers, precision: float) -> Thresholds:
+    labels, fair_shares = rows.truth.count, rows.fair_shares.astype(np.float64)
+    if not rows.is_checked:
+        return Thresholds.unchecked(answers.certainties[~rows.is_labelled], labels, precision)
+    usual = (answers.novel_among(rows) == 0) & (fair_shares > 0)
+    return Thresholds.fit(
+        answers.certainties[usual],
+        Targets.of_numbers(answers.leading[usual], labels),
+        Tally.of(rows.truth, answers.predicted).is_right[usual],
+        fair_shares[usual],
+        precision,
+    )
+
+
+def _raised(thresholds: Thresholds, calibration: Calibration, held_out: Array, bolder: Array) -> Thresholds:
+    before, after = (Answers.of(calibration, raw) for raw in (held_out, bolder))
+    return thresholds.raised((before.certainties, before.leading), (after.certainties, after.leading))
 
 
 @dataclass(frozen=True)
-class Decider:
+class DecisionRules:
+    """All that `balance`, `recall` and `precision` shape."""
+
     calibration: Calibration
     thresholds: Thresholds
-    vocabulary: Vocabulary
-    novelty: Novelty
+    misses: MissLimits
 
-    def __call__(self, scan: Scan, raw: Array, blank: Array) -> Verdict:
-        """`blank` has the logits of an empty text."""
-        probabilities = self.calibration.probabilities(raw)
-        predicted = self.calibration.decide(probabilities)
-        likeliest = probabilities.argmax(1) if predicted.multilabel else predicted.numbers
-        certainties = self.calibration.certainties(raw, probabilities, predicted)
-        novel = self.novelty.reasons(scan, raw, blank, likeliest, certainties)
-        too_low = self.thresholds.too_low(certainties, likeliest)  # True is LOW_CONFIDENCE
-        return Verdict(probabilities, predicted, np.maximum(novel, too_low.view(np.uint8)))
+    def verdict(self, answers: Answers, novel: Array) -> Verdict:
+        too_low = self.thresholds.too_low(answers.certainties, answers.leading)  # True is LOW_CONFIDENCE
+        reasons = np.maximum(novel, too_low.view(np.uint8))
+        if len(self.misses.labels):
+            reasons[self.misses.are_reached(answers.probabilities, answers.predicted) & (reasons == 0)] = (
+                POSSIBLE_MISS
+            )
+        return Verdict(answers.probabilities, answers.predicted, reasons)
+
+    def held_out_verdict(self, rows: HeldOutRows, raw: Array) -> Verdict:
+        answers = Answers.of(self.calibration, raw)
+        return self.verdict(answers, answers.novel_among(rows))
 
     @classmethod
-    def fit(
-        cls,
-        data: TrainingSet,
-        held_out: HeldOut,
-        fair_shares: Array | None,
-        options: Options,
-        learnt: Array,
-        earlier: "tuple[Decider, Verdict] | None" = None,
-    ) -> tuple[Self, Verdict]:
-        """The decider, and its verdict on the held-out rows.
-
-        `fair_shares` says how much each row counts toward the thresholds, and is None if too few can.
-        `learnt` has the final logits of guessed rows. An `earlier` fit on the same rows lends its Novelty.
-        """
-        targets, (rows, raw) = data.targets, held_out
-        calibration = _calibrated(data, held_out, options.balance, learnt)
-        probabilities = calibration.probabilities(raw)
-        predicted, likeliest = calibration.decide(probabilities), probabilities.argmax(1)
-        certainties = calibration.certainties(raw, probabilities, predicted)
-        if earlier is None:
-            novelty, novel = Novelty.fit(data, rows, likeliest, certainties)
-        else:
-            novelty, reasons = earlier[0].novelty, earlier[1].reasons
-            novel = reasons * (reasons != LOW_CONFIDENCE)
-        unfamiliar = novel != 0
-        if fair_shares is None:
-            thresholds = Thresholds.unchecked(
-                certainties[~data.is_labelled[rows]], targets.count, options.precision
-            )
-        else:
-            usual = ~unfamiliar & (fair_shares[rows] > 0)
-            thresholds = Thresholds.fit(
-                certainties[usual],
-                Targets.of_numbers(likeliest[usual], targets.count),
-                Tally.of(targets.take(rows), predicted).is_right[usual],
-                fair_shares[rows][usual],
-                options.precision,
-            )
-        if len(learnt):
+    def fit(cls, rows: HeldOutRows, logits: HeldOutLogits, options: Options, labels: list[Label]) -> Self:
+        raw, calibration = logits.raw, _calibrated(rows, logits, options.balance)
+        calibration = with_recall(calibration, raw, rows, wanted_recalls(options, labels))
+        answers = Answers.of(calibration, raw)
+        thresholds = _thresholds(rows, answers, options.precision)
+        if len(logits.learnt):
             # People label the very texts that they trained on, and the model is too sure of those.
-            guessed = ~data.is_labelled[rows]
-            thresholds = thresholds.raised(_guesses(calibration, raw[guessed]), _guesses(calibration, learnt))
-        unsure = np.maximum(novel, thresholds.too_low(certainties, likeliest))
-        return cls(calibration, thresholds, data.vocabulary, novelty), Verdict(
-            probabilities, predicted, unsure
-        )
+            thresholds = _raised(thresholds, calibration, raw[~rows.is_labelled], logits.learnt)
+        is_sure = answers.novel_among(rows) == 0
+        is_sure &= ~thresholds.too_low(answers.certainties, answers.leading)
+        misses = MissLimits.fit(rows, answers.probabilities, answers.predicted, is_sure, options.precision)
+        return cls(calibration, thresholds, misses)
 
-    def no_surer_than(self, held_out: Array, bolder: Array) -> Self:
-        """For a model that gives `bolder` logits to the texts whose held-out ones set the thresholds."""
-        before, after = _guesses(self.calibration, held_out), _guesses(self.calibration, bolder)
-        return replace(self, thresholds=self.thresholds.raised(before, after))
+    def no_surer_than_held_out(self, rows: HeldOutRows, logits: HeldOutLogits) -> Self:
+        """For a model that gives bolder logits to the texts whose held-out ones set the thresholds."""
+        if logits.bolder is None:
+            return self
+        is_fair = rows.fair_shares > 0
+        raised = _raised(self.thresholds, self.calibration, logits.raw[is_fair], logits.bolder[is_fair])
+        return replace(self, thresholds=raised)
 
     @classmethod
     def restore(cls, sections: dict[str, Section], labels: int, multilabel: bool) -> Self:
-        vocabulary = Vocabulary.restore(sections["vocabulary"])
         return cls(
             Calibration.restore(sections["calibration"], labels, multilabel),
             Thresholds.restore(sections["thresholds"], labels),
-            vocabulary,
-            Novelty.restore(sections["novelty"], vocabulary, labels),
+            MissLimits.restore(sections.get("misses"), labels),
         )
 
     def saved(self) -> dict[str, Section]:
         return {name: part.saved() for name, part in vars(self).items()}
+
+
+@dataclass(frozen=True)
+class Decider:
+    rules: DecisionRules
+    calibration: Calibration  # that of the rules
+    vocabulary: Vocabulary
+    novelty: Novelty
+    novelty_follows_balance: bool  # in formats 1 and 2; since then no option changes what is unfamiliar
+
+    def __call__(self, scan: Scan, raw: Array, blank: Array) -> Verdict:
+        """`blank` has the logits of an empty text."""
+        answers = Answers.of(self.calibration, raw)
+        nearest = answers.leading if self.novelty_follows_balance else raw.argmax(1)
+        return self.rules.verdict(
+            answers, self.novelty.reasons(scan, raw, blank, nearest, answers.certainties)
+        )
+
+    @classmethod
+    def restore(cls, sections: dict[str, Section], labels: int, multilabel: bool) -> Self:
+        vocabulary = Vocabulary.restore(sections["vocabulary"])
+        rules = DecisionRules.restore(sections, labels, multilabel)
+        novelty = Novelty.restore(sections["novelty"], vocabulary, labels)
+        return cls(rules, rules.calibration, vocabulary, novelty, "held_out" not in sections)

@@ -6,10 +6,10 @@ from typing import Any
 from keysift.core.sections import Section, check_sound
 from keysift.errors import KeysiftError
 from keysift.methods.contract import Effort
-from keysift.model.decision import Decider
+from keysift.model.decision import Decider, DecisionRules
 from keysift.model.facts import Facts, HeldOutScores
 
-_POINT_SECTIONS = ("calibration", "thresholds")
+_POINT_SECTIONS = ("calibration", "thresholds", "misses", "held_out_logits")  # older files lack the last two
 _SCORES = ("accuracy", "micro_f1", "macro_f1")
 
 
@@ -17,13 +17,27 @@ def _points(sections: dict[str, Section]) -> list[dict[str, Any]]:
     return list(sections["efforts"].values["points"]) if "efforts" in sections else []
 
 
-def with_point(
-    sections: dict[str, Section], effort: Effort, decider: Decider, scores: HeldOutScores
+def point_sections(sections: dict[str, Section], name: str) -> list[Section]:
+    return [sections[f"{name} {number}"] for number in range(len(_points(sections)))]
+
+
+def with_point(sections: dict[str, Section], effort: Effort, logits: Section) -> dict[str, Section]:
+    """One more point, which `with_point_refitted` completes."""
+    points = _points(sections)
+    point = {"effort": effort.share, "texts_per_second": effort.texts_per_second}
+    return sections | {
+        f"held_out_logits {len(points)}": logits,
+        "efforts": Section({"points": [*points, point]}),
+    }
+
+
+def with_point_refitted(
+    sections: dict[str, Section], number: int, rules: DecisionRules, scores: HeldOutScores
 ) -> dict[str, Section]:
-    points, saved = _points(sections), decider.saved()
-    point = {"effort": effort.share, "texts_per_second": effort.texts_per_second, "scores": scores.values()}
-    numbered = {f"{name} {len(points)}": saved[name] for name in _POINT_SECTIONS}
-    return sections | numbered | {"efforts": Section({"points": [*points, point]})}
+    points = _points(sections)
+    points[number] = points[number] | {"scores": scores.values()}
+    numbered = {f"{name} {number}": section for name, section in rules.saved().items()}
+    return sections | numbered | {"efforts": Section({"points": points})}
 
 
 def curve(sections: dict[str, Section]) -> list[dict[str, Any]]:
@@ -55,7 +69,7 @@ def at_effort(sections: dict[str, Section], effort: float) -> dict[str, Section]
     options = facts["options"] | {"settings": facts["options"]["settings"] | {"effort": effort}}
     return (
         sections
-        | {name: sections[f"{name} {number}"] for name in _POINT_SECTIONS}
+        | {name: sections[f"{name} {number}"] for name in _POINT_SECTIONS if name in sections}
         | {
             "model": Section(facts | points[number]["scores"] | {"options": options, "test": None}),
             "method": replace(method, values=method.values | {"effort": effort}),

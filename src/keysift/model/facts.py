@@ -55,7 +55,7 @@ def _stored_options(stored: dict[str, Any]) -> Options:
         options = Options.of(stored)
     except ValueError:
         raise DamagedError("its options are unsound") from None
-    named = [label for label, _ in options.keywords]
+    named = [label for label, _ in (*options.keywords, *options.recall)]
     is_unchanged = stored.items() <= as_json(asdict(options)).items()
     are_labels = _fits(named, list[Label]) and isinstance(options.other, Label | None)
     check_sound(is_unchanged and are_labels, "its options are unsound")

@@ -3,7 +3,7 @@
 import copy
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar, overload
@@ -20,6 +20,7 @@ from keysift.data.text.scanner import Scan
 from keysift.errors import KeysiftError, warn
 from keysift.files.model_file import from_bytes, to_bytes
 from keysift.methods.contract import Reading, cut_notice
+from keysift.model.adjusting import adjusted, warn_of_shortfalls
 from keysift.model.decision import Decider
 from keysift.model.efforts import at_effort, curve
 from keysift.model.explain.explanation import Explanation, Explanations
@@ -27,6 +28,7 @@ from keysift.model.explain.findings import Request, find, join
 from keysift.model.explain.selection import Count
 from keysift.model.facts import Facts, as_json
 from keysift.model.options import Options
+from keysift.model.ranking import labels_to_rank, rankings
 from keysift.model.report import Report
 
 T = TypeVar("T")
@@ -127,11 +129,38 @@ class Model:
             "settings": self.settings,
             "balance": self._calibration.balance,
             "threshold": self.threshold,
+            "recall": [
+                one._asdict() | {"label": self._labels[one.label]} for one in self._calibration.promises
+            ],
             "validation": facts.validation and facts.validation.to_dict(),
             "test": facts.test and facts.test.to_dict(),
             "keywords": self.keywords(keywords),
             **({"efforts": efforts} if (efforts := curve(self._sections)) else {}),
         }
+
+    def with_options(
+        self,
+        *,
+        precision: float | None = None,
+        recall: Mapping[Any, float] | None = None,
+        balance: float | None = None,
+        effort: float | None = None,
+    ) -> "Model":
+        """The model that training with these options would have given, with its `validation` to match.
+
+        An option that is not given stays as it is; `recall={}` drops the recalls. `test` is not carried over.
+
+            screener = model.with_options(recall={"include": 0.95})
+        """
+        model = (
+            self if effort is None else Model(at_effort(self._sections, checked("effort", effort, fraction)))
+        )
+        values = {"precision": precision, "recall": recall, "balance": balance}
+        if given := {name: value for name, value in values.items() if value is not None}:
+            return Model(adjusted(model._sections, model.facts, given))
+        if effort is not None:
+            warn_of_shortfalls(model._calibration, model._labels)
+        return model
 
     def with_effort(self, effort: float) -> "Model":
         """An embed or deep model at another effort: about this share of the texts goes to the encoder."""
@@ -171,7 +200,7 @@ class Model:
     def _names(self, logits: Array) -> list[Any]:
         labels = self._labels
         if not self._calibration.multilabel:
-            return list(map(labels.__getitem__, self._calibration.likeliest(logits)))
+            return list(map(labels.__getitem__, self._calibration.single_labels(logits)))
         probabilities = self._calibration.probabilities(logits)
         predicted = self._calibration.decide(probabilities).likeliest_first(probabilities)
         names, offsets = [labels[number] for number in predicted.numbers.tolist()], predicted.offsets.tolist()
@@ -184,7 +213,7 @@ class Model:
     def predict(self, texts: Iterable[str | None], *, threads: int | None = None) -> list[Prediction]: ...
 
     def predict(self, texts: Any, *, threads: int | None = None) -> Any:
-        """The likeliest label of each text; for a multi-label model a list, the likeliest first."""
+        """Each text's likeliest label, unless `recall` leans to another. Multi-label: a list of them."""
         first, *others = self._from_logits(as_texts(texts), self._names, threads)
         for names in others:
             first += names
@@ -276,21 +305,36 @@ class Model:
         """Scores on labelled texts. Rows without a label are left out; an unknown label is wrong."""
         given = as_texts(texts)
         rows, truth, unknown = read_truth(labels, len(given), self._labels, self.multilabel)
-        verdicts = self.verdicts(given.take(rows), threads)
-        return Report.of(truth, *verdicts, [*self._labels, *unknown])
+        return self.scored(given.take(rows), truth, unknown, threads)[0]
+
+    def scored(
+        self, texts: Texts, truth: Targets, unknown: list[Label], threads: int | None
+    ) -> tuple[Report, Targets, Array]:
+        """For keysift's own analyses: the report, the predicted labels, and their confidences."""
+        ranked, labels = labels_to_rank(truth, len(self._labels)), [*self._labels, *unknown]
+        predicted, confidences, unsure, scores = self._verdicts(texts, ranked, threads)
+        report = Report.of(truth, predicted, confidences, unsure, labels)
+        return replace(report, rankings=rankings(truth, ranked, scores, labels)), predicted, confidences
 
     def verdicts(self, texts: Texts, threads: int | None) -> tuple[Targets, Array, Array]:
         """For keysift's own analyses: the predicted labels, their confidences, and which texts are unsure."""
+        return self._verdicts(texts, np.zeros(0, np.int64), threads)[:3]
+
+    def _verdicts(
+        self, texts: Texts, labels: Array, threads: int | None
+    ) -> tuple[Targets, Array, Array, Array]:
+        """The last has the probabilities of these `labels`."""
         blank = self._blank
 
         def outcome(scan: Scan, reading: Reading) -> tuple[Array, ...]:
             verdict = self._decider(scan, reading.logits, blank)
-            predicted = verdict.predicted
-            return np.diff(predicted.offsets), predicted.numbers, verdict.confidences, verdict.unsure
+            predicted, scores = verdict.predicted, verdict.probabilities[:, labels]
+            return np.diff(predicted.offsets), predicted.numbers, verdict.confidences, verdict.unsure, scores
 
         parts = self._read(texts, outcome, threads)
-        counts, numbers, confidences, unsure = map(np.concatenate, zip(*parts, strict=True))
-        return Targets(offsets_of(counts), numbers, len(self._labels), self.multilabel), confidences, unsure
+        counts, numbers, confidences, unsure, scores = map(np.concatenate, zip(*parts, strict=True))
+        predicted = Targets(offsets_of(counts), numbers, len(self._labels), self.multilabel)
+        return predicted, confidences, unsure, scores
 
 
 def checked_model(model: object, name: str = "model") -> Model:

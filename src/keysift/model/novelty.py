@@ -288,8 +288,8 @@ class Novelty:
     skips_private: bool = True  # as training did, since format 3
 
     @classmethod
-    def fit(cls, data: TrainingSet, rows: Array, likeliest: Array, certainties: Array) -> tuple[Self, Array]:
-        """Given some held-out rows' likeliest labels. Also gives `reasons` for those rows."""
+    def fit(cls, data: TrainingSet, rows: Array, likeliest: Array) -> tuple[Self, Array, Array]:
+        """From held-out rows. Also gives their `reasons` at full certainty, and which of them are short."""
         measures, seen = _held_out_measures(data, rows, likeliest)
         familiarities, rarities = measures.T
         distinct = originals(data.copies[rows])  # a canned text must not set the limits
@@ -309,8 +309,12 @@ class Novelty:
             far_beyond(sentences[every]),
         )
         sizes = lengths[rows], sentences[rows]
-        reasons = _reason(limits, familiarities, rarities, likeliest, certainties, *sizes)
-        return cls(data.vocabulary, seen, limits), reasons.astype(np.uint8)
+        reasons = _reason(limits, familiarities, rarities, likeliest, 1.0, *sizes)
+        return (
+            cls(data.vocabulary, seen, limits),
+            reasons.astype(np.uint8),
+            lengths[rows] < limits.fewest_words,
+        )
 
     @classmethod
     def restore(cls, saved: Section, vocabulary: Vocabulary, labels: int) -> Self:

@@ -37,6 +37,17 @@ def _keywords(value: Any) -> list[tuple[Any, list[str]]]:
     return _by_label(value, strings)
 
 
+def _below_one(value: Any) -> float:
+    if not 0 < float(value) < 1:
+        raise ValueError
+    return float(value)
+
+
+def _recall(value: Any) -> list[tuple[Any, float]]:
+    """a dict of labels and shares above 0 and below 1, such as {'include': 0.95}"""
+    return _by_label(value, _below_one)
+
+
 def _source(value: Any) -> str:
     """a Hugging Face model's name or folder, or a text file of vectors"""
     return str(os.fspath(value))
@@ -59,6 +70,7 @@ class GivenOptions:
     class_weight: str | Mapping[Any, float] | None = None
     balance: float | None = None
     precision: float = 0.9
+    recall: Mapping[Any, float] | None = None
     ignore_words: Iterable[str] | None = None
     ignore_patterns: Iterable[str] | None = None
     strip: Iterable[str] | None = None
@@ -77,6 +89,7 @@ class Options:
     class_weight: Annotated[str | list[tuple[Any, float]] | None, _class_weight] = None
     balance: Annotated[float | None, fraction] = None
     precision: Annotated[float, fraction] = 0.9
+    recall: Annotated[list[tuple[Any, float]], _recall] = field(default_factory=list)
     ignore_words: Annotated[list[str], strings] = field(default_factory=list)
     ignore_patterns: Annotated[list[str], strings] = field(default_factory=list)
     strip: Annotated[list[str], _parts] = field(default_factory=list)

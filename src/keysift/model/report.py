@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
 import numpy as np
 
 from keysift.core.arrays import Array, owners, take_rows
+from keysift.core.sections import check_sound
 from keysift.data.labels import Label, Targets
 from keysift.methods.tally import Tally
+from keysift.model.ranking import READING_STEPS, Ranking
 
 CALIBRATION_BINS = 10
 Z_95 = 1.96
+LOPSIDED = 0.8  # the accuracy of always guessing the commonest label
 
 
 def wilson_bound(right: Any, rows: Any, z: float) -> Any:
@@ -86,6 +89,9 @@ class Report:
     confusions: list[Confusion]  # commonest first
     calibration: list[CalibrationBin]
     unknown_labels: list[Label]  # in the data but not in the model; their rows count as wrong
+    # The share of each label's texts that did not get it, and were not unsure.
+    wrong_and_sure: dict[Label, float] = field(default_factory=dict)
+    rankings: dict[Label, Ranking] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -100,6 +106,9 @@ class Report:
         alone = np.bincount(truth.numbers[truth.offsets[:-1][sizes == 1]], minlength=1)
         columns = (tally.precision, tally.recall, tally.f1, tally.support)
         label_scores = map(LabelScore, *(column.tolist() for column in columns))
+        sure_rows = np.flatnonzero(~unsure)
+        sure = Tally.of(truth.take(sure_rows), predicted.take(sure_rows))
+        hidden = (sure.support - sure.hits) / np.maximum(tally.support, 1)
         low, high = (float(np.clip(wilson_bound(right, rows, z), 0, 1)) for z in (-Z_95, Z_95))
         return cls(
             rows=rows,
@@ -115,11 +124,22 @@ class Report:
             confusions=_confusions(truth, predicted, tally.is_hit, labels),
             calibration=bins,
             unknown_labels=list(labels[predicted.count :]),
+            wrong_and_sure=dict(zip(labels, hidden.tolist(), strict=True)),
+        )
+
+    @property
+    def overlooked(self) -> list[Label]:
+        """The labels, rarest first, that accuracy says nothing about, since another has most rows."""
+        if self.baseline_accuracy < LOPSIDED:
+            return []
+        sizes = {label: score.support for label, score in self.per_label.items()}
+        return sorted(
+            (label for label, size in sizes.items() if 0 < size < self.rows / 2), key=sizes.__getitem__
         )
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for `json.dumps`."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {one.name: getattr(self, one.name) for one in fields(self)}
         return values | {
             "accuracy_interval": list(self.accuracy_interval),
             "per_label": {label: asdict(score) for label, score in self.per_label.items()},
@@ -128,12 +148,16 @@ class Report:
             ],
             "calibration": [asdict(part) for part in self.calibration],
             "unknown_labels": list(self.unknown_labels),
+            "wrong_and_sure": dict(self.wrong_and_sure),
+            "rankings": {label: asdict(ranking) for label, ranking in self.rankings.items()},
         }
 
     def saved(self) -> dict[str, Any]:
-        """As `to_dict`, but with pairs for `per_label`: JSON would turn int keys into strings."""
+        """As `to_dict`, but with pairs for what goes by label: JSON would turn int keys into strings."""
         values = self.to_dict()
-        return values | {"per_label": list(values["per_label"].items())}
+        return values | {
+            name: list(values[name].items()) for name in ("per_label", "wrong_and_sure", "rankings")
+        }
 
     @classmethod
     def restore(cls, values: dict[str, Any]) -> Self:
@@ -143,7 +167,11 @@ class Report:
             "confusions": [Confusion(**confusion) for confusion in values["confusions"]],
             "calibration": [CalibrationBin(**part) for part in values["calibration"]],
             "unknown_labels": list(values["unknown_labels"]),
+            "wrong_and_sure": dict(values.get("wrong_and_sure", ())),
+            "rankings": {label: Ranking(**ranking) for label, ranking in values.get("rankings", ())},
         }
+        are_whole = all(len(ranking.reading) == READING_STEPS for ranking in typed["rankings"].values())
+        check_sound(are_whole, "a reading curve is unsound")
         return cls(**values | typed)
 
     def __repr__(self) -> str:

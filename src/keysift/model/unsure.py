@@ -17,10 +17,10 @@ UNCHECKED_UNSURE = (0.25, 0.75)  # bounds on the share that a threshold marks, w
 NEVER = 2.0  # a threshold that no confidence reaches
 COIN_TOSS = 0.6  # a confidence under this is never sure, however well the other texts make up for it
 
-# Arrays hold a reason's number, or 0 for a sure text. Where several apply, the highest is given.
-Reason = Literal["low confidence", "unfamiliar", "too long"]
-LOW_CONFIDENCE, UNFAMILIAR, TOO_LONG = 1, 2, 3
-REASONS: tuple[Reason | None, ...] = (None, "low confidence", "unfamiliar", "too long")
+# Arrays hold a reason's number, or 0 for a sure text. Of the first three, the highest that applies is given.
+Reason = Literal["low confidence", "unfamiliar", "too long", "possible miss"]
+LOW_CONFIDENCE, UNFAMILIAR, TOO_LONG, POSSIBLE_MISS = 1, 2, 3, 4
+REASONS: tuple[Reason | None, ...] = (None, "low confidence", "unfamiliar", "too long", "possible miss")
 
 
 def _threshold(certainties: Array, is_right: Array, weights: Array, precision: float) -> float:

@@ -24,11 +24,15 @@ from keysift.data.text.word_ids import WordIds, number_words
 from keysift.data.vectors.language import source_of
 from keysift.errors import warn
 from keysift.files.model_file import FORMAT_VERSION
-from keysift.methods.contract import HeldOut, TrainingSet
-from keysift.model.decision import Decider, Verdict
-from keysift.model.efforts import with_point
-from keysift.model.facts import Facts, HeldOutScores
+from keysift.methods.contract import TrainingSet
+from keysift.model.adjusting import guessed_counts, held_out_scores, warn_of_shortfalls
+from keysift.model.calibration import temperature_of
+from keysift.model.decision import DecisionRules, Verdict, wanted_recalls
+from keysift.model.efforts import with_point, with_point_refitted
+from keysift.model.facts import Facts
+from keysift.model.held_out import HeldOutLogits, HeldOutRows
 from keysift.model.model import Model
+from keysift.model.novelty import Novelty
 from keysift.model.options import Options
 from keysift.model.report import Report
 from keysift.training.corrections import logits_once_corrected
@@ -142,17 +146,36 @@ def _unlabelled_logits(saved: Section, data: TrainingSet, options: Options) -> A
     return np.asarray(logits[~data.is_labelled])
 
 
-def _scores(examples: Examples, plan: ValidationPlan, held: Array, verdict: Verdict) -> HeldOutScores:
-    scored, report = plan.scored(held), None
-    if plan.can_tell(held[scored]):
-        truth, said = examples.targets.take(held[scored]), verdict.take(scored)
-        report = Report.of(truth, said.predicted, said.confidences, said.unsure, examples.labels)
-    elif examples.is_labelled.all():
-        return HeldOutScores(None, None)
-    return HeldOutScores(report, float(verdict.unsure[plan.is_usual[held]].mean()))
+def _held_out_rows(
+    examples: Examples, data: TrainingSet, plan: ValidationPlan, held: Array, nearest: Array
+) -> tuple[HeldOutRows, Novelty]:
+    """`nearest` is the label with the highest logit for each of the `held` rows."""
+    targets, scored = data.targets, plan.scored(held)
+    novelty, novel, is_short = Novelty.fit(data, held, nearest)
+    is_scored = np.zeros(len(held), np.bool_)
+    is_scored[scored] = True
+    rows = HeldOutRows(
+        truth=targets.take(held),
+        weights=data.held_out_weights[held].astype(np.float32),
+        shares=plan.scoring_shares[held].astype(np.float32),
+        novel=novel,
+        is_labelled=data.is_labelled[held],
+        is_usual=plan.is_usual[held],
+        is_scored=is_scored,
+        is_short=is_short,
+        label_shares=(targets.sizes(data.row_weights) + 0.5) / (len(targets) + 1),
+        label_rows=examples.counts.sizes(examples.labels).astype(np.int64),
+        at_least_one=bool(np.diff(targets.offsets).all()),
+        is_checked=bool(plan.is_checked and (data.is_labelled.all() or data.held_out_weights.any())),
+        can_tell=plan.can_tell(held[scored]),
+        has_guesses=not data.is_labelled.all(),
+        guess_quality=data.guess_quality,
+    )
+    return rows, novelty
 
 
 def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
+    wanted_recalls(options, examples.labels)  # refuses an unknown label before the work
     words, counts = number_words(examples.texts), examples.counts
     plan = ValidationPlan(examples, group_copies(examples.texts, words, job.threads), options.seed)
     data = _training_set(examples, words, plan, options, job)
@@ -162,26 +185,32 @@ def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
     held = held[is_fairly_held]
     if unlabelled is None:
         unlabelled = _unlabelled_logits(saved, data, options)
-    is_checked = plan.is_checked and (data.is_labelled.all() or bool(data.held_out_weights.any()))
-    fair_shares = plan.fair_shares if is_checked else None
-    decider, verdict = Decider.fit(
-        data, HeldOut(held, logits[is_fairly_held]), fair_shares, options, unlabelled
-    )
+    logits, labels = logits[is_fairly_held].astype(np.float32), examples.labels
+    rows, novelty = _held_out_rows(examples, data, plan, held, logits.argmax(1))
+    kept, places = rows.sample(options.seed)
+
+    def decided(raw: Array, bolder: Array | None = None) -> tuple[Section, DecisionRules, Verdict]:
+        """The rules come from what the file keeps, and the verdict from every held-out row."""
+        temperature = temperature_of(raw, rows.truth, rows.weights)
+        section = HeldOutLogits(temperature, raw, unlabelled, bolder).saved(kept, places)
+        as_kept = HeldOutLogits.restore(section, kept)
+        rules = DecisionRules.fit(kept, as_kept, options, labels)
+        return section, rules.no_surer_than_held_out(kept, as_kept), rules.held_out_verdict(rows, raw)
 
     # Folds go without the corrections. A method that holds out only once learns them before it is calibrated.
+    bolder = None
     if (
         options.method_type.is_cross_validated
         and data.shards is None
-        and is_checked
+        and rows.is_checked
         and OLD_LABEL in data.roles
     ):
         method = options.method_type.restore(saved, len(data.labels), data.targets.multilabel)
-        bolder, is_fair = logits_once_corrected(method, data), plan.fair_shares > 0
-        decider = decider.no_surer_than(
-            logits[is_fairly_held][is_fair[held]], bolder.logits[is_fairly_held][is_fair[held]]
-        )
+        bolder = logits_once_corrected(method, data).logits[is_fairly_held]
+    kept_logits, rules, verdict = decided(logits, bolder)
+    warn_of_shortfalls(rules.calibration, labels)
 
-    calibration, is_counted = decider.calibration, data.is_labelled & (data.roles != OLD_LABEL)
+    is_counted = data.is_labelled & (data.roles != OLD_LABEL)
     facts = Facts(
         format_version=FORMAT_VERSION,
         keysift_version=__version__,
@@ -189,7 +218,7 @@ def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
         labels=examples.labels,
         multilabel=examples.targets.multilabel,
         label_counts=counts.sizes(examples.labels).tolist(),
-        guessed_counts=calibration.decide(calibration.probabilities(unlabelled)).sizes().tolist(),
+        guessed_counts=guessed_counts(rules.calibration, unlabelled, len(unlabelled)),
         rows=counts.labelled,
         rows_marked=_count_marked(data, examples),
         rows_picked=counts.picked,
@@ -199,18 +228,26 @@ def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
         rows_without_label=counts.without_label,
         rows_sampled=None if examples.origin is None else len(examples.rows),
         near_copies=int(is_counted.sum()) - len(np.unique(plan.copies[is_counted])),
-        unsure_is_checked=bool(is_checked),
+        unsure_is_checked=rows.is_checked,
         unknown_word_share=_unknown_word_share(data),
         split=plan.split,
         options=options,
         data_hash=counts.data_hash,
-        **vars(_scores(examples, plan, held, verdict)),
+        **vars(held_out_scores(rows, verdict, labels)),
     )
-    sections = {"model": facts.saved(), "method": saved, **decider.saved()}
-    for effort in efforts:
-        held_out = HeldOut(held, effort.logits[is_fairly_held])
-        at_effort, said = Decider.fit(data, held_out, fair_shares, options, unlabelled, (decider, verdict))
-        sections = with_point(sections, effort, at_effort, _scores(examples, plan, held, said))
+    sections = {
+        "model": facts.saved(),
+        "method": saved,
+        "vocabulary": data.vocabulary.saved(),
+        "novelty": novelty.saved(),
+        "held_out": kept.saved(),
+        "held_out_logits": kept_logits,
+        **rules.saved(),
+    }
+    for number, effort in enumerate(efforts):
+        kept_logits, rules, said = decided(effort.logits[is_fairly_held].astype(np.float32))
+        sections = with_point(sections, effort, kept_logits)
+        sections = with_point_refitted(sections, number, rules, held_out_scores(rows, said, labels))
     return ModelFit(Model(sections), held, verdict.probabilities, plan.copies, plan.together, words)
 
 

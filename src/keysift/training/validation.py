@@ -38,17 +38,17 @@ class ValidationPlan:
 
         is_labelled, is_validated = examples.is_labelled, roles != NEW_LABEL
         can_be_scored = is_labelled & is_fair(roles)
-        self._scoring_shares = _shares(copies, can_be_scored)
+        self.scoring_shares = _shares(copies, can_be_scored)
         self.is_usual = is_fair(roles)
         if examples.origin is not None:
             self.is_usual &= examples.origin.is_typical
-        self.fair_shares = self._scoring_shares * self.is_usual
+        self.fair_shares = self.scoring_shares * self.is_usual
         self.is_checked = bool(can_be_scored[is_validated].all()) or can_check(
-            round(self._scoring_shares.sum()), 1 if examples.targets.multilabel else examples.targets.count
+            round(self.scoring_shares.sum()), 1 if examples.targets.multilabel else examples.targets.count
         )
 
         # Settings are fitted to the fair rows if there are enough. If not, picked rows are better than none.
-        shares = self._scoring_shares if self.is_checked else _shares(copies, is_labelled & is_validated)
+        shares = self.scoring_shares if self.is_checked else _shares(copies, is_labelled & is_validated)
         self.fitting_shares = shares * self._can_be_learnt
         if self.fitting_shares.sum() < FEWEST_TO_FIT:
             self.fitting_shares[:] = 0
@@ -92,5 +92,5 @@ class ValidationPlan:
         return bool(
             len(scored_rows) >= FEWEST_TO_TELL
             and self._can_be_learnt[scored_rows].mean() > 0.5
-            and round(np.median(targets.sizes(self._scoring_shares)[targets.numbers])) >= FEWEST_FOR_A_LABEL
+            and round(np.median(targets.sizes(self.scoring_shares)[targets.numbers])) >= FEWEST_FOR_A_LABEL
         )

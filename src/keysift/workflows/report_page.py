@@ -5,6 +5,7 @@ from typing import Any
 
 from keysift.core.phrasing import shortened
 from keysift.core.progress import Progress
+from keysift.data.labels import Label
 from keysift.files.cells import cell_text, is_blank, values_of
 from keysift.files.input_files import InputFiles
 from keysift.files.table import TableBatch
@@ -30,10 +31,15 @@ def _other_cells(batch: TableBatch, files: InputFiles, rows: slice) -> list[Fact
 
 
 def report_of_files(
-    model: Model, files: InputFiles, counts: dict[str, Any], threads: int | None, progress: Progress
+    model: Model,
+    files: InputFiles,
+    label: Label | None,
+    counts: dict[str, Any],
+    threads: int | None,
+    progress: Progress,
 ) -> ReportPage:
-    """`counts` are options of `explain`."""
-    page = ReportPage(", ".join(Path(table.name).name for table in files.tables))
+    """`counts` are options of `explain`. With a `label`, each text shows the evidence for that one."""
+    page = ReportPage(", ".join(Path(table.name).name for table in files.tables), label)
     for batch, texts in files.texts():
         done = 0
         while done < len(texts):
@@ -42,7 +48,10 @@ def report_of_files(
             else:
                 rows = slice(done, done + EXPLAINED_AT_ONCE)
                 found = model.explain(texts[rows], against=True, threads=threads, **counts)
-                page.show(found, _other_cells(batch, files, rows))
+                about = None
+                if label is not None:
+                    about = model.explain(texts[rows], label=label, against=True, threads=threads, **counts)
+                page.show(found, _other_cells(batch, files, rows), about)
             page.count(found.to_polars(text=False))
             done += len(found)
         progress(f"Labelling, {page.rows:,} rows done", batch.share_read, 1)

@@ -12,6 +12,7 @@ import typer
 from typer.core import TyperGroup
 
 from keysift.apps.cli.argument_checks import Command
+from keysift.apps.cli.commands.adjust import adjust
 from keysift.apps.cli.commands.audit import audit
 from keysift.apps.cli.commands.compare import compare
 from keysift.apps.cli.commands.demo import demo
@@ -57,7 +58,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for _command in (
-    *(demo, train, predict, explain, evaluate, info, effort, compare),
+    *(demo, train, predict, explain, evaluate, info, adjust, effort, compare),
     *(keywords, suggest, digest, audit, drift, serve),
 ):
     app.command(cls=Command)(with_flag_groups(_command, _LISTED_BEFORE.get(_command.__name__, {})))

@@ -98,6 +98,11 @@ def pairs(
     return dict(found.values())
 
 
+def share(value: str, option: str) -> float:
+    """Written as 0.9 or as 90%."""
+    return number(value.removesuffix("%"), option) / (100 if value.endswith("%") else 1)
+
+
 def number(value: str, option: str) -> float:
     try:
         return float(value)

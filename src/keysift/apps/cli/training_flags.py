@@ -12,12 +12,13 @@ from keysift.apps.cli import flags
 from keysift.apps.cli.flag_groups import flag
 from keysift.core.names import label_key
 
+_EVERY_TRAINING = "train audit compare keywords"
 _STRIPPABLE = ("headers", "quotes", "signatures")
 
 
 @dataclass(frozen=True)
 class TrainingFlags:
-    """A field reaches train, audit, compare and keywords, unless `only` names fewer."""
+    """A field reaches the commands that `only` names."""
 
     class_weight: list[str] | None = flag(
         "balanced|LABEL=N", "How much each label's rows count; repeat for each label.", only="train"
@@ -27,20 +28,32 @@ class TrainingFlags:
         "Lean toward rare labels.  [default: 0 or 0.5, whichever is better]",
         min=0,
         max=1,
-        only="train",
+        only="train adjust",
     )
     precision: float | None = flag(
         "0..1",
         "How often answers not marked unsure must be right.  [default: 0.9]",
         min=0,
         max=1,
-        only="train",
+        only="train adjust",
     )
-    ignore_words: Path | None = flag("FILE", "Hide these words from the model, one a line.")
+    recall: list[str] | None = flag(
+        "LABEL=0..1",
+        "Find this share of a label's texts; repeat for each label, or give none to drop them all.",
+        only="train adjust",
+    )
+    ignore_words: Path | None = flag(
+        "FILE", "Hide these words from the model, one a line.", only=_EVERY_TRAINING
+    )
     ignore_patterns: list[str] | None = flag(
-        "REGEX", "Hide what matches from the model; may be repeated.", "--ignore-pattern"
+        "REGEX",
+        "Hide what matches from the model; may be repeated.",
+        "--ignore-pattern",
+        only=_EVERY_TRAINING,
     )
-    strip: list[str] | None = flag("PARTS", f"Hide parts of mails: any of {','.join(_STRIPPABLE)}.")
+    strip: list[str] | None = flag(
+        "PARTS", f"Hide parts of mails: any of {','.join(_STRIPPABLE)}.", only=_EVERY_TRAINING
+    )
     like: Path | None = flag(
         "MODEL", "Take columns and settings from this model.", readable=False, only="train"
     )
@@ -56,6 +69,7 @@ class TrainingFlags:
         "NAME|PATH",
         "Word vectors: a Hugging Face name or folder, a GloVe or word2vec text file, or none.  "
         "[default: MiniLM with --keywords, or with few labelled rows among unlabelled ones; else none]",
+        only=_EVERY_TRAINING,
     )
     settings: list[str] | None = flag(
         "KEY=VALUE", "A setting of the method; may be repeated.", "--set", only="train"
@@ -71,6 +85,7 @@ class TrainingFlags:
 
         readers: dict[str, Callable[[Any], Any]] = {  # any other value is passed as it is
             "class_weight": _class_weight,
+            "recall": _recall,
             "strip": _parts_to_strip,
             "settings": lambda values: flags.pairs(values, "--set", "KEY=VALUE"),
             "ignore_words": read_words,
@@ -86,6 +101,20 @@ def _class_weight(values: list[str]) -> str | dict[str, float]:
         return "balanced"
     weights = flags.pairs(values, "--class-weight", "LABEL=NUMBER, or give 'balanced' alone", label_key)
     return {label: flags.number(weight, "--class-weight") for label, weight in weights.items()}
+
+
+def _recall(values: list[str]) -> dict[str, float]:
+    if values == ["none"]:
+        return {}
+    given = flags.pairs(values, "--recall", "LABEL=SHARE, such as include=0.95", label_key)
+    shares = {label: flags.share(value, "--recall") for label, value in given.items()}
+    for label, share in shares.items():
+        if not 0 < share < 1:
+            raise BadParameter(
+                f"{given[label]!r} cannot be promised. Give a share above 0 and below 1, such as 0.95.",
+                param_hint="--recall",
+            )
+    return shares
 
 
 def _parts_to_strip(values: list[str]) -> list[str]:

@@ -83,7 +83,7 @@ def train(
         test: A frame with the same text and label columns; its Report is kept as `model.test`.
         partitions: By default those of `df`, but at most 8 for 25,000 rows, 51 for a million, and 256.
         threads: For the driver's part of the work.
-        options: `seed`, `class_weight`, `balance`, `precision`, `settings` and the ignore options.
+        options: `seed`, `class_weight`, `balance`, `precision`, `recall`, `settings` and the ignore options.
     """
     chosen = options_like(like, options)
     if not chosen.takes_shards:

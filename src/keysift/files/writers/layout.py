@@ -86,13 +86,18 @@ def readable(added: pl.DataFrame, label_separator: str | None) -> pl.DataFrame:
 
 
 def around_keywords(added: pl.DataFrame) -> dict[str, Iterator[list[str]]]:
-    """For the column of key sentences, each readable cell in pieces: plain, keyword, plain, and so on."""
+    """For a column of key sentences, each readable cell in pieces: plain, keyword, plain, and so on."""
     spans = {name.replace(PREFIX, ""): added[name] for name in added.columns if added[name].dtype == pl.List}
-    if not spans.keys() >= {"key_sentences", "keywords"}:
-        return {}
-    sentences, keywords = spans["key_sentences"], spans["keywords"]
-    in_order = _spans(keywords, pl.col("weight") > 0, "start")
-    return {sentences.name: map(_pieces, _spans(sentences, pl.lit(True)), in_order)}
+    pairs = ("key_sentences", "keywords"), ("evidence_sentences", "evidence_keywords")
+    return {
+        spans[sentences].name: map(
+            _pieces,
+            _spans(spans[sentences], pl.lit(True)),
+            _spans(spans[keywords], pl.col("weight") > 0, "start"),
+        )
+        for sentences, keywords in pairs
+        if spans.keys() >= {sentences, keywords}
+    }
 
 
 def _spans(column: pl.Series, is_wanted: pl.Expr, *order: str) -> Iterator[list[_Span]]:

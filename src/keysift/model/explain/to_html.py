@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from markupsafe import Markup
 
-from keysift.files.html.highlight import Result, labels_of, render_result
+from keysift.files.html.highlight import Result, labels_of, named, render_result
 from keysift.files.html.page import macro, render_page
 
 if TYPE_CHECKING:
@@ -46,9 +47,10 @@ class Cards:
 class ReportPage:
     """Every row is counted, and the first are shown."""
 
-    def __init__(self, source: str = "") -> None:
+    def __init__(self, source: str = "", about: object = None) -> None:
+        """`about` is a label that every text is explained for."""
         self.cards, self.rows, self.unsure = Cards(), 0, 0
-        self._source = source
+        self._source, self._about = source, about
         self._counts: Counter[str | None] = Counter()  # None for no label
         self._groups: dict[str | None, str] = {}
 
@@ -57,13 +59,23 @@ class ReportPage:
         self.unsure += int(results["unsure"].sum())
         self._counts.update(chain.from_iterable(map(_names, map(labels_of, results["predicted"].to_list()))))
 
-    def show(self, explanations: Iterable["Explanation"], facts: Iterable[Facts] = ()) -> None:
-        for explanation, its_facts in zip(explanations, chain(facts, repeat(())), strict=False):
+    def show(
+        self,
+        explanations: Iterable["Explanation"],
+        facts: Iterable[Facts] = (),
+        about: Iterable["Explanation"] | None = None,
+    ) -> None:
+        """`about` explains the same texts for the page's one label."""
+        others = repeat(None) if about is None else about
+        for found, its_facts, other in zip(explanations, chain(facts, repeat(())), others, strict=False):
             if self.cards.is_full:
                 return
-            self.cards.add(
-                len(self.cards), explanation, map(self._group, _names(explanation.by_label)), its_facts
-            )
+            shown, predicted = found, []
+            if other is not None:
+                shown = replace(other, unsure=found.unsure, unsure_reason=found.unsure_reason)
+                predicted = [("predicted", named(list(found.by_label)))]
+            groups = map(self._group, _names(found.by_label))
+            self.cards.add(len(self.cards), shown, groups, [*predicted, *its_facts])
 
     def _group(self, label: str | None) -> str:
         return self._groups.setdefault(label, f"label{len(self._groups)}")
@@ -72,6 +84,7 @@ class ReportPage:
         return render_page(
             "report.html",
             source=self._source,
+            about=self._about,
             rows=self.rows,
             unsure=self.unsure,
             labels=[(self._group(label), label, count) for label, count in self._counts.most_common()],

@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from keysift.core.arrays import Array
+from keysift.data.labels import Label
 from keysift.files.html.highlight import named
 from keysift.files.html.page import render_page
 from keysift.model.explain.to_html import EXPLAINED_AT_ONCE, Cards
 from keysift.workflows.evaluate.changes import verdict
 from keysift.workflows.evaluate.evaluation import Cell, Evaluation
-from keysift.workflows.evaluate.evaluation_plots import plots
+from keysift.workflows.evaluate.evaluation_plots import plots, reading_plot
 
 MOST_IN_MATRIX, MOST_MISTAKES, MOST_SCORED = 20, 30, 500
+MOST_READING_CURVES = 4
 _MISTAKES_PER_RIGHT = 3  # texts shown, where the page cannot hold all
 
 
@@ -83,6 +85,15 @@ def _cards(evaluation: Evaluation, groups: list[Group]) -> Cards:
     return cards
 
 
+def _to_plot(evaluation: Evaluation) -> list[Label]:
+    """The labels that have a wanted recall, then the rarest. A label of most texts is no one's to find."""
+    report, model = evaluation.report, evaluation.scored.model
+    sizes = {label: report.per_label[label].support for label in report.rankings}
+    wanted = [one["label"] for one in model.info(0)["recall"] if one["label"] in sizes]
+    rare = sorted((label for label in sizes if sizes[label] <= report.rows / 2), key=sizes.__getitem__)
+    return list(dict.fromkeys(wanted + rare))[:MOST_READING_CURVES]
+
+
 def render_evaluation(evaluation: Evaluation) -> str:
     report, changes = evaluation.report, evaluation.changes
     names: dict[int | None, str] = dict(enumerate(map(str, report.per_label)))
@@ -101,6 +112,7 @@ def render_evaluation(evaluation: Evaluation) -> str:
         changes=changes,
         verdict=changes and verdict(changes),
         plots=plots(report, evaluation.coverage),
+        curves=[(label, reading_plot(report.rankings[label])) for label in _to_plot(evaluation)],
         coverage=evaluation.coverage,
         scores=sorted(report.per_label.items(), key=lambda item: -item[1].support)[:MOST_SCORED],
         names=names,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from keysift.files.html.page import macro
+from keysift.model.ranking import Ranking
 from keysift.model.report import Z_95, Report, wilson_bound
 from keysift.workflows.evaluate.evaluation import CoveragePoint
 
@@ -21,6 +22,14 @@ def plots(report: Report, coverage: Sequence[CoveragePoint]) -> tuple[Markup, Ma
     return (
         macro("plots.html", "calibration")(bars),
         macro("plots.html", "coverage")(coverage, report, _ticks(min(accuracies) - 0.05)),
+    )
+
+
+def reading_plot(ranking: Ranking) -> Markup:
+    """The share of a label's texts found, against the share of all texts read."""
+    steps = len(ranking.reading)
+    return macro("plots.html", "reading")(
+        [(read, step / steps) for step, read in enumerate([0, *ranking.reading])]
     )
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.checks import checked, whole_number
 from keysift.core.threads import one_blas_thread, thread_count
-from keysift.data.labels import read_labels
+from keysift.data.labels import Label, find_label, read_labels
 from keysift.data.text.character_kinds import EMOJI, KIND
-from keysift.data.text.containers import as_texts
+from keysift.data.text.containers import Texts, as_texts
 from keysift.data.text.near_copies import group_copies
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.word_ids import number_words
@@ -33,8 +33,8 @@ class Suggestion:
 
     row: int  # texts[row] is the text
     text: str
-    guess: Prediction  # as `predict` gives it
-    confidence: float  # in the likeliest label
+    guess: Prediction  # as `predict` gives it; with `find`, that label
+    confidence: float  # in the likeliest label, or in that of `find`
     evidence: str  # the key sentence; empty if none speaks for the guess
 
 
@@ -44,6 +44,7 @@ def suggest(
     n: int = 50,
     *,
     labels: Iterable[Any] | None = None,
+    find: Label | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> list[Suggestion]:
@@ -56,11 +57,13 @@ def suggest(
         texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
         n: How many rows to pick.
         labels: A label or None for each text. Labelled rows and their near-copies are not picked.
+        find: A label. The rows likeliest to have it are picked instead, the likeliest first.
         seed: The same model, texts and seed give the same rows.
         threads: By default the cores that this process may use.
     """
     model = checked_model(model)
     n, rng = checked("n", n, whole_number), np.random.default_rng(checked("seed", seed, whole_number))
+    sought = None if find is None else find_label(find, model.labels, "find=")
     given, threads = as_texts(texts), thread_count(threads)
     rows, _ = read_labels([None] * len(given) if labels is None else labels, len(given))
     is_labelled = np.array([row is not None for row in rows], np.bool_)
@@ -76,9 +79,14 @@ def suggest(
     fresh = with_words[~np.isin(copies[with_words], copies[is_labelled])]
     fresh = rng.permutation(fresh[np.unique(copies[fresh], return_index=True)[1]])
     earlier = rng.permutation(with_words[is_labelled[with_words]])
-    with one_blas_thread():
-        picked = _pick(model, Herding(scanned, words, probabilities_of), fresh, earlier, n).tolist()
-    found = model.explain([given[row] for row in picked], sentences=1, keywords=0, threads=threads)
+    if sought is not None:
+        picked = _likeliest(model, given, np.sort(fresh), sought, threads)[:n].tolist()
+    else:
+        with one_blas_thread():
+            picked = _pick(model, Herding(scanned, words, probabilities_of), fresh, earlier, n).tolist()
+    found = model.explain(
+        [given[row] for row in picked], sentences=1, keywords=0, label=find, threads=threads
+    )
     return [
         Suggestion(
             row,
@@ -89,6 +97,13 @@ def suggest(
         )
         for row, one in zip(picked, found, strict=True)
     ]
+
+
+def _likeliest(model: Model, texts: Texts, rows: Array, label: int, threads: int | None) -> Array:
+    """All the rows, by their probability of the label."""
+    parts = np.array_split(rows, len(rows) * len(model.labels) // MOST_CELLS + 1)
+    scores = [model.predict_proba(texts.take(part), threads=threads)[:, label].copy() for part in parts]
+    return np.asarray(rows[np.argsort(-np.concatenate(scores), kind="stable")])
 
 
 def _rows_with_words(texts: ScannedTexts) -> Array:

@@ -1,7 +1,7 @@
 """keysift evaluate."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Exit, Option
 
@@ -10,10 +10,14 @@ from keysift.apps.cli import flags
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import note, print_json, say, working
 from keysift.core.atomic import check_writable, write_whole
-from keysift.core.phrasing import counted
+from keysift.core.phrasing import counted, quoted
 from keysift.files.column_roles import ColumnRoles
 
+if TYPE_CHECKING:
+    from keysift.model.report import Report
+
 _SCORES = ("accuracy", "macro_f1", "micro_f1")
+_RECALL = "recall:"  # before a label
 
 
 def evaluate(
@@ -29,13 +33,17 @@ def evaluate(
     inputs: InputFlags,
     fail_under: Annotated[
         list[str] | None,
-        Option(metavar="SCORE", help="Exit with 1 below this accuracy, such as 0.9; or write macro_f1=0.8."),
+        Option(
+            metavar="SCORE",
+            help="Exit with 1 below this accuracy, such as 0.9; or write macro_f1=0.8, or recall:LABEL=0.95.",
+        ),
     ] = None,
     threads: flags.Threads = None,
     as_json: flags.Json = False,
 ) -> None:
     """Score a model on labelled texts."""
     from keysift.apps.cli.terminal.scores import print_changes, print_report
+    from keysift.data.labels import find_label
     from keysift.files.html.page import is_page_name
 
     floors = dict(sorted(map(_floor, fail_under or [])))  # of two for one score, the higher holds both
@@ -44,6 +52,11 @@ def evaluate(
             raise BadParameter("end its name in .html; for data, use --json.", param_hint="--output")
         check_writable(output)
     model, old_model = keysift.load(model_path), keysift.load(against) if against else None
+    labels = {
+        score: model.labels[find_label(score.removeprefix(_RECALL), model.labels, "--fail-under")]
+        for score in floors
+        if score not in _SCORES
+    }
     with working() as show:
         rows = inputs.read(data, show, ColumnRoles.stored(model.source).for_scoring())
         rows.note_picked()
@@ -63,20 +76,32 @@ def evaluate(
             print_changes(evaluation.changes, report, model.multilabel)
     if output:
         say(f"Open {output} to see the report.")
-    missed = {score: floor for score, floor in floors.items() if getattr(report, score) < floor}
-    for score, floor in missed.items():
-        say(f"Failed: {score} is {getattr(report, score):.4f}, under the {floor:g} of --fail-under.")
-    if missed:
+    failures = [_failure(report, score, labels.get(score), floor) for score, floor in floors.items()]
+    for failure in filter(None, failures):
+        say(f"Failed: {failure}")
+    if any(failures):
         raise Exit(1)
 
 
+def _failure(report: "Report", score: str, label: str | int | None, floor: float) -> str | None:
+    if label is None:
+        value = getattr(report, score)
+    elif report.per_label[label].support:
+        score, value = f"the recall of {quoted(label)}", report.per_label[label].recall
+    else:
+        return f"no row has the label {quoted(label)}, so its recall cannot be checked for --fail-under."
+    return f"{score} is {value:.4f}, under the {floor:g} of --fail-under." if value < floor else None
+
+
 def _floor(value: str) -> tuple[str, float]:
-    name, _, rest = value.rpartition("=")
-    score = name.strip().lower().replace("-", "_") or "accuracy"
-    floor = flags.number(rest.removesuffix("%"), "--fail-under") / (100 if rest.endswith("%") else 1)
-    if score not in _SCORES or not 0 <= floor <= 1:
+    name, _, rest = map(str.strip, value.rpartition("="))
+    is_recall = name.lower().startswith(_RECALL) and name.lower() != _RECALL
+    score = _RECALL + name[len(_RECALL) :] if is_recall else name.lower().replace("-", "_") or "accuracy"
+    floor = flags.share(rest, "--fail-under")
+    if not (is_recall or score in _SCORES) or not 0 <= floor <= 1:
         raise BadParameter(
-            f"{value!r} is not a score. Give a fraction such as 0.9, alone or after {'=, '.join(_SCORES)}=.",
+            f"{value!r} is not a score. Give a fraction such as 0.9, alone or after "
+            f"{'=, '.join(_SCORES)}= or {_RECALL}LABEL=.",
             param_hint="--fail-under",
         )
     return score, floor

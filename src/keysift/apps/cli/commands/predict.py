@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from typer import Option
+
 import keysift
 from keysift.apps.cli import flags
 from keysift.apps.cli.input_flags import InputFlags
@@ -29,13 +31,21 @@ def predict(
     *,
     inputs: InputFlags,
     evidence: flags.EvidenceFlags,
+    label: Annotated[
+        str | None,
+        Option(
+            "--label", metavar="LABEL", help="Add this label's probability and evidence, to sort the rows by."
+        ),
+    ] = None,
     threads: flags.Threads = None,
     as_json: flags.JsonRows = False,
 ) -> None:
     """Label every row of a file, with the evidence."""
+    from keysift.data.labels import find_label
     from keysift.files.annotate import annotate
     from keysift.files.html.page import is_page_name
     from keysift.files.writers import check_fits
+    from keysift.workflows.reading_queue import labelled_frame
 
     counts = evidence.arguments()
     to_file, page_path = is_file(output), output if output and is_page_name(output) else None
@@ -44,12 +54,13 @@ def predict(
     else:
         write = rows_writer(output, data)
     model = keysift.load(model_path)
+    wanted = None if label is None else model.labels[find_label(label, model.labels, "--label")]
     files = inputs.open(data, ColumnRoles.stored(model.source))
     if page_path:
         from keysift.workflows.report_page import report_of_files
 
         with working(bar=not files.is_live) as show:
-            page = report_of_files(model, files, counts, threads, show)
+            page = report_of_files(model, files, wanted, counts, threads, show)
             write_whole(page_path, page.render().encode())
         say(f"Labelled {counted(page.rows, 'row')}; {page.unsure:,} unsure. Open {page_path} to see them.")
         if len(page.cards) < page.rows:
@@ -59,13 +70,13 @@ def predict(
         check_fits(output, files.tables)
 
     def labeller(texts: "pl.Series") -> "pl.DataFrame":
-        return model.explain(texts, threads=threads, **counts).to_polars(text=False)
+        return labelled_frame(model, texts, wanted, counts, threads)
 
     if output is None and not as_json and sys.stdout.isatty():
         from keysift.apps.cli.terminal.predictions import print_rows
 
         with working(bar=False):
-            is_whole = print_rows((texts for _, texts in files.texts()), labeller, endless=files.is_live)
+            is_whole = print_rows((texts for _, texts in files.texts()), labeller, files.is_live, wanted)
         if not is_whole:
             say("These are the first rows. To get them all, write a file with -o, or add --json.")
         return

@@ -32,12 +32,16 @@ def suggest(
     label: Annotated[
         str | None, Option(metavar="COL", help="The column for the labels; added if there is none.")
     ] = None,
+    find: Annotated[
+        str | None, Option(metavar="LABEL", help="Pick the rows likeliest to have this label, in that order.")
+    ] = None,
     seed: Annotated[int, Option("--seed", metavar="N", min=0, help="The same seed picks the same rows.")] = 0,
     threads: flags.Threads = None,
     as_json: flags.JsonRows = False,
 ) -> None:
     """Pick the rows most worth labelling next."""
     from keysift.apps.cli.terminal.predictions import print_suggestions
+    from keysift.data.labels import find_label
     from keysift.files.edit_guard import check_unedited
     from keysift.files.labelled_rows import optional_labels, read_rows
     from keysift.files.labelling_sheet import column_to_fill_in, is_found_by_train
@@ -46,6 +50,8 @@ def suggest(
 
     write = rows_writer(output, data, checks_edits=False)  # that needs the name of the label column
     model = keysift.load(model_path)
+    if find is not None:
+        find_label(find, model.labels, "--find")
     remembered = replace(ColumnRoles.stored(model.source), label_map={})  # any label counts, mapped or not
     with working() as show:
         files = replace(inputs, label=label).open(data, remembered)
@@ -53,7 +59,7 @@ def suggest(
         column = column_to_fill_in(files, label_columns)
         rows = read_rows(files, label_columns, show, keep_cells=True)
         show("Picking rows", 0, 1)
-        picked = suggest(model, rows.texts, count, labels=rows.labels, seed=seed, threads=threads)
+        picked = suggest(model, rows.texts, count, labels=rows.labels, find=find, seed=seed, threads=threads)
     if not picked:
         raise keysift.KeysiftError(
             f"No row has a new text and an empty {quoted(column)}, so there is nothing to label. "

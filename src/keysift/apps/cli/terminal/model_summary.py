@@ -3,9 +3,9 @@
 from typing import Any
 
 from keysift.apps.cli.messages import note
-from keysift.apps.cli.terminal.console import add_row, console, print_table, table
+from keysift.apps.cli.terminal.console import add_row, console, one_line, print_table, table
 from keysift.apps.cli.terminal.scores import MOST_LABELS, commonest, print_rest, print_scores
-from keysift.core.phrasing import counted, listed, percent, shortened
+from keysift.core.phrasing import counted, listed, percent, quoted, shortened
 from keysift.model.facts import Facts
 from keysift.model.model import Model
 from keysift.model.options import FEW_LABELLED
@@ -49,6 +49,7 @@ def print_model(model: Model, keywords: int) -> None:
         fair_rows = facts.rows - facts.rows_picked - facts.near_copies
         titles = _SPLITS if facts.validation.rows >= fair_rows else _PARTIAL_SPLITS
         print_scores(titles[facts.split], facts.validation, facts.multilabel, facts.rows)
+    _print_recall(model, info["recall"])
     if not facts.unsure_is_checked:
         out.print("There is no promise behind the confidence or `unsure` yet: they are estimates.")
     if facts.test is not None:
@@ -58,6 +59,21 @@ def print_model(model: Model, keywords: int) -> None:
         out.print()
         print_efforts(model)
     _print_labels(model, keywords)
+
+
+def _print_recall(model: Model, promises: list[dict[str, Any]]) -> None:
+    out, report = console(), model.facts.validation
+    if not promises and report and report.overlooked:
+        out.print("To find a set share of a label's texts: keysift adjust MODEL --recall LABEL=0.95 -o OUT")
+    for one in promises:
+        label, promised = one_line(quoted(one["label"])), percent(one["promised"])
+        out.print(f"\nRecall of {label}: {100 * one['wanted']:g}% is wanted.")
+        found = f"  It finds {one['found']:,} of {counted(one['rows'], 'held-out text')}"
+        if one["promised"] >= one["wanted"]:
+            out.print(f"{found}, which promises {promised} of new ones.")
+        else:
+            out.print(f"{found}. That is too few for this promise: they show only {promised}.")
+        out.print(f"  The cost: {percent(one['share_to_read'])} of all texts get this label, to be read.")
 
 
 def _print_rows_used(facts: Facts) -> None:
@@ -90,6 +106,10 @@ def _print_labels(model: Model, keywords: int) -> None:
     facts, top, figures = model.facts, model.keywords(keywords), {}
     if facts.rows:
         figures["rows"] = [f"{count:,}" for count in facts.label_counts]
+    if facts.validation:
+        scores = [facts.validation.per_label.get(label) for label in facts.labels]
+        figures["recall"] = [percent(one.recall) if one and one.support else "" for one in scores]
+        figures["precision"] = [percent(one.precision) if one and one.support else "" for one in scores]
     if facts.rows_guessed:
         figures["share of unlabelled"] = [
             percent(count / facts.rows_guessed) for count in facts.guessed_counts
@@ -118,6 +138,7 @@ def print_settings(model: Model) -> None:
     facts, rows = model.facts, table("", "")
     add_row(rows, "Method", f"{model.method}, from keysift {facts.keysift_version}")
     options = model.options | {"keywords": [word for _, words in facts.options.keywords for word in words]}
+    options["recall"] = dict(facts.options.recall)
     for title, values in (
         ("Options", options),
         ("Settings", model.info(0)["settings"]),

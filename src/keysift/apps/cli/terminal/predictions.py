@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from keysift.apps.cli.terminal.console import add_row, print_table, table
+from keysift.apps.cli.terminal.console import add_row, one_line, print_table, table
 from keysift.core.phrasing import percent, shortened, unsure_note
 from keysift.files.html.highlight import labels_of
 from keysift.workflows.labelling.suggestions import Suggestion
@@ -14,7 +14,10 @@ MOST_ROWS = 100  # more would scroll out of sight
 
 
 def print_rows(
-    batches: Iterable[pl.Series], labeller: Callable[[pl.Series], pl.DataFrame], endless: bool
+    batches: Iterable[pl.Series],
+    labeller: Callable[[pl.Series], pl.DataFrame],
+    endless: bool,
+    label: object = None,
 ) -> bool:
     """Print the first rows, or each as it comes if `endless`, and tell whether that was all of them."""
     shown = 0
@@ -31,6 +34,9 @@ def print_rows(
             labelled = labeller(some)
             if "tier" in labelled.columns:
                 rows.add_column("tier", width=7)
+            if label is not None:
+                rows.columns[3].header = f"key sentence for {one_line(shortened(str(label), 30))}"
+                rows.add_column("probability", width=11, justify="right")
             for number, row in enumerate(labelled.iter_rows(named=True), shown + 1):
                 add_row(rows, number, *_cells(row))
             print_table(rows)
@@ -47,13 +53,14 @@ def _cells(row: dict[str, Any]) -> tuple[str, ...]:
         for entry in row.get("top", [])
         if entry["label"] not in labels
     ]
-    sentence = next((span["text"] for span in row["key_sentences"]), "")
+    sentence = next((span["text"] for span in row.get("evidence_sentences", row["key_sentences"])), "")
     return (
         ", ".join(map(str, labels)) + (f"; or {', '.join(others)}" if others else ""),
         percent(row["confidence"]) + (f" {unsure_note(row['unsure_reason'])}" if row["unsure"] else ""),
         shortened(sentence),
-        ", ".join(span["text"] for span in row["keywords"]),
+        ", ".join(span["text"] for span in row.get("evidence_keywords", row["keywords"])),
         *([row["tier"]] if "tier" in row else []),
+        *([percent(row["probability"])] if "probability" in row else []),
     )
 
 

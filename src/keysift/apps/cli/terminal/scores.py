@@ -3,12 +3,14 @@
 from typing import Any
 
 from keysift.apps.cli.terminal.console import add_row, console, one_line, print_table, table
-from keysift.core.phrasing import counted, listed, percent, shortened
+from keysift.core.phrasing import counted, listed, percent, quoted, shortened
 from keysift.files.html.highlight import named
 from keysift.model.report import Report
 from keysift.workflows.evaluate.changes import Changes, verdict
 
 MOST_LABELS = 100
+_MOST_OVERLOOKED = 3
+_READING_RECALLS = (0.5, 0.8, 0.9, 0.95, 1.0)
 _MOST_CONFUSIONS = 10
 _MOST_OF_AN_OUTCOME = 10
 
@@ -22,6 +24,7 @@ def print_report(report: Report, multilabel: bool) -> None:
         add_row(rows, label, *map(percent, (score.precision, score.recall, score.f1)), f"{score.support:,}")
     print_table(rows, "")
     print_rest(len(report.per_label))
+    _print_rankings(report)
     if report.confusions:
         rows = table("actual", "predicted", "rows", numbers=("rows",))
         for mistake in report.confusions[:_MOST_CONFUSIONS]:
@@ -29,7 +32,38 @@ def print_report(report: Report, multilabel: bool) -> None:
         print_table(rows, "\nCommonest mistakes")
 
 
+def _print_rankings(report: Report) -> None:
+    if not report.rankings:
+        return
+    columns = ("AUC", "avg. precision", *(f"{recall:.0%}" for recall in _READING_RECALLS))
+    rows = table("label", *columns, numbers=columns)
+    for label in commonest({label: report.per_label[label].support for label in report.rankings}):
+        ranking = report.rankings[label]
+        to_read = (percent(ranking.to_find(recall)) for recall in _READING_RECALLS)
+        add_row(rows, label, f"{ranking.auc:.3f}", f"{ranking.average_precision:.3f}", *to_read)
+    print_table(rows, "\nRanking, and the texts to read, likeliest first, to find 50% to 100% of a label")
+
+
+def _print_overlooked(report: Report) -> None:
+    """What matters where one label has nearly all the rows."""
+    out, baseline = console(), percent(report.baseline_accuracy)
+    out.print(f"Accuracy says little here: always guessing the commonest label gets {baseline}.")
+    for label in report.overlooked[:_MOST_OVERLOOKED]:
+        score = report.per_label[label]
+        found = f"finds {round(score.recall * score.support):,} of {counted(score.support, 'text')}"
+        shares = f"recall {percent(score.recall)}, precision {percent(score.precision)}"
+        out.print(f"For {one_line(quoted(label))} the model {found}: {shares}.")
+        if (hidden := report.wrong_and_sure.get(label)) is not None and score.recall < 1:
+            out.print(f"  If you also read the unsure texts, you see {percent(1 - hidden)} of them.")
+        if ranking := report.rankings.get(label):
+            to_read = percent(ranking.to_find(0.95))
+            out.print(f"  The likeliest {to_read} of all texts hold 95% of them (AUC {ranking.auc:.3f}).")
+    out.print()
+
+
 def print_scores(title: str, report: Report, multilabel: bool, all_rows: int = 0) -> None:
+    if report.overlooked:
+        _print_overlooked(report)
     low, high = report.accuracy_interval
     rows = table("", "", "")
     rows.add_row(

@@ -1,0 +1,72 @@
+"""Keep a label's texts from vanishing among the sure answers for other labels.
+
+Sure answers can be right 98% of the time and still hide every text of a rare label. So a text is also
+unsure if such a label, which it did not get, is probable enough.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.core.sections import Section
+from keysift.data.labels import Targets
+from keysift.model.held_out import HeldOutRows
+from keysift.model.tolerance import allowed_misses, least_kept
+
+MOST_MISSED = 0.2  # of a label's texts may be wrong and sure
+LEAST_ROWS, LEAST_HELD_OUT = 12, 3  # of a label
+STANDS_OUT = 1.5  # times the share of all texts that are wrong and sure; below that, it is chance
+MOST_FOR_ROOM = 0.35  # of all texts are set aside to allow for small samples, over all labels
+
+
+@dataclass(frozen=True)
+class MissLimits:
+    labels: Array  # those that have a limit
+    limits: Array  # the probability from which a text that did not get the label is unsure
+
+    @classmethod
+    def fit(
+        cls, rows: HeldOutRows, probabilities: Array, predicted: Targets, is_sure: Array, precision: float
+    ) -> Self:
+        """A `precision` under 0.9 allows more misses too, and from 0.5 down any number."""
+        most, limits = max(MOST_MISSED, 2 * (1 - precision)), {}
+        usual = rows.fair_shares
+        if most >= 1 or not rows.is_checked or not usual.any():
+            return cls(np.zeros(0, np.int64), np.zeros(0))
+        is_passed_over = ~predicted.table() & is_sure[:, None]
+        usual_share = np.average((is_passed_over & rows.truth.table()).any(1), weights=usual)
+        for label, own in enumerate(rows.truth.rows_by_label()):
+            count, missed = round(float(rows.shares[own].sum())), own[is_passed_over[own, label]]
+            if rows.label_rows[label] < LEAST_ROWS or count < LEAST_HELD_OUT:
+                continue
+            scores, shares = probabilities[missed, label], rows.shares[missed]
+            # With m of n texts below a cut, (m + 1) / (n + 1) of new ones are, on average.
+            limit = least_kept(scores, shares, max(int(most * (count + 1)) - 1, 0))
+            if shares.sum() > STANDS_OUT * usual_share * count:
+                with_room = least_kept(scores, shares, max(allowed_misses(count, 1 - most), 0))
+                others = is_passed_over[:, label]
+                budget = usual.sum() * MOST_FOR_ROOM / max(rows.truth.count - 1, 1)
+                affordable = -least_kept(-probabilities[others, label], usual[others], budget)
+                limit = min(limit, max(with_room, affordable))
+            if np.isfinite(limit):
+                limits[label] = limit
+        return cls(np.array(list(limits), np.int64), np.array(list(limits.values()), np.float64))
+
+    def are_reached(self, probabilities: Array, predicted: Targets) -> Array:
+        if predicted.multilabel:
+            is_other = ~predicted.table()[:, self.labels]
+        else:
+            is_other = predicted.numbers[:, None] != self.labels
+        return np.asarray(((probabilities[:, self.labels] >= self.limits) & is_other).any(1))
+
+    @classmethod
+    def restore(cls, saved: Section | None, labels: int) -> Self:
+        if saved is None:  # formats 1 and 2
+            return cls(np.zeros(0, np.int64), np.zeros(0))
+        numbers = saved.array("labels", np.int64, None, below=labels)
+        return cls(numbers, saved.array("limits", np.float64, len(numbers)))
+
+    def saved(self) -> Section:
+        return Section({}, {"labels": self.labels, "limits": self.limits})
