@@ -11,7 +11,7 @@ from keysift.data.row_roles import learnt_rows
 from keysift.methods.contract import Guesses, TrainingSet
 from keysift.methods.sift.fit.corpus import Bags, Corpus
 from keysift.methods.sift.fit.marked import MarkedEvidence, has_telling_marks
-from keysift.methods.sift.fit.rare_labels import balanced_sides, count_rare_rows
+from keysift.methods.sift.fit.rare_labels import Rarity, balanced_sides
 
 WHOLE = FOLDS  # the "fold" that holds out nothing
 POSITIVE_WEIGHT = 3  # of a label's own rows on its shortlist, where many others outweigh them
@@ -32,7 +32,7 @@ class OneVsRest(NamedTuple):
     members: list[dict[int, Array]]  # for each fold, each column's rows
     sit_out: Array  # (folds, rows)
     weights: Array  # (rows,)
-    is_balanced: bool = False  # both sides of a problem weigh the same
+    balanced: frozenset[int] = frozenset()  # the columns whose two sides weigh the same
 
     @classmethod
     def of(cls, targets: Targets, is_learnt: Array, weights: Array, guesses: Guesses | None = None) -> Self:
@@ -59,9 +59,9 @@ class OneVsRest(NamedTuple):
         return signs
 
     def costs(self, key: ProblemKey) -> Array:
-        return key.cost * (
-            balanced_sides(self.signs(key), self.weights) if self.is_balanced else self.weights
-        )
+        if key.column in self.balanced:
+            return key.cost * balanced_sides(self.signs(key), self.weights)
+        return key.cost * self.weights
 
 
 class FoldedRows:
@@ -87,12 +87,8 @@ class FoldedRows:
             targets, is_learnt = targets.take(rows), is_learnt[:, rows]
             weights = np.append(weights, weights[self._passages.rows] * self._passages.shares)
             guesses = None if guesses is None else guesses.take(rows)
-        self.rare_rows = 0  # see rare_labels.py
-        if data.shards is None and self.held_out_weights.any():
-            self.rare_rows = count_rare_rows(self.targets.take(np.flatnonzero(self.is_labelled)))
-        self.sides = OneVsRest.of(targets, is_learnt, weights, guesses)._replace(
-            is_balanced=self.rare_rows > 0
-        )
+        self.rarity = Rarity.of(data)
+        self.sides = OneVsRest.of(targets, is_learnt, weights, guesses)._replace(balanced=self.rarity.columns)
         self.columns = len(self.sides.members[0])
 
     def with_passages(self, corpus: Corpus, bags: Bags) -> Bags:

@@ -1,6 +1,6 @@
-"""Data in which one outcome has nearly all the rows, such as a pile with a few relevant texts.
+"""Rare labels: the few relevant texts of a pile, or a small label among large ones.
 
-The solver then gives both sides of a label the same total weight, at a low cost. Its decisions rank well but
+The solver gives such a label's rows the same total weight as all the others. Its decisions rank well but
 are tiny and ignore how rare the label is, so Platt scaling on held-out rows turns them into log-odds.
 """
 
@@ -10,25 +10,38 @@ import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.data.labels import Targets
+from keysift.methods.contract import TrainingSet
 from keysift.methods.losses import log_loss, minimise
 from keysift.methods.sift.fit.attention import START_LOG_TEMPERATURE
-from keysift.methods.sift.fit.scales import row_sets
 
 RARE_SHARE = 0.2  # the most that the rows outside the commonest outcome may have
-MOST_LABELS = 16  # more than this are a long tail, whose labels compete with each other
+RARE_AMONG_OTHERS = 0.05  # the most rows that a rare label has where no outcome has nearly all
+MOST_LABELS = 63  # more are solved on shortlists, which even the sides in their own way
 RARE_COSTS = (0.03, 0.1, 0.3, 1.0)  # a higher cost must earn its place
 FEWEST_TO_CHOOSE = 100  # rare rows; the held-out loss of fewer picks a recipe and a cost by chance
 USUAL_SLOPE = 1.2  # log-odds for each standard deviation of the decisions
 SLOPE_PENALTY, OFFSET_PENALTY, STEPS = 1.0, 0.1, 30
 
 
-def count_rare_rows(targets: Targets) -> int:
-    """The rows outside the commonest label (multi-label: those with any label), or 0 if they are not rare."""
-    if targets.count > MOST_LABELS:
-        return 0
-    sizes = [len(rows) for rows in row_sets(targets)]
-    rare = len(targets) - (sizes[-2] if targets.multilabel else max(sizes))
-    return rare if rare <= RARE_SHARE * len(targets) else 0
+class Rarity(NamedTuple):
+    columns: frozenset[int] = frozenset()  # those that are solved with balanced sides
+    rows: int = 0  # outside the commonest outcome, if that one has nearly all rows; else 0
+
+    @classmethod
+    def of(cls, data: TrainingSet) -> Self:
+        if data.shards is not None or data.targets.count > MOST_LABELS or not data.held_out_weights.any():
+            return cls()
+        targets = data.targets.take(np.flatnonzero(data.is_labelled))
+        sizes = targets.sizes()
+        commonest = np.count_nonzero(np.diff(targets.offsets) == 0) if targets.multilabel else sizes.max()
+        others = len(targets) - int(commonest)
+        if 0 < others <= RARE_SHARE * len(targets):
+            return cls(frozenset(range(targets.count)), others)
+        # Guesses fill up a small label. Among common tags, balancing costs a rare one its precision.
+        if data.guesses is not None or targets.multilabel:
+            return cls()
+        is_rare = sizes <= min(RARE_AMONG_OTHERS * len(targets), RARE_SHARE * sizes.max())
+        return cls(frozenset(np.flatnonzero(is_rare).tolist()))
 
 
 def balanced_sides(signs: Array, weights: Array) -> Array:

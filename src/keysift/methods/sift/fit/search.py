@@ -116,7 +116,7 @@ class GridSearch:
     def with_platt_scaling(self, candidate: SvmCandidate) -> SvmCandidate:
         """For rare labels, once every fold is solved."""
         rows = self.rows
-        if not rows.rare_rows:
+        if not rows.rarity.columns:
             return candidate
         by_fold = [_keys([candidate.cost], [fold], range(rows.columns)) for fold in range(FOLDS)]
         decisions = np.hstack([[candidate.solutions[key].held_out for key in keys] for keys in by_fold]).T
@@ -163,7 +163,7 @@ class GridSearch:
 
         def loss(option: SvmCandidate) -> float:
             decisions = np.ascontiguousarray(np.concatenate([decisions_of(option, fold) for fold in folds]))
-            if rows.rare_rows:
+            if rows.rarity.columns:
                 decisions = PlattScaling.fit(decisions, targets, weights)(decisions)
             _, held_out_loss = fit_temperature(decisions, truth, weights, is_part or targets.multilabel)
             rank = costs.index(option.cost) + RECIPES.index(option.corpus.recipe)

@@ -56,7 +56,7 @@ def _vectors(prior: Prior | None, bags: Bags) -> Array:
 
 def _scales(corpus: Corpus, bags: Bags, rows: FoldedRows) -> Scales:
     """A fold's scales go by its own guesses, since the others' have seen its labels."""
-    scales_from = rare_label_scales if rows.rare_rows else shared_scales
+    scales_from = rare_label_scales if rows.rarity.rows else shared_scales
     if rows.guesses is None or not (rows.guess_weight and rows.is_labelled.any()):
         return scales_from(corpus, bags, rows.targets, presence_of(rows.is_learnt, rows.weights))
     squares, texts = np.zeros((2, WHOLE + 1, len(corpus.keys)), np.float32)
@@ -84,8 +84,8 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch,
         costs, recipes, guess_weights = costs[:1], recipes[:1], guess_weights[:1]
     data.progress("Counting phrases", 0, STEPS)
     choices = [FoldedRows(data, weight) for weight in guess_weights]
-    if choices[0].rare_rows:
-        is_few = choices[0].rare_rows < FEWEST_TO_CHOOSE
+    if choices[0].rarity.rows:
+        is_few = choices[0].rarity.rows < FEWEST_TO_CHOOSE
         if "cost" not in settings and not any(data.keywords):  # at a low cost, keywords would drown the rows
             costs = RARE_COSTS[:1] if is_few else RARE_COSTS
         if "recipe" not in settings and is_few:
