@@ -17,6 +17,7 @@ from benchmarks import (
     large_files,
     many_labels,
     million,
+    rare_labels,
     serve,
     spark,
     speed,
@@ -46,6 +47,7 @@ PARTS = {
     "spark": spark,
     "million": million,
     "many-labels": many_labels,
+    "rare-labels": rare_labels,
 }
 
 

@@ -24,7 +24,8 @@ SINGLE_LABEL_SETS = [
 MULTI_LABEL_SETS = ["reuters21578"]
 SENTENCE_SETS = {"ud_en_ewt": "en", "ud_zh_gsd": "zh"}
 TRAP_SETS = ["airline_reasons", "nlbse24_issues", "germeval17", "amazon_leaf"]
-ALL_SETS = [*SINGLE_LABEL_SETS, *MULTI_LABEL_SETS, *SENTENCE_SETS, *TRAP_SETS]
+SCREENING_SETS = ["screen_kitchenham", "screen_nagtegaal"]
+ALL_SETS = [*SINGLE_LABEL_SETS, *MULTI_LABEL_SETS, *SENTENCE_SETS, *TRAP_SETS, *SCREENING_SETS]
 SPACELESS_SETS = ["zh_hotel"]
 
 NOISE_TEXTS, NOISE_SENTENCES, SHORTEST_NOISE, LONGEST_NOISE = 4000, 30, 30, 200

@@ -39,6 +39,20 @@ def test_a_rare_label_is_ranked_better_than_by_the_usual_training(sizes, multila
     assert rare > auc_of(keysift.train(texts, labels), (400, 400)) + 0.02
 
 
+def test_a_small_label_among_large_ones_is_ranked_better_too(monkeypatch):
+    training, sizes = pile((300, 15, 300, 300), seed=0), (200, 400, 200, 200)
+    rare = auc_of(keysift.train(*training), sizes)
+    monkeypatch.setattr(rare_labels, "RARE_AMONG_OTHERS", 0)
+    assert rare > auc_of(keysift.train(*training), sizes)
+
+
+@pytest.mark.parametrize("sizes", [(100, 100), (140, 60), (100, 60, 30)])
+def test_data_without_a_rare_label_trains_in_the_usual_way(sizes, monkeypatch, tmp_path):
+    default = file_bytes(keysift.train(*pile(sizes, seed=0)), tmp_path)
+    monkeypatch.setattr(rare_labels, "MOST_LABELS", 0)
+    assert default == file_bytes(keysift.train(*pile(sizes, seed=0)), tmp_path)
+
+
 @pytest.mark.parametrize("rare", ["a", "z"])
 def test_probabilities_add_up_to_the_rare_rows_whichever_label_sorts_first(rare):
     texts, labels = pile((800, 40), seed=0)

@@ -65,7 +65,7 @@ class OneVsRest(NamedTuple):
 
 
 class FoldedRows:
-    def __init__(self, data: TrainingSet, guess_weight: float) -> None:
+    def __init__(self, data: TrainingSet, guess_weight: float, rarity: Rarity) -> None:
         self.seed, self.threads = data.seed, data.threads
         shuffled = np.random.default_rng(data.seed).permutation(len(data.folds))
         self.order = shuffled[np.lexsort((~data.is_labelled[shuffled], data.folds[shuffled]))]
@@ -87,7 +87,7 @@ class FoldedRows:
             targets, is_learnt = targets.take(rows), is_learnt[:, rows]
             weights = np.append(weights, weights[self._passages.rows] * self._passages.shares)
             guesses = None if guesses is None else guesses.take(rows)
-        self.rarity = Rarity.of(data)
+        self.rarity = rarity
         self.sides = OneVsRest.of(targets, is_learnt, weights, guesses)._replace(balanced=self.rarity.columns)
         self.columns = len(self.sides.members[0])
 

@@ -4,6 +4,7 @@ The solver gives such a label's rows the same total weight as all the others. It
 are tiny and ignore how rare the label is, so Platt scaling on held-out rows turns them into log-odds.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,8 +18,9 @@ from keysift.methods.sift.fit.attention import START_LOG_TEMPERATURE
 RARE_SHARE = 0.2  # the most that the rows outside the commonest outcome may have
 RARE_AMONG_OTHERS = 0.05  # the most rows that a rare label has where no outcome has nearly all
 MOST_LABELS = 63  # more are solved on shortlists, which even the sides in their own way
+MOST_TAGS = 3  # multi-label; with a dozen rare tags, balancing lowered the F1
 RARE_COSTS = (0.03, 0.1, 0.3, 1.0)  # a higher cost must earn its place
-FEWEST_TO_CHOOSE = 100  # rare rows; the held-out loss of fewer picks a recipe and a cost by chance
+FEWEST_TO_CHOOSE = 100  # rare rows
 USUAL_SLOPE = 1.2  # log-odds for each standard deviation of the decisions
 SLOPE_PENALTY, OFFSET_PENALTY, STEPS = 1.0, 0.1, 30
 
@@ -29,7 +31,8 @@ class Rarity(NamedTuple):
 
     @classmethod
     def of(cls, data: TrainingSet) -> Self:
-        if data.shards is not None or data.targets.count > MOST_LABELS or not data.held_out_weights.any():
+        most = MOST_TAGS if data.targets.multilabel else MOST_LABELS
+        if data.shards is not None or data.targets.count > most or not data.held_out_weights.any():
             return cls()
         targets = data.targets.take(np.flatnonzero(data.is_labelled))
         sizes = targets.sizes()
@@ -42,6 +45,15 @@ class Rarity(NamedTuple):
             return cls()
         is_rare = sizes <= min(RARE_AMONG_OTHERS * len(targets), RARE_SHARE * sizes.max())
         return cls(frozenset(np.flatnonzero(is_rare).tolist()))
+
+    @property
+    def is_scarce(self) -> bool:
+        """Whether the rare rows are so few that held-out loss would choose by chance."""
+        return 0 < self.rows < FEWEST_TO_CHOOSE
+
+    @property
+    def costs(self) -> Sequence[float]:
+        return RARE_COSTS[:1] if self.is_scarce else RARE_COSTS
 
 
 def balanced_sides(signs: Array, weights: Array) -> Array:

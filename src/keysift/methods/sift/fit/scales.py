@@ -20,7 +20,7 @@ from keysift.methods.sift.fit.corpus import Bags, Corpus
 SMOOTHING = 2.0  # texts' worth of the labels' own shares, added to every phrase
 LEAST_DIVERGENCE = 1e-4
 FAINTEST = 1e-6
-RARE_DIVERGENCE = 0.04  # added to every phrase's: a few rows cannot show that a phrase says nothing
+RARE_DIVERGENCE = 0.1  # added to every phrase's: a few rows cannot show that a phrase says nothing
 LOOK_AHEAD = 24
 
 
@@ -83,7 +83,7 @@ def rare_label_scales(corpus: Corpus, bags: Bags, targets: Targets, presence: Ar
     """For data in which one outcome has nearly all the rows.
 
     Against the labels' own shares, one rare row would make each of its phrases look decisive. So the rows of
-    the commonest outcome count only as much as all others together, and idf has more say.
+    the commonest outcome count only as much as all others together, and what needs no labels has more say.
     """
     sets, everything = row_sets(targets), np.arange(len(targets))
     common = sets[-2] if targets.multilabel else max(sets, key=len)
@@ -94,9 +94,16 @@ def rare_label_scales(corpus: Corpus, bags: Bags, targets: Targets, presence: Ar
     count_rows(bags, everything, presence, counts)
     texts, totals = counts[:, : FOLDS + 1].T.copy(), totals[: FOLDS + 1, None]
     idf = _idf(totals, texts)
-    squares = np.sqrt(np.maximum(divergences, 0) + RARE_DIVERGENCE) * corpus.damping**2
-    squares *= idf**3 / _idf(totals, 0) * (texts > corpus.least_texts - 1)
+    squares = np.sqrt(np.maximum(divergences, 0) + RARE_DIVERGENCE) * corpus.damping
+    squares *= idf**3 / _idf(totals, 0)  # divided, so that they stay in a float16's range
+    squares *= _burstiness(corpus, bags) ** 2 * (texts > corpus.least_texts - 1)
     return Scales(squares, texts)
+
+
+def _burstiness(corpus: Corpus, bags: Bags) -> Array:
+    """(phrases,) 1 + log(mean count in the texts that hold it). A text repeats the words of its subject."""
+    places, texts = (np.bincount(ids, minlength=len(corpus.keys)) for ids in (corpus.texts.ids, bags.phrases))
+    return np.asarray(1 + np.log((places + 1) / (texts + 1)), np.float32)
 
 
 def _idf(rows: Array, texts: Array | int) -> Array:

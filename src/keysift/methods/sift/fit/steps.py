@@ -16,7 +16,7 @@ from keysift.methods.sift.fit.gates import AttentionRound, saliences_of
 from keysift.methods.sift.fit.marked import are_borne_out, has_telling_marks
 from keysift.methods.sift.fit.prior import Prior, with_hint_phrases
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows
-from keysift.methods.sift.fit.rare_labels import FEWEST_TO_CHOOSE, RARE_COSTS
+from keysift.methods.sift.fit.rare_labels import Rarity
 from keysift.methods.sift.fit.scales import Scales, presence_of, rare_label_scales, shared_scales
 from keysift.methods.sift.fit.search import GridSearch, SvmCandidate
 from keysift.methods.sift.fit.sharded import ShardedBags, build_sharded
@@ -83,13 +83,12 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch,
     elif not data.held_out_weights.any():
         costs, recipes, guess_weights = costs[:1], recipes[:1], guess_weights[:1]
     data.progress("Counting phrases", 0, STEPS)
-    choices = [FoldedRows(data, weight) for weight in guess_weights]
-    if choices[0].rarity.rows:
-        is_few = choices[0].rarity.rows < FEWEST_TO_CHOOSE
-        if "cost" not in settings and not any(data.keywords):  # at a low cost, keywords would drown the rows
-            costs = RARE_COSTS[:1] if is_few else RARE_COSTS
-        if "recipe" not in settings and is_few:
-            recipes = ["topic"]
+    rarity = Rarity.of(data)
+    choices = [FoldedRows(data, weight, rarity) for weight in guess_weights]
+    if rarity.is_scarce:
+        recipes = [settings.get("recipe", "topic")]
+    elif rarity.rows and data.guesses is None:  # a label that a few words give away does better unbalanced
+        choices.append(FoldedRows(data, guess_weights[0], Rarity()))
     sharded: dict[str, ShardedBags] = {}
     if data.shards is None:
         corpora = build_corpora(data, recipes, choices[0].order)
@@ -100,7 +99,9 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch,
     data.progress("Choosing a recipe", 1, STEPS)
 
     def best_with(rows: FoldedRows) -> tuple[float, GridSearch, SvmCandidate]:
-        search = GridSearch(rows, costs, settings.get("prune"))
+        # At a low cost, keywords would drown what the rows teach.
+        starts_low = rows.rarity.rows and "cost" not in settings and not any(data.keywords)
+        search = GridSearch(rows, rows.rarity.costs if starts_low else costs, settings.get("prune"))
         # Word vectors can do harm too, so the last resort is the model of the labelled rows alone.
         hints = data.hints if rows.guess_weight or any(data.keywords) else None
 
@@ -113,7 +114,9 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch,
                 scales.squares[:] *= rows.marked.scale_factors(corpus)
             prior = Prior(hints, rows, corpus, bags, scales) if hints else None
             bags = rows.with_passages(corpus, bags)
-            return SvmCandidate(corpus, bags, _vectors(prior, bags), prior, scales, {}, costs[0], shards)
+            return SvmCandidate(
+                corpus, bags, _vectors(prior, bags), prior, scales, {}, search.costs[0], shards
+            )
 
         chosen, loss = search.choose(search.shortlisted(run_all(start, corpora, data.threads)))
         if rows.guess_weight != GUESS_WEIGHTS[0]:
