@@ -60,7 +60,8 @@ class OneVsRest(NamedTuple):
 
     def costs(self, key: ProblemKey) -> Array:
         if key.column in self.balanced:
-            return key.cost * balanced_sides(self.signs(key), self.weights)
+            whole_signs = self.signs(key._replace(fold=WHOLE))
+            return key.cost * balanced_sides(self.signs(key), whole_signs, self.weights)
         return key.cost * self.weights
 
 

@@ -56,13 +56,19 @@ class Rarity(NamedTuple):
         return RARE_COSTS[:1] if self.is_scarce else RARE_COSTS
 
 
-def balanced_sides(signs: Array, weights: Array) -> Array:
-    """The rows' weights, with those of the larger side lowered until both sides weigh the same."""
-    smaller, larger = sorted((signs > 0, signs < 0), key=np.count_nonzero)
-    if not larger.any():
-        return weights
-    wanted = weights[smaller].sum() if smaller.any() else weights[larger].mean()
-    return np.where(larger, weights * (wanted / weights[larger].sum()), weights)
+def balanced_sides(signs: Array, whole_signs: Array, weights: Array) -> Array:
+    """A fold's row weights, with which both sides weigh about as much as the smaller one.
+
+    At a low cost the decisions grow with that total, and the folds calibrate the final model. With the fold's
+    own total its probabilities came out too low, and with that of all rows too high; this is halfway.
+    """
+    side = min(1, -1, key=lambda sign: np.count_nonzero(whole_signs == sign))
+    total = np.sqrt(weights[signs == side].sum() * weights[whole_signs == side].sum()) or weights.mean()
+    balanced = weights.copy()
+    for rows in (signs > 0, signs < 0):
+        if rows.any():
+            balanced[rows] *= total / weights[rows].sum()
+    return balanced
 
 
 class PlattScaling(NamedTuple):
