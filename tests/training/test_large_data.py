@@ -14,6 +14,7 @@ from support import (
     FILLER,
     any_text,
     file_bytes,
+    hazy_texts,
     messy_reviews,
     sample_reviews,
     topic_texts,
@@ -240,3 +241,12 @@ def test_titles_are_told_from_bodies_on_shards_too(on_shards):
     model = on_shards(texts, labels)
     assert model.settings["recipe"] == "titled"
     assert model.predict(["a crash\n\na wish", "a wish\n\na crash"]) == ["crash", "wish"]
+
+
+def test_the_sample_has_enough_of_a_rare_label_to_promise_its_recall(on_shards):
+    model = on_shards(*hazy_texts({"exclude": 6000, "include": 50}), recall={"include": 0.95})
+    (promise,) = model.info()["recall"]
+    assert promise["rows"] == 50
+    assert promise["promised"] >= 0.95
+    report = model.evaluate(*hazy_texts({"exclude": 300, "include": 300}, seed=1))
+    assert report.per_label["include"].recall >= 0.95

@@ -28,6 +28,8 @@ SHARD_BYTES = 4 << 20
 ROW_BYTES = 32  # what a row counts for, besides its text
 MARKED_SAMPLED = 2000  # rows with evidence, as far as there are any; only the sample's marks teach
 LEAST_SAMPLED = 20  # rows of each label, as far as it has them
+# A label with under this share of the rows gets up to so many, to set a recall by; fewer if labels are many.
+RARE_SHARE, RARE_SAMPLED, ALL_RARE_SAMPLED = 0.01, 200, 4000
 
 
 def size_of(rows: Rows) -> int:
@@ -76,7 +78,10 @@ def _draw(counts: RowCounts, usual_chance: float, seed: int, shards: Iterator[Ro
         fewest = min(
             (counts.label_rows[label_key(label)] for label in labels or ()), default=counts.empty_lists
         )
-        return min(max(LEAST_SAMPLED / max(fewest, 1), usual_chance), 1)
+        least = LEAST_SAMPLED
+        if fewest < RARE_SHARE * counts.labelled:
+            least = max(least, min(RARE_SAMPLED, ALL_RARE_SAMPLED // max(len(counts.label_rows), 1)))
+        return min(max(least / max(fewest, 1), usual_chance), 1)
 
     draws = []
     for rows, shard_counts in shards:

@@ -20,6 +20,7 @@ from support import (
     PROJECT,
     deep_model,
     file_bytes,
+    hazy_texts,
     messy_reviews,
     run_python,
     sample_reviews,
@@ -345,3 +346,12 @@ def test_the_manual_on_other_frames(reviews, review_model, library):
     [example] = [own for own in EXAMPLES if f"import keysift, {library}" in own]
     exec(example, {})
     assert pl.read_parquet(f"{library}.parquet")["predicted"].to_list() == review_model.predict(reviews)
+
+
+def test_a_wanted_recall_is_learnt_and_obeyed(spark):
+    texts, labels = hazy_texts({"exclude": 500, "include": 60})
+    model = train(frame_of(spark, text=texts, label=labels), recall={"include": 0.9}, settings=QUICK)
+    assert model.info()["recall"][0]["promised"] >= 0.9
+    new = hazy_texts({"exclude": 50, "include": 50}, seed=1)[0]
+    predicted = [row["predicted"] for row in rows_of(predict(frame_of(spark, text=new), model))]
+    assert predicted == model.predict(new) != model.with_options(recall={}).predict(new)
