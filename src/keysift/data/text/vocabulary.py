@@ -77,7 +77,7 @@ class Vocabulary:
 
     @cached_property
     def boilerplate_table(self) -> Array:
-        return build_table(self.boilerplate, self.boilerplate, 1 << 10)[0]
+        return build_table(self.boilerplate, self.boilerplate, 1 << 12)[0]
 
     @cached_property
     def numbers(self) -> VocabularyTable:

@@ -1,11 +1,10 @@
 """Take the weight off boilerplate and bare links, so that they are not picked."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.core.kernels import inline, kernel
+from keysift.core.kernels.lanes import larger
 from keysift.core.kernels.machine import get, put
 from keysift.data.text.boilerplate import is_boilerplate, piece_end
 from keysift.data.text.scanner import Scan
@@ -15,12 +14,6 @@ from keysift.methods.contract import Evidence
 
 SPEAKS = 1 / 8  # of the strongest shared sentence; if the rest of a text has less in all, that one stays
 SHORTEST_LINK = 7  # words, as in "https://t.co"
-
-
-class Lines(NamedTuple):
-    table: Array
-    hashes: Array
-    sentence_words: Array
 
 
 @inline
@@ -33,21 +26,6 @@ def _is_bare_link(text: TextWords, start: int, stop: int) -> bool:
     return is_technical(text, stop - 2)
 
 
-@inline
-def _muted_words(text: TextWords, lines: Lines, sentence: int, weights: Array, mutes: bool) -> int:
-    """How many of the sentence's words are boilerplate or a bare link. If it `mutes`, their weights go."""
-    start, end = get(lines.sentence_words, sentence), get(lines.sentence_words, sentence + 1)
-    count = 0
-    while start < end:
-        stop = piece_end(text.kinds, start, end)
-        if is_boilerplate(lines.table, lines.hashes, start, stop) or _is_bare_link(text, start, stop):
-            count += stop - start
-            for word in range(start, stop if mutes else start):
-                put(weights, word, 0)
-        start = stop
-    return count
-
-
 @kernel
 def _mute(
     data: Array,
@@ -57,28 +35,34 @@ def _mute(
     sentence_words: Array,
     text_sentences: Array,
     table: Array,
-    words: Array,
+    words: Array,  # the weights to mute, or none
     sentences: Array,
-    mutes_words: bool,
     mutes_sentences: bool,
+    found: Array,  # (words, 3) room for one text's muted pieces: start, stop, and a sentence or -1
 ) -> None:
-    lines = Lines(table, hashes, sentence_words)
     for number in range(len(text_sentences) - 1):
         first, last = text_sentences[number], text_sentences[number + 1]
         text = TextWords(sentence_words[first], sentence_words[last], data, spans, kinds)
-        own, shared, found = 0.0, 0.0, 0
-        for mutes in (False, True):  # the first pass only weighs the two sides
-            for sentence in range(first, last):
-                count = _muted_words(text, lines, sentence, words, mutes & mutes_words)
-                found += count
-                if 2 * count > get(sentence_words, sentence + 1) - get(sentence_words, sentence):
-                    shared = max(shared, get(sentences, sentence))
-                    if mutes & mutes_sentences:
-                        put(sentences, sentence, 0)
-                else:
-                    own += max(get(sentences, sentence), np.float64(0))
-            if not found or own < SPEAKS * shared:
-                break
+        own, shared, count = 0.0, 0.0, 0
+        for sentence in range(first, last):
+            start, end = get(sentence_words, sentence), get(sentence_words, sentence + 1)
+            length, muted = end - start, 0
+            while start < end:
+                stop = piece_end(kinds, start, end)
+                if is_boilerplate(table, hashes, start, stop) or _is_bare_link(text, start, stop):
+                    found[count, 0], found[count, 1], found[count, 2] = start, stop, -1
+                    count += 1
+                    muted += stop - start
+                start = stop
+            if 2 * muted > length:
+                shared, found[count - 1, 2] = larger(shared, get(sentences, sentence)), sentence
+            else:
+                own += larger(get(sentences, sentence), 0.0)
+        for piece in range(count if own >= SPEAKS * shared else 0):
+            for word in range(found[piece, 0], min(found[piece, 1], len(words))):
+                put(words, word, 0)
+            if mutes_sentences and found[piece, 2] >= 0:
+                put(sentences, found[piece, 2], 0)
 
 
 def mute_boilerplate(
@@ -86,4 +70,5 @@ def mute_boilerplate(
 ) -> None:
     """In place, and only in texts where something else speaks for the label."""
     text = scan.data, scan.hashes, scan.spans, scan.kinds, scan.sentence_words, scan.text_sentences
-    _mute(*text, vocabulary.boilerplate_table, evidence.words, evidence.sentences, words, sentences)
+    weights = evidence.words if words else evidence.words[:0], evidence.sentences
+    _mute(*text, vocabulary.boilerplate_table, *weights, sentences, np.empty((len(scan.kinds), 3), np.int32))
