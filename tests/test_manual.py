@@ -57,6 +57,8 @@ def named_files(tmp_path_factory, tiny_encoder, base_model, review_model):
         some.write_csv(folder / f"{name}.csv")
     rows.head(24).write_csv(folder / "train.csv")
     rows.tail(24).write_csv(folder / "test.csv")
+    rows.head(40).write_csv(folder / "labelled.csv")
+    rows[40:140].select("text").write_csv(folder / "unlabelled.csv")
     some.with_columns(why=pl.col("text").str.head(20)).write_csv(folder / "marked.csv")
     some.write_parquet(folder / "reviews.parquet")
     some.write_ndjson(folder / "reviews.jsonl")
@@ -112,7 +114,8 @@ class Shell:
                 assert all(json.loads(row)[key.removeprefix(".")] for row in rows)
             case ["keysift", *arguments]:
                 arguments = [re.sub(r"^epochs=\d+$", "epochs=1", argument) for argument in arguments]
-                self._keysift(arguments + BRIEFLY * ("--method" in arguments))
+                trains_a_network = "--method" in arguments and "embed" not in arguments
+                self._keysift(arguments + BRIEFLY if trains_a_network else arguments)
                 if "-o" in arguments:
                     assert Path(arguments[arguments.index("-o") + 1]).stat().st_size
             case _:
