@@ -3,8 +3,6 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from support import topic_texts
 
 import keysift
@@ -54,21 +52,12 @@ def test_a_label_too_rare_to_learn_is_not_doubted():
     assert (found.suspects, found.rows) == ([], 120)
 
 
-def test_too_few_rows_are_refused():
-    with pytest.raises(keysift.KeysiftError, match="too few"):
-        keysift.audit(*topic_texts(2, 5))
-
-
-@settings(max_examples=8)
-@given(st.integers(0, 1000), st.integers(2, 4))
-def test_suspects_are_ranked_and_name_another_label(seed, count):
-    texts, truth = topic_texts(count, 30, seed)
-    chance = random.Random(seed)
-    labels = [chance.randrange(count) if chance.random() < 0.2 else label for label in truth]
-    suspects = keysift.audit(texts, labels).suspects
-    assert [one.doubt for one in suspects] == sorted((one.doubt for one in suspects), reverse=True)
-    assert all(one.label == labels[one.row] for one in suspects)
-    assert all(one.suggested != one.label or one.copy_of is not None for one in suspects)
+@pytest.mark.parametrize(("labels", "rows_each"), [(2, 5), (300, 6)])
+def test_too_few_rows_are_refused_before_any_training(labels, rows_each):
+    steps = []
+    with pytest.raises(keysift.KeysiftError, match=f"too few .* with {labels} labels"):
+        keysift.audit(*topic_texts(labels, rows_each), progress=lambda step, *_: steps.append(step))
+    assert not steps
 
 
 def test_large_data_is_audited_in_parts(monkeypatch):

@@ -102,7 +102,8 @@ def fit_temperature(logits: Array, truth: Array, row_weights: Array, multilabel:
     """The factor on the logits with the least loss, held gently toward 1, and that loss."""
 
     def objective(log_factor: Array) -> tuple[float, Array]:
-        scaled = logits * logits.dtype.type(np.exp(log_factor[0]))
+        # A line search may overshoot, where the held-out rows are all right.
+        scaled = logits * logits.dtype.type(np.exp(min(log_factor[0], SUREST)))
         loss, slopes = log_loss(scaled, truth, row_weights, multilabel)
         slope = np.einsum("tc,tc->t", slopes, scaled).sum(dtype=np.float64) + 2 * FACTOR_PENALTY * log_factor
         return (loss + FACTOR_PENALTY * log_factor[0] ** 2) / rows, slope / rows

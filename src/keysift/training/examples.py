@@ -109,9 +109,9 @@ def _check_labels(
         size == 1 and label_key(label) not in named
         for label, size in zip(labels, sizes.tolist(), strict=True)
     )
-    # A long tail of rare tags is usual; a column in which most rows stand alone is not.
+    # A long tail of rare labels is usual; a column in which most rows stand alone is not.
     # Among few rows even real labels often stand alone, if there are many labels.
-    most_alone = sizes.sum() * (0.1 if counts.labelled >= FEW_ROWS else 0.8)
+    most_alone = sizes.sum() * (0.5 if counts.labelled >= FEW_ROWS else 0.8)
     if len(labels) >= FEWEST_FOR_SUSPICION and once > len(labels) / 2 and once > most_alone:
         raise KeysiftError(
             f"{once:,} of the {len(labels):,} labels occur only once, so this is probably the wrong column. "

@@ -198,6 +198,14 @@ def test_sorted_rows_train_with_only_a_sample_on_the_driver(spark, monkeypatch, 
     assert file_bytes(again, tmp_path) == file_bytes(model, tmp_path)
 
 
+def test_many_labels_are_solved_on_shortlists(spark):
+    (texts, numbers), (test_texts, truth) = (topic_texts(64, 20, seed) for seed in (0, 1))
+    names = [f"group{number % 4} / label{number}" for number in range(64)]
+    frame = frame_of(spark, text=texts, label=[names[number] for number in numbers])
+    model = train(frame, partitions=2, settings=QUICK)
+    assert model.evaluate(test_texts, [names[number] for number in truth]).accuracy > 0.95
+
+
 def test_it_gives_the_warnings_and_facts_of_training_in_memory(spark):
     texts, labels, weights = messy_reviews()
     frame = frame_of(spark, text=texts, label=labels, weight=weights)

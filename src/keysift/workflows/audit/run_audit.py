@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from keysift.core.arrays import Array
+from keysift.core.phrasing import counted
 from keysift.core.progress import Progress
 from keysift.data.folds import FOLDS, stratified, with_groups
 from keysift.data.text.containers import as_texts
@@ -22,6 +23,7 @@ from keysift.training.examples import Examples, read_examples
 from keysift.training.label_scorers import NaiveBayesScorer, standard
 from keysift.training.pipeline import Job, ModelFit, fit, running
 from keysift.training.rows import Rows
+from keysift.training.validation import FEWEST_FOR_A_LABEL, FEWEST_TO_TELL, ValidationPlan
 from keysift.workflows.audit.suspects import Audit, AuditFindings, confused_pairs, findings_of
 
 PART_WORDS = 5_000_000  # training on so many takes under 1 GB
@@ -50,12 +52,27 @@ def _held_out(fitted: ModelFit, examples: Examples) -> Array:
     return probabilities
 
 
+def _refuse_too_few(examples: Examples) -> KeysiftError:
+    rows, labels = counted(len(examples.rows), "row"), counted(len(examples.labels), "label")
+    return KeysiftError(
+        f"There are too few different rows to tell which labels are wrong: {rows} would be checked together, "
+        f"with {labels}. It takes {FEWEST_TO_TELL} different texts, and most need a label that has "
+        f"{FEWEST_FOR_A_LABEL} or more. Add rows, or merge labels."
+    )
+
+
+def _check_size(examples: Examples, seed: int, threads: int) -> None:
+    """The test that training applies to its score, before any training."""
+    plan = ValidationPlan(examples, group_copies(examples.texts, number_words(examples.texts), threads), seed)
+    rows = np.arange(len(examples.rows))
+    if not plan.can_tell(plan.scored(rows)):
+        raise _refuse_too_few(examples)
+
+
 def _audited(examples: Examples, options: Options, job: Job) -> AuditFindings:
     first = fit(examples, options, job)
-    if first.model.facts.validation is None:
-        raise KeysiftError(
-            "There are too few different rows to tell which labels are wrong. Give 8 or more for a label."
-        )
+    if first.model.facts.validation is None:  # with very many labels, only a part of the rows gives the score
+        raise _refuse_too_few(examples)
     job.progress("Taking a second opinion", 0, 1)
 
     def without(suspects: Array) -> Model:
@@ -99,7 +116,10 @@ def audit(
     doubts, parts = np.full(len(given), np.nan), []
     with running(threads, progress) as job:
         examples = read_examples(Rows.of(given, labels, groups=groups), options, job.threads)
-        for rows in _parts(examples, options.seed, job.threads):
+        part_rows = _parts(examples, options.seed, job.threads)
+        for rows in part_rows:
+            _check_size(examples.take(rows, job.threads), options.seed, job.threads)
+        for rows in part_rows:
             parts.append(_audited(examples.take(rows, job.threads), options, job))
             doubts[examples.rows.numbers[rows]] = parts[-1].doubts
     return Audit(

@@ -66,9 +66,11 @@ class Prior:
         self._size, self._rows = len(corpus.keys), rows
         self._seeds, self._strengths = places_of(keys, corpus.keys), strengths.tocsc()
         self._words = places_of(words.keys, corpus.keys) if words.source else np.empty(0, np.int64)
+        # All that the prior bears on, whether or not a label's shortlist holds them. The words come first.
+        self.phrases = np.append(self._words, np.setdiff1d(self._seeds, self._words))
         squares = scales.squares[WHOLE]
         # A word that training never met has a weight now, so it needs a scale too.
-        known = np.append(self._words, self._seeds)
+        known = self.phrases
         least = UNSEEN_SQUARED_SCALE * np.median(np.append(squares[(corpus.lengths == 1) & (squares > 0)], 1))
         scales.squares[:, known] = np.where(scales.squares[:, known] > 0, scales.squares[:, known], least)
         length = np.sqrt(np.mean(self._table(bags).sign() @ squares))
@@ -94,16 +96,19 @@ class Prior:
         """(texts, size) on the scale of the bags' values."""
         return np.ascontiguousarray(self._table(bags)[:, self._words] @ self._vectors, np.float32)
 
-    def of_column(self, column: int) -> tuple[Array, Array]:
-        """The weights to start from: each phrase's, and that of each axis of the vectors."""
+    def of_labels(self, labels: Array) -> tuple[Array, Array]:
+        """What the column of these labels starts from: a weight for each phrase, and each axis."""
         signs = np.zeros(self._rows.targets.count, np.float32)
         if self._rows.columns < len(signs):
             signs[:] = -1, 1
         else:
-            signs[column] = 1
+            signs[labels] = 1 / len(labels)
         weights = np.bincount(self._seeds, self._seed_weight * (self._strengths @ signs), self._size)
         return weights, signs @ self._directions / np.abs(signs).sum()
 
-    def fold(self, directions: Array, weights: Array) -> None:
-        """Add what was learnt of the vectors (problems, size) to the weights (problems, phrases)."""
-        weights[:, self._words] += directions @ self._vectors.T
+    def fold(self, directions: Array, weights: Array, is_excerpt: bool) -> None:
+        """Add what was learnt of the vectors (problems, size) to the weights (problems, phrases).
+
+        An excerpt's phrases begin with `self.phrases`.
+        """
+        weights[:, slice(len(self._words)) if is_excerpt else self._words] += directions @ self._vectors.T

@@ -1,5 +1,6 @@
 """The training rows in the order of their folds. Within each, the labelled ones come first, shuffled."""
 
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from keysift.data.row_roles import learnt_rows
 from keysift.methods.contract import Guesses, TrainingSet
 from keysift.methods.sift.fit.corpus import Bags, Corpus
 from keysift.methods.sift.fit.marked import MarkedEvidence, has_telling_marks
+from keysift.methods.sift.fit.parents import parents_of
 from keysift.methods.sift.fit.rare_labels import Rarity, balanced_sides
 
 WHOLE = FOLDS  # the "fold" that holds out nothing
@@ -32,6 +34,7 @@ class OneVsRest(NamedTuple):
     members: list[dict[int, Array]]  # for each fold, each column's rows
     sit_out: Array  # (folds, rows)
     weights: Array  # (rows,)
+    positive_weight: int = 1
     balanced: frozenset[int] = frozenset()  # the columns whose two sides weigh the same
 
     @classmethod
@@ -44,13 +47,25 @@ class OneVsRest(NamedTuple):
         if targets.count == 2 and not targets.multilabel:  # one column serves both labels
             by_fold = [by_label[1:] for by_label in by_fold]
         members = [dict(enumerate(by_label)) for by_label in by_fold]
+        if guesses is None:
+            members = members[:1] * (WHOLE + 1)
         return cls(members, sit_out, np.where(weights, weights, 1))
 
-    def of_column(self, column: int, rows: Array) -> "OneVsRest":
-        """Only this column, on its shortlist: sorted rows that include all its positives."""
-        positives, weights = np.searchsorted(rows, self.members[WHOLE][column]), self.weights[rows]
-        weights[positives] *= POSITIVE_WEIGHT
-        return OneVsRest([{column: positives}] * (WHOLE + 1), self.sit_out.take(rows, 1), weights)
+    def of_column(self, column: int, labels: Array, rows: Array) -> "OneVsRest":
+        """Only this column, on its shortlist. Its positives are the rows of all these labels."""
+
+        def positives(members: dict[int, Array]) -> dict[int, Array]:
+            own = np.concatenate([members[label] for label in labels.tolist()])
+            return {column: np.searchsorted(rows, own)}
+
+        whole = self.members[WHOLE]
+        usual = positives(whole)  # only guessed labels differ by fold
+        by_fold = [usual if members is whole else positives(members) for members in self.members]
+        return OneVsRest(by_fold, self.sit_out.take(rows, 1), self.weights[rows], POSITIVE_WEIGHT)
+
+    def rows_of(self, column: int) -> Array:
+        """Those that are its positives in any fold."""
+        return np.unique(np.concatenate([members[column] for members in self.members]))
 
     def signs(self, key: ProblemKey) -> Array:
         signs = np.full(len(self.weights), -1, np.float32)
@@ -62,7 +77,9 @@ class OneVsRest(NamedTuple):
         if key.column in self.balanced:
             whole_signs = self.signs(key._replace(fold=WHOLE))
             return key.cost * balanced_sides(self.signs(key), whole_signs, self.weights)
-        return key.cost * self.weights
+        costs = key.cost * self.weights
+        costs[self.members[key.fold][key.column]] *= self.positive_weight
+        return costs
 
 
 class FoldedRows:
@@ -90,7 +107,15 @@ class FoldedRows:
             guesses = None if guesses is None else guesses.take(rows)
         self.rarity = rarity
         self.sides = OneVsRest.of(targets, is_learnt, weights, guesses)._replace(balanced=self.rarity.columns)
-        self.columns = len(self.sides.members[0])
+        self.columns, self.labels = len(self.sides.members[0]), data.labels
+
+    @cached_property
+    def parents(self) -> list[Array]:
+        """The labels of each. They are solved as further columns, after the labels'."""
+        return parents_of(self.labels)
+
+    def labels_of(self, column: int) -> Array:
+        return np.array([column]) if column < self.columns else self.parents[column - self.columns]
 
     def with_passages(self, corpus: Corpus, bags: Bags) -> Bags:
         """The bags of all the solver's rows, from those of the texts."""

@@ -61,14 +61,22 @@ def _prune(
 
 
 def prune(
-    weights: Array, phrases: Array | None, reach: Array, columns: int, share: float | None
+    weights: Array,
+    phrases: Array | None,
+    reach: Array,
+    columns: int,
+    share: float | None,
+    most: int | None = None,
 ) -> tuple[Array, Array]:
     """The phrases and weights to keep: all but the faintest, which together have `share` of the energy.
 
     By default that share is as small as fits the budget of a model with so many columns, within bounds.
+    With `most`, it is as small as leaves about so many weights.
     """
     budget = min(max(WEIGHTS_IN_ALL // columns, LEAST_BUDGET), MOST_BUDGET)
     shares = (LEAST_PRUNED, MOST_PRUNED) if share is None else (float(share), float(share))
+    if most is not None and share is None:
+        budget, shares = most, (LEAST_PRUNED, 1.0)
     energies, kept, kept_weights = (np.empty(len(weights), kind) for kind in ("f4", "u4", "f4"))
     room = np.zeros((BINS, 2)), energies, energies.view(np.uint32), kept, kept_weights
     ids = np.zeros(0, np.intp) if phrases is None else phrases

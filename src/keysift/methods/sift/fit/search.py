@@ -1,10 +1,10 @@
 """The phrases' weights, for every fold: solve, prune, and choose the recipe and the cost."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from keysift.core.threads import run_all, thread_count
 from keysift.data.folds import FOLDS
 from keysift.data.labels import Targets
 from keysift.methods.losses import fit_temperature
-from keysift.methods.sift.fit.cocoa import solve_shards
+from keysift.methods.sift.fit.cocoa import Problems, solve_shards, solve_shortlists
 from keysift.methods.sift.fit.corpus import Bags, Corpus
 from keysift.methods.sift.fit.prior import Prior
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows, ProblemKey
@@ -22,7 +22,13 @@ from keysift.methods.sift.fit.pruning import prune, reach_of
 from keysift.methods.sift.fit.rare_labels import PlattScaling
 from keysift.methods.sift.fit.scales import Scales
 from keysift.methods.sift.fit.sharded import AT_ONCE, ShardedBags
-from keysift.methods.sift.fit.shortlists import LinearScores, excerpt, first_shortlists, with_rivals
+from keysift.methods.sift.fit.shortlists import (
+    Excerpts,
+    LinearScores,
+    first_shortlists,
+    shortlist_of,
+    with_rivals,
+)
 from keysift.methods.sift.fit.solver import STATE, BlockSolution, SvmProblem, solve
 from keysift.methods.sift.phrases import RECIPES
 from keysift.methods.sift.weights import Columns
@@ -36,6 +42,9 @@ CHOOSING_COLUMNS, CHOOSING_ROWS = 128, 1000
 SHORTLISTS_FROM = 64  # labels
 SEARCHES = 2  # for the rows that a label could mistake
 SWEEPS_AT_ONCE, BLOCKS_A_SWEEP = 2, 16  # each block stores its duals for every row
+SHORTLISTS_A_SWEEP = 128
+
+Item = TypeVar("Item")
 
 
 class PrunedSolution(NamedTuple):
@@ -67,6 +76,15 @@ class SvmCandidate:
     shortlists: list[Array] | None = None  # for each column, the only rows that it is solved on
     platt: PlattScaling | None = None  # of the solutions, for rare labels
 
+    @property
+    def is_shortlisted(self) -> bool:
+        return (self.sharded or self).shortlists is not None
+
+    def with_shortlists_of(self, other: "SvmCandidate") -> "SvmCandidate":
+        if self.sharded and other.sharded:
+            return replace(self, sharded=replace(self.sharded, shortlists=other.sharded.shortlists))
+        return replace(self, shortlists=other.shortlists)
+
     def of_fold(self, fold: int, columns: Iterable[int]) -> tuple[Columns, Array]:
         """A fold's weights and biases."""
         columns = list(columns)
@@ -88,8 +106,8 @@ def _keys(costs: Sequence[float], folds: Iterable[int], columns: Sequence[int]) 
     return [ProblemKey(cost, fold, column) for fold in folds for cost in costs for column in columns]
 
 
-def _runs(keys: list[ProblemKey], size: int) -> Iterator[list[ProblemKey]]:
-    return (keys[start : start + size] for start in range(0, len(keys), size))
+def _runs(items: list[Item], size: int) -> list[list[Item]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def _starting_duals(key: ProblemKey, earlier: Solutions, rows: int) -> Array | None:
@@ -124,18 +142,30 @@ class GridSearch:
         platt = PlattScaling.fit(decisions, rows.targets.take(scored), rows.held_out_weights[scored])
         return replace(candidate, platt=platt)
 
+    def solve_parents(self, candidate: SvmCandidate) -> None:
+        columns = range(self.rows.columns, self.rows.columns + len(self.rows.parents))
+        self._solve([candidate], _keys([candidate.cost], range(WHOLE + 1), columns), {})
+
+    def _mined(self, candidate: SvmCandidate, scores: LinearScores | None) -> SvmCandidate:
+        """Unsolved, on the first shortlists; or with `scores`, on longer ones."""
+        rows, sharded, candidate = self.rows, candidate.sharded, replace(candidate, solutions={})
+        if sharded:
+            return replace(candidate, sharded=replace(sharded, shortlists=sharded.mined(scores, rows.seed)))
+        if scores is None or candidate.shortlists is None:
+            return replace(candidate, shortlists=first_shortlists(rows.sides, rows.seed))
+        learnt = np.count_nonzero(~rows.sides.sit_out[WHOLE])
+        longer = with_rivals(candidate.shortlists, scores, candidate.bags, int(learnt), rows.threads)
+        return replace(candidate, shortlists=longer)
+
     def shortlisted(self, candidates: Sequence[SvmCandidate]) -> Sequence[SvmCandidate]:
         """The same, with shortlists if there are many labels. The first candidate finds them for all."""
-        rows, first = self.rows, candidates[0]
-        if rows.columns < SHORTLISTS_FROM or first.prior or first.sharded:
+        if self.rows.columns < SHORTLISTS_FROM:
             return candidates
-        shortlists = first_shortlists(rows.sides.members[WHOLE].values(), len(rows.sides.weights), rows.seed)
+        first = self._mined(candidates[0], None)
         for _ in range(SEARCHES):
-            first = replace(first, shortlists=shortlists, solutions={})
             self.solve(first, [WHOLE], {})
-            scores = first.linear_scores(WHOLE, range(rows.columns))
-            shortlists = with_rivals(shortlists, scores, first.bags, rows.threads)
-        return [replace(candidate, shortlists=shortlists) for candidate in candidates]
+            first = self._mined(first, first.linear_scores(WHOLE, range(self.rows.columns)))
+        return [candidate.with_shortlists_of(first) for candidate in candidates]
 
     def _choosing_columns(self, held_out: Targets) -> list[int]:
         """All, or every so many by size."""
@@ -156,7 +186,7 @@ class GridSearch:
         truth = targets.table()[:, columns] if is_part else targets.table()
 
         def decisions_of(option: SvmCandidate, fold: int) -> Array:
-            if option.shortlists:
+            if option.is_shortlisted:
                 return option.linear_scores(fold, columns)(option.bags, rows.scored(fold))
             keys = _keys([option.cost], [fold], columns)
             return np.array([option.solutions[key].held_out for key in keys]).T
@@ -182,52 +212,69 @@ class GridSearch:
         solutions = {key: solved for key, solved in best.solutions.items() if key.cost == best.cost}
         return replace(best, solutions=solutions), least
 
-    def _solve_keys(
+    def _solve_block(
         self, candidate: SvmCandidate, keys: list[ProblemKey], earlier: Solutions
-    ) -> tuple[Iterable[BlockSolution], Array | None]:
-        """The solutions, in blocks of LANES. On a shortlist, also the phrase id of each of their weights."""
-        bags, vectors, prior, seed = candidate.bags, candidate.vectors, candidate.prior, self.rows.seed
-        if candidate.sharded:
-            blocks = list(_runs(keys, LANES))
-            return solve_shards(candidate.sharded.bags, blocks, candidate.scales.squares, bags, seed), None
-
+    ) -> tuple[BlockSolution, Array | None]:
+        """In memory. On a shortlist, also the phrase id of each weight."""
+        bags, vectors, prior = candidate.bags, candidate.vectors, candidate.prior
         sides, phrases = self.rows.sides, None
         squares = {key.fold: candidate.scales.squares[key.fold] for key in keys}
-        if candidate.shortlists:  # the keys then share one column
-            rows = candidate.shortlists[keys[0].column]
-            bags, phrases = excerpt(bags, rows, len(candidate.corpus.keys))
-            sides, vectors = sides.of_column(keys[0].column, rows), vectors[rows]
+        columns = {key.column: self.rows.labels_of(key.column) for key in keys}
+        starts = {column: prior.of_labels(labels) for column, labels in columns.items()} if prior else {}
+        if candidate.shortlists:
+            [(column, labels)] = columns.items()
+            rows = shortlist_of(labels, candidate.shortlists)
+            excerpts = Excerpts(len(candidate.corpus.keys), prior.phrases if prior else None)
+            bags, phrases = excerpts.of(bags, rows), excerpts.phrases
+            sides, vectors = sides.of_column(column, labels, rows), vectors[rows]
             squares = {fold: of_fold.take(phrases) for fold, of_fold in squares.items()}
+            starts = {column: (weights[phrases], axes) for column, (weights, axes) in starts.items()}
         problems = []
         for key in keys:
-            duals = _starting_duals(key, earlier, len(sides.weights))
-            start = prior.of_column(key.column) if prior else ()
+            duals, start = _starting_duals(key, earlier, len(sides.weights)), starts.get(key.column, ())
             problems.append(SvmProblem(sides.signs(key), sides.costs(key), squares[key.fold], duals, *start))
-        solved = solve(bags, vectors, problems, seed)
+        solved = solve(bags, vectors, problems, self.rows.seed)
         if prior:
-            prior.fold(solved.directions, solved.weights)
-        return [solved], phrases
+            prior.fold(solved.directions, solved.weights, is_excerpt=phrases is not None)
+        return solved, phrases
+
+    def _solve_blocks(
+        self, candidate: SvmCandidate, blocks: list[list[ProblemKey]], earlier: Solutions
+    ) -> Iterable[tuple[BlockSolution, Array | None]]:
+        sharded, squares, seed = candidate.sharded, candidate.scales.squares, self.rows.seed
+        if not sharded:
+            return (self._solve_block(candidate, keys, earlier) for keys in blocks)
+        if not candidate.is_shortlisted:
+            return solve_shards(sharded.bags, list(map(Problems, blocks)), squares, candidate.bags, seed)
+        batch = [Problems(keys, self.rows.labels_of(keys[0].column)) for keys in blocks]
+        return solve_shortlists(sharded, batch, squares, seed)
 
     def _solve(self, candidates: Sequence[SvmCandidate], keys: list[ProblemKey], earlier: Solutions) -> None:
-        def solve_some(job: tuple[SvmCandidate, Array, list[ProblemKey]]) -> None:
-            candidate, reach, some = job
-            blocks, phrases = self._solve_keys(candidate, some, earlier)
-            lanes = (lane for block in blocks for lane in zip(*block, strict=True))
-            for key, (weights, bias, duals, decisions, _) in zip(some, lanes, strict=True):
-                kept = prune(weights, phrases, reach[key.fold], self.rows.columns, self.prune)
-                supports = np.flatnonzero(duals > 0).astype(np.uint32)
-                held_out = decisions[slice(0) if candidate.shortlists else self.rows.scored(key.fold)].copy()
-                candidate.solutions[key] = PrunedSolution(*kept, bias, supports, duals[supports], held_out)
+        def solve_some(job: tuple[SvmCandidate, Array, list[list[ProblemKey]]]) -> None:
+            candidate, reach, blocks = job
+            for some, (block, phrases) in zip(
+                blocks, self._solve_blocks(candidate, blocks, earlier), strict=True
+            ):
+                for key, weights, bias, duals, decisions, _ in zip(some, *block, strict=True):
+                    kept = prune(weights, phrases, reach[key.fold], self.rows.columns, self.prune)
+                    supports = np.flatnonzero(duals > 0).astype(np.uint32)
+                    held_out = decisions[self.rows.scored(key.fold) if phrases is None else slice(0)].copy()
+                    candidate.solutions[key] = PrunedSolution(
+                        *kept, bias, supports, duals[supports], held_out
+                    )
 
         jobs, threads = [], self.rows.threads
         for candidate in candidates:
-            missing, step = [key for key in keys if key not in candidate.solutions], LANES
+            missing = [key for key in keys if key not in candidate.solutions]
+            blocks, column, step = _runs(missing, LANES), attrgetter("column"), 1
+            if candidate.is_shortlisted:  # a label's folds and costs share its rows
+                blocks = [list(group) for _, group in groupby(sorted(missing, key=column), column)]
             if candidate.sharded:  # a sweep is costly, and so is the memory of each that runs at once
-                step *= min(max(AT_ONCE // (len(candidate.corpus.keys) * STATE * 4), 1), BLOCKS_A_SWEEP)
+                fitting = max(AT_ONCE // (len(candidate.corpus.keys) * 4), 1)  # tables of the phrases
+                step = min(max(fitting // STATE, 1), BLOCKS_A_SWEEP)
+                if candidate.is_shortlisted:
+                    step = min(fitting, SHORTLISTS_A_SWEEP)
                 threads = min(thread_count(threads), SWEEPS_AT_ONCE)
-            runs, column = _runs(missing, step), attrgetter("column")
-            if candidate.shortlists:  # a label's folds and costs share its rows
-                runs = (list(group) for _, group in groupby(sorted(missing, key=column), column))
             reach = reach_of(candidate.scales.texts)
-            jobs += [(candidate, reach, run) for run in runs]
+            jobs += [(candidate, reach, run) for run in _runs(blocks, step)]
         run_all(solve_some, jobs, threads)

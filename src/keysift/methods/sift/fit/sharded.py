@@ -1,7 +1,7 @@
 """The texts of all shards as bags of phrase ids, beside the sample that is in memory."""
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -19,7 +19,9 @@ from keysift.data.text.scanner import Scan, scan
 from keysift.methods.contract import Shard, TrainingSet
 from keysift.methods.sift.fit.corpus import FEW_TEXTS, STEM, Bags, Corpus, bags_of
 from keysift.methods.sift.fit.phrase_counts import PhraseCounts, count_phrases
+from keysift.methods.sift.fit.problems import OneVsRest
 from keysift.methods.sift.fit.scales import Scales, count_rows, presence_of, row_sets, scales_of
+from keysift.methods.sift.fit.shortlists import LinearScores, first_shortlists, with_rivals
 from keysift.methods.sift.phrases import (
     FREE,
     LOW_HALF,
@@ -45,6 +47,9 @@ class BaggedShard(NamedTuple):
     weights: Array
     folds: Array
     roles: Array
+
+    def sides(self) -> OneVsRest:
+        return OneVsRest.of(self.targets, learnt_rows(self.folds, self.roles), self.weights)
 
 
 class PhraseIndex:
@@ -120,6 +125,23 @@ def _counts(phrases: int, sets: range, shards: Iterator[BaggedShard]) -> Array:
     return counts
 
 
+def _rows(shards: Iterator[BaggedShard]) -> int:
+    return sum(len(shard.folds) for shard in shards)
+
+
+def _first_shortlists(rows: int, seed: int, shard: BaggedShard) -> list[Array]:
+    return first_shortlists(shard.sides(), seed, len(shard.folds) / rows)
+
+
+def _with_rivals(
+    scores: LinearScores, rows: int, shards: Iterator[tuple[BaggedShard, list[Array] | None]]
+) -> Generator[list[Array], None, int]:
+    for shard, shortlists in shards:
+        assert shortlists is not None
+        yield with_rivals(shortlists, scores, shard.bags, rows, threads=1)
+    return 0
+
+
 @dataclass(frozen=True)
 class ShardedBags:
     """One recipe's bags."""
@@ -127,6 +149,14 @@ class ShardedBags:
     texts: Shards[Shard]
     index: PhraseIndex
     bags: Shards[BaggedShard]
+    shortlists: Shards[list[Array]] | None = None  # each shard's rows for each label
+
+    def mined(self, scores: LinearScores | None, seed: int) -> Shards[list[Array]]:
+        """The first shortlists, or with `scores`, the present ones and their rivals."""
+        rows = self.bags.fold(_rows, operator.add)
+        if scores is None:
+            return self.bags.map(partial(_first_shortlists, rows, seed))
+        return self.bags.sweep(partial(_with_rivals, scores, rows), operator.add, self.shortlists)[0]
 
     def with_gates(self, scorers: Sequence[Scorer]) -> "ShardedBags":
         return replace(self, bags=self.texts.map(partial(_bagged, self.index, scorers)))

@@ -4,7 +4,7 @@ A row that is safely on the wrong side of a label adds nothing to its weights, s
 rows, and not with the rows times the labels.
 """
 
-from collections.abc import Iterable
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from keysift.core.kernels.lanes import LANES, aligned_zeros, load, padded, store
 from keysift.core.kernels.machine import get, prefetch, put
 from keysift.core.threads import run_all
 from keysift.methods.sift.fit.corpus import Bags
+from keysift.methods.sift.fit.problems import WHOLE, OneVsRest
 from keysift.methods.sift.weights import Columns
 
 RANDOM_ROWS = 250  # that every label starts against
@@ -32,12 +33,13 @@ def _copy_rows(
     phrases: Array,
     values: Array,
     rows: Array,
-    new_ids: Array,  # (phrases,) zeros on the way in; then one more than the new id
-    met: Array,
+    new_ids: Array,  # (phrases,) one more than the new id; 0 for a phrase that has none yet
+    distinct: int,  # phrases that have one on the way in
+    met: Array,  # out: the old ids of the others
     new_phrases: Array,
     new_values: Array,
 ) -> int:
-    count = distinct = 0
+    count, earlier = 0, distinct
     for turn in range(len(rows)):
         later = rows[min(turn + LOOK_AHEAD, len(rows) - 1)]
         prefetch(values, offsets[later])
@@ -46,23 +48,39 @@ def _copy_rows(
         for entry in range(offsets[rows[turn]], offsets[rows[turn] + 1]):
             phrase = get(phrases, entry)
             known = np.int64(get(new_ids, phrase))
-            put(met, distinct, phrase)
-            distinct += known == 0
-            known += distinct * (known == 0)
-            put(new_ids, phrase, known)
+            if not (earlier and known):  # with none numbered yet, a branch on `known` would often be missed
+                put(met, distinct - earlier, phrase)
+                distinct += known == 0
+                known += distinct * (known == 0)
+                put(new_ids, phrase, known)
             put(new_phrases, count, known - 1)
             put(new_values, count, get(values, entry))
             count += 1
-    return distinct
+    return distinct - earlier
 
 
-def excerpt(bags: Bags, rows: Array, phrases: int) -> tuple[Bags, Array]:
-    """Some rows with their phrases numbered anew, and the old id of each."""
-    offsets = offsets_of(bags.offsets[rows + 1] - bags.offsets[rows])
-    new = Bags(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.uint8))
-    met = np.empty(min(offsets[-1], phrases) + 1, np.uint32)
-    distinct = _copy_rows(*bags, rows, np.zeros(phrases, np.uint32), met, new.phrases, new.values)
-    return new, met[:distinct].astype(np.intp)
+class Excerpts:
+    """Copies rows with their phrases numbered anew, so that a label's weights take little room."""
+
+    def __init__(self, size: int, phrases: Array | None = None) -> None:
+        """Of the `size` old ids, `phrases` get the first new ones."""
+        self.phrases = np.empty(0, np.intp) if phrases is None else phrases  # the old id of each new one
+        self._new_ids = np.zeros(size, np.uint32)
+        self._new_ids[self.phrases] = np.arange(1, len(self.phrases) + 1)
+
+    def of(self, bags: Bags, rows: Array) -> Bags:
+        offsets = offsets_of(bags.offsets[rows + 1] - bags.offsets[rows])
+        new = Bags(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.uint8))
+        met = np.empty(min(offsets[-1], len(self._new_ids)) + 1, np.uint32)
+        if added := _copy_rows(*bags, rows, self._new_ids, len(self.phrases), met, new.phrases, new.values):
+            self.phrases = np.append(self.phrases, met[:added])
+        return new
+
+
+def shortlist_of(labels: Array, shortlists: list[Array]) -> Array:
+    """A parent has the rows of all its labels."""
+    lists = [shortlists[label] for label in labels.tolist()]
+    return lists[0] if len(lists) == 1 else np.flatnonzero(np.bincount(np.concatenate(lists)))
 
 
 @kernel
@@ -123,17 +141,28 @@ class LinearScores(NamedTuple):
         return np.asarray(decisions[:, : len(self.biases)] + self.biases)
 
 
-def first_shortlists(members: Iterable[Array], rows: int, seed: int) -> list[Array]:
-    chance = np.random.default_rng(seed)
-    return [np.union1d(some, chance.choice(rows, min(RANDOM_ROWS, rows), replace=False)) for some in members]
+def first_shortlists(sides: OneVsRest, seed: int, share: float = 1) -> list[Array]:
+    """Each label's own rows, and random ones. A shard has only a `share` of the rows."""
+    chance, learnt = np.random.default_rng(seed), np.flatnonzero(~sides.sit_out[WHOLE])
+    count = min(math.ceil(RANDOM_ROWS * share), len(learnt))
+    return [
+        np.union1d(sides.rows_of(column), chance.choice(learnt, count, replace=False))
+        for column in sides.members[WHOLE]
+    ]
 
 
 def with_rivals(
-    shortlists: list[Array], linear_scores: LinearScores, bags: Bags, threads: int | None
+    shortlists: list[Array], linear_scores: LinearScores, bags: Bags, learnt: int, threads: int | None
 ) -> list[Array]:
-    """Hard-negative mining: add each row to the labels that score it highest, unless beyond the margin."""
+    """Hard-negative mining: add each row to the labels that score it highest, unless beyond the margin.
+
+    `learnt` is the number of rows that teach, in all shards.
+    """
     rows, columns = len(bags.offsets) - 1, len(shortlists)
-    rivals, step = min(max(RIVALS, LEAST_FOUND * columns // rows), columns - 1), CELLS_AT_ONCE // columns + 1
+    if not rows:
+        return shortlists
+    rivals = min(max(RIVALS, LEAST_FOUND * columns // max(learnt, 1)), columns - 1)
+    step = CELLS_AT_ONCE // columns + 1
 
     def search(start: int) -> Array:
         decisions = linear_scores(bags, slice(start, start + step))
@@ -143,5 +172,5 @@ def with_rivals(
 
     listed = [column * rows + shortlist for column, shortlist in enumerate(shortlists)]
     cells = np.sort(np.concatenate(listed + run_all(search, range(0, rows, step), threads)))
-    cells = cells[np.append(True, cells[1:] != cells[:-1])]
+    cells = cells[np.diff(cells, prepend=-1) > 0]
     return np.split(cells % rows, np.searchsorted(cells, np.arange(1, columns) * rows))

@@ -20,6 +20,7 @@ from keysift.methods.sift.fit.rare_labels import Rarity
 from keysift.methods.sift.fit.scales import Scales, presence_of, rare_label_scales, shared_scales
 from keysift.methods.sift.fit.search import GridSearch, SvmCandidate
 from keysift.methods.sift.fit.sharded import ShardedBags, build_sharded
+from keysift.methods.sift.fit.sharing import with_shared_weights
 from keysift.methods.sift.titles import have_titles
 from keysift.methods.sift.weights import Attention, Columns
 
@@ -158,10 +159,13 @@ def _fit(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
         saliences = saliences_of(chosen.corpus, rows, gates) if spread > NOISY_GATES else None
         if taught is not None:
             saliences = taught if saliences is None else taught + saliences
-        last_round = AttentionRound(rows, chosen, saliences)
-        held_out, _, importances = last_round.hold_out()
     else:
         search.solve(chosen, [WHOLE], chosen.solutions)
+        saliences = taught
+    unshared, chosen = chosen, with_shared_weights(search, chosen)
+    if rounds == 2 or chosen is not unshared:
+        last_round = AttentionRound(rows, chosen, saliences)
+        held_out, _, importances = last_round.hold_out()
     data.progress("Packing the model", 5, STEPS)
     columns, biases = chosen.of_fold(WHOLE, range(rows.columns))
     squares, saliences = chosen.scales.squares[WHOLE], last_round.saliences[WHOLE]
