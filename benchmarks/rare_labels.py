@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import keysift
+from benchmarks import recall
 from benchmarks.bench import Bench
 from benchmarks.data import SCREENING_SETS, Split
 from benchmarks.markdown import Row, percent, print_table
@@ -101,3 +102,4 @@ def cut_rows(bench: Bench) -> Iterator[Row]:
 
 def run(bench: Bench) -> None:
     print_table("Ranking a rare label, in percent:", [*screening_rows(bench), *cut_rows(bench)])
+    recall.run(bench)

@@ -18,7 +18,8 @@ from keysift.model.tolerance import allowed_misses, least_kept
 MOST_MISSED = 0.2  # of a label's texts may be wrong and sure
 LEAST_ROWS, LEAST_HELD_OUT = 12, 3  # of a label
 STANDS_OUT = 1.5  # times the share of all texts that are wrong and sure; below that, it is chance
-MOST_FOR_ROOM = 0.35  # of all texts are set aside to allow for small samples, over all labels
+AIM = 0.75  # of the misses allowed: the new texts are a small sample too
+MOST_UNSURE, LEAST_FOR_ROOM = 0.4, 0.1  # of all texts; room for small samples fills up to the first
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class MissLimits:
             return cls(np.zeros(0, np.int64), np.zeros(0))
         is_passed_over = ~predicted.table() & is_sure[:, None]
         usual_share = np.average((is_passed_over & rows.truth.table()).any(1), weights=usual)
+        spare = max(MOST_UNSURE - np.average(~is_sure, weights=usual), LEAST_FOR_ROOM)
+        budget = usual.sum() * spare / max(rows.truth.count - 1, 1)  # for each label's room
         for label, own in enumerate(rows.truth.rows_by_label()):
             count, missed = round(float(rows.shares[own].sum())), own[is_passed_over[own, label]]
             if rows.label_rows[label] < LEAST_ROWS or count < LEAST_HELD_OUT:
@@ -45,9 +48,8 @@ class MissLimits:
             # With m of n texts below a cut, (m + 1) / (n + 1) of new ones are, on average.
             limit = least_kept(scores, shares, max(int(most * (count + 1)) - 1, 0))
             if shares.sum() > STANDS_OUT * usual_share * count:
-                with_room = least_kept(scores, shares, max(allowed_misses(count, 1 - most), 0))
+                with_room = least_kept(scores, shares, max(allowed_misses(count, 1 - AIM * most), 0))
                 others = is_passed_over[:, label]
-                budget = usual.sum() * MOST_FOR_ROOM / max(rows.truth.count - 1, 1)
                 affordable = -least_kept(-probabilities[others, label], usual[others], budget)
                 limit = min(limit, max(with_room, affordable))
             if np.isfinite(limit):
