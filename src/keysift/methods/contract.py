@@ -206,7 +206,7 @@ class Method(Protocol):
 
     @property
     def fast_logits(self) -> Callable[[Chunk], Array] | None:
-        """A shorter way to `read(scan(chunk)).logits`, if the method has one."""
+        """A shorter way to `read(respell(scan(chunk))).logits`, if the method has one."""
         return None
 
     @property
@@ -217,6 +217,10 @@ class Method(Protocol):
         self, work: Callable[[Piece], Result], pieces: Sequence[Piece], threads: int | None
     ) -> list[Result]:
         """`work` on each piece, in order, with the threads used as suits this method."""
+
+    def respell(self, scan: Scan) -> Scan:
+        """The scan with unknown words as the known ones that they stand for. It uses up the one given."""
+        return scan
 
     def read(self, scan: Scan) -> Reading: ...
 

@@ -180,7 +180,7 @@ class Model:
         cut = []
 
         def read_chunk(run: tuple[int, int]) -> T:
-            scan = self.ignore_rules.scan(texts.chunk(*run))
+            scan = self._method.respell(self.ignore_rules.scan(texts.chunk(*run)))
             reading = self._method.read(scan)
             cut.append(reading.cut)
             return finish(scan, reading)

@@ -16,6 +16,7 @@ from keysift.core.kernels import kernel
 from keysift.core.kernels.hashing import MIX, extend
 from keysift.core.kernels.lanes import LANES, load, smaller, store
 from keysift.core.threads import run_all
+from keysift.data.text.character_kinds import IDEOGRAPH, KIND
 from keysift.data.text.form_letters import FormLetters
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.word_ids import WordIds, number_words
@@ -37,6 +38,7 @@ WIDESPREAD = 0.15  # the share of the different texts that are near-copies, from
 LARGEST_LOOSE_GROUP = 0.02  # of the rows; a larger one is a chain of texts with one template
 CANNED = 10  # a text with so many times the usual number of copies
 COMMON_SHARE, COMMON_TEXTS = 0.05, 20
+UNSPACED_WORD = 4  # characters that say as much as an uncommon word
 UNSET = np.uint32(0xFFFFFFFF)
 _CUBES = np.arange(1, HASHES + 1, dtype=np.uint64) ** np.uint64(3)
 _MULTIPLIERS = (_CUBES * MIX >> np.uint64(32)).astype(np.uint32) | 1  # one for each hash function
@@ -121,7 +123,14 @@ def _are_alike(one: Array, other: Array, likeness: Likeness) -> Array:
     return np.where(one[:, WORDS, 0] == UNSET, (pairs == 1) & (words == 1), are_alike)
 
 
-def _grouped(signatures: Array, letters: FormLetters) -> tuple[Array, Likeness]:
+def _characters_a_word(texts: ScannedTexts) -> float:
+    """In scripts without spaces the scanner's words are characters, and it takes more of them to tell."""
+    return 1 + (UNSPACED_WORD - 1) * np.count_nonzero(texts.kinds & KIND == IDEOGRAPH) / max(
+        len(texts.kinds), 1
+    )
+
+
+def _grouped(signatures: Array, letters: FormLetters, word_size: float) -> tuple[Array, Likeness]:
     """A group number for each text, and the likeness that it took."""
     if (letters.originals != np.arange(len(signatures))).any():
         signatures = signatures[letters.originals]  # which makes a form's letters exact copies
@@ -138,18 +147,22 @@ def _grouped(signatures: Array, letters: FormLetters) -> tuple[Array, Likeness]:
         ]
         return join_groups(len(signatures), *np.concatenate(links, axis=1))
 
-    groups = groups_by(ALIKE)
+    alike, loosely_alike = (
+        likeness._replace(shared_words=likeness.shared_words * word_size)
+        for likeness in (ALIKE, LOOSELY_ALIKE)
+    )
+    groups = groups_by(alike)
     if groups.max() + 1 > (1 - WIDESPREAD) * len(np.unique(sort_keys[0])):
-        return groups, ALIKE
-    loose = groups_by(LOOSELY_ALIKE)
+        return groups, alike
+    loose = groups_by(loosely_alike)
     is_chain = np.bincount(loose)[loose] > LARGEST_LOOSE_GROUP * len(loose)
-    return np.unique(np.where(is_chain, len(loose) + groups, loose), return_inverse=True)[1], LOOSELY_ALIKE
+    return np.unique(np.where(is_chain, len(loose) + groups, loose), return_inverse=True)[1], loosely_alike
 
 
 def group_copies(texts: ScannedTexts, words: WordIds, threads: int | None) -> Array:
     """A group number for each text."""
     signatures = _signatures(texts, words, _common_words(texts, words), threads)
-    return _grouped(signatures, FormLetters(texts, words))[0]
+    return _grouped(signatures, FormLetters(texts, words), _characters_a_word(texts))[0]
 
 
 def originals(copies: Array) -> Array:
@@ -170,7 +183,7 @@ class CopyFinder:
         self._common_words = _common_words(texts, words)
         self._signatures = _signatures(texts, words, self._common_words, threads)
         self._letters = FormLetters(texts, words)
-        _, self._likeness = _grouped(self._signatures, self._letters)
+        _, self._likeness = _grouped(self._signatures, self._letters, _characters_a_word(texts))
         self._known = [np.unique(keys, return_index=True) for keys in _sort_keys(self._signatures)]
 
     def find(self, texts: ScannedTexts) -> tuple[Array, Array]:

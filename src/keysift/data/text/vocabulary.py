@@ -39,8 +39,8 @@ class Vocabulary:
     keys: Array  # (words,)
     text_counts: Array  # (words,)
     flags: Array  # (words,)
-    pair_keys: Array  # (pairs,) see character_bonds.py
-    pair_bonds: Array  # (pairs,)
+    pair_keys: Array  # of words in scripts without spaces (before format 3, pairs); see character_bonds.py
+    pair_bonds: Array  # one for each of those
     boilerplate: Array = field(default_factory=lambda: np.empty(0, np.uint64))  # see boilerplate.py
 
     @classmethod

@@ -9,6 +9,7 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.sections import Section, check_sound
 from keysift.core.threads import run_all
+from keysift.data.text.scanner import Scan
 from keysift.methods.cascade.blend import Blend, confidences_of
 from keysift.methods.contract import Kind, Method, Piece, Result
 from keysift.methods.sift.sift import Sift, SiftReading
@@ -63,6 +64,9 @@ class Cascade(Method):
             return [work(piece) for piece in pieces]
         finally:
             _CALL.reset(token)
+
+    def respell(self, scan: Scan) -> Scan:
+        return self.sift.respell(scan)
 
     def doubted(self, first: SiftReading) -> Array:
         """The texts that go to the encoder."""

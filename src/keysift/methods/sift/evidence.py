@@ -84,7 +84,8 @@ def share_out(
                     weight = label_part * for_label + sum_part * get(sums, phrase)
                 weight *= factor * get(shares, entry)
                 whole += weight
-                put(room, get(places, entry) - start * PER_WORD, weight)
+                place = get(places, entry) - start * PER_WORD
+                put(room, place, get(room, place) + weight)  # an unknown word's parts share one place
             sentences[sentence] = whole
         # A phrase's weight is split evenly among its words. It stands at its last one.
         of_this, of_next = (F(1), F(0)) if stems else (F(1 / 3), F(1 / 3))

@@ -72,6 +72,16 @@ def _ids(keys: Array, first: int, pilots: Any, size: int) -> Any:
 
 
 @inline
+def id_of(key: np.uint64, pilots: Array, records: Array) -> int:
+    """What `_buckets`, `_ids` and the check find for a single key: its id, or -1 if it is unknown."""
+    low, high = key & LOW_HALF, key >> U(32)
+    pilot = U(get(pilots, high * U(len(pilots)) >> U(32)))
+    mixed = (low ^ pilot * PILOT_MIX) * KEY_MIX + high * PILOT_MIX & LOW_HALF
+    slot = np.int64(mixed * U(len(records)) >> U(32))
+    return int(slot if get(records, slot * RECORD) == low else -1)
+
+
+@inline
 def _fill_keys(
     hashes: Array, sentence_words: Array, sentence: int, start: int, stems: bool, keys: Array
 ) -> None:

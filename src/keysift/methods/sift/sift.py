@@ -14,13 +14,16 @@ from keysift.core.sections import LARGEST, Section, check_sound
 from keysift.core.threads import run_all
 from keysift.data.text.containers import Chunk, encode
 from keysift.data.text.scanner import Scan, Tables, scan_with, scanner_tables
+from keysift.data.text.split_words import ENTRIES, FOLDS
 from keysift.errors import warn
 from keysift.methods.contract import Evidence, Kind, Method, MethodFit, TrainingSet
 from keysift.methods.sift.evidence import LONGEST, share_out
 from keysift.methods.sift.phrases import PER_WORD, RECIPES, PhraseIds, as_read_by, has_stems, look_up
 from keysift.methods.sift.scoring import HIDDEN, NETWORK_ROWS
 from keysift.methods.sift.titles import with_titles
+from keysift.methods.sift.variants import Aliases, respell
 from keysift.methods.sift.weights import Attention, Columns, ScoredTexts, Scorer, arrange, scored_with
+from keysift.methods.sift.word_parts import with_parts
 
 
 class SiftReading(NamedTuple):
@@ -54,11 +57,18 @@ def _scan_and_score(
     titles: bool,
     pilots: Array,
     checks: Array,
+    respells: bool,
+    aliases: Any,
+    has_parts: bool,
     learnt: Any,
     labels: int,
 ) -> Array:
     scan = scan_with(tables, data, text_bytes)
-    texts, _ = look_up(with_titles(scan) if titles else scan, stems, pilots, checks)
+    if respells:
+        scan = respell(scan, tables[0], tables[1], pilots, checks, aliases)
+    texts, places = look_up(with_titles(scan) if titles else scan, stems, pilots, checks)
+    if has_parts:
+        texts, _ = with_parts(scan, tables[0], tables[1], pilots, checks, texts, places)
     return scored_with(learnt, labels, counts, texts, 2).logits
 
 
@@ -78,6 +88,7 @@ class Sift(Method):
         "rounds": one_of(1, 2),
         "prune": fraction,
         "marks": one_of("use", "ignore"),
+        "parts": one_of("use", "ignore"),
     }
 
     takes_keywords = takes_vectors = takes_unlabelled = takes_shards = is_cross_validated = True
@@ -98,6 +109,9 @@ class Sift(Method):
         weights = arrange(Columns(offsets, phrases, values), squares, saliences)
         self._checks = weights.records.view(np.uint32)
         self._checks[:, 0] = checks
+        self._has_parts = saved.values.get("parts") == "use"
+        self._respells = "alias_keys" in saved.arrays  # since format 3
+        self._aliases = Aliases.restore(saved).table()
         attention = Attention(
             saved.array("network", np.float32, NETWORK_ROWS, HIDDEN),
             saved.array("pooling", np.float64, 4),
@@ -131,8 +145,15 @@ class Sift(Method):
     def settings(self) -> dict[str, Any]:
         return dict(self._saved.values)
 
+    def respell(self, scan: Scan) -> Scan:
+        if not self._respells:
+            return scan
+        return respell(scan, ENTRIES, FOLDS, self._pilots, self._checks, self._aliases)
+
     def read(self, scan: Scan) -> SiftReading:
         texts, places = look_up(as_read_by(self.recipe, scan), self.stems, self._pilots, self._checks)
+        if self._has_parts:
+            texts, places = with_parts(scan, ENTRIES, FOLDS, self._pilots, self._checks, texts, places)
         scored = self.scorer(texts)
         return SiftReading(scored.logits, self, texts, places, scored)
 
@@ -141,7 +162,8 @@ class Sift(Method):
         """Its compiled code, and the arguments that never change."""
         scorer = self.scorer
         recipe = self.stems, self.recipe == "titled"
-        fixed = scanner_tables(), *recipe, self._pilots, self._checks, scorer.learnt, scorer.labels
+        table = self._pilots, self._checks, self._respells, self._aliases, self._has_parts
+        fixed = scanner_tables(), *recipe, *table, scorer.learnt, scorer.labels
         return unchecked(_scan_and_score, *encode([]), scorer.scratch.counts, *fixed), fixed
 
     def _logits(self, chunk: Chunk) -> Array:

@@ -31,13 +31,13 @@ from keysift.data.text.vocabulary import (
     Vocabulary,
     VocabularyTable,
 )
+from keysift.data.text.whole_words import find_joins
 
 STRONG = (
     1 / 2
 )  # of the text's strongest word: a common word or a number must reach this to be a keyword by itself
 COMPARABLE = 1 / 4  # neighbours join if neither has less than this share of the other's weight
 BRIDGE = 1 / 10  # small words between them must carry this share, or no learnt phrase ties the two
-INSIDE_WORD = 0.8  # of the firmer bond beside it
 MOST_BRIDGED, LONGEST, LONGEST_GAP = 2, 6, 2  # words, words, bytes
 PASSED_OVER = FILLER | SMALL
 
@@ -60,7 +60,7 @@ class Text(NamedTuple):
     kinds: Array
     weights: Array
     flagged: VocabularyTable
-    bonds: VocabularyTable
+    joins: Array  # see whole_words.py
 
 
 @inline
@@ -103,21 +103,6 @@ def _is_glue(text: Text, word: int) -> bool:
 
 
 @inline
-def _bond(text: Text, word: int) -> int:
-    """How firmly this character belongs to the one before."""
-    if not text.start < word < text.stop or _gap(text, word):
-        return 0
-    pair = extend(get(text.hashes, 2 * word - 2), get(text.hashes, 2 * word))
-    return int(get(text.bonds.values, find(text.bonds.keys, pair)) + 0)
-
-
-@inline
-def _is_inside_word(text: Text, word: int) -> bool:
-    """Whether a reader would take this character and the one before as one word."""
-    return _bond(text, word) > INSIDE_WORD * max(_bond(text, word - 1), _bond(text, word + 1))
-
-
-@inline
 def _rating_end(text: Text, word: int) -> int:
     """For the number that opens "8 out of 10", the one that closes it; else `word`."""
     for other in range(word + 1, min(word + MOST_BRIDGED + 2, text.stop)):
@@ -149,9 +134,9 @@ def _unit(text: Text, word: int, free: int) -> tuple[int, int]:
     if _kind(text, word) == DIGIT:
         last = _rating_end(text, word)
     if _kind(text, word) == IDEOGRAPH:
-        while first > free and last - first < LONGEST and _is_inside_word(text, first):
+        while first > free and text.joins[first]:
             first -= 1
-        while last - first < LONGEST and _is_inside_word(text, last + 1):
+        while text.joins[last + 1]:
             last += 1
     while _is_glue(text, first - 1) and first - 2 >= free and last - first < LONGEST:
         first -= 2
@@ -217,7 +202,7 @@ def _group(
     spans: Array,
     kinds: Array,
     text_words: Array,
-    tables: tuple[Array, Array, Array, Array],  # plain tuples, as numba is slow to take named ones
+    tables: tuple[Array, Array, Array],  # plain tuples, as numba is slow to take named ones
     weights: Array,
     faint: float,
     is_seed: Array,
@@ -225,12 +210,11 @@ def _group(
     candidates: tuple[Array, Array, Array, Array],
 ) -> int:
     flagged = VocabularyTable(tables[0], tables[1])
-    bonds = VocabularyTable(tables[2], tables[3])
     out = KeywordCandidates(*candidates)
     count = out.offsets[0] = 0
     for number in range(len(text_words) - 1):
         start, stop = text_words[number], text_words[number + 1]
-        text = Text(start, stop, data, hashes, spans, kinds, weights, flagged, bonds)
+        text = Text(start, stop, data, hashes, spans, kinds, weights, flagged, tables[2])
         seed_count, strongest = _find_seeds(text, faint, is_seed, seeds)
         # The keyword that is growing stands at out[count], and is counted once it is over and has earned it.
         first = last = text.start - 1
@@ -282,7 +266,7 @@ def group_words(scan: Scan, vocabulary: Vocabulary, weights: Array, faint: float
         scan.spans,
         scan.kinds,
         scan.text_words,
-        vocabulary.flagged + vocabulary.bonds,
+        (*vocabulary.flagged, find_joins(scan, vocabulary)),
         weights,
         faint,
         np.empty(room + WINDOW, np.uint8),

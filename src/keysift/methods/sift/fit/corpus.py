@@ -14,6 +14,7 @@ from keysift.data.text.scanner import Scan
 from keysift.data.text.word_ids import LOOK_AHEAD, WordIds, number_hashes
 from keysift.methods.contract import TrainingSet
 from keysift.methods.sift.phrases import PER_WORD, PhraseIds, has_stems, phrase_keys
+from keysift.methods.sift.weights import Columns
 
 # With more texts than this, a phrase of two or three words is used only if two texts contain it.
 # Words and stems are always used: a label with few rows has little else.
@@ -53,6 +54,15 @@ class Corpus:
 
     def bags(self, gates: Array | None = None) -> Bags:
         return bags_of(self.texts, len(self.keys), gates)
+
+    @property
+    def scored_texts(self) -> PhraseIds:
+        """The texts as the weights of their own folds read them."""
+        return self.texts
+
+    def folded(self, columns: Columns, squares: Array) -> tuple[Columns, Array]:
+        """The weights and squared scales that score a text, from those of the solver."""
+        return columns, squares
 
 
 def bags_of(texts: PhraseIds, phrases: int, gates: Array | None = None) -> Bags:

@@ -46,7 +46,7 @@ class AttentionRound:
     """Attention, fitted to a candidate whose folds are solved."""
 
     def __init__(self, rows: FoldedRows, candidate: SvmCandidate, saliences: Array | None = None) -> None:
-        self._rows, self._candidate, self._texts = rows, candidate, candidate.corpus.texts
+        self._rows, self._candidate, self._texts = rows, candidate, candidate.corpus.scored_texts
         self.saliences = np.zeros((WHOLE + 1, 0), np.float32) if saliences is None else saliences
         self._longest, self._typical_strength = far_beyond(np.diff(self._texts.text_sentences)), 1.0
         even_gates = np.zeros((NETWORK_ROWS, HIDDEN), np.float32)
@@ -70,7 +70,8 @@ class AttentionRound:
 
     def scorer(self, fold: int) -> Scorer:
         columns, biases = self._candidate.of_fold(fold, range(self._rows.columns))
-        weights = arrange(columns, self._candidate.scales.squares[fold], self.saliences[fold])
+        folded = self._candidate.corpus.folded(columns, self._candidate.scales.squares[fold])
+        weights = arrange(*folded, self.saliences[fold])
         return Scorer(weights, self.attention(biases, fold), self._rows.targets.count)
 
     def _sample(self, fold: int) -> Sample:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from keysift.methods.losses import fit_temperature
 from keysift.methods.sift.fit.corpus import FEW_TEXTS, Bags, Corpus, build_corpora
 from keysift.methods.sift.fit.gates import AttentionRound, saliences_of
 from keysift.methods.sift.fit.marked import are_borne_out, has_telling_marks
+from keysift.methods.sift.fit.parts import may_help, parted, with_unknown_words
 from keysift.methods.sift.fit.prior import Prior, with_hint_phrases
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows
 from keysift.methods.sift.fit.rare_labels import Rarity
@@ -33,6 +35,7 @@ CLEAR_HARM = 0.03  # a lower weight must win by this share of the loss
 # The held-out loss that marks may have, against that of the labels alone. Sound ones give better key
 # sentences even where the loss is level; doubtful ones must win clearly.
 SOUND_MARKS_LOSS, DOUBTFUL_MARKS_LOSS = 1.03, 0.97
+CLEAR_PARTS_GAIN = 0.01  # of the loss: parts of words make a model larger and slower
 STEPS = 6
 
 
@@ -72,6 +75,30 @@ def _recipes(data: TrainingSet) -> list[str]:
     if not have_titles(data.texts):
         return ["topic", "tone"]
     return ["topic", "tone", "titled"] if data.shards is None else ["titled", "tone"]
+
+
+def _tries_parts(
+    data: TrainingSet, settings: Mapping[str, Any], rows: FoldedRows, chosen: SvmCandidate
+) -> bool:
+    if chosen.prior or chosen.sharded or rows.marked or rows.guesses is not None:
+        return False
+    return settings["parts"] == "use" if "parts" in settings else may_help(data, rows.columns)
+
+
+def _with_parts(
+    data: TrainingSet, search: GridSearch, plain: SvmCandidate, to_beat: float
+) -> tuple[SvmCandidate, float] | None:
+    """The candidate with parts of words, and its held-out loss, if that is low enough."""
+    rows = search.rows
+    if not (found := parted(data, plain.corpus, plain.bags, rows, partial(_scales, rows=rows))):
+        return None
+    corpus, scales = found
+    chosen, loss = search.choose(
+        [replace(plain, corpus=corpus, bags=corpus.bags(), scales=scales, solutions={})]
+    )
+    if loss * (1 + CLEAR_PARTS_GAIN) >= to_beat:
+        return None
+    return replace(chosen, corpus=with_unknown_words(data, corpus, rows, scales)), loss
 
 
 def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch, SvmCandidate]:
@@ -120,6 +147,11 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch,
             )
 
         chosen, loss = search.choose(search.shortlisted(run_all(start, corpora, data.threads)))
+        if _tries_parts(data, settings, rows, chosen):
+            chosen, loss = _with_parts(data, search, chosen, np.inf if "parts" in settings else loss) or (
+                chosen,
+                loss,
+            )
         if rows.guess_weight != GUESS_WEIGHTS[0]:
             loss *= 1 + CLEAR_HARM
         return loss, search, chosen
@@ -168,7 +200,8 @@ def _fit(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
         held_out, _, importances = last_round.hold_out()
     data.progress("Packing the model", 5, STEPS)
     columns, biases = chosen.of_fold(WHOLE, range(rows.columns))
-    squares, saliences = chosen.scales.squares[WHOLE], last_round.saliences[WHOLE]
+    columns, squares = chosen.corpus.folded(columns, chosen.scales.squares[WHOLE])
+    saliences = last_round.saliences[WHOLE]
     attention = last_round.attention(biases)
     importances[take_rows(data.texts.text_sentences, rows.order)[0]] = importances.copy()
     settled = chosen.cost, rounds, rows.guess_weight

@@ -1,0 +1,144 @@
+"""Join characters into words, in scripts without spaces. This shapes what is shown, never what is predicted.
+
+Japanese is cut where its script changes. The others are cut into the words that training found
+(character_bonds.py), so that their bonds add up to the most.
+"""
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.core.kernels import inline, kernel
+from keysift.core.kernels.hashing import extend, find
+from keysift.core.kernels.machine import get
+from keysift.data.text.character_bonds import MOST_IDEOGRAPHS, MOST_LETTERS
+from keysift.data.text.character_kinds import IDEOGRAPH, KIND
+from keysift.data.text.scanner import Scan
+from keysift.data.text.split_words import character_at
+from keysift.data.text.vocabulary import Vocabulary
+
+LETTER, HAN, HIRAGANA, KATAKANA = range(4)
+LONGEST_WORD = 24  # characters; a longer run is cut
+PARTICLES = np.array([*map(ord, "のはをがにとでもへや")])
+# Thai and Lao vowels that are written before their consonant, and signs that never start a word.
+LEADING, TRAILING = (np.array([*map(ord, signs)]) for signs in ("เแโใไເແໂໃໄ", "ะาำๅๆะະາຳໆ"))
+
+
+@inline
+def _script(point: int) -> int:
+    if 0x3041 <= point <= 0x309F:
+        return HIRAGANA
+    if 0x30A0 <= point <= 0x30FF or 0xFF66 <= point <= 0xFF9F:
+        return KATAKANA
+    return LETTER if point < 0x2000 else HAN
+
+
+@inline
+def _is_among(points: Array, point: int) -> bool:
+    is_found = False
+    for other in points:
+        is_found |= other == point
+    return is_found
+
+
+@inline
+def _join_japanese(points: Array, joins: Array) -> None:
+    """A run of one script is a word. Particles stand alone, and a single kanji takes its ending: "遅い"."""
+    for at in range(1, len(points)):
+        before, here = _script(points[at - 1]), _script(points[at])
+        if here != HIRAGANA:
+            joins[at] = before == here
+        elif before == HIRAGANA:
+            opens_run = not joins[at - 1] and at > 1
+            joins[at] = (
+                not (opens_run and _is_among(PARTICLES, points[at - 1])) and points[at] != PARTICLES[2]
+            )
+        else:
+            joins[at] = before == HAN and not joins[at - 1] and not _is_among(PARTICLES, points[at])
+
+
+@inline
+def _may_cut(points: Array, at: int) -> bool:
+    if at == 0 or at == len(points) or _script(points[at]) != LETTER:
+        return True
+    return not (_is_among(LEADING, points[at - 1]) or _is_among(TRAILING, points[at]))
+
+
+@inline
+def _join_by_bonds(
+    points: Array, hashes: Array, keys: Array, bonds: Array, best: Array, joins: Array
+) -> None:
+    """`best` has, for each end, the greatest sum of bonds up to it, and the length of its last word or 0."""
+    count = len(points)
+    for end in range(count + 1):
+        best[end, 0] = best[end, 1] = 0
+    for start in range(count):
+        if best[start, 0] > best[start + 1, 0]:
+            best[start + 1, 0], best[start + 1, 1] = best[start, 0], 0
+        longest = MOST_LETTERS if _script(points[start]) == LETTER else MOST_IDEOGRAPHS
+        key = hashes[start, 0]
+        for end in range(start + 2, min(start + longest * _may_cut(points, start), count) + 1):
+            key = extend(key, hashes[end - 1, 0])
+            bond = bonds[find(keys, key)]
+            if bond and best[start, 0] + bond > best[end, 0] and _may_cut(points, end):
+                best[end, 0], best[end, 1] = best[start, 0] + bond, end - start
+    end, was_left_over = count, False
+    while end > 0:
+        length = max(best[end, 1], 1)
+        for at in range(end - length + 1, end):
+            joins[at] = True
+        is_left_over = length == 1 and _script(points[end - 1]) == LETTER
+        if is_left_over and was_left_over:  # letters between known words are an unknown word
+            joins[end] = True
+        end, was_left_over = end - length, is_left_over
+
+
+@kernel
+def _find_joins(
+    data: Array,
+    hashes: Array,
+    spans: Array,
+    kinds: Array,
+    text_words: Array,
+    keys: Array,
+    bonds: Array,
+    points: Array,
+    best: Array,
+    joins: Array,
+) -> None:
+    for text in range(len(text_words) - 1):
+        start, stop = text_words[text], text_words[text + 1]
+        is_unspaced, kana, characters = False, 0, 0
+        for word in range(start, stop):
+            is_unspaced |= get(kinds, word) & KIND == IDEOGRAPH
+        if not is_unspaced:
+            continue
+        for word in range(start, stop):
+            points[word] = 0
+            if kinds[word] & KIND == IDEOGRAPH:
+                points[word], _ = character_at(
+                    data, int(np.int64(spans[word, 0])), int(np.int64(spans[word, 1]))
+                )
+                kana, characters = kana + (_script(points[word]) >= HIRAGANA), characters + 1
+        first = start
+        while first < stop:
+            end = first + 1
+            while end < stop and points[first] and points[end] and spans[end, 0] == spans[end - 1, 1]:
+                end += 1
+            if 10 * kana >= characters and _script(points[first]) != LETTER:
+                _join_japanese(points[first:end], joins[first:end])
+            else:
+                _join_by_bonds(points[first:end], hashes[first:end], keys, bonds, best, joins[first:end])
+            length = 0
+            for word in range(first, end):
+                length = length + 1 if joins[word] and length < LONGEST_WORD else 1
+                joins[word] = length > 1
+            first = end
+
+
+def find_joins(scan: Scan, vocabulary: Vocabulary) -> Array:
+    """(words + 1,) whether a reader would take each character and the one before as one word."""
+    room = len(scan.kinds) + 1
+    joins, scratch = np.zeros(room, np.bool_), (np.empty(room, np.int32), np.empty((room, 2), np.int32))
+    words = scan.data, scan.hashes, scan.spans, scan.kinds, scan.text_words
+    _find_joins(*words, *vocabulary.bonds, *scratch, joins)
+    return joins
