@@ -13,10 +13,10 @@ def quoted(value: object, width: int = 50) -> str:
     return repr(shortened(str(value), width))
 
 
-def listed(values: Iterable[object], most: int = 20) -> str:
+def listed(values: Iterable[object], most: int = 20, width: int = 50) -> str:
     """The first of a user's values, each in quotes."""
     items = list(values)
-    shown = ", ".join(map(quoted, items[:most]))
+    shown = ", ".join(quoted(item, width) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 

@@ -1,17 +1,24 @@
-"""Find the columns that hold the text and the label."""
+"""Find the columns that hold the text and the label: by name, by number, or by a dotted path."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
 import polars as pl
 
 from keysift.core.names import name_key, numbered_name
 from keysift.core.phrasing import listed, quoted
 from keysift.core.text_file import too_long
+from keysift.data.text.chat_turns import chat_text
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError, warn
-from keysift.files.cells import as_text, is_blank, text_series, values_of
+from keysift.files.cells import cell_text, is_blank, text_series, values_of
+from keysift.files.dotted_paths import parsed, paths_in, splits
 from keysift.files.table import Table, TableBatch
+
+_ROWS_FOR_PATHS = 200
+_SPELT_LIST = re.compile(r"""\[\s*[{"']""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,36 +55,68 @@ TITLE = Role("title", _with_plurals("title", "subject", "headline", "heading", "
 KEYWORD = Role("keyword", _with_plurals("keyword", "key word", "word", "phrase", "term"))
 
 
+def find_columns(table: Table, name: str, option: str) -> list[str]:
+    """What the user named with `option`: all the columns with that heading, one by its number, or a path.
+
+    `TableBatch.column` takes any of these.
+    """
+    found = _find(table, name)
+    if not found:
+        raise _not_found(table, f"no column {quoted(name)}", option, name)
+    heading = table.headings.get(found[0], "").strip()
+    is_by_number = name.strip().isdecimal() and heading not in ("", name.strip())
+    if is_by_number and table.may_lack_header and not (TEXT.is_hinted(heading) or LABEL.is_hinted(heading)):
+        warn(
+            f"{table.name}: {option} {name} is the column headed {quoted(heading)}. "
+            "If that is a row of data, add --no-header."
+        )
+    return found
+
+
 def find_column(table: Table, name: str, option: str) -> str:
-    """The column that the user named with `option`."""
-    found = _matches(table, list(table.headings), name) or _matches(table, _all_columns(table), name)
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise KeysiftError(f"{table.name} has several columns named {quoted(name)}. Rename all but one.")
-    raise _not_found(table, f"no column {quoted(name)}", option)
+    """As `find_columns`, for a role that only one column can have."""
+    found = find_columns(table, name, option)
+    if len(found) > 1:
+        numbers = " or ".join(f"{option} {number}" for number in map(_numbers(table, found).get, found))
+        raise KeysiftError(f"{table.name} has several columns named {quoted(name)}. Pick one: {numbers}.")
+    return found[0]
 
 
 def choose_columns(
     table: Table, role: Role, given: Sequence[str], remembered: Sequence[str] = (), taken: Sequence[str] = ()
 ) -> list[str]:
-    """The columns that the user named; or else those used before; or else the one with a usual name."""
+    """The columns that the user named; or else those used before; or else the one with a usual name.
+
+    A heading that is repeated gives all its columns.
+    """
     option = f"--{role.noun}"
-    if not given and any(_matches(table, list(table.headings), name) for name in remembered):
+    if not given and any(_named(table, list(table.headings), n) or _path(table, n) for n in remembered):
         given = remembered
     if given:
-        return [find_column(table, name, option) for name in given]
+        return list(dict.fromkeys(column for name in given for column in find_columns(table, name, option)))
     fitting = _fitting(table, role, taken)
-    if len(fitting) != 1:
-        problem = f"several could hold the {role.noun} ({listed(fitting)})"
+    headings = list(dict.fromkeys(_heading(table, column) for column in fitting))
+    if len(headings) != 1:
+        problem = f"several could hold the {role.noun} ({listed(headings)})"
         raise _not_found(table, problem if fitting else f"none with a usual name for the {role.noun}", option)
-    if name_key(fitting[0]) != role.noun and len(table.headings) > 1:
-        warn(f"{table.name}: the {role.noun} is the column {quoted(fitting[0])}; {option} picks another.")
+    if name_key(headings[0]) != role.noun and len(table.headings) > 1:
+        warn(f"{table.name}: the {role.noun} is the column {quoted(headings[0])}; {option} picks another.")
     return fitting
 
 
+def names_to_remember(table: Table, columns: Sequence[str]) -> list[str]:
+    """Names that find these columns again, also in a file that repeats their heading more or less often."""
+    names = []
+    for column in columns:
+        heading = _heading(table, column)
+        twins = [other for other in table.headings if _heading(table, other) == heading]
+        is_whole = twins == [other for other in columns if other in twins]
+        names.append(heading if is_whole else f"{heading}_{_numbers(table, twins)[column]}")
+    return list(dict.fromkeys(names))
+
+
 def has_column(table: Table, name: str) -> bool:
-    return not table.live and bool(_matches(table, _all_columns(table), name))
+    return not table.live and bool(_find(table, name))
 
 
 def label_like(table: Table, taken: Sequence[str]) -> list[str]:
@@ -116,18 +155,39 @@ def texts_of(batch: TableBatch, names: Sequence[str]) -> pl.Series:
 
 def _text_cells(batch: TableBatch, name: str) -> pl.Series:
     column = batch.column(name)
-    if isinstance(column, pl.Series) and column.dtype == pl.String:
-        return column
-    cells = values_of(column)
-    if set(map(type, cells)) <= {str, type(None)}:
-        return text_series(cells)
-    for row, cell in enumerate(cells):
-        if isinstance(cell, list | dict | bytes):
-            raise KeysiftError(
-                f"{batch.where(row)}: {quoted(name)} holds {quoted(cell)}, which is not text. "
-                "Pick a column of text with --text; from pandas, save JSON with orient='records'."
-            )
-    return as_text([None if is_blank(cell) else cell for cell in cells])
+    if not (isinstance(column, pl.Series) and column.dtype == pl.String):
+        cells = values_of(column)
+        if not set(map(type, cells)) <= {str, type(None)}:
+            cells = [_text_of(cell, name, batch, row) for row, cell in enumerate(cells)]
+        column = text_series(cells)
+    return _with_chats_joined(column)
+
+
+def _text_of(cell: Any, name: str, batch: TableBatch, row: int) -> str | None:
+    if not isinstance(cell, list | dict | bytes):
+        return None if is_blank(cell) else cell_text(cell)
+    if (text := chat_text(cell)) is not None:
+        return text
+    paths = list(dict.fromkeys(path for path, value in paths_in(cell, name) if isinstance(value, str)))
+    advice = "Pick a column of text with --text"
+    if isinstance(cell, dict) and "0" in cell:
+        advice += "; from pandas, save JSON with orient='records'"
+    elif paths:
+        advice += f", or a path into this one: {_whole(paths)}"
+    raise KeysiftError(
+        f"{batch.where(row)}: {quoted(name)} holds {quoted(cell)}, which is not text. {advice}."
+    )
+
+
+def _with_chats_joined(texts: pl.Series) -> pl.Series:
+    """CSV files and sheets, ours among them, spell a list of turns out."""
+    rows = texts.str.starts_with("[").arg_true()
+    chats = {
+        row: chat
+        for row, text in zip(rows, texts.gather(rows), strict=True)
+        if _SPELT_LIST.match(text) and (chat := chat_text(parsed(text))) is not None
+    }
+    return texts.clone().scatter(list(chats), text_series(list(chats.values()))) if chats else texts
 
 
 def _all_columns(table: Table) -> list[str]:
@@ -136,30 +196,105 @@ def _all_columns(table: Table) -> list[str]:
     return list(dict.fromkeys(name for batch in table.batches() for name in batch.columns))
 
 
-def _matches(table: Table, columns: list[str], name: str) -> list[str]:
-    headings = {column: table.headings.get(column) or column for column in columns}
-    alike = [column for column in columns if name_key(headings[column]) == name_key(name)]
-    exact = [column for column in alike if headings[column] == name]
-    return exact or alike or [column for column in columns if column in (name, numbered_name(name.strip()))]
+def _heading(table: Table, column: str) -> str:
+    return table.headings.get(column) or column
+
+
+def _find(table: Table, name: str) -> list[str]:
+    """A real column wins over a number and a path. Later rows are looked at only if the first have none."""
+    first = list(table.headings)
+    if found := _named(table, first, name) or _path(table, name):
+        return found
+    columns = _all_columns(table)
+    by_number = [column for column, number in _numbers(table, columns).items() if str(number) == name.strip()]
+    return _named(table, columns, name) or by_number or _path(table, name, columns)
+
+
+def _numbers(table: Table, columns: Sequence[str]) -> dict[str, int]:
+    """Each column's number, as a spreadsheet counts. `columns` may add those that only later rows have."""
+    names = dict.fromkeys([*table.headings, *columns])
+    return {name: place + 1 for name, place in zip(names, table.places or range(len(names)), strict=False)}
+
+
+def _named(table: Table, columns: list[str], name: str) -> list[str]:
+    alike = [column for column in columns if name_key(_heading(table, column)) == name_key(name)]
+    exact = [column for column in alike if _heading(table, column) == name]
+    if exact or alike:
+        return exact or alike
+    numbers = _numbers(table, columns)
+    return [
+        column
+        for column in columns
+        if name == column
+        or (column in table.headings and name == f"{_heading(table, column)}_{numbers[column]}")
+    ]
+
+
+def _path(table: Table, name: str, columns: list[str] | None = None) -> list[str]:
+    """The dotted path, spelt as in the file, if any row has a value there."""
+    for start, rest in splits(name.strip()):
+        if rest and not table.live and (found := _named(table, columns or list(table.headings), start)):
+            path = f"{found[0]}.{rest}"
+            for batch in table.batches():
+                if any(cell is not None for cell in values_of(batch.column(path))):
+                    return [path]
+            return [other for other in _paths(table, found[:1]) if name_key(other) == name_key(path)][:1]
+    return []
+
+
+def _paths(table: Table, columns: Sequence[str]) -> dict[str, Any]:
+    """The paths into these columns that the first rows have, each with a value."""
+    found: dict[str, Any] = {}
+    for batch in islice(table.batches(), 0 if table.live else 1):
+        for column in columns:
+            cells = batch.column(column)
+            if not isinstance(cells, pl.Series) or cells.dtype.is_nested() or cells.dtype == pl.String:
+                filled = filter(None, values_of(cells))
+                found |= (pair for cell in islice(filled, _ROWS_FOR_PATHS) for pair in paths_in(cell, column))
+    return {path: value for path, value in found.items() if path not in columns}
 
 
 def _fitting(table: Table, role: Role, taken: Sequence[str]) -> list[str]:
     """The columns with a usual name. Later rows are looked at only if the first have none."""
-    return _usual(table, list(table.headings), role, taken) or _usual(table, _all_columns(table), role, taken)
+    first = list(table.headings)
+    found = _usual(table, first, role, taken)
+    if not found and role is TEXT:  # such as data.text
+        found = [
+            path for path in _paths(table, first) if path.partition(".")[2] == "text" and path not in taken
+        ]
+    return found or _usual(table, _all_columns(table), role, taken)
 
 
 def _usual(table: Table, columns: list[str], role: Role, taken: Sequence[str]) -> list[str]:
     free = {column: table.headings.get(column, column) for column in columns if column not in taken}
     if role is TEXT and len(columns) == 1 and re.fullmatch(numbered_name(r"\d+"), columns[0]):
         return columns
+    if role is TEXT and (exact := _named(table, list(free), role.noun)):
+        return exact
     named = [column for column, heading in free.items() if role.is_named(heading)]
     return named or [column for column, heading in free.items() if role.is_hinted(heading)]
 
 
-def _not_found(table: Table, problem: str, option: str) -> KeysiftError:
+def _not_found(table: Table, problem: str, option: str, name: str = "") -> KeysiftError:
+    columns = _all_columns(table)
     advice = f"Pick one with {option}"
-    if table.may_lack_header:
+    if paths := _paths_that_would_do(table, columns, option, name):
+        advice += f", or a path into one: {_whole(paths)}"
+    elif table.may_lack_header:
         advice += f"; if the file has no header, add --no-header and give the column's number ({option} 1)"
-    return KeysiftError(
-        f"{table.name} has the columns {listed(_all_columns(table))}, but {problem}. {advice}."
-    )
+    headings = [_heading(table, column) for column in columns]
+    return KeysiftError(f"{table.name} has the columns {listed(headings)}, but {problem}. {advice}.")
+
+
+def _paths_that_would_do(table: Table, columns: list[str], option: str, name: str) -> list[str]:
+    """Those most like the `name` that was asked for come first, and then the shortest."""
+    paths = [
+        path for path, value in _paths(table, columns).items() if isinstance(value, str) or option != "--text"
+    ]
+    steps = set(name_key(name or option.lstrip("-")).split("."))
+    return sorted(paths, key=lambda path: (-len(steps & set(name_key(path).split("."))), path.count(".")))
+
+
+def _whole(paths: Sequence[str]) -> str:
+    """Paths are typed back in, so none is cut short."""
+    return listed(paths, width=200)

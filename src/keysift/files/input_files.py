@@ -11,7 +11,7 @@ import polars as pl
 from keysift.core.names import PREFIX, name_key
 from keysift.errors import KeysiftError
 from keysift.files.column_roles import ColumnRoles
-from keysift.files.columns import TEXT, choose_columns, find_column, label_column, texts_of
+from keysift.files.columns import TEXT, choose_columns, find_column, label_column, names_to_remember, texts_of
 from keysift.files.readers import open_table
 from keysift.files.table import ReadOptions, Table, TableBatch
 from keysift.files.writers.layout import OutputLayout
@@ -61,7 +61,9 @@ class InputFiles:
         headings: dict[str, str] = {}
         for table in self.tables:
             label = label_column(table, given.label, None, []) if labelled and given.label else None
-            earlier = self._files[0].text_columns if labelled and self._files else remembered.text
+            earlier = remembered.text
+            if labelled and self._files:
+                earlier = names_to_remember(self.tables[0], self._files[0].text_columns)
             text_columns = choose_columns(table, TEXT, given.text, earlier, [label] if label else [])
             renamed = _respelt(table, headings)
             new = [name for name in table.headings if name not in headings and name not in renamed]

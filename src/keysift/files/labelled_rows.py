@@ -20,7 +20,15 @@ from keysift.data.times import as_time, as_weight
 from keysift.errors import KeysiftError, KeysiftWarning, warn
 from keysift.files.cells import cell_text, is_blank, values_of
 from keysift.files.column_roles import ColumnRoles
-from keysift.files.columns import LABEL, choose_columns, find_column, label_column, label_like, texts_of
+from keysift.files.columns import (
+    LABEL,
+    choose_columns,
+    find_column,
+    label_column,
+    label_like,
+    names_to_remember,
+    texts_of,
+)
 from keysift.files.evidence_column import EvidenceCells, check_evidence_found, evidence_column
 from keysift.files.input_files import InputFile, InputFiles, is_suggested
 from keysift.files.label_cells import RowLabel, apply_label_rules, labels_of, note_lookalikes, note_unused
@@ -176,7 +184,9 @@ def read_rows(
     groups = _numbered(extras["group"]) if "group" in extras else None
     times = _filled(extras["time"]) if "time" in extras else None
     weights = _filled(extras["weight"]) if "weight" in extras else None
-    evidence = marked.marks(spool, len(roles.text) > 1) if roles.evidence else None
+    evidence = (
+        marked.marks(spool, any(len(file.text_columns) > 1 for file in files)) if roles.evidence else None
+    )
     return LabelledRows(
         files, roles, spool, labels, groups, times, weights, evidence, is_picked, is_kept, batches
     )
@@ -195,7 +205,8 @@ def _roles_in(file: InputFile, given: ColumnRoles, remembered: ColumnRoles, need
     taken, label = [*file.text_columns, *remembered.not_labels], None
     if need == "needed":
         named, known = ([name] if name else [] for name in (given.label, remembered.label))
-        (label,) = choose_columns(table, LABEL, named, known, taken)
+        chosen = names_to_remember(table, choose_columns(table, LABEL, named, known, taken))
+        label = find_column(table, chosen[0], "--label")
     elif need == "optional" or given.label:
         label = label_column(table, given.label, remembered.label, taken)
     if not label and not table.live:
@@ -208,7 +219,9 @@ def _roles_in(file: InputFile, given: ColumnRoles, remembered: ColumnRoles, need
         role: find_column(table, name, f"--{role}") for role in _EXTRA_ROLES if (name := getattr(roles, role))
     }
     evidence = evidence_column(table, roles.evidence, [*file.text_columns, label])
-    return replace(roles, text=file.text_columns, label=label, evidence=evidence, **extras)
+    return replace(
+        roles, text=names_to_remember(table, file.text_columns), label=label, evidence=evidence, **extras
+    )
 
 
 def _extra_cells(

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from keysift.files.dotted_paths import cells_at, splits
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -39,8 +41,12 @@ class TableBatch:
         return len(self.positions)
 
     def column(self, name: str) -> Column:
-        """A column's cells, all empty if these rows lack it."""
-        return self.columns[name] if name in self.columns else [None] * len(self)
+        """The cells of a column, or at a dotted path into one; all empty if these rows lack it."""
+        for column, path in splits(name):
+            if column in self.columns:
+                cells: Column = cells_at(self.columns[column], path) if path else self.columns[column]
+                return cells
+        return [None] * len(self)
 
     def where(self, row: int) -> str:
         """The place of a row, for a message."""
@@ -55,6 +61,7 @@ class Table:
     headings: dict[str, str]  # a column's unique name -> its heading, which may be empty or repeated
     batches: Callable[[], Iterator[TableBatch]]  # each call starts from the first row
     may_lack_header: bool = False
+    places: Sequence[int] = ()  # of each column in the file, from 0, where empty ones may be passed over
     open_ended: bool = False  # later rows may bring more columns
     live: bool = False  # rows come as they are typed or piped, and only once
     from_spreadsheet: bool = False

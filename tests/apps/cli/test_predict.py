@@ -240,7 +240,7 @@ def test_refusals(run):
     )
     Path("many.txt").write_text("a\n" * 1_048_576)
     assert "at most 1,048,575 rows" in run.refusal(*PREDICT, "many.txt", "-o", "o.xlsx")
-    run.write_jsonl("list.jsonl", [{"text": "a"}, {"text": ["b"]}])
+    run.write_jsonl("list.jsonl", [{"text": "a"}, {"text": [1]}])
     assert "list.jsonl, line 2" in run.refusal(*PREDICT, "list.jsonl")
     run.write_jsonl("huge.jsonl", [{"text": "a"}, {"text": "x" * (MAX_TEXT_BYTES + 1)}])
     assert "huge.jsonl, line 2: the text is over the limit of 50 MB" in run.refusal(*PREDICT, "huge.jsonl")

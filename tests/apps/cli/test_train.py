@@ -79,7 +79,7 @@ def _copy(name):
 def test_without_a_header_the_message_says_so_and_no_row_is_lost(run):
     run.write_csv("a.csv", [row[::-1] for row in BASE])
     assert "--no-header" in run.refusal(*TRAIN, "a.csv")
-    assert "--no-header" in run.refusal(*TRAIN, "a.csv", "--text", 2, "--label", 1)
+    assert "--no-header" in run(*TRAIN, "a.csv", "--text", 2, "--label", 1).stderr
     assert run.json(*TRAIN, "a.csv", "--no-header", "--text", 2, "--label", 1)["rows"] == 36
     assert len(run.rows("predict", "m.keysift", "a.csv", "--no-header")) == 36
 
@@ -207,8 +207,8 @@ BAD_DATA = {
         ["--label", "kind"],
         "'text', 'label', but no column 'kind'",
     ),
-    "two texts": ([("text", "body", "label")], [], "several could hold the text ('text', 'body')"),
-    "two of a name": ([("text", "text", "label")], ["--text", "text"], "several columns named"),
+    "two texts": ([("review", "body", "label")], [], "several could hold the text ('review', 'body')"),
+    "two of a name": ([("text", "label", "by", "by")], ["--group", "by"], "--group 3 or --group 4"),
     "same column": ([("text", "label"), *BASE], ["--text", "text", "--label", "text"], "both the text and"),
     "no labels": ([("text",), ("a",)], [], "texts but no labels"),
     "no such encoding": ([("text", "label")], ["--encoding", "hex"], "no encoding 'hex'"),

@@ -10,6 +10,7 @@ import numpy as np
 
 from keysift.core.arrays import Array, cut, offsets_of
 from keysift.core.names import whole_characters
+from keysift.data.text.chat_turns import chat_text
 from keysift.data.text.split_words import PADDING
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError
 
@@ -222,7 +223,11 @@ def as_string(value: object, row: int) -> str:
         return value
     if is_missing(value):
         return ""
+    if (chat := chat_text(value)) is not None:
+        return chat
     cure = "Decode it first." if isinstance(value, bytes) else "Pass one column of strings."
+    if isinstance(value, dict) and chat_text([value]) is not None:
+        cure += " A chat is a list of turns, so pass a single chat as [turns]."
     raise KeysiftError(f"Text {row + 1:,} is of type {type(value).__name__}, not str. {cure}")
 
 
@@ -269,4 +274,6 @@ def as_texts(texts: object) -> Texts:
         return _from_arrow(sys.modules["pyarrow"].array(column))
     if isinstance(texts, bytes) or not isinstance(texts, Iterable):
         raise KeysiftError(f"texts is of type {name}. Pass a string, or a list or column of strings.")
+    if getattr(column, "ndim", 0) > 1:  # its rows would pass for chats
+        raise KeysiftError(f"texts has the shape {column.shape}. Pass one column of strings.")
     return _Strings(column.tolist() if getattr(column, "ndim", 0) == 1 else list(column))

@@ -120,7 +120,12 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
     with open_text(path, options.encoding) as file:
         from_spreadsheet = options.encoding != "utf-8" or file.stream.read(1) == BYTE_ORDER_MARK
     return Table(
-        str(path), headings, batches, may_lack_header=options.header, from_spreadsheet=from_spreadsheet
+        str(path),
+        headings,
+        batches,
+        may_lack_header=options.header,
+        places=kept,
+        from_spreadsheet=from_spreadsheet,
     )
 
 

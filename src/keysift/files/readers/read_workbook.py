@@ -75,7 +75,13 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
         "and a cell with an error such as #N/A is left empty."
     )
     return Table(
-        name, headings, batches, may_lack_header=options.header, from_spreadsheet=True, caveat=caveat
+        name,
+        headings,
+        batches,
+        may_lack_header=options.header,
+        places=list(kept.values()),
+        from_spreadsheet=True,
+        caveat=caveat,
     )
 
 
