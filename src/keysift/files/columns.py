@@ -13,6 +13,7 @@ from keysift.core.phrasing import listed, quoted
 from keysift.core.text_file import too_long
 from keysift.data.text.chat_turns import chat_text
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError, warn
+from keysift.files.annotator_answers import ANSWER_COLUMNS, FLAT_ANSWERS
 from keysift.files.cells import cell_text, is_blank, text_series, values_of
 from keysift.files.dotted_paths import parsed, paths_in, splits
 from keysift.files.table import Table, TableBatch
@@ -262,7 +263,16 @@ def _fitting(table: Table, role: Role, taken: Sequence[str]) -> list[str]:
         found = [
             path for path in _paths(table, first) if path.partition(".")[2] == "text" and path not in taken
         ]
+    if not found and role is LABEL:
+        found = [column for column in first if column not in taken and _holds_answers(table, column)]
     return found or _usual(table, _all_columns(table), role, taken)
+
+
+def _holds_answers(table: Table, column: str) -> bool:
+    """Whether it has what annotators chose. A model's predictions and suggestions are never guessed."""
+    if column in ANSWER_COLUMNS:
+        return any(path.endswith((".result.from_name", ".user_id")) for path in _paths(table, [column]))
+    return column.endswith(FLAT_ANSWERS) and f"{column}.users" in table.headings
 
 
 def _usual(table: Table, columns: list[str], role: Role, taken: Sequence[str]) -> list[str]:
@@ -292,7 +302,9 @@ def _paths_that_would_do(table: Table, columns: list[str], option: str, name: st
         path for path, value in _paths(table, columns).items() if isinstance(value, str) or option != "--text"
     ]
     steps = set(name_key(name or option.lstrip("-")).split("."))
-    return sorted(paths, key=lambda path: (-len(steps & set(name_key(path).split("."))), path.count(".")))
+    paths.sort(key=lambda path: (-len(steps & set(name_key(path).split("."))), path.count(".")))
+    answers = [column for column in columns if option == "--label" and _holds_answers(table, column)]
+    return answers + paths
 
 
 def _whole(paths: Sequence[str]) -> str:

@@ -18,6 +18,7 @@ from keysift.data.text.containers import Texts, as_texts
 from keysift.data.text.spool import Spool
 from keysift.data.times import as_time, as_weight
 from keysift.errors import KeysiftError, KeysiftWarning, warn
+from keysift.files.annotator_answers import AnnotatorAnswers
 from keysift.files.cells import cell_text, is_blank, values_of
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.columns import (
@@ -157,11 +158,14 @@ def read_rows(
 
     def parts() -> Iterator[Texts]:
         for index, (file, chosen) in enumerate(zip(files, by_file, strict=True)):
+            answers = AnnotatorAnswers()
             for batch in file.table.batches():
                 texts = texts_of(batch, file.text_columns)
                 found: list[RowLabel] = [None] * len(batch)
                 if chosen.label:
-                    found = labels_of(batch, chosen.label, roles.label_separator)
+                    found = labels_of(
+                        answers.settled(batch, chosen.label), chosen.label, roles.label_separator
+                    )
                 if chosen.evidence:
                     marked.add(batch, chosen.evidence, len(labels))
                 labels.extend(found)
@@ -172,6 +176,7 @@ def read_rows(
                     batches.append(file.for_output(batch))
                 progress("Reading", index + batch.share_read, len(by_file))
                 yield as_texts(texts)
+            answers.note(file.table.name)
 
     spool = Spool(parts())
     if any(is_picked):
