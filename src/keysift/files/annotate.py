@@ -9,6 +9,7 @@ from time import perf_counter
 
 import polars as pl
 
+from keysift.core.phrasing import counted
 from keysift.core.progress import Progress
 from keysift.files.input_files import InputFiles
 from keysift.files.table import TableBatch
@@ -21,13 +22,34 @@ Labeller = Callable[[pl.Series], pl.DataFrame]  # texts -> the columns to add
 _STEP_SECONDS, _FEWEST_ROWS_A_STEP = 2.0, 200
 
 
+def has_text(texts: pl.Series) -> pl.Series:
+    return texts.str.contains(r"\S").fill_null(False)
+
+
+def labelled_where_text(labeller: Labeller, texts: pl.Series) -> pl.DataFrame:
+    """For a row with no text, the lists of evidence are empty and all else is null."""
+    added, is_text = labeller(texts), has_text(texts)
+    if is_text.all():
+        return added
+    return added.select(
+        pl.when(is_text)
+        .then(name)
+        .otherwise(pl.lit([], dtype) if dtype == pl.List and name != "predicted" else None)
+        for name, dtype in added.schema.items()
+    )
+
+
+def without_text_note(rows: int) -> str:
+    return f"Left {counted(rows, 'row')} with no text unlabelled."
+
+
 class Annotation:
     """One pass over the files, and how far it has come."""
 
     def __init__(self, labeller: Labeller, layout: OutputLayout, progress: Progress) -> None:
         self._labeller, self._layout, self._progress = labeller, layout, progress
         self._step_rows, self._share_done, self._stopped = _FEWEST_ROWS_A_STEP, 0.0, Event()
-        self.rows = self.unsure = 0
+        self.rows = self.unsure = self.without_text = 0
 
     def run(self, files: InputFiles, write: Writer) -> "Annotation":
         with closing(self._batches(files)) as batches:
@@ -60,13 +82,14 @@ class Annotation:
             if self._stopped.is_set():
                 raise CancelledError
             started = perf_counter()
-            added = self._labeller(texts[: self._step_rows])
+            added = labelled_where_text(self._labeller, texts[: self._step_rows])
             rows_a_second = len(added) / (perf_counter() - started)
             self._step_rows = max(int(rows_a_second * _STEP_SECONDS), _FEWEST_ROWS_A_STEP)
             steps.append(added)
             texts = texts[len(added) :]
             self.rows += len(added)
             self.unsure += int(added["unsure"].sum())
+            self.without_text += added["predicted"].null_count()
             self._share_done += share_a_row * len(added)
             self._progress(f"Labelling, {self.rows:,} rows done", self._share_done, 1)
         return OutputBatch(batch, pl.concat(steps, rechunk=True).rename(self._layout.added_name))

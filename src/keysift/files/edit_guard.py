@@ -21,8 +21,10 @@ from keysift.files.model_file import OPENING_BYTES, begins_as_model
 from keysift.files.readers import format_extension, open_table, reader_by_extension
 from keysift.files.readers.read_csv import find_shape, read_delimited
 from keysift.files.table import ReadOptions, Table
+from keysift.files.writers.extend_workbook import has_our_range
+from keysift.files.writers.write_xlsx import PART_DAY
 
-_XLSXWRITER_DAY = (1980, 1, 31)  # the date that it gives each part of a workbook
+_SAVED_ANEW = "was saved by another program since keysift wrote it, and may hold your work"
 
 
 class _SheetColumns(NamedTuple):
@@ -56,7 +58,7 @@ def has_content(path: Path) -> bool:
 def is_workbook_as_written(path: Path) -> bool:
     """False once a spreadsheet has saved it."""
     with suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(path) as book:
-        return all(part.date_time[:3] == _XLSXWRITER_DAY for part in book.infolist())
+        return all(part.date_time[:3] == PART_DAY for part in book.infolist())
     return False
 
 
@@ -78,6 +80,8 @@ def check_unedited(path: Path, *, to_fill_in: bool = False, label_column: str | 
     """
     if not has_content(path) or (not to_fill_in and is_workbook_as_written(path)):
         return
+    if not is_workbook_as_written(path) and has_our_range(path):  # whichever sheet or row has our headings
+        raise would_lose(path, _SAVED_ANEW)
     with warnings.catch_warnings(action="ignore"):
         try:
             if not to_fill_in and not _may_have_entries(path):
@@ -89,7 +93,7 @@ def check_unedited(path: Path, *, to_fill_in: bool = False, label_column: str | 
         except KeysiftError:
             raise would_lose(path, "cannot be read back, and may hold your work") from None
     if not reason and _is_saved_anew(path):
-        reason = "was saved by another program since keysift wrote it, and may hold your work"
+        reason = _SAVED_ANEW
     if reason:
         raise would_lose(path, reason)
 
@@ -99,7 +103,7 @@ def _opened(path: Path) -> Table:
 
 
 def _is_saved_anew(path: Path) -> bool:
-    return format_extension(path) == ".xlsx" and not is_workbook_as_written(path)
+    return format_extension(path) in (".xlsx", ".xlsm") and not is_workbook_as_written(path)
 
 
 def _header_encoding(path: Path) -> str:

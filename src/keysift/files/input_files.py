@@ -13,7 +13,7 @@ from keysift.errors import KeysiftError
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.columns import TEXT, choose_columns, find_column, label_column, names_to_remember, texts_of
 from keysift.files.readers import open_table
-from keysift.files.table import ReadOptions, Table, TableBatch
+from keysift.files.table import CsvDialect, ReadOptions, SheetOrigin, Table, TableBatch
 from keysift.files.writers.layout import OutputLayout
 
 SUGGEST_COLUMNS = ("guess", "confidence", "evidence")
@@ -73,6 +73,7 @@ class InputFiles:
             headings,
             from_spreadsheet=any(table.from_spreadsheet for table in self.tables),
             label_separator=self.roles.label_separator,
+            origin=_shared_origin(self.tables),
         )
 
     def __iter__(self) -> Iterator[InputFile]:
@@ -97,6 +98,13 @@ class InputFiles:
 def is_suggested(table: Table) -> bool:
     """Whether `keysift suggest` wrote it."""
     return set(SUGGEST_COLUMNS) <= {name.replace(PREFIX, "") for name in table.headings}
+
+
+def _shared_origin(tables: Sequence[Table]) -> CsvDialect | SheetOrigin | None:
+    """Several files come back as they came only if they are CSV files that are spelt alike."""
+    origin = tables[0].origin
+    are_alike = isinstance(origin, CsvDialect) and all(table.origin == origin for table in tables)
+    return origin if len(tables) == 1 or are_alike else None
 
 
 def _open_beside_others(path: Path, options: ReadOptions) -> Table:

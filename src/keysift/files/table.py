@@ -1,7 +1,8 @@
 """What every reader gives: a table that is read in batches."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from keysift.files.dotted_paths import cells_at, splits
@@ -54,6 +55,28 @@ class TableBatch:
 
 
 @dataclass(frozen=True, slots=True)
+class CsvDialect:
+    """How a CSV file is spelt."""
+
+    separator: str | None = None
+    line_end: str = "\n"
+    encoding: str = "utf-8"
+    has_byte_order_mark: bool = False
+    names_separator: bool = False  # in Excel's first line, "sep=;"
+    is_named_csv: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class SheetOrigin:
+    """The sheet that a table was read from. The positions of its batches are the sheet's row numbers."""
+
+    path: Path
+    content: bytes = field(repr=False)  # of the workbook, as it was read
+    sheet: str
+    header_row: int | None
+
+
+@dataclass(frozen=True, slots=True)
 class Table:
     """A file, a folder or standard input."""
 
@@ -66,6 +89,7 @@ class Table:
     live: bool = False  # rows come as they are typed or piped, and only once
     from_spreadsheet: bool = False
     caveat: str | None = None  # what a copy of its rows leaves behind
+    origin: CsvDialect | SheetOrigin | None = None  # what it takes to give the file back as it came
 
 
 def headings_of(names: Iterable[str]) -> dict[str, str]:

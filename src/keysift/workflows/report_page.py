@@ -6,6 +6,7 @@ from typing import Any
 from keysift.core.phrasing import shortened
 from keysift.core.progress import Progress
 from keysift.data.labels import Label
+from keysift.files.annotate import has_text
 from keysift.files.cells import cell_text, is_blank, values_of
 from keysift.files.input_files import InputFiles
 from keysift.files.table import TableBatch
@@ -15,18 +16,20 @@ from keysift.model.model import Model
 _MOST_COLUMNS = 20
 
 
-def _other_cells(batch: TableBatch, files: InputFiles, rows: slice) -> list[Facts]:
+def _other_cells(batch: TableBatch, files: InputFiles, rows: list[int]) -> list[Facts]:
     """The filled cells of each row, but for its text."""
     texts = files.text_columns()
     names = [name for name in batch.columns if name not in texts][:_MOST_COLUMNS]
     headings = [shortened(files.layout.headings.get(name) or name) for name in names]
+    span = slice(rows[0], rows[-1] + 1)
+    columns = [values_of(batch.columns[name][span]) for name in names]
     return [
         [
             (heading, shortened(cell_text(cell)))
             for heading, cell in zip(headings, cells, strict=True)
             if not is_blank(cell)
         ]
-        for cells in zip(*(values_of(batch.columns[name][rows]) for name in names), strict=True)
+        for cells in ([column[row - span.start] for column in columns] for row in rows)
     ]
 
 
@@ -40,8 +43,10 @@ def report_of_files(
 ) -> ReportPage:
     """`counts` are options of `explain`. With a `label`, each text shows the evidence for that one."""
     page = ReportPage(", ".join(Path(table.name).name for table in files.tables), label)
-    for batch, texts in files.texts():
-        done = 0
+    for batch, every_text in files.texts():
+        first_row, filled = page.rows + page.without_text, has_text(every_text).arg_true()
+        texts, done = every_text[filled], 0
+        page.without_text += len(every_text) - len(texts)
         while done < len(texts):
             if page.cards.is_full:
                 found = model.explain(texts[done:], sentences=0, keywords=0, threads=threads)
@@ -51,7 +56,8 @@ def report_of_files(
                 about = None
                 if label is not None:
                     about = model.explain(texts[rows], label=label, against=True, threads=threads, **counts)
-                page.show(found, _other_cells(batch, files, rows), about)
+                shown = filled[rows].to_list()
+                page.show(found, _other_cells(batch, files, shown), about, (first_row + row for row in shown))
             page.count(found.to_polars(text=False))
             done += len(found)
         progress(f"Labelling, {page.rows:,} rows done", batch.share_read, 1)

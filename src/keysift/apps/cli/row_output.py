@@ -19,7 +19,9 @@ def is_file(output: Path | None) -> bool:
     return output is not None and str(output) != "-"
 
 
-def rows_writer(output: Path | None, data: list[Path], *, checks_edits: bool = True) -> "Writer":
+def rows_writer(
+    output: Path | None, data: list[Path], *, checks_edits: bool = True, as_it_came: bool = False
+) -> "Writer":
     """What writes to the file, or else JSONL to stdout. A bad choice is refused here, before any work."""
     from keysift.files.edit_guard import check_unedited
     from keysift.files.writers import writer_for
@@ -27,7 +29,7 @@ def rows_writer(output: Path | None, data: list[Path], *, checks_edits: bool = T
 
     if output and is_file(output):
         check_writable(output)
-        write = writer_for(output)
+        write = writer_for(output, as_it_came=as_it_came)
         if checks_edits:
             check_unedited(output)
         return write

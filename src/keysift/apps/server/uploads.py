@@ -24,19 +24,19 @@ import polars as pl
 
 from keysift.core.scratch import clear_temporary_folder, scratch_folder
 from keysift.errors import MAX_REQUEST_BYTES, KeysiftError, KeysiftWarning
-from keysift.files.annotate import annotate
+from keysift.files.annotate import annotate, without_text_note
 from keysift.files.cells import as_text
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.input_files import InputFiles
 from keysift.files.readers import format_extension
 from keysift.files.table import ReadOptions
-from keysift.files.writers import check_fits, writer_for
+from keysift.files.writers import caveats, check_fits, writer_for
 from keysift.model.model import Model
 
 MOST_UNPACKED, MOST_ROWS = 8 * MAX_REQUEST_BYTES, 1_000_000
 _ADVICE = "Send it in parts, or use `keysift predict`."
 SPARE_MEMORY = 3 << 30  # bytes, beyond what the model takes
-_KEPT_FORMATS = {".json": ".jsonl"} | {same: same for same in (".csv", ".tsv", ".jsonl", ".parquet")}
+_KEPT_FORMATS = {".json": ".jsonl"} | {same: same for same in (".csv", ".tsv", ".jsonl", ".parquet", ".xlsm")}
 
 
 class TooLarge(KeysiftError):
@@ -108,15 +108,17 @@ def _label(model: Model, path: Path, output: Path, upload: Upload) -> list[str]:
         )
         _check_total(_cell_sizes(files))
         check_fits(output, files.tables)
-        annotate(
+        done = annotate(
             files,
             lambda texts: model.explain(texts, threads=1).to_polars(text=False),
-            writer_for(output),
+            writer_for(output, as_it_came=True),
             can_restart=True,
             progress=lambda stage, done, total: None,
         )
     notes = [str(one.message) for one in caught if one.category is KeysiftWarning]
-    return [*dict.fromkeys(notes), *filter(None, [files.tables[0].caveat])]
+    if done.without_text:
+        notes.append(without_text_note(done.without_text))
+    return [*dict.fromkeys(notes), *caveats(output, files.tables)]
 
 
 def _end_with_the_server(folder: Path) -> None:

@@ -15,6 +15,7 @@ from keysift.core.phrasing import counted
 from keysift.core.text_file import BYTE_ORDER_MARK, in_batches, open_text, too_long
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError
 from keysift.files.cells import is_blank, text_series
+from keysift.files.readers.csv_dialect import find_dialect
 from keysift.files.readers.header import (
     CERTAIN,
     SAMPLE_ROWS,
@@ -126,6 +127,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
         may_lack_header=options.header,
         places=kept,
         from_spreadsheet=from_spreadsheet,
+        origin=find_dialect(path, options.encoding, shape.separator),
     )
 
 

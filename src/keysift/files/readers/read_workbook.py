@@ -27,7 +27,7 @@ from keysift.files.readers.header import (
     name_score,
     note_titles,
 )
-from keysift.files.table import ReadOptions, Table, TableBatch
+from keysift.files.table import ReadOptions, SheetOrigin, Table, TableBatch
 
 _Row = tuple[int, tuple[object, ...]]  # its number in the sheet, and its cells
 _LONGEST_DURATION = timedelta(days=60)  # times and durations are stored as dates, counted from 1900 or 1904
@@ -40,7 +40,8 @@ _ISO_DURATION = re.compile(
 def read_workbook(path: Path, options: ReadOptions) -> Table:
     with _reading_workbook(path):
         # From bytes, the format is told by the content: exports often carry the wrong extension.
-        book = fastexcel.read_excel(_with_ods_times(path.read_bytes()))
+        content = path.read_bytes()
+        book = fastexcel.read_excel(_with_ods_times(content))
         sheet = _choose_sheet(path, book, options)
         by_position = _cells(book, sheet)
     name = str(path) if len(book.sheet_names) == 1 else f"{path} (sheet {quoted(sheet)})"
@@ -49,10 +50,12 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
     if not any(filled_cells(row) for _, row in rows):
         raise KeysiftError(f"{name} is empty. Give a sheet with rows in it.")
     header: tuple[object, ...] = (None,) * len(by_position)
+    header_row = None
     if options.header:
         sample = [row for _, row in rows[: 2 * SAMPLE_ROWS]]
         index = find_header(sample, options)
-        note_titles(f"{name}, row {rows[index][0]}", sample[:index])
+        header_row = rows[index][0]
+        note_titles(f"{name}, row {header_row}", sample[:index])
         header, rows = sample[index], rows[index + 1 :]
     rows[:SAMPLE_ROWS] = _filled(rows[:SAMPLE_ROWS])
     kept = {
@@ -82,6 +85,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
         places=list(kept.values()),
         from_spreadsheet=True,
         caveat=caveat,
+        origin=SheetOrigin(path, content, sheet, header_row),
     )
 
 

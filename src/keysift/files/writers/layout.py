@@ -11,7 +11,7 @@ import polars as pl
 from keysift.core.names import PREFIX, free_name
 from keysift.errors import KeysiftError
 from keysift.files.cells import common_types, type_of
-from keysift.files.table import TableBatch, headings_of
+from keysift.files.table import CsvDialect, SheetOrigin, TableBatch, headings_of
 
 _Span = tuple[Any, int, int, str]  # label, start, end, text
 _BETWEEN_SENTENCES, _LABELLED, _LINE_BREAK = " | ", "{}: {}", r"[\r\n]\s*"
@@ -45,6 +45,7 @@ class OutputLayout:
     label_separator: str | None = None
     choices: dict[str, list[str]] = field(default_factory=dict)  # by column, for a sheet's drop-down
     may_shorten: bool = False  # a sheet for review may hold just the start of a text that fits no cell
+    origin: CsvDialect | SheetOrigin | None = None
 
     def added_name(self, name: str) -> str:
         """Our column gives way to an input column of the same name."""
@@ -66,16 +67,22 @@ class OutputLayout:
             yield part
 
 
-def readable(added: pl.DataFrame, label_separator: str | None) -> pl.DataFrame:
+def readable(added: pl.DataFrame, label_separator: str | None, decimal_mark: str = ".") -> pl.DataFrame:
     """Our columns for a sheet, where a cell holds text for a person and not a list."""
+
+    def spelt(number: pl.Expr) -> pl.Expr:
+        return number.cast(pl.String).str.replace(".", decimal_mark, literal=True)
+
     cells = []
     for name, dtype in added.schema.items():
+        if dtype.is_float() and decimal_mark != ".":
+            cells.append(spelt(pl.col(name)))
         if not isinstance(dtype, pl.List):
             continue
         fields = dict(dtype.inner) if isinstance(dtype.inner, pl.Struct) else {}
         part = pl.element().struct.field
         if "probability" in fields:
-            item, separator = pl.format("{} ({})", part("label"), part("probability").round(3)), "; "
+            item, separator = pl.format("{} ({})", part("label"), spelt(part("probability").round(3))), "; "
         elif "text" in fields:
             item = pl.format(_LABELLED, part("label"), part("text")) if "label" in fields else part("text")
             separator = _BETWEEN_SENTENCES if name.endswith("sentences") else "; "

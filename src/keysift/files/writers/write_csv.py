@@ -3,7 +3,10 @@
 import codecs
 import io
 import re
-from collections.abc import Iterable, Sequence
+import tempfile
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import IO
 
 import polars as pl
@@ -11,26 +14,64 @@ import polars as pl
 from keysift.core.phrasing import counted
 from keysift.errors import warn
 from keysift.files.cells import as_text
+from keysift.files.table import CsvDialect
 from keysift.files.writers.layout import OutputBatch, OutputLayout, readable
 
 _FORMULA = r"\s*[=+@-]"
 _GUARD = re.compile(rf"'(?:(?<=^')|(?<=\n\n'))(?={_FORMULA})")
-_HARMLESS = r"^\s*([=+@-]|[+-][.,]?[0-9][0-9.,]*([eE][+-]?[0-9]+)?%?)\s*$"  # a lone sign, or a plain number
+_NUMBER = r"[+-]\p{Sc}?[.,]?[0-9][0-9.,'\p{Zs}]*([eE][+-]?[0-9]+)?\p{Zs}?[%\p{Sc}]?"
+_PHONE_NUMBER = r"\+\(?([0-9][\p{Zs}()./-]{0,3}){7,}"
+_HARMLESS = rf"^\s*([=+@-]|{_NUMBER}|{_PHONE_NUMBER})\s*$"
+_ROWS_FOR_DECIMAL_MARK = 1_000
 
 
 def write_delimited(
     stream: IO[bytes], layout: OutputLayout, parts: Iterable[OutputBatch], separator: str
 ) -> None:
-    if layout.from_spreadsheet:
-        stream.write(codecs.BOM_UTF8)  # without it Excel reads UTF-8 as the local code page
-    guarded = 0
+    """`separator` is the one that the file's name stands for."""
+    dialect = _kept_dialect(layout, separator)
+    if dialect is None:
+        # Without a byte order mark, Excel reads UTF-8 as the local code page.
+        plain = CsvDialect(separator, has_byte_order_mark=layout.from_spreadsheet)
+        _write_utf8(stream, layout, parts, plain, finds_decimal_mark=False)
+    elif dialect.encoding == "utf-8":
+        _write_utf8(stream, layout, parts, dialect)
+    else:
+        with tempfile.TemporaryFile() as utf8:  # only the last row tells whether the encoding holds them all
+            _write_utf8(utf8, layout, parts, dialect)
+            _copy_encoded(utf8, stream, dialect.encoding)
+
+
+def _kept_dialect(layout: OutputLayout, separator: str) -> CsvDialect | None:
+    """The input's, unless the output's name asks for a change to or from tabs."""
+    origin = layout.origin
+    if not isinstance(origin, CsvDialect):
+        return None
+    own = origin.separator or separator
+    is_same_format = (own == "\t") == (separator == "\t") or (origin.is_named_csv and separator == ",")
+    return replace(origin, separator=own) if is_same_format else None
+
+
+def _write_utf8(
+    stream: IO[bytes],
+    layout: OutputLayout,
+    parts: Iterable[OutputBatch],
+    dialect: CsvDialect,
+    finds_decimal_mark: bool = True,
+) -> None:
+    if dialect.has_byte_order_mark:
+        stream.write(codecs.BOM_UTF8)
+    if dialect.names_separator:
+        stream.write(f"sep={dialect.separator}{dialect.line_end}".encode())
+    guarded, decimal_mark = 0, "."
     for index, part in enumerate(layout.checked(parts)):
-        added = readable(part.added, layout.label_separator)
+        columns = [as_text(part.rows.column(name)) for name in layout.headings]
         if index == 0:
-            header = [*layout.headings.values(), *added.columns]
-            guarded += _write_rows(stream, [as_text([heading]) for heading in header], separator)
-        columns = [*map(part.rows.column, layout.headings), *added]
-        guarded += _write_rows(stream, [as_text(column) for column in columns], separator)
+            header = [*layout.headings.values(), *part.added.columns]
+            guarded += _write_rows(stream, [as_text([heading]) for heading in header], dialect)
+            decimal_mark = _decimal_mark(columns, dialect) if finds_decimal_mark else "."
+        columns += map(as_text, readable(part.added, layout.label_separator, decimal_mark))
+        guarded += _write_rows(stream, columns, dialect)
     if guarded:
         warn(
             f"Put a ' before {counted(guarded, 'cell')} that a spreadsheet would run as a formula. "
@@ -38,12 +79,41 @@ def write_delimited(
         )
 
 
+def _decimal_mark(columns: Sequence[pl.Series], dialect: CsvDialect) -> str:
+    """The mark that more columns of numbers have. With no such sign, semicolons stand for a decimal comma."""
+    samples = [column.head(_ROWS_FOR_DECIMAL_MARK) for column in columns]
+    commas = sum(_has_decimals(sample, ",", ".") for sample in samples)
+    points = sum(_has_decimals(sample, ".", ",") for sample in samples)
+    return "," if commas > points or (commas == points and dialect.separator == ";") else "."
+
+
+def _has_decimals(cells: pl.Series, mark: str, thousands: str) -> bool:
+    """Whether all are numbers, and some have decimals. Three digits after a mark might be thousands."""
+    unit = r"[\s%\p{Sc}]*"
+    number = rf"^{unit}([+-]?\d+([{thousands}'\p{{Zs}}]\d{{3}})*([{mark}]\d+)?)?{unit}$"
+    decimals = rf"[{mark}](\d\d?|\d{{4,}}){unit}$|^[+-]?0[{mark}]"
+    return bool(cells.str.contains(number).all() and cells.str.contains(decimals).any())
+
+
+def _copy_encoded(utf8: IO[bytes], stream: IO[bytes], encoding: str) -> None:
+    def encoded(name: str) -> Iterator[bytes]:
+        utf8.seek(0)
+        return codecs.iterencode(codecs.iterdecode(iter(lambda: utf8.read(1 << 20), b""), "utf-8"), name)
+
+    try:
+        deque(encoded(encoding), maxlen=0)
+    except UnicodeEncodeError as error:
+        warn(f"The results hold {error.object[error.start]!r}, which {encoding} lacks, so they are in UTF-8.")
+        encoding = "utf-8-sig"
+    stream.writelines(encoded(encoding))
+
+
 def unguarded(text: str) -> str:
     """A cell that we wrote, or several joined by blank lines, without the ' put before a formula."""
     return _GUARD.sub("", text)
 
 
-def _write_rows(stream: IO[bytes], columns: Sequence[pl.Series], separator: str) -> int:
+def _write_rows(stream: IO[bytes], columns: Sequence[pl.Series], dialect: CsvDialect) -> int:
     """Write the rows, and count the cells that had to be guarded."""
     frame = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
     cells, guarded = {}, 0
@@ -56,6 +126,8 @@ def _write_rows(stream: IO[bytes], columns: Sequence[pl.Series], separator: str)
         # Polars writes null as nothing, and the empty text as two quotes.
         cells[is_suspect.name] = column.replace("", None) if (column == "").any() else column
     buffer = io.BytesIO()  # the stream's own errors, such as a full disk, then stay Python's
-    pl.DataFrame(cells).write_csv(buffer, include_header=False, separator=separator)
+    pl.DataFrame(cells).write_csv(
+        buffer, include_header=False, separator=dialect.separator or ",", line_terminator=dialect.line_end
+    )
     stream.write(buffer.getbuffer())
     return guarded

@@ -9,6 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import polars as pl
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
@@ -24,6 +25,7 @@ from keysift.files.writers.layout import OutputBatch, OutputLayout, around_keywo
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_CELL_CHARACTERS = 32_767
+PART_DAY = (1980, 1, 31)  # XlsxWriter dates each part of a workbook so, and no spreadsheet does
 _MOST_DIGITS = 15  # Excel keeps no more
 _MOST_DROP_DOWN_CHARACTERS = 255
 _TIME_FORMATS = {
@@ -39,7 +41,7 @@ _MISREAD = re.compile(r"_x[0-9a-fA-F]{4}(?:[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x[0
 _OTHER_FORMATS = "Write .csv, .jsonl or .parquet instead"
 
 
-class _Emphasised(NamedTuple):
+class Emphasised(NamedTuple):
     pieces: list[str]  # plain, bold, plain, and so on
 
 
@@ -49,12 +51,14 @@ def write_workbook(path: Path, layout: OutputLayout, parts: Iterable[OutputBatch
         sheet = _Sheet(book, layout.may_shorten)
         try:
             for part in layout.checked(parts):
-                added = readable(part.added, layout.label_separator)
-                columns = [values_of(column) for column in (*map(part.rows.column, layout.headings), *added)]
+                added = part.added
+                columns = [values_of(part.rows.column(name)) for name in layout.headings]
                 if not sheet.rows:
-                    sheet.add_header([*layout.headings.values(), *added.columns], columns)
-                for name, cut in around_keywords(part.added).items():
-                    columns[len(layout.headings) + added.columns.index(name)] = list(map(_Emphasised, cut))
+                    sheet.add_header(
+                        [*layout.headings.values(), *added.columns],
+                        columns + added_cells(added.head(100), layout, bold=False),
+                    )
+                columns += added_cells(added, layout)
                 _check_rows(sheet.rows - 1 + len(added))
                 for row, cells in enumerate(zip(*columns, strict=True)):
                     sheet.add_row(cells, part.rows.where(row))
@@ -73,6 +77,24 @@ def write_workbook(path: Path, layout: OutputLayout, parts: Iterable[OutputBatch
         )
 
 
+def added_cells(added: pl.DataFrame, layout: OutputLayout, bold: bool = True) -> list[Sequence[Any]]:
+    """Our columns as a sheet holds them, with the keywords `bold` inside the key sentences."""
+    pieces = around_keywords(added) if bold else {}
+    return [
+        list(map(Emphasised, pieces[column.name])) if column.name in pieces else values_of(column)
+        for column in readable(added, layout.label_separator)
+    ]
+
+
+def column_width(heading: str, cells: Sequence[object]) -> int:
+    return min(max(len(cell_text(cell)) for cell in (heading, *cells[:100])) + 3, 60)
+
+
+def check_columns(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise KeysiftError(f"A sheet holds at most {MAX_COLUMNS:,} columns. {_OTHER_FORMATS}.")
+
+
 def check_fits_a_sheet(batches: Iterable[TableBatch]) -> None:
     """Reading is far quicker than writing a sheet, so rows that cannot fit are refused before it starts."""
     rows = 0
@@ -82,7 +104,7 @@ def check_fits_a_sheet(batches: Iterable[TableBatch]) -> None:
         for name, column in batch.columns.items():
             texts = as_text(column)
             for row in (texts.str.len_bytes() > MAX_CELL_CHARACTERS).arg_true():
-                _check_length(texts[row], name, batch.where(row))
+                check_length(texts[row], name, batch.where(row))
 
 
 def _check_rows(rows: int) -> None:
@@ -94,7 +116,7 @@ def _excel_length(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
 
 
-def _check_length(text: str, heading: str, where: str) -> None:
+def check_length(text: str, heading: str, where: str) -> None:
     length = _excel_length(text)
     if length > MAX_CELL_CHARACTERS:
         raise KeysiftError(
@@ -114,12 +136,10 @@ class _Sheet:
         self.rows = self.shortened = 0
 
     def add_header(self, header: Sequence[str], first_cells: Sequence[Sequence[object]]) -> None:
-        if len(header) > MAX_COLUMNS:
-            raise KeysiftError(f"A sheet holds at most {MAX_COLUMNS:,} columns. {_OTHER_FORMATS}.")
+        check_columns(len(header))
         self._header = header
         for column, (heading, cells) in enumerate(zip(header, first_cells, strict=True)):
-            widest = max(len(cell_text(cell)) for cell in (heading, *cells[:100]))
-            self._sheet.set_column(column, column, min(widest + 3, 60))
+            self._sheet.set_column(column, column, column_width(heading, cells))
         self._sheet.set_row(0, None, self._bold)
         self._sheet.freeze_panes(1, 0)
         self.add_row(header, "The header")
@@ -128,11 +148,11 @@ class _Sheet:
         for column, cell in enumerate(cells):
             if cell is None or cell == "":
                 continue
-            if isinstance(cell, _Emphasised):
+            if isinstance(cell, Emphasised):
                 self._add_emphasised(column, cell.pieces, where)
             elif isinstance(cell, bool):
                 self._sheet.write_boolean(self.rows, column, cell)
-            elif _is_sheet_number(cell):
+            elif is_sheet_number(cell):
                 self._sheet.write_number(self.rows, column, cell)
             elif type(cell) in self._formats and _is_sheet_time(cell):
                 self._sheet.write_datetime(self.rows, column, cell, self._formats[type(cell)])
@@ -159,7 +179,7 @@ class _Sheet:
 
     def _add_emphasised(self, column: int, pieces: list[str], where: str) -> None:
         text = "".join(pieces)
-        _check_length(text, self._header[column], where)
+        check_length(text, self._header[column], where)
         tokens: list[Any] = []
         for place, piece in enumerate(pieces):
             if piece:
@@ -173,7 +193,7 @@ class _Sheet:
         if self._may_shorten and _excel_length(text) > MAX_CELL_CHARACTERS:
             text = shortened(text)
             self.shortened += 1
-        _check_length(text, self._header[column], where)
+        check_length(text, self._header[column], where)
         is_like_xml = text.startswith("<r>") and text.endswith("</r>")
         if found := (_ESCAPED if is_like_xml else _MISREAD).search(text):
             raise KeysiftError(
@@ -187,7 +207,7 @@ class _Sheet:
             self._sheet.write_string(self.rows, column, text, style)
 
 
-def _is_sheet_number(cell: object) -> bool:
+def is_sheet_number(cell: object) -> bool:
     if isinstance(cell, Decimal):
         return cell.is_finite() and len(cell.as_tuple().digits) <= _MOST_DIGITS
     if isinstance(cell, int):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -50,6 +50,7 @@ class ReportPage:
     def __init__(self, source: str = "", about: object = None) -> None:
         """`about` is a label that every text is explained for."""
         self.cards, self.rows, self.unsure = Cards(), 0, 0
+        self.without_text = 0  # further rows, which get no label and no card
         self._source, self._about = source, about
         self._counts: Counter[str | None] = Counter()  # None for no label
         self._groups: dict[str | None, str] = {}
@@ -64,8 +65,10 @@ class ReportPage:
         explanations: Iterable["Explanation"],
         facts: Iterable[Facts] = (),
         about: Iterable["Explanation"] | None = None,
+        rows: Iterable[int] | None = None,
     ) -> None:
-        """`about` explains the same texts for the page's one label."""
+        """`about` explains the same texts for the page's one label. `rows` are their places, from 0."""
+        places = count(len(self.cards)) if rows is None else iter(rows)
         others = repeat(None) if about is None else about
         for found, its_facts, other in zip(explanations, chain(facts, repeat(())), others, strict=False):
             if self.cards.is_full:
@@ -75,7 +78,7 @@ class ReportPage:
                 shown = replace(other, unsure=found.unsure, unsure_reason=found.unsure_reason)
                 predicted = [("predicted", named(list(found.by_label)))]
             groups = map(self._group, _names(found.by_label))
-            self.cards.add(len(self.cards), shown, groups, [*predicted, *its_facts])
+            self.cards.add(next(places), shown, groups, [*predicted, *its_facts])
 
     def _group(self, label: str | None) -> str:
         return self._groups.setdefault(label, f"label{len(self._groups)}")
@@ -87,7 +90,8 @@ class ReportPage:
             about=self._about,
             rows=self.rows,
             unsure=self.unsure,
-            labels=[(self._group(label), label, count) for label, count in self._counts.most_common()],
+            without_text=self.without_text,
+            labels=[(self._group(label), label, size) for label, size in self._counts.most_common()],
             cards=self.cards,
         )
 

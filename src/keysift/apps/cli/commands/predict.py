@@ -10,7 +10,7 @@ import keysift
 from keysift.apps.cli import flags
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import note, say, working
-from keysift.apps.cli.row_output import is_file, rows_writer, say_caveats
+from keysift.apps.cli.row_output import is_file, rows_writer
 from keysift.core.atomic import check_writable, write_whole
 from keysift.core.phrasing import counted
 from keysift.files.column_roles import ColumnRoles
@@ -42,9 +42,9 @@ def predict(
 ) -> None:
     """Label every row of a file, with the evidence."""
     from keysift.data.labels import find_label
-    from keysift.files.annotate import annotate
+    from keysift.files.annotate import annotate, without_text_note
     from keysift.files.html.page import is_page_name
-    from keysift.files.writers import check_fits
+    from keysift.files.writers import caveats, check_fits
     from keysift.workflows.reading_queue import labelled_frame
 
     counts = evidence.arguments()
@@ -52,7 +52,7 @@ def predict(
     if page_path:
         check_writable(page_path)
     else:
-        write = rows_writer(output, data)
+        write = rows_writer(output, data, as_it_came=True)
     model = keysift.load(model_path)
     wanted = None if label is None else model.labels[find_label(label, model.labels, "--label")]
     files = inputs.open(data, ColumnRoles.stored(model.source))
@@ -62,6 +62,8 @@ def predict(
         with working(bar=not files.is_live) as show:
             page = report_of_files(model, files, wanted, counts, threads, show)
             write_whole(page_path, page.render().encode())
+        if page.without_text:
+            note(without_text_note(page.without_text))
         say(f"Labelled {counted(page.rows, 'row')}; {page.unsure:,} unsure. Open {page_path} to see them.")
         if len(page.cards) < page.rows:
             note(f"the page shows the first {len(page.cards):,}. For every row, write .xlsx or .csv.")
@@ -82,6 +84,9 @@ def predict(
         return
     with working(bar=not files.is_live and (to_file or not sys.stdout.isatty())) as show:
         done = annotate(files, labeller, write, can_restart=to_file, progress=show)
-    if to_file:
-        say_caveats(files.tables)
+    if done.without_text:
+        note(without_text_note(done.without_text))
+    if output and to_file:
+        for caveat in caveats(output, files.tables):
+            note(caveat)
         say(f"Wrote {counted(done.rows, 'row')} to {output}; {done.unsure:,} unsure.")

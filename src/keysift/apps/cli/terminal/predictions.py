@@ -7,6 +7,7 @@ import polars as pl
 
 from keysift.apps.cli.terminal.console import add_row, one_line, print_table, table
 from keysift.core.phrasing import percent, shortened, unsure_note
+from keysift.files.annotate import labelled_where_text
 from keysift.files.html.highlight import labels_of
 from keysift.workflows.labelling.suggestions import Suggestion
 
@@ -31,7 +32,7 @@ def print_rows(
             rows.expand, rows.show_header = True, not shown
             rows.columns[0].width, rows.columns[2].width = 4, 14
             rows.columns[1].ratio, rows.columns[3].ratio, rows.columns[4].ratio = 2, 5, 3
-            labelled = labeller(some)
+            labelled = labelled_where_text(labeller, some)
             if "tier" in labelled.columns:
                 rows.add_column("tier", width=7)
             if label is not None:
@@ -47,6 +48,8 @@ def print_rows(
 
 
 def _cells(row: dict[str, Any]) -> tuple[str, ...]:
+    if row["predicted"] is None:
+        return "", "", "(no text)"
     labels = labels_of(row["predicted"])
     others = [
         f"{entry['label']} ({percent(entry['probability'])})"
