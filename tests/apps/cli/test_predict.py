@@ -154,9 +154,9 @@ def test_a_workbook_keeps_its_values_and_says_what_it_leaves(run):
     for row in rows:
         book.active.append(row)
     book.save("a.xlsx")
-    assert "formulas" in run(*PREDICT, "a.xlsx", "-o", "o.xlsx").stderr
+    run(*PREDICT, "a.xlsx", "-o", "o.xlsx")
     assert [tuple(cell.value for cell in row[:3]) for row in sheet_cells("o.xlsx")] == rows
-    run(*PREDICT, "a.xlsx", "-o", "o.csv")
+    assert "formulas" in run(*PREDICT, "a.xlsx", "-o", "o.csv").stderr
     assert Path("o.csv").read_bytes().startswith(b"\xef\xbb\xbftext,value,,predicted")
 
 

@@ -148,10 +148,25 @@ def test_a_file_comes_back_labelled_and_is_not_kept(server):
         "/label-file", params={"name": "../my é.csv"}, content=b"id;Review\n007;Late parcel\n"
     )
     assert response.headers["Content-Disposition"] == "attachment; filename*=UTF-8''my%20%C3%A9-labelled.csv"
-    assert response.content.decode("utf-8-sig").splitlines()[1].startswith("007,Late parcel,shipping,")
+    assert response.content.decode("utf-8-sig").splitlines()[1].startswith("007;Late parcel;shipping;0,")
     refused = server.post("/label-file", params={"name": "a.csv"}, content=b"one,two\na,b\n")
     assert (refused.status_code, refused.json()["detail"][:21]) == (422, "a.csv has the columns")
     assert not list(server.scratch.rglob("*.csv"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("extension", ["xlsx", "xlsm"])
+def test_an_uploaded_workbook_returns_as_itself(server, extension):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet("May")
+        sheet.write_row("A3", ["id", "text"])
+        sheet.write_row("A5", ["=1+1", "Late parcel"])
+        sheet.write("A6", 3)
+    response = server.post("/label-file", params={"name": f"a.{extension}"}, content=file.getvalue())
+    assert response.headers["Content-Disposition"].endswith(f"a-labelled.{extension}")
+    assert "no%20text" in response.headers["Keysift-Notes"]
+    sheet = openpyxl.load_workbook(io.BytesIO(response.content))["May"]
+    assert [sheet[name].value for name in ("A5", "C5", "C6")] == ["=1+1", "shipping", None]
 
 
 def swelling(name):
