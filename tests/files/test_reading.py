@@ -199,7 +199,7 @@ REFUSED = {
     "cut.csv.gz": (gzip.compress(CLEAN.encode())[:-12], "not a whole gzip file"),
     "cut.parquet": (b"PAR1 and no more", "not a whole Parquet file"),
     "empty.parquet": (b"", "not a whole Parquet file"),
-    "text.xlsx": (CLEAN, "not a workbook"),
+    "text.xlsx": ("Not a workbook", "not a workbook"),
     "two-sheets.xlsx": (workbook(March=GRID, April=GRID), "'March', 'April'. Pick one with --sheet"),
     "packed.zip": (b"PK", "Unpack it"),
     "run-on.txt": ("__label__a fine\n__label__billing,refund my fee\n", "line 2: .* Put a space"),

@@ -16,6 +16,7 @@ class ColumnRoles:
     weight: str | None = None
     evidence: str | None = None
     label_separator: str | None = None
+    quotes: str | None = None
     not_labels: list[str] = field(default_factory=list)  # columns that only look like labels
     label_map: dict[str, str] = field(default_factory=dict)  # an empty target drops the label
 

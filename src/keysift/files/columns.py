@@ -93,6 +93,8 @@ def choose_columns(
     option = f"--{role.noun}"
     if not given and any(_named(table, list(table.headings), n) or _path(table, n) for n in remembered):
         given = remembered
+    if not given and role is TEXT:
+        given = table.text_columns
     if given:
         return list(dict.fromkeys(column for name in given for column in find_columns(table, name, option)))
     fitting = _fitting(table, role, taken)
@@ -148,6 +150,8 @@ def texts_of(batch: TableBatch, names: Sequence[str]) -> pl.Series:
     if len(parts) > 1:
         filled = [pl.when(part.str.contains(r"\S")).then(part) for part in parts]
         texts = pl.select(pl.concat_str(filled, separator="\n\n", ignore_nulls=True)).to_series()
+    if batch.header_rows:
+        texts = texts.clone().scatter(list(batch.header_rows), None)
     oversized = (texts.str.len_bytes() > MAX_TEXT_BYTES).arg_true()
     if len(oversized):
         raise too_long(batch.where(oversized[0]))

@@ -13,6 +13,7 @@ from keysift.errors import KeysiftError
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.columns import TEXT, choose_columns, find_column, label_column, names_to_remember, texts_of
 from keysift.files.readers import open_table
+from keysift.files.readers.read_folder import part_files
 from keysift.files.table import CsvDialect, ReadOptions, SheetOrigin, Table, TableBatch
 from keysift.files.writers.layout import OutputLayout
 
@@ -53,7 +54,8 @@ class InputFiles:
                 "Standard input (-) cannot be read together with files. Give one or the other."
             )
         self.given, self.remembered, self.roles = given, remembered, given.over(remembered)
-        options = replace(options, expected=self.roles.column_names())
+        options = replace(options, expected=self.roles.column_names(), trained_quotes=remembered.quotes)
+        paths = [part for path in paths for part in part_files(path) or [path]]
         open_one = open_table if len(paths) == 1 else _open_beside_others
         self.tables = [open_one(path, options) for path in paths]
         self.is_live = self.tables[0].live
@@ -88,9 +90,9 @@ class InputFiles:
         return [file.output_name(find_column(file.table, name, option)) for file in self]
 
     def texts(self) -> Iterator[tuple[TableBatch, pl.Series]]:
-        """Every batch, under the output's column names, with its texts."""
+        """Every batch, under the output's column names, with its texts. A further header row has none."""
         for index, file in enumerate(self):
-            for batch in file.table.batches():
+            for batch in (file.table.marked_batches or file.table.batches)():
                 share = (index + batch.share_read) / len(self.tables)
                 yield replace(file.for_output(batch), share_read=share), texts_of(batch, file.text_columns)
 
@@ -109,7 +111,7 @@ def _shared_origin(tables: Sequence[Table]) -> CsvDialect | SheetOrigin | None:
 
 def _open_beside_others(path: Path, options: ReadOptions) -> Table:
     """A sheet from `suggest` is read as it was written: the options are meant for the data beside it."""
-    plain = ReadOptions(expected=options.expected)
+    plain = ReadOptions(expected=options.expected, needs_labels=options.needs_labels)
     if options != plain:
         with suppress(KeysiftError), warnings.catch_warnings(action="ignore"):
             if is_suggested(table := open_table(path, plain)):

@@ -200,11 +200,14 @@ def read_rows(
 def _roles_in(file: InputFile, given: ColumnRoles, remembered: ColumnRoles, need: LabelNeed) -> ColumnRoles:
     """The columns to read, by the names that they have in this file."""
     table, roles = file.table, given.over(remembered)
-    has_only_texts = table.live or (list(table.headings) == ["text"] and given.label != "text")
+    has_only_texts = table.live or (
+        list(table.headings) in (["text"], ["file", "text"]) and given.label not in table.headings
+    )
     if need == "needed" and has_only_texts:
         raise KeysiftError(
             f"{table.name} has texts but no labels. Give a table with a column of labels, lines such as "
             "'__label__billing refund my fee', or a folder with a sub-folder for each label. "
+            "For a folder with a file for each label and a text a line, add --lines. "
             "`keysift train --keywords FILE` needs no labels."
         )
     taken, label = [*file.text_columns, *remembered.not_labels], None

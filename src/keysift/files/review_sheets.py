@@ -54,18 +54,6 @@ def _rows_numbered(batches: Sequence[TableBatch], rows: Sequence[int]) -> list[T
     starts = offsets_of([len(batch) for batch in batches]).tolist()
     batch_numbers = (np.searchsorted(starts, rows, side="right") - 1).tolist()
     return [
-        _taken(batches[number], [row - starts[number] for _, row in run])
+        batches[number].take([row - starts[number] for _, row in run])
         for number, run in groupby(zip(batch_numbers, rows, strict=True), lambda pair: pair[0])
     ]
-
-
-def _taken(batch: TableBatch, rows: list[int]) -> TableBatch:
-    return replace(
-        batch,
-        columns={
-            name: column.gather(rows) if isinstance(column, pl.Series) else [column[row] for row in rows]
-            for name, column in batch.columns.items()
-        },
-        positions=[batch.positions[row] for row in rows],
-        json_objects=batch.json_objects and [batch.json_objects[row] for row in rows],
-    )

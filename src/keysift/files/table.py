@@ -1,7 +1,7 @@
 """What every reader gives: a table that is read in batches."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -22,6 +22,10 @@ class ReadOptions:
     encoding: str = "utf-8"
     sheet: str | None = None
     expected: tuple[str, ...] = ()  # column names, which tell the header from the titles above it
+    quotes: str | None = None  # how a CSV file quotes its cells, if the user says so
+    trained_quotes: str | None = None  # those of a model's data, which hold for a file that bears them out
+    lines: bool = False  # each line is a text, whatever the file looks like
+    needs_labels: bool = False  # so a folder without sub-folders may have a file for each label
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,7 @@ class TableBatch:
     positions: Sequence[int | str]  # (rows,), completes `place`
     share_read: float  # of the whole table, with this batch
     json_objects: Sequence[str] | None = None  # (rows,), as the file spelt them
+    header_rows: Sequence[int] = ()  # the rows that are not data, in `Table.marked_batches`
 
     @classmethod
     def empty(cls) -> "TableBatch":
@@ -52,6 +57,19 @@ class TableBatch:
     def where(self, row: int) -> str:
         """The place of a row, for a message."""
         return f"{self.place} {self.positions[row]}"
+
+    def take(self, rows: list[int]) -> "TableBatch":
+        """These rows of data, in this order."""
+        return replace(
+            self,
+            columns={
+                name: [column[row] for row in rows] if isinstance(column, Sequence) else column.gather(rows)
+                for name, column in self.columns.items()
+            },
+            positions=[self.positions[row] for row in rows],
+            json_objects=self.json_objects and [self.json_objects[row] for row in rows],
+            header_rows=(),
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +108,9 @@ class Table:
     from_spreadsheet: bool = False
     caveat: str | None = None  # what a copy of its rows leaves behind
     origin: CsvDialect | SheetOrigin | None = None  # what it takes to give the file back as it came
+    text_columns: tuple[str, ...] = ()  # where the format itself says which columns hold the text
+    # `batches` with the further header rows in their places, for an output that lines up with the input.
+    marked_batches: Callable[[], Iterator[TableBatch]] | None = None
 
 
 def headings_of(names: Iterable[str]) -> dict[str, str]:

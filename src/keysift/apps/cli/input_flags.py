@@ -32,6 +32,10 @@ class InputFlags:
         None, "The first row is data; give columns by number, from 1.", "--no-header", default=False
     )
     encoding: str = flag("NAME", "Of the data's text files, such as cp1252 or utf-16.", default="utf-8")
+    quotes: str | None = flag("STYLE", "Of CSV cells: double, backslash, single or single-backslash.")
+    lines: bool = flag(
+        None, "Each line is a text. In a folder, a file's name is its label.", "--lines", default=False
+    )
     sheet: str | None = flag("NAME", "A workbook's sheet, by name or number.")
     label_separator: str | None = flag(
         "TEXT", "Split each label cell here into several labels.", only=_READ_LABELS
@@ -49,7 +53,11 @@ class InputFlags:
     )
 
     def open(
-        self, paths: Sequence[Path], remembered: ColumnRoles | None = None, labelled: bool = False
+        self,
+        paths: Sequence[Path],
+        remembered: ColumnRoles | None = None,
+        labelled: bool = False,
+        needs_labels: bool = False,
     ) -> "InputFiles":
         """`remembered` holds a model's choices, which fill in those that are not given."""
         from keysift.files.input_files import InputFiles
@@ -62,10 +70,18 @@ class InputFlags:
             time=self.time,
             weight=self.weight,
             evidence=self.evidence,
+            quotes=self.quotes,
             label_separator=self.label_separator or None,
             label_map=read_label_map(self.label_map) if self.label_map else {},
         )
-        options = ReadOptions(header=not self.no_header, encoding=self.encoding, sheet=self.sheet)
+        options = ReadOptions(
+            header=not self.no_header,
+            encoding=self.encoding,
+            sheet=self.sheet,
+            quotes=self.quotes,
+            lines=self.lines,
+            needs_labels=needs_labels,
+        )
         return InputFiles(paths, options, given, remembered or ColumnRoles(), labelled)
 
     def read(
@@ -78,12 +94,15 @@ class InputFlags:
     ) -> "LabelledRows":
         from keysift.files.labelled_rows import read_labelled_rows
 
-        files = self.open(paths, remembered, labelled=True)
+        needs_labels = not self.no_labels and (labels == "needed" or (labels == "in one" and len(paths) == 1))
+        files = self.open(paths, remembered, labelled=True, needs_labels=needs_labels)
         return read_labelled_rows(files, show, "unread" if self.no_labels else labels, keep_cells=keep_cells)
 
     def read_test(self, paths: Sequence[Path], show: Progress, trained_on: "LabelledRows") -> "LabelledRows":
         """Rows to score on, by the columns that were chosen for training."""
-        reading_only = InputFlags(no_header=self.no_header, encoding=self.encoding, sheet=self.sheet)
+        reading_only = InputFlags(
+            no_header=self.no_header, encoding=self.encoding, sheet=self.sheet, lines=self.lines
+        )
         rows = reading_only.read(paths, show, trained_on.roles.for_scoring())
         rows.note_picked()
         return rows.without_dropped()

@@ -134,9 +134,16 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
         sheet: str | None = None,
         encoding: str = "utf-8",
         no_header: bool = False,
+        quotes: str | None = None,
+        lines: bool = False,
     ) -> Response:
         """The table in the body, given back with the columns that `keysift predict` adds."""
-        upload = Upload(name, await request.body(), text, ReadOptions(not no_header, encoding, sheet))
+        upload = Upload(
+            name,
+            await request.body(),
+            text,
+            ReadOptions(not no_header, encoding, sheet, quotes=quotes, lines=lines),
+        )
         done = await upload_lane.run(
             lambda abandoned: label_upload(model, upload, abandoned), [request.receive]
         )

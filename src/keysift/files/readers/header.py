@@ -9,6 +9,7 @@ from keysift.data.times import as_number
 from keysift.errors import warn
 from keysift.files.cells import cell_text, is_blank
 from keysift.files.columns import LABEL, TEXT
+from keysift.files.readers.header_rows import continues_header
 from keysift.files.table import ReadOptions
 
 SAMPLE_ROWS = 100
@@ -53,6 +54,8 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> int:
     """The index of the header among a table's first rows, of which one at least is not empty."""
     filled = [filled_cells(row) for row in rows]
     used = [index for index, count in enumerate(filled) if count]
+    if (survey := _survey_header(rows, used[:_MOST_TITLE_ROWS], options)) is not None:
+        return survey
     usual_filled = median_high(filled[index] for index in used)
     scores: dict[int, int] = {}
     above: list[int] = []  # the rows so far that are too full to be titles
@@ -70,6 +73,21 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> int:
         above += [] if is_title else [index]
     named = [index for index, score in scores.items() if score]
     return max(named, key=lambda index: (scores[index], filled[index]), default=next(iter(scores), used[0]))
+
+
+def _survey_header(rows: Sequence[Row], used: list[int], options: ReadOptions) -> int | None:
+    """The first of a survey tool's header rows, unless the user names a column by the second."""
+    expected = {name_key(name) for name in options.expected}
+    for index in used:
+        header, second, third = [*rows[index : index + 3], (), ()][:3]
+        if _has_number(header):
+            break
+        if _different_cells(header) > 1 and continues_header(header, second, third):
+            in_first, in_second = (
+                expected & {name_key(cell_text(cell)) for cell in row} for row in (header, second)
+            )
+            return index + 1 if in_second and not in_first else index
+    return None
 
 
 def note_titles(where: str, above: Sequence[Row]) -> None:

@@ -2,8 +2,8 @@
 
 import importlib.util
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -13,7 +13,7 @@ from typing import Any
 from keysift.core.names import name_key
 from keysift.core.phrasing import counted
 from keysift.core.text_file import BYTE_ORDER_MARK, in_batches, open_text, too_long
-from keysift.errors import MAX_TEXT_BYTES, KeysiftError
+from keysift.errors import MAX_TEXT_BYTES, KeysiftError, warn
 from keysift.files.cells import is_blank, text_series
 from keysift.files.readers.csv_dialect import find_dialect
 from keysift.files.readers.header import (
@@ -24,6 +24,14 @@ from keysift.files.readers.header import (
     name_columns,
     name_score,
     note_titles,
+)
+from keysift.files.readers.quote_styles import (
+    STANDARD,
+    STYLES,
+    QuoteStyle,
+    advice_on,
+    style_named,
+    with_plain_backslashes,
 )
 from keysift.files.table import ReadOptions, Table, TableBatch
 
@@ -58,6 +66,8 @@ class Shape:
     rows_seen: int
     rows_fitting: int
     is_spaced: bool  # a space follows each separator, and is no part of the cell
+    encoding: str
+    style: QuoteStyle
     quoted: bool = True
 
     @property
@@ -77,9 +87,15 @@ class Shape:
 
     def reader(self, lines: Iterable[str]) -> Any:
         quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
-        return csv.reader(
-            lines, delimiter=self.separator, quoting=quoting, skipinitialspace=self.is_spaced, strict=True
+        return _parser(
+            lines, self.separator, self.style, quoting=quoting, skipinitialspace=self.is_spaced, strict=True
         )
+
+
+def _parser(lines: Iterable[str], separator: str, style: QuoteStyle, **settings: object) -> Any:
+    if style.has_backslashes:
+        lines, settings["escapechar"] = with_plain_backslashes(lines, style, separator), "\\"
+    return csv.reader(lines, delimiter=separator, quotechar=style.mark, **settings)
 
 
 def find_shape(path: Path, options: ReadOptions) -> Shape:
@@ -97,8 +113,10 @@ def find_shape(path: Path, options: ReadOptions) -> Shape:
 
 
 def read_delimited(path: Path, options: ReadOptions) -> Table:
-    shape = find_shape(path, options)
-    if shape.separator == "\t" and _has_bare_quotes(path, options, shape):
+    shape = _in_trained_quotes(path, options) or find_shape(path, options)
+    if not options.quotes and shape.style == STANDARD:
+        _note_single_quotes(path, shape)
+    if shape.separator == "\t" and shape.style == STANDARD and _has_bare_quotes(path, options, shape):
         shape = replace(shape, quoted=False)
     header = shape.header
     if options.header:
@@ -131,8 +149,33 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
     )
 
 
+def _in_trained_quotes(path: Path, options: ReadOptions) -> Shape | None:
+    """The shape under the quotes of a model's data, if this file has them too and reads whole with them."""
+    if options.quotes or STYLES.get(options.trained_quotes or "", STANDARD) == STANDARD:
+        return None
+    shape = find_shape(path, replace(options, quotes=options.trained_quotes))
+    signs = [shape.style, shape.style._replace(has_backslashes=False)]
+    with suppress(KeysiftError), open_text(path, options.encoding, keep_line_ends=True) as file:
+        deque(_rows(path, file.lines(), shape), maxlen=0)
+        file.stream.seek(0)
+        if any(sign.shows_in(line, shape.separator) for line in file.lines() for sign in signs):
+            return shape
+    return None
+
+
+def _note_single_quotes(path: Path, shape: Shape) -> None:
+    """Such a file may read without a fault, with the quotes left in its texts and labels."""
+    with open_text(path, shape.encoding) as file:
+        lines = list(islice(file.lines(), 10))
+    edge = re.escape(shape.separator)
+    in_single_quotes = re.compile(rf"(?:^|{edge}) ?'[^\"]*'(?:{edge}|$)")
+    if 2 * sum(bool(in_single_quotes.search(line)) for line in lines) > len(lines):
+        warn(f"{path} has cells in single quotes, which are read as text. --quotes single takes them off.")
+
+
 def _shape_with(separator: str, sample: list[str], path: Path, options: ReadOptions) -> Shape:
-    reader = csv.reader(sample, delimiter=separator)
+    style = style_named(options.quotes)
+    reader = _parser(sample, separator, style)
     rows: list[list[str]] = []
     ends = [0]  # the line on which each row ends
     try:
@@ -164,6 +207,8 @@ def _shape_with(separator: str, sample: list[str], path: Path, options: ReadOpti
         rows_fitting=widths.count(len(header)),
         is_spaced=bool(second_cells)
         and all(cell.startswith(" ") for cell in filter(None, header[1:] + second_cells)),
+        encoding=options.encoding,
+        style=style,
     )
 
 
@@ -174,23 +219,31 @@ def _rows(
     reader = shape.reader(islice(lines, shape.lines_above_data, None))
     line = first_line = first_line + shape.lines_above_data
     width = len(shape.header)
+
+    def refusal(problem: str) -> KeysiftError:
+        with open_text(path, shape.encoding) as file:
+            refused = "".join(islice(file.lines(), line - 1, first_line + reader.line_num - 1))
+        return KeysiftError(
+            f"{path}, line {line}{problem} {advice_on(refused, shape.style, shape.separator)}"
+        )
+
     try:
         for row in reader:
             if len(row) == width and row[0].strip():
                 yield line, row
             elif any(map(str.strip, row)) or (width == 1 and row == [""]):  # "" is a lone column's empty cell
-                yield line, row if len(row) == width else _fitted(row, shape, f"{path}, line {line}")
+                yield line, row if len(row) == width else _fitted(row, shape, refusal)
             line = first_line + reader.line_num
     except csv.Error as error:
         if "field limit" in str(error):
             raise KeysiftError(f"{too_long(f'{path}, line {line}')} (Or is a quote left open?)") from error
-        raise KeysiftError(
-            f"{path}, line {line}: a cell starts with a quote but does not end with one. "
-            'Put the whole cell in quotes, and write each quote inside it twice ("").'
+        raise refusal(
+            ": a cell starts with a quote but does not end with one, or has a lone quote inside. "
+            f"Put the whole cell in quotes, and write each quote inside it twice ({shape.style.mark * 2})."
         ) from error
 
 
-def _fitted(row: list[str], shape: Shape, where: str) -> list[str]:
+def _fitted(row: list[str], shape: Shape, refusal: Callable[[str], KeysiftError]) -> list[str]:
     """Allow a separator too many or too few at the end of a line, where no named cell is at stake."""
     width = len(shape.header)
     is_spare_column = filled_cells(shape.header) and not filled_cells(shape.header[len(row) :])
@@ -200,9 +253,7 @@ def _fitted(row: list[str], shape: Shape, where: str) -> list[str]:
     advice = f"Put a cell that holds a {separator} in quotes"
     if len(row) < width:
         advice = "Add the missing cells, or put a cell that holds a line break in quotes"
-    raise KeysiftError(
-        f"{where} has {counted(len(row), 'cell')}, but the table has {width} columns. {advice}."
-    )
+    raise refusal(f" has {counted(len(row), 'cell')}, but the table has {width} columns. {advice}.")
 
 
 def _has_bare_quotes(path: Path, options: ReadOptions, shape: Shape) -> bool:

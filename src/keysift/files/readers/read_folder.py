@@ -1,15 +1,22 @@
-"""A folder of text files, with one sub-folder for each label."""
+"""A folder of text files, with a sub-folder or a file for each label."""
 
 import io
 import os
+import re
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
+from keysift.core.phrasing import listed
 from keysift.core.text_file import BYTE_ORDER_MARK, in_batches, open_text, reading
-from keysift.errors import MAX_TEXT_BYTES, KeysiftError
+from keysift.errors import MAX_TEXT_BYTES, KeysiftError, warn
+from keysift.files.readers.read_lines import read_lines
 from keysift.files.table import Column, ReadOptions, Table, TableBatch, headings_of
 
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
+_MANY_LINES = 20
+_PART = re.compile(r"part-(?:[mr]-)?\d{4}")
 
 
 def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[str]:
@@ -28,13 +35,33 @@ def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[str
                 yield entry.name
 
 
+def part_files(path: Path) -> list[Path]:
+    """The parts of a table that Spark or Hadoop saved as a folder; none for any other path."""
+    with reading(str(path)):
+        if not path.is_dir():
+            return []
+        names = sorted(entry.name for entry in os.scandir(path) if not entry.name.startswith((".", "_")))
+        if not all(map(_PART.match, names)):
+            return []
+        return [part for name in names if (part := path / name).stat().st_size]
+
+
+def shown_name(file: str) -> str:
+    """The name's own bytes, since under an ASCII locale Python would not have decoded them."""
+    return os.fsencode(file).decode(errors="replace")
+
+
 def read_folder(folder: Path, files: list[str], options: ReadOptions) -> Table:
     if not files:
         raise KeysiftError(
             f"{folder} is empty. Give a folder with a sub-folder of text files for each label."
         )
-    # The name's own bytes, since under an ASCII locale Python would not have decoded them.
-    names = [os.fsencode(file).decode(errors="replace") for file in files]
+    names = list(map(shown_name, files))
+    if options.lines:
+        return _read_by_lines(folder, files, options)
+    if options.needs_labels and _has_a_file_a_label(folder, files, options):
+        warn(f"{folder}: each line is a text, and its file's name is the label: {listed(_labels(names))}.")
+        return _read_by_lines(folder, files, options)
     headings = headings_of(
         ["file", "label", "text"] if any("/" in name for name in names) else ["file", "text"]
     )
@@ -50,6 +77,44 @@ def read_folder(folder: Path, files: list[str], options: ReadOptions) -> Table:
             )
 
     return Table(str(folder), headings, batches)
+
+
+def _labels(names: list[str]) -> list[str]:
+    """Each file's sub-folder, or else the part of its name that differs: "spam.txt", "reviews.pos"."""
+    paths = [Path(name.removesuffix(".gz")) for name in names]
+    differ_in_ending = len(paths) > 1 and len({path.stem for path in paths}) == 1
+    return [
+        path.parts[0] if len(path.parts) > 1 else path.suffix[1:] if differ_in_ending else path.stem
+        for path in paths
+    ]
+
+
+def _has_a_file_a_label(folder: Path, files: list[str], options: ReadOptions) -> bool:
+    """Unlike documents, such files are not numbered, and most have more lines than there are files."""
+    unnumbered = {re.sub(r"\d", "", file) for file in files}
+    if len(files) < 2 or len(unnumbered) < len(files) or any("/" in file for file in files):
+        return False
+    long_enough = 0
+    for file in files:
+        with open_text(folder / file, options.encoding) as text:
+            long_enough += any(
+                islice(
+                    (line for line in text.lines() if line.strip()), min(len(files), _MANY_LINES) - 1, None
+                )
+            )
+    return 2 * long_enough > len(files)
+
+
+def _read_by_lines(folder: Path, files: list[str], options: ReadOptions) -> Table:
+    names = list(map(shown_name, files))
+
+    def batches() -> Iterator[TableBatch]:
+        for done, (file, name, label) in enumerate(zip(files, names, _labels(names), strict=True)):
+            for batch in read_lines(folder / file, options).batches():
+                columns = {"file": [name] * len(batch), "label": [label] * len(batch), **batch.columns}
+                yield replace(batch, columns=columns, share_read=(done + batch.share_read) / len(files))
+
+    return Table(str(folder), headings_of(["file", "label", "text"]), batches)
 
 
 def _read_whole(path: str, options: ReadOptions) -> str:
