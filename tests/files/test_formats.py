@@ -276,4 +276,4 @@ def test_a_model_remembers_the_quotes_of_its_data(save, tmp_path):
     assert sorted(keysift.load(model).labels) == ["fee", "parcel"]
     written = [row[1:3] for row in csv.reader(out.read_text().splitlines()[1:])]
     half = [["fee", "fee"]] * 6 + [["parcel", "parcel"]] * 6
-    assert (written[:12], written[12][0], written[13:]) == (half, "label", half)
+    assert (written[:12], written[12], written[13:]) == (half, ["label", ""], half)

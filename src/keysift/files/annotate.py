@@ -92,6 +92,7 @@ class Annotation:
             self.without_text += added["predicted"].null_count()
             self._share_done += share_a_row * len(added)
             self._progress(f"Labelling, {self.rows:,} rows done", self._share_done, 1)
+        self.without_text -= len(batch.header_rows)  # they have a note of their own
         return OutputBatch(batch, pl.concat(steps, rechunk=True).rename(self._layout.added_name))
 
 

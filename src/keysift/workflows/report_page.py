@@ -43,10 +43,12 @@ def report_of_files(
 ) -> ReportPage:
     """`counts` are options of `explain`. With a `label`, each text shows the evidence for that one."""
     page = ReportPage(", ".join(Path(table.name).name for table in files.tables), label)
+    header_rows = 0
     for batch, every_text in files.texts():
-        first_row, filled = page.rows + page.without_text, has_text(every_text).arg_true()
+        first_row, filled = page.rows + page.without_text + header_rows, has_text(every_text).arg_true()
         texts, done = every_text[filled], 0
-        page.without_text += len(every_text) - len(texts)
+        page.without_text += len(every_text) - len(texts) - len(batch.header_rows)
+        header_rows += len(batch.header_rows)
         while done < len(texts):
             if page.cards.is_full:
                 found = model.explain(texts[done:], sentences=0, keywords=0, threads=threads)

@@ -13,6 +13,7 @@ BINARY, HTML, XML = "binary data", "HTML", "XML"
 MBOX_SEPARATOR = r"From \S+ +\w{3},? .*\d:\d\d"
 
 _HEAD_BYTES = 1 << 15
+_LONG_LINE = 200  # a text that starts with "Subject:" is no field
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _COMMENTS = r"(?:[%#].*\n\s*)*"
 # Each is matched at the start of the file, and needs more than a text's first word could give.
@@ -59,7 +60,8 @@ def format_of(head: str, extension: str) -> str | None:
     for name, start in _STARTS.items():
         if re.match(start, head, re.MULTILINE):
             return name
-    if len(mail_headers(head)) >= (1 if extension == ".eml" else 3):
+    headers = len(mail_headers(head))
+    if (headers and extension == ".eml") or (headers >= 3 and "\n\n" in head):
         return MAIL
     lines = _whole_lines(head)
     is_like_yaml = lines and sum(bool(_YAML_LINE.match(line)) for line in lines) >= 0.9 * len(lines)
@@ -75,7 +77,7 @@ def mail_headers(head: str) -> set[str]:
 def looks_structured(head: str) -> bool:
     """Whether most lines are fields or markup, of a format that has no sign of its own here."""
     lines = _whole_lines(head)
-    found = [match for line in lines if (match := _FIELD_OR_MARKUP.match(line))]
+    found = [match for line in lines if len(line) < _LONG_LINE and (match := _FIELD_OR_MARKUP.match(line))]
     return len(found) >= 0.7 * len(lines) and len({match[1] or match[2] for match in found}) > 1
 
 
