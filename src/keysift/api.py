@@ -65,6 +65,7 @@ def train(
     Args:
         texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
         labels: A str, int or bool for each text; lists of them for a multi-label task; None for no label.
+            Or a 0/1 matrix or DataFrame, lists of 0 and 1, or {label: 0 or 1} dicts.
         keywords: {label: [word or phrase, ...]}. A list may be empty, since the label's name counts too.
         method: "sift" by default; "embed" adds a sentence encoder. The manual lists the others.
         vectors: A Hugging Face model's name or folder, a GloVe or word2vec text file, or "none", which

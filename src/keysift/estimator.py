@@ -9,7 +9,8 @@ from scipy.sparse import issparse
 from keysift.api import train
 from keysift.core.arrays import Array
 from keysift.core.extras import require
-from keysift.errors import KeysiftError
+from keysift.data.label_shapes import PlainLabels
+from keysift.data.labels import number_labels, plain_labels, read_labels, settled_labels
 from keysift.model.explain.explanation import Explanations
 from keysift.model.options import GivenOptions
 
@@ -31,11 +32,13 @@ def _one_column(table: Any) -> Any:
 class KeysiftClassifier(GivenOptions, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """`keysift.train` for Pipeline, GridSearchCV and the rest. It takes raw texts and the same options.
 
-    `y` is one label a text, a list of labels a text, or a matrix of 0 and 1 with a column for each label;
-    `predict` answers in the same form. The trained model is `model_`.
+    `y` is one label a text, a list of labels a text, a matrix or lists of 0 and 1, or {label: 0 or 1} dicts.
+    `predict` answers in the same form; for a DataFrame, with an array of the same columns.
+    The trained model is `model_`.
     """
 
     threads: int | None = None
+    _shape = "matrix"  # of y; older pickles have only `_is_matrix`
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -46,13 +49,7 @@ class KeysiftClassifier(GivenOptions, ClassifierMixin, BaseEstimator):  # type: 
     def fit(
         self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None, evidence: Any = None
     ) -> Self:
-        labels = _one_column(y)
-        self._is_matrix = len(getattr(labels, "shape", ())) == 2
-        if self._is_matrix:
-            matrix = labels.toarray() if issparse(labels) else np.asarray(labels)
-            if not np.isin(matrix, (0, 1)).all():
-                raise KeysiftError("y has several columns, but not only 0 and 1. Give one column of labels.")
-            labels = [np.flatnonzero(row).tolist() for row in matrix]
+        labels = None if y is None else settled_labels(y)
         self.model_ = train(
             _one_column(X),
             labels,
@@ -61,41 +58,51 @@ class KeysiftClassifier(GivenOptions, ClassifierMixin, BaseEstimator):  # type: 
             evidence=evidence,
             **self.get_params(),
         )
-        names = self.model_.labels
-        same_type = len(set(map(type, names))) == 1
-        self.classes_ = (
-            np.arange(matrix.shape[1]) if self._is_matrix else np.array(names, None if same_type else object)
-        )
+        self._shape = "names" if labels is None else labels.shape
+        self._is_matrix = self._shape != "names"
+        names = labels.columns if labels and self._is_matrix else self.model_.labels
+        self.classes_ = np.array(names, None if len(set(map(type, names))) == 1 else object)
         return self
+
+    def _indicators(self, labels: list[Any]) -> Array:
+        """(rows, classes) of 0 and 1, from each row's label or list of labels."""
+        rows = [row if isinstance(row, list) else [] if row is None else [row] for row in labels]
+        targets, _ = number_labels(list(map(tuple, rows)), self.classes_.tolist(), True)
+        return targets.table()[:, : len(self.classes_)].astype(np.int64)
 
     def predict(self, X: Any) -> Any:
         check_is_fitted(self)
         predicted = self.model_.predict(_one_column(X), threads=self.threads)
         assert isinstance(predicted, list)
-        if self._is_matrix:
-            matrix = np.zeros((len(predicted), len(self.classes_)), np.int64)
-            for row, labels in zip(matrix, predicted, strict=True):
-                row[labels] = 1
-            return matrix
-        return predicted if self.model_.multilabel else np.array(predicted, self.classes_.dtype)
+        if not self._is_matrix:
+            return predicted if self.model_.multilabel else np.array(predicted, self.classes_.dtype)
+        matrix = self._indicators(predicted)
+        if self._shape == "dicts":
+            return [dict(zip(self.classes_.tolist(), row, strict=True)) for row in matrix.tolist()]
+        return matrix.tolist() if self._shape == "lists" else matrix
 
     def predict_proba(self, X: Any) -> Array:
         check_is_fitted(self)
         probabilities = self.model_.predict_proba(_one_column(X), threads=self.threads)
         if not self._is_matrix:
             return probabilities
-        every_column = np.zeros(
-            (len(probabilities), len(self.classes_))
-        )  # a column may have had no 1 in training
-        every_column[:, np.array(self.model_.labels)] = probabilities
-        return every_column
+        # The model sorts its labels, and lacks a column that had no 1 in training.
+        return np.asarray(probabilities @ self._indicators(self.model_.labels))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy; for a multi-label task, the share of texts with exactly the right labels."""
         check_is_fitted(self)
-        if self._is_matrix or not self.model_.multilabel:
+        if not (self._is_matrix or self.model_.multilabel):
             return float(super().score(X, y, sample_weight))
-        is_right = [set(got) == set(wanted) for got, wanted in zip(self.predict(X), y, strict=True)]
+        wanted, classes = plain_labels(y), self.classes_.tolist()
+        if self._is_matrix and list(wanted.columns) == list(range(len(classes))) and 0 not in classes:
+            # scikit-learn passes a DataFrame on as an array, whose columns go by their places.
+            wanted = PlainLabels(None if row is None else self.classes_[row].tolist() for row in wanted)
+        predicted = self.model_.predict(_one_column(X), threads=self.threads)
+        assert isinstance(predicted, list)
+        got_rows, _ = read_labels(PlainLabels(predicted), len(predicted))
+        wanted_rows, _ = read_labels(wanted, len(predicted))
+        is_right = [set(got or ()) == set(row or ()) for got, row in zip(got_rows, wanted_rows, strict=True)]
         return float(np.average(is_right, weights=sample_weight))
 
     def explain(self, X: Any, **options: Any) -> Explanations:

@@ -1,7 +1,7 @@
 """The caller's labels, as numbers."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any
@@ -11,12 +11,19 @@ import numpy as np
 from keysift.core.arrays import Array, offsets_of, owners, take_rows
 from keysift.core.names import label_key, whole_characters
 from keysift.core.phrasing import listed, quoted
+from keysift.data.label_shapes import (
+    COLLECTIONS,
+    PlainLabels,
+    from_cells,
+    from_matrix,
+    is_table,
+    warn_if_mostly_empty,
+)
 from keysift.data.text.containers import is_missing
 from keysift.errors import MAX_LABELS, KeysiftError, warn
 
 Label = str | int | bool
 RowLabels = tuple[Label, ...]
-_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 _NAMES_SHOWN = 5
 
 
@@ -82,8 +89,7 @@ class Targets:
         return rarest
 
 
-def as_column(values: Any, name: str, rows: int) -> list[Any]:
-    """Any container with one value for each text, as a list."""
+def _as_list(values: Any, name: str) -> list[Any]:
     if values is None or isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise KeysiftError(
             f"{name} is of type {type(values).__name__}. Give a list with one value for each text."
@@ -93,7 +99,12 @@ def as_column(values: Any, name: str, rows: int) -> list[Any]:
     convert = next(
         (getattr(values, way) for way in ("to_pylist", "to_list", "tolist") if hasattr(values, way)), None
     )
-    column = list(values) if convert is None else convert()
+    return list(values) if convert is None else convert()
+
+
+def as_column(values: Any, name: str, rows: int) -> list[Any]:
+    """Any container with one value for each text, as a list."""
+    column = _as_list(values, name)
     if len(column) != rows:
         raise KeysiftError(f"There are {rows:,} texts but {len(column):,} {name}. Give one for each text.")
     return column
@@ -124,17 +135,39 @@ def _plain(value: Any, row: int) -> Label | None:
     )
 
 
-def read_labels(labels: Any, rows: int) -> tuple[list[RowLabels | None], bool]:
+def plain_labels(labels: Any, known: Collection[Label] = ()) -> PlainLabels:
+    """Labels in any container and shape. `known` are those of the model that they are for."""
+    if isinstance(labels, PlainLabels):
+        return labels
+    plain = from_matrix(labels) if is_table(labels) else from_cells(_as_list(labels, "labels"), known)
+    is_numbered = plain.columns and plain.columns == list(range(len(plain.columns)))
+    if known and is_numbered and not set(map(label_key, known)) & set(map(label_key, plain.columns)):
+        raise KeysiftError(
+            f"The labels are rows of 0 and 1 with no names, but the model's are {listed(known, 5)}. "
+            "Give a DataFrame with these columns, or dicts."
+        )
+    return plain
+
+
+def settled_labels(labels: Any, known: Collection[Label] = ()) -> PlainLabels:
+    """`plain_labels` for a whole data set, with a warning if most rows have an empty list."""
+    plain = plain_labels(labels, known)
+    if plain is not labels and not plain.has_zeros and not set(map(type, plain)) <= {str, int, type(None)}:
+        warn_if_mostly_empty(sum(isinstance(row, COLLECTIONS) and not len(row) for row in plain), len(plain))
+    return plain
+
+
+def read_labels(labels: Any, rows: int, known: Collection[Label] = ()) -> tuple[list[RowLabels | None], bool]:
     """Each row's labels (None for an unlabelled row), and whether any came as a list."""
-    column = as_column(labels, "labels", rows)
+    column = as_column(settled_labels(labels, known), "labels", rows)
     kinds = set(map(type, column))
     if kinds <= {str, int, type(None)}:  # none is refused, and equal values are the same label
         plain = {value: None if _plain(value, 0) is None else (value,) for value in set(column)}
         return list(map(plain.__getitem__, column)), False
-    multilabel = any(issubclass(kind, _COLLECTIONS) for kind in kinds)
+    multilabel = any(issubclass(kind, COLLECTIONS) for kind in kinds)
     read: list[RowLabels | None] = []
     for row, value in enumerate(column):
-        if isinstance(value, _COLLECTIONS):
+        if isinstance(value, COLLECTIONS):
             read.append(tuple(label for item in value if (label := _plain(item, row)) is not None))
         else:
             label = _plain(value, row)
@@ -208,7 +241,7 @@ def read_truth(
     labels: Any, count: int, known: Sequence[Label], multilabel: bool, noun: str = "row"
 ) -> tuple[Array, Targets, list[Label]]:
     """To score a model by: the rows that have a label, their targets, and the labels that it lacks."""
-    rows, _ = read_labels(labels, count)
+    rows, _ = read_labels(labels, count, known)
     labelled = [row for row in rows if row is not None]
     if not labelled:
         raise KeysiftError(f"No {noun} has a label, so there is nothing to score. Give labelled texts.")

@@ -9,7 +9,7 @@ import numpy as np
 
 from keysift.core.checks import checked, whole_number
 from keysift.core.names import label_key
-from keysift.data.labels import Label, read_labels
+from keysift.data.labels import Label, plain_labels, read_labels
 from keysift.data.row_roles import NEW_LABEL, OLD_LABEL, ORDINARY, PICKED
 from keysift.errors import KeysiftError
 from keysift.methods.contract import HeldOut, Method, TrainingSet
@@ -41,7 +41,8 @@ def with_roles(rows: Rows, picked: Iterable[int] | None, corrections: Mapping[in
     if not corrections:
         return replace(rows, roles=roles)
 
-    new, multilabel = read_labels(corrections.values(), len(corrections))
+    known = set(chain.from_iterable(filter(None, old)))
+    new, multilabel = read_labels(plain_labels(corrections.values(), known), len(corrections))
     changes = {
         row: labels
         for row, labels in zip(_row_numbers("corrections", corrections, count), new, strict=True)

@@ -51,13 +51,24 @@ def column_of(frame: DataFrame, name: str, role: str) -> Column:
         )
     kind = found[0].dataType
     inner = kind.elementType if role == "label" and isinstance(kind, types.ArrayType) else kind
-    if not isinstance(inner, _TYPES[role]):
+    is_indicators = role == "label" and isinstance(kind, types.MapType | types.StructType)
+    if not (is_indicators or isinstance(inner, _TYPES[role])):
         raise KeysiftError(
             f"The column {quoted(name)} holds {kind.simpleString()}, which is no {role}. "
             f"Cast it, or pick another with {role}=."
         )
     column = functions.col("`" + found[0].name.replace("`", "``") + "`")
+    if isinstance(kind, types.MapType):
+        return functions.map_entries(column)  # Spark can neither hash nor group maps
     return column.cast("double") if isinstance(kind, types.DecimalType) and role != "text" else column
+
+
+def label_cells(column: Any) -> list[Any]:
+    """An Arrow column of labels as Python values, with a map's entries as a dict again."""
+    cells: list[Any] = column.to_pylist()
+    if pyarrow.types.is_struct(getattr(column.type, "value_type", column.type)):
+        return [{one["key"]: one["value"] for one in cell} if type(cell) is list else cell for cell in cells]
+    return cells
 
 
 def text_of(frame: DataFrame, names: str | Sequence[str]) -> Column:

@@ -10,6 +10,7 @@ from pyspark import RDD
 from pyspark.sql import DataFrame, functions
 
 from keysift.apps.spark.frame_columns import texts_in
+from keysift.apps.spark.frame_labels import FrameLabels
 from keysift.core.arrays import cut, offsets_of
 from keysift.core.phrasing import quoted
 from keysift.data.marks import MarkReader
@@ -39,7 +40,7 @@ def _tables(record_batches: Iterable[Any]) -> Iterator[Any]:
         yield pyarrow.Table.from_batches(left)
 
 
-def _pickled_shards(options: Options, record_batches: Iterable[Any]) -> Iterator[Any]:
+def _pickled_shards(options: Options, labels: FrameLabels, record_batches: Iterable[Any]) -> Iterator[Any]:
     for table in _tables(record_batches):
         weights, groups, times = (
             table[name].to_pylist() if name in table.column_names else None
@@ -51,7 +52,7 @@ def _pickled_shards(options: Options, record_batches: Iterable[Any]) -> Iterator
             evidence = [
                 reader.read(cell, text, f"Text {quoted(text)}") if cell else None for cell, text in cells
             ]
-        shard = shard_of(Rows.of(texts, table["label"], weights, groups, times, evidence), options)
+        shard = shard_of(Rows.of(texts, labels.read(table["label"]), weights, groups, times, evidence), options)
         shard.counts.lost_quotes = reader.lost
         yield pyarrow.record_batch({"shard": [pickle.dumps(shard, pickle.HIGHEST_PROTOCOL)]})
 
@@ -59,5 +60,5 @@ def _pickled_shards(options: Options, record_batches: Iterable[Any]) -> Iterator
 def row_shards(rows: DataFrame, partitions: int, options: Options) -> "RDD[RowShard]":
     """`rows` has the columns text and label, and perhaps weight, group, time and evidence."""
     shuffled = _shuffled(rows, partitions, options.seed)
-    pickled = shuffled.mapInArrow(partial(_pickled_shards, options), "shard binary")
+    pickled = shuffled.mapInArrow(partial(_pickled_shards, options, FrameLabels.of(rows)), "shard binary")
     return pickled.rdd.map(lambda row: pickle.loads(row.shard))

@@ -14,7 +14,7 @@ from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from keysift.api import load
-from keysift.apps.spark.frame_columns import check_frame, is_connect, text_of, texts_in
+from keysift.apps.spark.frame_columns import label_cells, check_frame, is_connect, text_of, texts_in
 from keysift.core.arrays import offsets_of
 from keysift.core.checks import checked, strings
 from keysift.core.names import free_name
@@ -151,7 +151,7 @@ def score_frame(rows: DataFrame, model: Model) -> Report:
     """`rows` has the columns text and label. Labels and verdicts come to the driver, and the texts do not."""
     verdicts = _on_workers(rows, rows["text"], model, _verdicts, _VERDICT)
     table = rows.select("label", *(verdicts[name].alias(name) for name in _VERDICT.names)).toArrow()
-    kept, truth, unknown = read_truth(table["label"], len(table), model.labels, model.multilabel)
+    kept, truth, unknown = read_truth(label_cells(table["label"]), len(table), model.labels, model.multilabel)
     numbers, confidences, unsure = (table[name].take(kept).combine_chunks() for name in _VERDICT.names)
     offsets = offsets_of(np.array(numbers.value_lengths()))
     predicted = Targets(offsets, np.array(numbers.flatten()), len(model.labels), model.multilabel)

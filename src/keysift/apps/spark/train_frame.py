@@ -76,6 +76,7 @@ def train(
         df: A Spark DataFrame, in any order.
         text: The column of text, or several to join.
         label: A column of strings, whole numbers or booleans; of arrays of them for a multi-label task.
+            Or of arrays of 0 and 1, or of maps or structs with a 0 or 1 for each label.
         weight: A column that says how much each row counts.
         group: A column with a product, thread or customer. Validation keeps each group whole.
         time: A column of numbers or dates. Validation then scores the latest quarter.

@@ -8,6 +8,7 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.phrasing import counted, listed
 from keysift.data.folds import by_time, stratified, with_groups
+from keysift.data.label_shapes import PlainLabels
 from keysift.data.labels import Label, Targets, read_truth
 from keysift.data.text.containers import as_texts
 from keysift.data.text.near_copies import group_copies, originals
@@ -36,7 +37,8 @@ def make_split(examples: Examples, test: Any, seed: int, threads: int) -> Split:
     """Without `test`, some of the examples are held out."""
     rows, targets, labels = examples.rows, examples.targets, examples.labels
     # Labels get their merged spelling, so that no method warns of it again.
-    rows = Rows.of(as_texts(list(rows.texts)), targets.named(labels), groups=rows.groups, times=rows.times)
+    named = PlainLabels(targets.named(labels))
+    rows = Rows.of(as_texts(list(rows.texts)), named, groups=rows.groups, times=rows.times)
     copies = group_copies(examples.texts, number_words(examples.texts), threads)
     together = copies if rows.groups is None else with_groups(copies, rows.groups)
     is_held = _held_out(together, targets, rows.times, seed)

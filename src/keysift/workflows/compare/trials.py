@@ -11,6 +11,7 @@ from numba.core import event
 
 from keysift.core.progress import Progress
 from keysift.core.scratch import scratch_folder
+from keysift.data.label_shapes import PlainLabels
 from keysift.data.labels import Targets, read_truth
 from keysift.model.options import Options
 from keysift.model.report import Report
@@ -39,7 +40,7 @@ def try_method(split: Split, options: Options, threads: int, progress: Progress)
         model, seconds = timed(lambda: fit_rows(split.train, options, job), most_runs=2)
     progress("Labelling the test texts", 0, 1)
     answers, test_seconds = timed(lambda: model.predict(split.test_texts, threads=threads), most_runs=3)
-    _, predicted, _ = read_truth(answers, len(answers), split.labels, model.multilabel)
+    _, predicted, _ = read_truth(PlainLabels(answers), len(answers), split.labels, model.multilabel)
     with scratch_folder() as folder:
         model.save(path := folder / "model.keysift")
         size = path.stat().st_size
