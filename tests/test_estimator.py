@@ -59,3 +59,18 @@ def test_multi_label_answers_in_the_form_that_it_was_given():
     assert_array_equal(of_matrix.predict(texts), matrix)
     assert_allclose(of_matrix.predict_proba(texts)[:, [0, 2, 3]], of_lists.predict_proba(texts))
     assert of_lists.score(texts, labels) == of_matrix.score(texts, matrix) == 1
+
+
+@pytest.mark.parametrize("multilabel", [True, False])
+def test_indicators_come_back_in_their_form_and_order(multilabel):
+    texts, labels = topic_texts(3, 30, multilabel=multilabel)
+    matrix = MultiLabelBinarizer().fit_transform(labels if multilabel else [[one] for one in labels])
+    frame = pd.DataFrame(matrix, columns=["c", "a", "b"])
+    for y in (matrix.tolist(), frame.to_dict("records")):
+        fitted = KeysiftClassifier().fit(texts, y)
+        assert (fitted.predict(texts), fitted.score(texts, y)) == (y, 1)
+    fitted = KeysiftClassifier().fit(texts, frame)
+    assert fitted.classes_.tolist() == ["c", "a", "b"]
+    assert_array_equal(fitted.predict(texts), matrix)
+    assert_array_equal(fitted.predict_proba(texts) > 0.5, matrix)
+    assert fitted.score(texts, frame) == fitted.score(texts, matrix) == 1

@@ -60,7 +60,7 @@ class KeysiftClassifier(GivenOptions, ClassifierMixin, BaseEstimator):  # type: 
         )
         self._shape = "names" if labels is None else labels.shape
         self._is_matrix = self._shape != "names"
-        names = labels.columns if labels and self._is_matrix else self.model_.labels
+        names = labels.names if labels and self._is_matrix else self.model_.labels
         self.classes_ = np.array(names, None if len(set(map(type, names))) == 1 else object)
         return self
 
@@ -95,8 +95,8 @@ class KeysiftClassifier(GivenOptions, ClassifierMixin, BaseEstimator):  # type: 
         if not (self._is_matrix or self.model_.multilabel):
             return float(super().score(X, y, sample_weight))
         wanted, classes = plain_labels(y), self.classes_.tolist()
-        if self._is_matrix and list(wanted.columns) == list(range(len(classes))) and 0 not in classes:
-            # scikit-learn passes a DataFrame on as an array, whose columns go by their places.
+        if self._is_matrix and list(wanted.names) == list(range(len(classes))) and 0 not in classes:
+            # Columns without names go by their places, as those of `predict` do.
             wanted = PlainLabels(None if row is None else self.classes_[row].tolist() for row in wanted)
         predicted = self.model_.predict(_one_column(X), threads=self.threads)
         assert isinstance(predicted, list)

@@ -31,7 +31,7 @@ class PlainLabels(list[Any]):
     """For each row a label, a list of labels, or None. Their shape is settled, and is not guessed again."""
 
     shape: Shape = "names"  # in which they came
-    columns: Sequence[Any] = ()  # the label that each indicator stood for
+    names: Sequence[Any] = ()  # the label that each indicator stood for
     has_zeros = False  # then a row with no label says so itself, and was not just left blank
 
 
@@ -64,6 +64,7 @@ def from_indicators(
     rows spell out their zeros, or if none has a label.
     """
     labels, blank_rows = PlainLabels(), []
+    labels.shape = "matrix"
     columns = dict.fromkeys(names)
     seen: dict[Any, bool | None] = {}
 
@@ -95,7 +96,7 @@ def from_indicators(
         if found and found.count(None) == len(found):
             blank_rows.append(row)
         labels.append(list(compress(keys, found)))
-    labels.columns, labels.has_zeros = list(columns), False in seen.values()
+    labels.names, labels.has_zeros = list(columns), False in seen.values()
     if blank_is_unlabelled is None:
         blank_is_unlabelled = labels.has_zeros or True not in seen.values()
     if blank_is_unlabelled:
@@ -185,18 +186,17 @@ def from_matrix(table: Any) -> PlainLabels:
     is_dense = isinstance(matrix, np.ndarray)
     if is_dense and len(names) == 1:
         return from_cells(matrix[:, 0].tolist())
-    values = matrix if is_dense else matrix.data
+    values = np.asarray(matrix if is_dense else matrix.data)
     if values.dtype.kind in "biuf" and ((values == 0) | (values == 1)).all():
         rows, places = matrix.nonzero()
         found = [names[place] for place in places.tolist()]
         offsets = offsets_of(np.bincount(rows, minlength=matrix.shape[0])).tolist()
         labels = PlainLabels(found[start:end] for start, end in pairwise(offsets))
-        labels.columns, labels.has_zeros = names, True
+        labels.shape, labels.names, labels.has_zeros = "matrix", names, True
     else:
         cells = (row.tolist() if is_dense else row.toarray().ravel().tolist() for row in matrix)
         advice = "A table of labels has only 0 and 1. Give one column of labels, or a list for each row."
         labels = from_indicators(cells, names, advice=advice)
-    labels.shape = "matrix"
     return single_if_one_hot(labels)
 
 

@@ -140,8 +140,8 @@ def plain_labels(labels: Any, known: Collection[Label] = ()) -> PlainLabels:
     if isinstance(labels, PlainLabels):
         return labels
     plain = from_matrix(labels) if is_table(labels) else from_cells(_as_list(labels, "labels"), known)
-    is_numbered = plain.columns and plain.columns == list(range(len(plain.columns)))
-    if known and is_numbered and not set(map(label_key, known)) & set(map(label_key, plain.columns)):
+    is_numbered = plain.names and plain.names == list(range(len(plain.names)))
+    if known and is_numbered and not set(map(label_key, known)) & set(map(label_key, plain.names)):
         raise KeysiftError(
             f"The labels are rows of 0 and 1 with no names, but the model's are {listed(known, 5)}. "
             "Give a DataFrame with these columns, or dicts."

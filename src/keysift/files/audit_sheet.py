@@ -13,7 +13,8 @@ from keysift.data.labels import Label, typed_like
 from keysift.errors import KeysiftError, warn
 from keysift.files.cells import cell_text
 from keysift.files.columns import texts_of
-from keysift.files.label_cells import RowLabel, each_label, labels_of
+from keysift.files.label_cells import RowLabel, each_label
+from keysift.files.label_columns import labels_of
 from keysift.files.labelled_rows import LabelledRows
 from keysift.files.readers import open_table
 from keysift.files.review_sheets import write_review_sheet
@@ -31,7 +32,7 @@ def write_audit_sheet(
     """The suspects' rows with every input column, our findings, and an empty column for corrections."""
     added = suspects.drop("text", "label").with_columns(pl.col("row", "copy_of") + 1)  # as people count
     column = rows.files.layout.added_name(COLUMN)
-    write_review_sheet(write, rows, suspects["row"].to_list(), added, column, [*labels, DROP])
+    write_review_sheet(write, rows, suspects["row"].to_list(), added, [column], [*labels, DROP])
 
 
 def _key(text: str | None) -> str:
@@ -56,7 +57,8 @@ def _read(path: Path, rows: LabelledRows, separator: str | None) -> dict[str, Ro
     for batch in table.batches():
         by_file = [texts_of(batch, names).replace("", None) for names in text_columns]
         texts = pl.select(pl.coalesce(by_file)).to_series()
-        for row, (text, label) in enumerate(zip(texts, labels_of(batch, column, separator), strict=True)):
+        labels = labels_of(table, batch, column, separator, rows.label_names())
+        for row, (text, label) in enumerate(zip(texts, labels, strict=True)):
             if label is None:
                 continue
             if not text:

@@ -10,13 +10,15 @@ class ColumnRoles:
     """Columns by name, and the rules for label cells. Empty fields were not chosen."""
 
     text: list[str] = field(default_factory=list)
-    label: str | None = None
+    label: list[str] = field(default_factory=list)
     group: str | None = None
     time: str | None = None
     weight: str | None = None
     evidence: str | None = None
     label_separator: str | None = None
     quotes: str | None = None
+    empty_list: str | None = None  # what it means: "none" or "unlabelled"
+    class_names: list[str] = field(default_factory=list)  # of the ids in the label column
     not_labels: list[str] = field(default_factory=list)  # columns that only look like labels
     label_map: dict[str, str] = field(default_factory=dict)  # an empty target drops the label
 
@@ -26,22 +28,25 @@ class ColumnRoles:
         values = values or {}
         names = [entry.name for entry in fields(cls) if entry.default is None]
         chosen: dict[str, Any] = {name: values[name] for name in names if isinstance(values.get(name), str)}
-        for name in ("text", "not_labels"):
+        for name in ("text", "label", "class_names", "not_labels"):
             if isinstance(values.get(name), list):
                 chosen[name] = list(map(str, values[name]))
-        if isinstance(values.get("text"), str):
-            chosen["text"] = [values["text"]]
+            elif isinstance(values.get(name), str):
+                chosen[name] = [values[name]]
         if isinstance(values.get("label_map"), dict):
             chosen["label_map"] = {old: str(new) for old, new in values["label_map"].items()}
         return cls(**chosen)
 
     def column_names(self) -> tuple[str, ...]:
         return tuple(
-            filter(None, (*self.text, self.label, self.group, self.time, self.weight, self.evidence))
+            filter(None, (*self.text, *self.label, self.group, self.time, self.weight, self.evidence))
         )
 
-    def to_dict(self) -> dict[str, Any]:
+    def _chosen(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value}
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._chosen() | ({"label": self.label[0]} if len(self.label) == 1 else {})
 
     def for_scoring(self) -> Self:
         """Without the columns that only training needs."""
@@ -49,4 +54,4 @@ class ColumnRoles:
 
     def over(self, remembered: "ColumnRoles") -> "ColumnRoles":
         """These choices, and the remembered ones where there are none."""
-        return replace(remembered, **self.to_dict())
+        return replace(remembered, **self._chosen())

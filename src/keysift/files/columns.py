@@ -133,14 +133,16 @@ def unused_title(table: Table, taken: Sequence[str]) -> str | None:
     return (table.headings[found[0]] or found[0]) if found else None
 
 
-def label_column(table: Table, given: str | None, remembered: str | None, taken: Sequence[str]) -> str | None:
-    """The column of labels in a table that need have none."""
+def label_columns(
+    table: Table, given: Sequence[str], remembered: Sequence[str], taken: Sequence[str]
+) -> list[str]:
+    """The columns of labels in a table that need have none."""
     named = given or remembered
-    if named and has_column(table, named):
-        return find_column(table, named, "--label")
+    if any(has_column(table, name) for name in named):
+        return choose_columns(table, LABEL, named)
     if given or table.live or not label_like(table, taken):
-        return None
-    return choose_columns(table, LABEL, [], taken=taken)[0]
+        return []
+    return choose_columns(table, LABEL, [], taken=taken)
 
 
 def texts_of(batch: TableBatch, names: Sequence[str]) -> pl.Series:

@@ -11,7 +11,14 @@ import polars as pl
 from keysift.core.names import PREFIX, name_key
 from keysift.errors import KeysiftError
 from keysift.files.column_roles import ColumnRoles
-from keysift.files.columns import TEXT, choose_columns, find_column, label_column, names_to_remember, texts_of
+from keysift.files.columns import (
+    TEXT,
+    choose_columns,
+    find_column,
+    label_columns,
+    names_to_remember,
+    texts_of,
+)
 from keysift.files.readers import open_table
 from keysift.files.readers.read_folder import part_files
 from keysift.files.table import CsvDialect, ReadOptions, SheetOrigin, Table, TableBatch
@@ -62,11 +69,11 @@ class InputFiles:
         self._files: list[InputFile] = []
         headings: dict[str, str] = {}
         for table in self.tables:
-            label = label_column(table, given.label, None, []) if labelled and given.label else None
+            label = label_columns(table, given.label, [], []) if labelled and given.label else []
             earlier = remembered.text
             if labelled and self._files:
                 earlier = names_to_remember(self.tables[0], self._files[0].text_columns)
-            text_columns = choose_columns(table, TEXT, given.text, earlier, [label] if label else [])
+            text_columns = choose_columns(table, TEXT, given.text, earlier, label)
             renamed = _respelt(table, headings)
             new = [name for name in table.headings if name not in headings and name not in renamed]
             headings |= {name: table.headings[name] for name in new}

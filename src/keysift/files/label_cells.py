@@ -1,18 +1,20 @@
-"""From the cells of a label column to labels: splitting, mapping, and one type for all."""
+"""The labels of all the rows: the label map, one type for all, empty lists, and notes on likely slips."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from keysift.core.names import label_key, name_key, whole_characters
+from keysift.core.names import label_key, name_key
 from keysift.core.phrasing import counted, listed, quoted
 from keysift.core.text_file import side_file
-from keysift.data.labels import Label, clean_label
-from keysift.errors import KeysiftError, warn
-from keysift.files.cells import as_text, cell_text, is_blank, values_of
+from keysift.data.label_shapes import PlainLabels, is_mostly_empty, single_if_one_hot
+from keysift.data.labels import Label
+from keysift.errors import MAX_LABELS, KeysiftError, warn
+from keysift.files.cells import as_text, cell_text
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.readers import open_table
 from keysift.files.table import ReadOptions, TableBatch
@@ -20,48 +22,9 @@ from keysift.files.table import ReadOptions, TableBatch
 RowLabel: TypeAlias = Label | list[Label] | None
 
 _MAP_HEADERS = (["from", "to"], ["old", "new"])
-_LIST_MARKS = ";|,"
-_PYTHON_LIST = re.compile(r"""\s*\[(['"].*['"]|[\d,\s]*)\]\s*""", re.DOTALL)  # as pandas writes: ['a', 'b']
-_LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(\d+)""")
-
-
-def labels_of(batch: TableBatch, column: str, separator: str | None) -> list[RowLabel]:
-    """Each row's label, or list of labels, or None."""
-    cells = values_of(batch.column(column))
-    known: dict[str, RowLabel] = {}  # a column of labels has few different texts
-
-    def parse(row: int, cell: Any) -> RowLabel:
-        if isinstance(cell, str):
-            if cell not in known:
-                known[cell] = _split(cell, separator) if separator and not is_blank(cell) else _label(cell)
-            return known[cell]
-        items = cell if isinstance(cell, list) else [cell]
-        if any(isinstance(item, list | dict | bytes) for item in items):
-            raise KeysiftError(
-                f"{batch.where(row)}: {quoted(column)} holds {quoted(cell)}, which is neither a label "
-                "nor a list of labels. Pick another column with --label."
-            )
-        labels = [label for label in map(_label, items) if label is not None]
-        return labels if isinstance(cell, list) else next(iter(labels), None)
-
-    return [(type(cell) is str and known.get(cell)) or parse(row, cell) for row, cell in enumerate(cells)]
-
-
-def _label(cell: object) -> Label | None:
-    """A cell such as a date or a fraction, which Python would refuse as a label, is read as its text."""
-    label = clean_label(cell)
-    if label is None or isinstance(label, int):
-        return label
-    return unicodedata.normalize("NFC", whole_characters(cell_text(label)))
-
-
-def _split(cell: str, separator: str) -> list[Label]:
-    if _PYTHON_LIST.fullmatch(cell):
-        # Items are in quotes or are numbers. From NumPy's arrays, only spaces part them.
-        parts = [next(filter(None, found), "") for found in _LIST_ITEM.findall(cell)]
-    else:
-        parts = [part.strip() for part in cell.split(separator)]
-    return [label for label in map(_label, parts) if label is not None]
+_MARK = re.compile(r"[^\w\s]+|[\n\t]")
+_USUAL_SEPARATORS = ";|#"  # hardly ever part of a name
+_LONGEST_LIST = 300  # characters; longer cells are texts, from a wrong column
 
 
 def each_label(labels: Iterable[RowLabel]) -> Iterable[Label]:
@@ -116,20 +79,75 @@ def note_unused(label_map: dict[str, str], labels: list[RowLabel]) -> None:
 def note_lookalikes(labels: list[RowLabel]) -> None:
     """Point out labels that are probably several in one cell, or one typed in two ways."""
     counts = Counter(one.strip() for one in each_label(labels) if isinstance(one, str))
-    for label in counts:
-        for mark in _LIST_MARKS:
-            parts = [part.strip() for part in label.split(mark)]
-            is_list = mark == "," and label.startswith(("['", '["'))
-            if is_list or (len(parts) > 1 and all(part in counts for part in parts)):
-                warn(
-                    f"The label {quoted(label)} looks like several. If it is, add --label-separator '{mark}'."
-                )
-                return
+    if found := _unsplit(counts):
+        label, mark = found
+        option = f"$'{repr(mark)[1:-1]}'" if mark in "\n\t" else f"'{mark}'"
+        warn(f"The label {quoted(label)} looks like several. If it is, add --label-separator {option}.")
+        return
     commonest: dict[str, str] = {}
     for label, _ in counts.most_common():
         first = commonest.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip(".,;:"), label)
         if name_key(first) != name_key(label):
             warn(f"The labels {quoted(first)} and {quoted(label)} look alike; --label-map can merge them.")
+
+
+def _unsplit(labels: Collection[str]) -> tuple[str, str] | None:
+    """A label that seems to be several, with the mark between them."""
+    short = [label for label in islice(labels, MAX_LABELS) if len(label) <= _LONGEST_LIST]
+    marks = Counter(mark for label in short for mark in dict.fromkeys(_MARK.findall(label)))
+    for mark in [*(mark for mark, _ in marks.most_common(10)), " "]:
+        split = {label: [part.strip() for part in label.split(mark)] for label in short if mark in label}
+        firsts = {parts[0] for parts in split.values()}
+        for label, parts in split.items():
+            halves = (map(str.strip, (label[:at], label[at + len(mark) :])) for at in _places(label, mark))
+            if all(part in labels for part in parts) or any(all(map(labels.__contains__, h)) for h in halves):
+                return label, mark
+            # In a hierarchy such as billing|refund, no later part also leads a label.
+            if mark in _USUAL_SEPARATORS and any(
+                one and (one in labels or one in firsts) for one in parts[1:]
+            ):
+                return label, mark
+    return None
+
+
+def _places(label: str, mark: str) -> list[int]:
+    return [match.start() for match in re.finditer(re.escape(mark), label)]
+
+
+def note_split_options(labels: list[RowLabel], separator: str) -> None:
+    """Point out a label that holds the separator itself, as options of a form often do."""
+    counts = Counter(each_label(labels))
+    pairs = Counter(pair for row in labels if isinstance(row, list) for pair in pairwise(row))
+    for (first, second), count in pairs.items():
+        runs_on = str(first)[0].isupper() and str(second)[0].islower()  # Yes, often
+        if count == counts[second] > 1 and (count == counts[first] or runs_on):
+            advice = "join them with --label-map, or give another separator"
+            warn(
+                f"{quoted(first)} and {quoted(second)} always come together. "
+                f"If they are one label that '{separator}' splits in two, {advice}."
+            )
+
+
+def settle_empty_lists(labels: PlainLabels, name: str, meaning: str | None, is_checked: bool) -> None:
+    """Count the empty lists of the file `name`. If most rows have one, the user must say what it means."""
+    empty = labels.count([])
+    if not empty:
+        return
+    found = f"{name}: {empty:,} of {counted(len(labels), 'row')} "
+    found += "have an empty list of labels" if labels.shape == "names" else "have none of the labels"
+    if meaning == "unlabelled":
+        labels[:] = [None if row == [] else row for row in labels]
+        if labels.shape != "names":
+            single_if_one_hot(labels)
+        warn(f"{found}, and count as not yet labelled.")
+    elif is_checked and not meaning and not labels.has_zeros and is_mostly_empty(empty, len(labels)):
+        raise KeysiftError(
+            f"{found}. If they are not yet labelled, add --empty-list unlabelled; "
+            "if no label applies to them, add --empty-list none."
+        )
+    elif is_checked:
+        advice = "" if meaning else " If they are not yet labelled, add --empty-list unlabelled."
+        warn(f"{found}, which means that no label applies.{advice}")
 
 
 def read_label_map(path: Path) -> dict[str, str]:

@@ -21,12 +21,12 @@ def write_review_sheet(
     rows: LabelledRows,
     numbers: Sequence[int],
     added: pl.DataFrame,
-    to_fill_in: str | None = None,
+    to_fill_in: Sequence[str] = (),
     choices: Sequence[object] = (),
 ) -> None:
     """Write the rows with these `numbers`, which were read with `keep_cells`, and the `added` columns.
 
-    The column `to_fill_in` offers the `choices`, and is added last if the rows lack it.
+    The columns `to_fill_in` offer the `choices`, and are added last if the rows lack them.
     A column that only the files without a chosen row have is left out.
     """
     chosen = _rows_numbered(rows.batches, numbers)
@@ -34,11 +34,9 @@ def write_review_sheet(
     if chosen:
         headings = {name: heading for name, heading in layout.headings.items() if name in layout.types}
         layout = replace(layout, headings=headings)
-    empty_columns = {}
-    if to_fill_in:
-        layout = replace(layout, choices={to_fill_in: list(map(cell_text, choices))})
-        if to_fill_in not in layout.headings:
-            empty_columns[to_fill_in] = pl.Series([None] * len(added), dtype=pl.String)
+    layout = replace(layout, choices={name: list(map(cell_text, choices)) for name in to_fill_in})
+    empty = pl.Series([None] * len(added), dtype=pl.String)
+    empty_columns = {name: empty for name in to_fill_in if name not in layout.headings}
     taken = [*layout.headings, *empty_columns]
     added = added.rename(lambda name: free_name(name, taken)).with_columns(**empty_columns)
     starts = offsets_of([len(batch) for batch in chosen]).tolist()

@@ -111,6 +111,7 @@ class Table:
     text_columns: tuple[str, ...] = ()  # where the format itself says which columns hold the text
     # `batches` with the further header rows in their places, for an output that lines up with the input.
     marked_batches: Callable[[], Iterator[TableBatch]] | None = None
+    class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by column, for its ids
 
 
 def headings_of(names: Iterable[str]) -> dict[str, str]:

@@ -52,9 +52,9 @@ def test_whole_labels_that_pandas_wrote_as_fractions_still_match(run):
 def test_lists_of_labels_as_pandas_writes_them(run, container):
     lists = [container([label, "a, b", "it's"]) for label in BASE_LABELS]
     pd.DataFrame({"text": BASE_TEXTS, "label": lists}).to_csv("a.csv", index=False)
-    assert "looks like several" in run(*TRAIN, "a.csv").stderr
+    assert "single quotes" not in run(*TRAIN, "a.csv").stderr
     labels = run.json(*TRAIN, "a.csv", "--label-separator", ",")["labels"]
-    assert labels == ["a, b", "account", "billing", "it's", "shipping"]
+    assert labels == run.json(*TRAIN, "a.csv")["labels"] == ["a, b", "account", "billing", "it's", "shipping"]
 
 
 @pytest.mark.parametrize("kind", ["csv", "jsonl", "xlsx"])

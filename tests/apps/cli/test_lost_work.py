@@ -157,7 +157,7 @@ def test_nor_is_one_that_a_folder_links_to(run):
 @pytest.mark.parametrize(
     "repeated",
     [
-        ("--label", "label", "--label=text"),
+        ("--group", "label", "--group=text"),
         ("--output", "other.keysift"),
         ("--ignore-words", "a.txt", "--ignore-words", "b.txt"),
         ("--set", "max-words=1", "--set", "max_words=2"),

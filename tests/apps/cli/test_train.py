@@ -109,7 +109,8 @@ def test_spellings_of_one_label_merge_and_lookalikes_are_named(run):
 def test_several_labels_in_a_cell_through_every_command(run, both, separator):
     mixed = [(f"{a} {b}", both) for a, b in zip(BASE_TEXTS[:12], BASE_TEXTS[12:24], strict=True)]
     run.write_csv("a.csv", [("text", "tags"), *BASE, *mixed])
-    assert f"--label-separator '{separator}'" in run(*TRAIN, "a.csv").stderr
+    is_noted = f"--label-separator '{separator}'" in run(*TRAIN, "a.csv").stderr
+    assert is_noted != keysift.load("m.keysift").multilabel  # a list in brackets needs no option
     assert "micro-F1" in run(*TRAIN, "a.csv", "--label-separator", separator, "--test", "a.csv").stdout
     assert run.json("evaluate", "m.keysift", "a.csv")["micro_f1"] > 0.9
     for name in ("o.csv", "o.parquet", "o.xlsx"):

@@ -363,3 +363,18 @@ def test_a_wanted_recall_is_learnt_and_obeyed(spark):
     new = hazy_texts({"exclude": 50, "include": 50}, seed=1)[0]
     predicted = [row["predicted"] for row in rows_of(predict(frame_of(spark, text=new), model))]
     assert predicted == model.predict(new) != model.with_options(recall={}).predict(new)
+
+
+@pytest.mark.parametrize(
+    ("kind", "multilabel"),
+    [("array<double>", True), ("map<string,int>", False), ("struct<a:int,b:int>", True)],
+)
+def test_labels_as_indicators(spark, kind, multilabel):
+    texts, labels = topic_texts(2, 30, multilabel=multilabel)
+    rows = [[int(one in (row if multilabel else [row])) for one in range(2)] for row in labels]
+    is_list = kind.startswith("array")
+    cells = [list(map(float, row)) if is_list else dict(zip("ab", row, strict=True)) for row in rows]
+    frame = spark.createDataFrame(list(zip(texts, cells, strict=True)), f"text string, label {kind}")
+    model = train(frame, test=frame, settings=QUICK)
+    assert (model.labels, model.multilabel) == ([0, 1] if is_list else ["a", "b"], multilabel)
+    assert model.test.accuracy > 0.9

@@ -1,9 +1,9 @@
 """The options that say how to read the data, and which column holds what."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from keysift.apps.cli.flag_groups import flag
 from keysift.core.progress import Progress
@@ -20,7 +20,9 @@ _READ_LABELS = "train audit compare keywords evaluate digest"
 @dataclass(frozen=True)
 class InputFlags:
     text: list[str] | None = flag("COL", "The column with the text. Repeat to join several.")
-    label: str | None = flag("COL", "The column with the label.", only=_READ_LABELS)
+    label: list[str] | None = flag(
+        "COL", "The column with the label. Repeat for a 0/1 column each.", only=_READ_LABELS
+    )
     no_labels: bool = flag(
         None,
         "Read no labels, whatever columns the data has.",
@@ -39,6 +41,11 @@ class InputFlags:
     sheet: str | None = flag("NAME", "A workbook's sheet, by name or number.")
     label_separator: str | None = flag(
         "TEXT", "Split each label cell here into several labels.", only=_READ_LABELS
+    )
+    empty_list: Literal["none", "unlabelled"] | None = flag(
+        "none|unlabelled",
+        "What an empty list of labels means: none applies, or not yet labelled.",
+        only=f"{_READ_LABELS} suggest",
     )
     label_map: Path | None = flag(
         "FILE", "A table (from, to) that renames or merges; an empty 'to' drops.", only=_READ_LABELS
@@ -65,7 +72,8 @@ class InputFlags:
 
         given = ColumnRoles(
             text=self.text or [],
-            label=self.label,
+            label=self.label or [],
+            empty_list=self.empty_list,
             group=self.group,
             time=self.time,
             weight=self.weight,
@@ -91,18 +99,21 @@ class InputFlags:
         remembered: ColumnRoles | None = None,
         labels: "LabelNeed" = "needed",
         keep_cells: bool = False,
+        known: Collection[str | int] = (),
     ) -> "LabelledRows":
+        """`known` are the labels of the model that the rows are for."""
         from keysift.files.labelled_rows import read_labelled_rows
 
         needs_labels = not self.no_labels and (labels == "needed" or (labels == "in one" and len(paths) == 1))
         files = self.open(paths, remembered, labelled=True, needs_labels=needs_labels)
-        return read_labelled_rows(files, show, "unread" if self.no_labels else labels, keep_cells=keep_cells)
+        need = "unread" if self.no_labels else labels
+        return read_labelled_rows(files, show, need, keep_cells=keep_cells, known=known)
 
     def read_test(self, paths: Sequence[Path], show: Progress, trained_on: "LabelledRows") -> "LabelledRows":
         """Rows to score on, by the columns that were chosen for training."""
         reading_only = InputFlags(
             no_header=self.no_header, encoding=self.encoding, sheet=self.sheet, lines=self.lines
         )
-        rows = reading_only.read(paths, show, trained_on.roles.for_scoring())
+        rows = reading_only.read(paths, show, trained_on.roles.for_scoring(), known=trained_on.label_names())
         rows.note_picked()
         return rows.without_dropped()

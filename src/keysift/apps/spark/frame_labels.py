@@ -25,7 +25,9 @@ class FrameLabels(NamedTuple):
         """From the commonest values of the column `label`."""
         if not isinstance(rows.schema["label"].dataType, types.ArrayType | types.StructType):
             return cls()
-        commonest = rows.groupBy("label").count().orderBy(functions.desc("count")).limit(_MOST_CELLS).toArrow()
+        commonest = (
+            rows.groupBy("label").count().orderBy(functions.desc("count")).limit(_MOST_CELLS).toArrow()
+        )
         labels = from_cells(label_cells(commonest["label"]), where=_in_frame)
         counts = commonest["count"].to_pylist()
         if not labels.has_zeros:

@@ -52,7 +52,9 @@ def _pickled_shards(options: Options, labels: FrameLabels, record_batches: Itera
             evidence = [
                 reader.read(cell, text, f"Text {quoted(text)}") if cell else None for cell, text in cells
             ]
-        shard = shard_of(Rows.of(texts, labels.read(table["label"]), weights, groups, times, evidence), options)
+        shard = shard_of(
+            Rows.of(texts, labels.read(table["label"]), weights, groups, times, evidence), options
+        )
         shard.counts.lost_quotes = reader.lost
         yield pyarrow.record_batch({"shard": [pickle.dumps(shard, pickle.HIGHEST_PROTOCOL)]})
 

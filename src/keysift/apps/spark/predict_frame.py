@@ -14,7 +14,7 @@ from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from keysift.api import load
-from keysift.apps.spark.frame_columns import label_cells, check_frame, is_connect, text_of, texts_in
+from keysift.apps.spark.frame_columns import check_frame, is_connect, label_cells, text_of, texts_in
 from keysift.core.arrays import offsets_of
 from keysift.core.checks import checked, strings
 from keysift.core.names import free_name

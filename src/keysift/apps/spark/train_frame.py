@@ -44,7 +44,10 @@ def _rows(frame: DataFrame, name: str, source: ColumnRoles) -> DataFrame:
     named = {role: getattr(source, role) for role in roles if getattr(source, role)}
     return frame.select(
         text_of(frame, source.text).alias("text"),
-        *(column_of(frame, own, role).alias(role) for role, own in {"label": source.label, **named}.items()),
+        *(
+            column_of(frame, own, role).alias(role)
+            for role, own in {"label": source.label[0], **named}.items()
+        ),
     )
 
 
@@ -92,7 +95,7 @@ def train(
             "Spark trains plain sift, with no keywords, vectors or other method. Leave them out, also those "
             "of `like`, or give a sample of the rows to keysift.train."
         )
-    source = ColumnRoles(checked("text", text, strings), label, group, time, weight, evidence)
+    source = ColumnRoles(checked("text", text, strings), [label], group, time, weight, evidence)
     rows = _rows(df, "df", source)
     score = None if test is None else partial(score_frame, _rows(test, "test", source.for_scoring()))
     count = _usual_partitions(rows) if partitions is None else checked("partitions", partitions, _from_one)

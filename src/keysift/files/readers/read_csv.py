@@ -166,7 +166,7 @@ def _in_trained_quotes(path: Path, options: ReadOptions) -> Shape | None:
 def _note_single_quotes(path: Path, shape: Shape) -> None:
     """Such a file may read without a fault, with the quotes left in its texts and labels."""
     with open_text(path, shape.encoding) as file:
-        lines = list(islice(file.lines(), 10))
+        lines = [re.sub(r'"[^"]*"', '""', line) for line in islice(file.lines(), 10)]  # as "['a', 'b', 'c']"
     edge = re.escape(shape.separator)
     in_single_quotes = re.compile(rf"(?:^|{edge}) ?'[^\"]*'(?:{edge}|$)")
     if 2 * sum(bool(in_single_quotes.search(line)) for line in lines) > len(lines):

@@ -5,6 +5,7 @@ import io
 import re
 import select
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -20,13 +21,15 @@ from keysift.core.text_file import (
     reading,
     too_long,
 )
-from keysift.errors import KeysiftError
+from keysift.errors import MAX_LABELS, KeysiftError, warn
 from keysift.files.table import ReadOptions, Table, TableBatch, headings_of
 
 LABEL_PREFIX = "__label__"
 _LABEL = re.compile(rf"(?<!\S){LABEL_PREFIX}(\S*)")
 _RUNS_ON = re.compile(rf"^$|[,;|\"]|{LABEL_PREFIX}")
 _LEADING_LABEL = re.compile(rf"{LABEL_PREFIX}([^\s,;|\"]+)(?:\s+|$)")
+_ONE_WORD_LABEL = re.compile(rf"{LABEL_PREFIX}\S+\t(?!{LABEL_PREFIX})")
+_FEW_LABELS = 10
 _PIPE_WAIT_SECONDS = 0.02
 
 
@@ -47,13 +50,16 @@ def read_lines(path: Path, options: ReadOptions) -> Table:
 def read_fasttext(path: Path, options: ReadOptions) -> Table:
     with open_text(path, options.encoding) as file:
         multilabel = any(line.count(LABEL_PREFIX) > 1 for line in file.lines())
+    by_tabs = _has_spaced_labels(path, options)
 
     def batches() -> Iterator[TableBatch]:
         for batch in read_lines(path, options).batches():
             labels: list[Any] = []
             texts = []
             for row, line in enumerate(batch.columns["text"]):
-                if line.count(LABEL_PREFIX) == 1 and (usual := _LEADING_LABEL.match(line)):
+                if by_tabs and "\t" in line:
+                    found, text = _parted_by_tabs(line)
+                elif line.count(LABEL_PREFIX) == 1 and (usual := _LEADING_LABEL.match(line)):
                     found, text = [usual[1]], line[usual.end() :]
                 else:
                     found, text = _labels_in(line, batch, row), _LABEL.sub("", line)
@@ -62,6 +68,37 @@ def read_fasttext(path: Path, options: ReadOptions) -> Table:
             yield TableBatch({"label": labels, "text": texts}, batch.place, batch.positions, batch.share_read)
 
     return Table(str(path), headings_of(["label", "text"]), batches)
+
+
+def _parted_by_tabs(line: str) -> tuple[list[str], str]:
+    """The labels, each of which runs up to a tab or to the next, and the text."""
+    labels, texts = list[str](), []
+    for part in line.split("\t"):
+        if part.startswith(LABEL_PREFIX):
+            labels += map(str.strip, part.split(LABEL_PREFIX)[1:])
+        else:
+            texts.append(part)
+    return labels, "\t".join(texts)
+
+
+def _has_spaced_labels(path: Path, options: ReadOptions) -> bool:
+    """Whether tabs end the labels, and some hold a space."""
+    spaced: Counter[str] = Counter()
+    with open_text(path, options.encoding) as file:
+        for line in file.lines():
+            if _ONE_WORD_LABEL.match(line):
+                continue
+            labels, text = _parted_by_tabs(line)
+            if (labels and "\t" not in line) or LABEL_PREFIX in text or not all(labels):
+                return False
+            spaced.update(label for label in labels if " " in label)
+            if len(spaced) > MAX_LABELS:
+                return False
+    # In `__label__a title<tab>body` the part before the tab is hardly ever the same twice.
+    if not spaced or len(spaced) > max(0.8 * spaced.total(), _FEW_LABELS):
+        return False
+    warn(f"{path}: each label runs up to a tab, spaces included, as {quoted(next(iter(spaced)))} does.")
+    return True
 
 
 def _labels_in(line: str, batch: TableBatch, row: int) -> list[str]:

@@ -1,5 +1,6 @@
 """Parquet. Polars holds a whole row group in memory. PyArrow, if it is installed, holds only a page."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -22,6 +23,7 @@ def read_parquet(path: Path, options: ReadOptions) -> Table:
         scan = _scan(path)
         schema = scan.collect_schema()
         total: int = scan.select(pl.len()).collect().item()
+        class_names = _class_names(path)
     by_arrow = not missing_modules("parquet") and "Int128" not in repr(schema)  # only Polars has that type
 
     def batches() -> Iterator[TableBatch]:
@@ -35,7 +37,29 @@ def read_parquet(path: Path, options: ReadOptions) -> Table:
                 if rows:
                     yield TableBatch(frame.to_dict(), f"{path}, row", rows, done / total)
 
-    return Table(str(path), headings_of(schema), batches)
+    return Table(str(path), headings_of(schema), batches, class_names=class_names)
+
+
+def _class_names(path: Path) -> dict[str, list[str]]:
+    """From the features that Hugging Face's `datasets` describes in the file's metadata."""
+
+    def within(feature: Any, steps: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
+        if isinstance(feature, list):
+            yield from within(feature[0], steps)
+        elif feature.get("_type") == "ClassLabel":
+            yield ".".join(steps), list(map(str, feature["names"]))
+        elif "_type" not in feature:
+            for name, inner in feature.items():
+                yield from within(inner, (*steps, name))
+        elif "feature" in feature:  # a list of any kind
+            yield from within(feature["feature"], steps)
+
+    with path.open("rb") as stored:  # by name, Polars would take brackets for a pattern
+        metadata = pl.read_parquet_metadata(stored)
+    try:
+        return dict(within(json.loads(metadata["huggingface"])["info"]["features"], ()))
+    except (LookupError, ValueError, TypeError, AttributeError):  # none, or in a form that is not known
+        return {}
 
 
 def _scan(path: Path) -> pl.LazyFrame:

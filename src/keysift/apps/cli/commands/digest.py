@@ -57,10 +57,10 @@ def digest(
         label_columns = optional_labels(files)
         by_columns = files.find(by, "--by") if by else None
         if inputs.label and not any(roles.label for roles in label_columns):
-            files.find(inputs.label, "--label")  # refuses, and lists the columns
+            files.find(inputs.label[0], "--label")  # refuses, and lists the columns
         if inputs.no_labels:
             label_columns = [ColumnRoles() for _ in files]
-        rows = read_rows(files, label_columns, show, keep_cells=bool(write or by))
+        rows = read_rows(files, label_columns, show, keep_cells=bool(write or by), known=model.labels)
         found = keysift.digest(
             model,
             rows.texts,

@@ -58,7 +58,7 @@ def evaluate(
         if score not in _SCORES
     }
     with working() as show:
-        rows = inputs.read(data, show, ColumnRoles.stored(model.source).for_scoring())
+        rows = inputs.read(data, show, ColumnRoles.stored(model.source).for_scoring(), known=model.labels)
         rows.note_picked()
         show("Scoring", 0, 1)
         evaluation = keysift.evaluate(model, rows.texts, rows.labels, against=old_model, threads=threads)

@@ -12,7 +12,7 @@ from keysift.apps.cli import flags
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import note, say, working
 from keysift.apps.cli.row_output import is_file, rows_writer, say_caveats
-from keysift.core.phrasing import counted, quoted
+from keysift.core.phrasing import counted, listed, quoted
 from keysift.files.column_roles import ColumnRoles
 
 
@@ -44,7 +44,7 @@ def suggest(
     from keysift.data.labels import find_label
     from keysift.files.edit_guard import check_unedited
     from keysift.files.labelled_rows import optional_labels, read_rows
-    from keysift.files.labelling_sheet import column_to_fill_in, is_found_by_train
+    from keysift.files.labelling_sheet import columns_to_fill_in, is_found_by_train
     from keysift.files.review_sheets import write_review_sheet
     from keysift.workflows.labelling.suggestions import suggest, to_polars
 
@@ -54,15 +54,15 @@ def suggest(
         find_label(find, model.labels, "--find")
     remembered = replace(ColumnRoles.stored(model.source), label_map={})  # any label counts, mapped or not
     with working() as show:
-        files = replace(inputs, label=label).open(data, remembered)
+        files = replace(inputs, label=[label] if label else None).open(data, remembered)
         label_columns = optional_labels(files)
-        column = column_to_fill_in(files, label_columns)
-        rows = read_rows(files, label_columns, show, keep_cells=True)
+        columns = columns_to_fill_in(files, label_columns)
+        rows = read_rows(files, label_columns, show, keep_cells=True, known=model.labels)
         show("Picking rows", 0, 1)
         picked = suggest(model, rows.texts, count, labels=rows.labels, find=find, seed=seed, threads=threads)
     if not picked:
         raise keysift.KeysiftError(
-            f"No row has a new text and an empty {quoted(column)}, so there is nothing to label. "
+            f"No row has a new text and an empty {listed(columns)}, so there is nothing to label. "
             "Give unlabelled rows, or name another column for the labels with --label."
         )
     if len(picked) < count:
@@ -72,10 +72,14 @@ def suggest(
         say("For a sheet to fill in, add -o to-label.xlsx.")
         return
     if output and is_file(output):
-        check_unedited(output, to_fill_in=True, label_column=column)
-    write_review_sheet(write, rows, [one.row for one in picked], to_polars(picked), column, model.labels)
+        for column in columns:
+            check_unedited(output, to_fill_in=True, label_column=column)
+    choices = model.labels if len(columns) == 1 else [0, 1]
+    write_review_sheet(write, rows, [one.row for one in picked], to_polars(picked), columns, choices)
     if is_file(output):
         say_caveats(files.tables)
-        option = "" if is_found_by_train(column, files) else f" and --label {quoted(column)}"
+        options = " ".join(f"--label {quoted(column)}" for column in columns)
+        option = "" if len(columns) == 1 and is_found_by_train(columns[0], files) else f" and {options}"
+        named = f"the column{'s' * (len(columns) > 1)} {listed(columns)}"
         say(f"Wrote {counted(len(picked), 'row')} to {output}.")
-        say(f"Fill in the column {quoted(column)}, then train again with this file beside your data{option}.")
+        say(f"Fill in {named}, then train again with this file beside your data{option}.")
