@@ -81,8 +81,10 @@ def cells_at(column: Any, path: str) -> Any:
 
 
 def paths_in(value: Any, path: str, depth: int = 0) -> Iterator[tuple[str, Any]]:
-    """The path to each plain value inside the value at `path`, with that value."""
+    """The path to each plain value and each named question inside `value`, with what is there."""
     value = parsed(value)
+    if isinstance(value, dict) and value.get("from_name"):
+        yield f"{path}.{value['from_name']}", value
     if isinstance(value, list | dict):
         if depth < _DEEPEST:
             inner = value.items() if isinstance(value, dict) else ((None, item) for item in value)

@@ -81,6 +81,8 @@ def test_two_questions_are_never_mixed(labels, label):
     with pytest.raises(KeysiftError, match=r"'annotations\.result\.topic', 'annotations\.result\.mood'"):
         labels(tasks, label)
     assert labels(tasks, "annotations.result.mood") == [None, "glad"]
+    with pytest.raises(KeysiftError, match=r"no column 'mood'.*: 'annotations', 'annotations\.result\.mood'"):
+        labels(tasks, "mood")
 
 
 @pytest.mark.parametrize("name", ["a.json", "a.csv"])
