@@ -97,6 +97,13 @@ def test_a_first_row_that_may_be_questions_is_kept_and_pointed_out(save):
         assert len(rows_of(save("a.xlsx", [["Q1", "Q2"], ["Why?", "Where?"], ["a", "b"]]))) == 2
 
 
+def test_surveymonkeys_columns_may_be_moved(save):
+    rows = rows_of(
+        save("a.csv", "Area,Why?,Respondent ID\nbilling,Open-Ended\xa0Response,\nbilling,Late,1\n")
+    )
+    assert [row["Why?"] for row in rows] == ["Late"]
+
+
 def test_a_header_may_come_again_with_a_byte_order_mark_but_not_in_another_order(save):
     assert texts_of(save("a.csv", '\ufeff"text","label"\na,b\n' * 2)) == ["a", None, "a"]
     with pytest.raises(KeysiftError, match=r"line 3: .* another order"):
@@ -123,7 +130,7 @@ def test_mail_is_decoded_and_its_sub_folder_is_its_label(save, tmp_path):
     both.add_alternative("<p>not this</p>", subtype="html")
     both.add_attachment("nor this", filename="März.txt")
     page = "<html><style>p {}</style><![if x]><p>One &amp;\n two</p><![odd]><div>Three</div></html>"
-    save("in/a/1.eml", bytes(mail(cte="base64")))
+    save("in/a/1.eml", bytes(mail(cte="base64")).replace(b"base64", b"base64 "))
     save("in/a/2.eml", bytes(both).replace(b"\n", b"\r\n"))
     save("in/b/3.EML", bytes(mail("", page, "html")))
     save("in/b/4.eml", "Subject: Grüße\nTo: <<@\nContent-Type: text/plain; charset=odd\n\nSüß")

@@ -52,7 +52,7 @@ def passing_over_headers(table: Table) -> Table:
 def continues_header(header: Sequence[object], row: Sequence[object], below: Sequence[object]) -> bool:
     """Whether the row under a header is a survey tool's own. Each sign is one that no answer can have."""
     names = [_letters(cell_text(cell)) for cell in header]
-    cells, next_cells = ([cell_text(cell).strip() for cell in one] for one in (row, below))
+    cells, next_cells = ([" ".join(cell_text(cell).split()) for cell in one] for one in (row, below))
     by_name = dict(zip(names, cells, strict=False))
     return (
         _are_import_ids(cells)
@@ -89,8 +89,11 @@ def _are_surveymonkey_choices(cells: list[str], row: dict[str, str], below: dict
     is_only_kinds = set(cells) <= {"", _OPEN_ENDED, _CLOSED}
     if _OPEN_ENDED in cells and (is_only_kinds or not cells[0] or row.get("")):  # "" is a choice's heading
         return True
-    has_its_ids = {"respondentid", "collectorid"} <= stamps
-    return "respondentid" in stamps and (_CLOSED in cells or (has_its_ids and all(map(below.get, stamps))))
+    if "respondentid" not in stamps:
+        return False
+    # In another language: no ids, though the next row has them.
+    lacks_ids = "collectorid" in stamps and all(map(below.get, stamps))
+    return lacks_ids or _OPEN_ENDED in cells or _CLOSED in cells
 
 
 def _header_rows(table: Table, batch: TableBatch, follows_header: bool) -> list[int]:

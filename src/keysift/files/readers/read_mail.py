@@ -167,6 +167,8 @@ def _body(part: Message, encoding: str) -> str:
         and part.get_content_maintype() != "multipart"
     ):
         return ""
+    if transfer := part["Content-Transfer-Encoding"]:  # Python would not know "base64 " with its space
+        part.replace_header("Content-Transfer-Encoding", str(transfer).strip())
     content: Any = part.get_payload(decode=True)
     charset = part.get_content_charset("us-ascii")
     try:

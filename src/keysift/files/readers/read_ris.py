@@ -8,7 +8,7 @@ from typing import Any
 from keysift.core.text_file import BYTE_ORDER_MARK, in_batches, open_text
 from keysift.files.table import ReadOptions, Table, TableBatch, headings_of
 
-_TAG = re.compile(r"([A-Z][A-Z\d])(?:  -|\s-(?=\s|$))\s*(.*)")
+_TAG = re.compile(r"([A-Z][A-Z\d])(?:\s\s-|\s-(?=\s|$))\s*(.*)")
 _TEXT_FIELDS = {"title": ("title", "primary_title"), "abstract": ("abstract", "notes_abstract")}
 _DECISION = re.compile(r"\bASReview_(relevant|irrelevant|not_seen)\b")
 
