@@ -132,7 +132,8 @@ def _rows_starting_as_header(table: Table, batch: TableBatch) -> list[int]:
     spellings |= {BYTE_ORDER_MARK + form for one in spellings for form in (one, f'"{one}"')}
     column = batch.column(next(iter(named)))
     if isinstance(column, pl.Series):
-        return column.is_in(list(spellings)).arg_true().to_list()
+        short = (column.str.len_bytes() <= max(len(one.encode()) for one in spellings)).arg_true()
+        return short.filter(column.gather(short).is_in(list(spellings))).to_list()
     return [row for row, cell in enumerate(column) if cell in spellings]
 
 
