@@ -41,6 +41,8 @@ class AnnotatorAnswers:
             cells = list(map(_unflattened, cells, values_of(batch.column(f"{column}.status"))))
         if column in ANSWER_COLUMNS and not any(_is_plain_list(parsed(cell)) for cell in cells):
             self._has_answers = True
+        if column == "accept" and "single" in values_of(batch.column("config.choice_style")):  # Prodigy
+            self._has_answers = True
         if not (path or self._has_answers or _any_nested(cells)):
             return batch
         labels = []
@@ -63,8 +65,12 @@ class AnnotatorAnswers:
             self._has_answers = True
             answers = [self._answer(answer, rest, column) for answer in _that_count(nested)]
             found = self._vote([answer for answer in answers if answer not in (None, "", [])])
+        elif not rest and _is_scored_labels(nested):
+            found = {item["label"]: item["value"] for item in nested}
         elif isinstance(nested, list) and (rest or any(isinstance(item, dict) for item in nested)):
             found = _Gathered(flattened(self._labels(item, rest, column) for item in nested))
+            if len(found) == 1 and rest and isinstance(found[0], dict):  # {label: 0 or 1}
+                found = found[0]
         elif isinstance(nested, dict):
             found = self._in_object(nested, column, otherwise=value)
         else:
@@ -146,6 +152,14 @@ def _is_answers(value: Any) -> bool:
     return _starts_with_object(value) and all(
         isinstance(item, dict)
         and (isinstance(item.get("result"), list) or {"value", "user_id"} <= item.keys())
+        for item in value
+    )
+
+
+def _is_scored_labels(value: Any) -> bool:
+    """As spaCy's JSON has them: [{"label": "billing", "value": 1.0}, ...]."""
+    return _starts_with_object(value) and all(
+        isinstance(item, dict) and item.keys() == {"label", "value"} and isinstance(item["label"], str)
         for item in value
     )
 

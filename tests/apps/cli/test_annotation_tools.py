@@ -1,4 +1,4 @@
-"""Exports of Label Studio and Argilla give the labels that their annotators chose."""
+"""Exports of annotation tools give the labels that their annotators chose."""
 
 import json
 from pathlib import Path
@@ -43,7 +43,7 @@ def labels(tmp_path):
             spelt = [{k: v if isinstance(v, str) else json.dumps(v) for k, v in row.items()} for row in rows]
             pl.DataFrame(spelt).write_csv(path)
         else:
-            path.write_text(json.dumps(rows))
+            path.write_text(json.dumps(rows) if path.suffix == ".json" else "\n".join(map(json.dumps, rows)))
         given = ColumnRoles.stored({"label": label})
         files = InputFiles([path], ReadOptions(), given, ColumnRoles(), labelled=True)
         return read_labelled_rows(files, lambda *_: None).labels
@@ -124,6 +124,23 @@ def test_argilla_on_the_hub(labels):
     older = [{"text": "t", "label": v and {"user_id": v, "value": v, "status": s}} for v, s in rows]
     for export in (flat, older):
         assert labels(export, name="a.parquet") == [None, "a", "b", None]
+
+
+def test_spacy_pairs_and_paragraphs(labels):
+    cats = [{"a": 1.0, "b": 0.0}, {"a": 0.0, "b": 1.0}]
+    pairs = [['a "text"', {"cats": one}] for one in cats]
+    assert labels(pairs, "cats") == labels(pairs, "cats", "a.jsonl") == ["a", "b"]
+    scored = [[{"label": label, "value": value} for label, value in one.items()] for one in cats]
+    documents = [{"text": "t", "paragraphs": [{"cats": one}]} for one in scored]
+    assert labels(documents, "paragraphs.cats") == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("style", "expected"), [("single", ["a", "b", None]), ("multiple", [["a"], ["b"], []])]
+)
+def test_prodigy_choices(labels, style, expected):
+    rows = [{"text": "t", "accept": one, "config": {"choice_style": style}} for one in (["a"], ["b"], [])]
+    assert labels(rows, "accept") == expected
 
 
 def test_other_lists_keep_their_meaning(labels):

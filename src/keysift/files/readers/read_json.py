@@ -25,12 +25,15 @@ Record = tuple[int, Any, str]  # the line, the value, and its spelling on one li
 
 _decode = json.JSONDecoder().raw_decode
 _PLAIN_COMMA = re.compile(r",\s*(?=\{)")
+_PAIR_LINE = re.compile(r'\["(?:[^"\\\n]|\\.)*+", ?\{.*\}\]\s*\n\s*\[')  # ["text", {...}], and another
 _NOT_SPACE = re.compile(rf"[^\s{BYTE_ORDER_MARK}]")
 
 
 def read_json(path: Path, options: ReadOptions) -> Table:
     with open_text(path, options.encoding) as file:
-        records = _array_records if _Cursor(file).next_mark() == "[" else _line_records
+        cursor = _Cursor(file)
+        is_array = cursor.next_mark() == "[" and not _PAIR_LINE.match(cursor.text, cursor.at)
+        records = _array_records if is_array else _line_records
 
     def batches() -> Iterator[TableBatch]:
         with open_text(path, options.encoding) as file:
@@ -53,6 +56,9 @@ def _as_object(path: Path, line: int, value: Any, spelling: str) -> Record:
         return line, value, spelling
     if isinstance(value, str):
         return line, {"text": value}, f'{{"text": {spelling}}}'
+    if isinstance(value, list) and list(map(type, value)) == [str, dict] and "text" not in value[1]:
+        row = {"text": value[0], **value[1]}  # spaCy's pair of a text and its annotations
+        return line, row, whole_characters(json.dumps(row, ensure_ascii=False))
     raise KeysiftError(
         f'{path}, line {line}: found {quoted(spelling)}. Write each row as an object, like {{"text": "..."}}.'
     )
