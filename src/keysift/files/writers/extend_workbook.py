@@ -13,12 +13,12 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from heapq import merge
+from html import escape
 from itertools import chain
 from pathlib import Path
 from typing import IO
 from urllib.parse import unquote
 from xml.parsers.expat import ExpatError
-from xml.sax.saxutils import escape, quoteattr
 
 from keysift.core.phrasing import listed, quoted
 from keysift.errors import KeysiftError, warn
@@ -149,7 +149,7 @@ class _Workbook:
             return ""
         styles = self._document(self._parts[_STYLES])
         return "".join(
-            f"<{name} val={quoteattr(first.attributes['val'])}/>"
+            '<{} val="{}"/>'.format(name, escape(first.attributes["val"]))
             for name, source in (("sz", "sz"), ("rFont", "name"))
             for first in styles.find(source)[:1]
         )
@@ -197,7 +197,7 @@ class _Workbook:
         book = self._workbook
 
         def formula(cells: CellRange) -> str:
-            return escape("'{}'!{}".format(self.origin.sheet.replace("'", "''"), cells.ref("$")))
+            return escape("'{}'!{}".format(self.origin.sheet.replace("'", "''"), cells.ref("$")), quote=False)
 
         is_named = False
         for old in book.find("definedName"):

@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from html import escape
 from typing import NamedTuple
-from xml.sax.saxutils import escape
 
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
@@ -151,7 +151,7 @@ class SheetXml(XmlDocument):
         return f'<{x}c {attributes} t="inlineStr"><{x}is>{inner}</{x}is></{x}c>'
 
     def _text(self, text: str) -> str:
-        spelt = _TO_SPELL.sub(lambda found: f"_x{ord(found[0]):04X}_", escape(text))
+        spelt = _TO_SPELL.sub(lambda found: f"_x{ord(found[0]):04X}_", escape(text, quote=False))
         return f'<{self.prefix}t xml:space="preserve">{spelt}</{self.prefix}t>'
 
     def _prefixed(self, empty_elements: str) -> str:

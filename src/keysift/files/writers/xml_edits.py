@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from html import escape
 from typing import NamedTuple
 from xml.parsers import expat
-from xml.sax.saxutils import quoteattr
 
 _TAG = re.compile(rb"""<(?:[^>"']+|"[^"]*"|'[^']*')*+>""")
 _ROOT_PREFIX = re.compile(rb"<(?![?!])([\w.-]+:)?")
@@ -94,7 +94,7 @@ class XmlDocument:
 
 
 def _open_tag(name: str, attributes: Mapping[str, object]) -> str:
-    return f"<{name}" + "".join(f" {key}={quoteattr(str(value))}" for key, value in attributes.items())
+    return f"<{name}" + "".join(f' {key}="{escape(str(value))}"' for key, value in attributes.items())
 
 
 def _element(name: str, attributes: Mapping[str, object], inner: str) -> str:
