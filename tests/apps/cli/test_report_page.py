@@ -21,15 +21,16 @@ def test_the_report_filters_searches_and_sorts(run, visit, review_model):
     texts = [*sample_reviews()[0][:110], "zzz qqq", "", "Café refund"]
     review_model.save("m.keysift")
     run.write_csv("in.csv", [("text", "shop"), *((text, f"shop{row}x") for row, text in enumerate(texts))])
-    assert "113 rows" in run("predict", "m.keysift", "in.csv", "-o", "out.html").stderr
+    assert "112 rows" in run("predict", "m.keysift", "in.csv", "-o", "out.html").stderr
     found, page = list(review_model.explain(texts)), visit(Path("out.html"))
+    labelled = [row for row, text in enumerate(texts) if text]
     assert rows_shown(page) == list(range(50))
     page.click("#more")
     page.click("#more")
-    assert page.locator("#cards .text").all_text_contents() == texts
+    assert page.locator("#cards .text").all_text_contents() == list(filter(None, texts))
     assert page.locator("#more").is_hidden()
 
-    billing = [row for row, one in enumerate(found) if one.label == "billing"]
+    billing = [row for row in labelled if found[row].label == "billing"]
     page.select_option("#group", label="billing")
     assert rows_shown(page) == billing
     page.fill("#search", '"CHARGED twice" the')
@@ -41,10 +42,10 @@ def test_the_report_filters_searches_and_sorts(run, visit, review_model):
         assert row in rows_shown(page)
     page.fill("#search", "")
     page.select_option("#certainty", "unsure")
-    assert rows_shown(page) == [row for row, one in enumerate(found) if one.unsure] != []
+    assert rows_shown(page) == [row for row in labelled if found[row].unsure] != []
     page.select_option("#certainty", "")
     page.select_option("#order", "doubtful")
-    assert rows_shown(page)[:10] == sorted(range(113), key=lambda row: found[row].confidence)[:10]
+    assert rows_shown(page)[:10] == sorted(labelled, key=lambda row: found[row].confidence)[:10]
 
 
 def test_the_two_sides_differ_without_colour_or_scripts(run, visit, review_model):
