@@ -45,7 +45,7 @@ def test_other_models_have_no_tier(run):
 def test_jsonl_and_parquet_hold_spans(run):
     read, empty = run.rows("predict", "all.keysift", "new.csv")
     assert [TEXT[span["start"] : span["end"]] for span in read["read_sentences"]] == SENTENCES
-    assert (read["tier"], empty["tier"], empty["read_sentences"]) == ("encoder", "sift", [])
+    assert (read["tier"], empty["tier"], empty["read_sentences"]) == ("encoder", None, [])
     run("predict", "all.keysift", "new.csv", "-o", "out.parquet")
     assert pl.read_parquet("out.parquet")["read_sentences"].to_list() == [read["read_sentences"], []]
     run("predict", "none.keysift", "new.csv", "-o", "none.parquet")
@@ -76,7 +76,7 @@ def test_every_row_comes_back_in_order(run, count):
 def test_the_terminal_table_names_the_tier(capsys):
     print_rows([pl.Series([TEXT, ""])], lambda texts: deep_model(1).explain(texts).to_polars(), False)
     ends = [line.split()[-1] for line in capsys.readouterr().out.splitlines()]
-    assert ends == ["tier", "encoder", "unfamiliar", "sift", "unfamiliar"]  # a reason takes a second line
+    assert ends == ["tier", "encoder", "unfamiliar", "text)"]  # a reason takes a second line
 
 
 def test_explain_says_who_decided_each_text(run):
@@ -91,10 +91,12 @@ def test_the_report_marks_what_was_read(run, visit):
     run.write_csv("new.csv", [("id", "text"), (1, TEXT), (2, HOSTILE), (3, "")])
     run("predict", "all.keysift", "new.csv", "-o", "report.html")
     page = visit(Path("report.html"))
-    assert page.locator(".text").all_text_contents() == [TEXT, HOSTILE, ""]
+    assert page.locator(".text").all_text_contents() == [TEXT, HOSTILE]
     assert page.locator("article").first.locator(".read").all_text_contents() == SENTENCES
-    assert page.locator(".tier").all_inner_texts() == [*["by sift and the encoder"] * 2, "by sift alone"]
+    assert page.locator(".tier").all_inner_texts() == ["by sift and the encoder"] * 2
     assert page.locator(".legend .read").is_visible()
+    run("predict", "none.keysift", "new.csv", "-o", "alone.html")
+    assert visit(Path("alone.html")).locator(".tier").all_inner_texts() == ["by sift alone"] * 2
 
 
 def test_a_notebook_has_the_legend_only_if_something_was_read():
