@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 from support import file_bytes
 
 import keysift
-from keysift.methods.sift.fit import rare_labels
+from keysift.methods.sift.fit import rare_labels, steps
 
 WORDS = 3000
 
@@ -44,6 +44,28 @@ def test_a_small_label_among_large_ones_is_ranked_better_too(monkeypatch):
     rare = auc_of(keysift.train(*training), sizes)
     monkeypatch.setattr(rare_labels, "RARE_AMONG_OTHERS", 0)
     assert rare > auc_of(keysift.train(*training), sizes)
+
+
+def titled_pile(sizes, seed):
+    """Only the titles lean toward the label's words."""
+    titles, labels = pile(sizes, seed)
+    bodies, _ = pile([sum(sizes)], seed + 1)
+    return [f"{title[:200]}\n\n{body}" for title, body in zip(titles, bodies, strict=True)], labels
+
+
+@pytest.mark.parametrize("settings", [{}, {"parts": "use"}])
+def test_with_few_rare_rows_a_title_counts_more_than_the_body(settings, monkeypatch):
+    training, (texts, labels) = titled_pile((600, 40), seed=0), titled_pile((400, 400), seed=2)
+    model = keysift.train(*training, settings=settings)
+    assert (model.settings["recipe"], model.settings["parts"]) == ("titled", settings.get("parts", "ignore"))
+    monkeypatch.setattr(steps, "TITLE_SCALE", 1)
+    even = keysift.train(*training, settings=settings)
+    stressed, plain = (roc_auc_score(labels, one.predict_proba(texts)[:, 1]) for one in (model, even))
+    assert stressed > plain
+
+
+def test_a_handful_of_titles_share_their_stems_with_the_bodies():
+    assert keysift.train(*titled_pile((200, 8), seed=0)).settings["recipe"] == "topic"
 
 
 @pytest.mark.parametrize("sizes", [(100, 100), (140, 60), (100, 60, 30)])

@@ -23,6 +23,7 @@ from keysift.methods.sift.fit.scales import Scales, presence_of, rare_label_scal
 from keysift.methods.sift.fit.search import GridSearch, SvmCandidate
 from keysift.methods.sift.fit.sharded import ShardedBags, build_sharded
 from keysift.methods.sift.fit.sharing import with_shared_weights
+from keysift.methods.sift.fit.title_stems import FEWEST_TITLES, TITLE_SCALE, title_stems
 from keysift.methods.sift.titles import have_titles
 from keysift.methods.sift.weights import Attention, Columns
 
@@ -70,6 +71,11 @@ def _scales(corpus: Corpus, bags: Bags, rows: FoldedRows) -> Scales:
     return Scales(squares, texts)
 
 
+def _stress_titles(data: TrainingSet, rows: FoldedRows, corpus: Corpus, scales: Scales) -> None:
+    if rows.rarity.is_scarce and corpus.recipe == "titled":
+        scales.squares[:, title_stems(data.texts, corpus)] *= TITLE_SCALE**2
+
+
 def _recipes(data: TrainingSet) -> list[str]:
     """Those worth trying. Shards are counted for one recipe with stems, and have rows enough for titles."""
     if not have_titles(data.texts):
@@ -82,7 +88,9 @@ def _tries_parts(
 ) -> bool:
     if chosen.prior or chosen.sharded or rows.marked or rows.guesses is not None:
         return False
-    return settings["parts"] == "use" if "parts" in settings else may_help(data, rows.columns)
+    if "parts" in settings:
+        return bool(settings["parts"] == "use")
+    return not rows.rarity.is_scarce and may_help(data, rows.columns)
 
 
 def _with_parts(
@@ -93,6 +101,7 @@ def _with_parts(
     if not (found := parted(data, plain.corpus, plain.bags, rows, partial(_scales, rows=rows))):
         return None
     corpus, scales = found
+    _stress_titles(data, rows, plain.corpus, scales)
     chosen, loss = search.choose(
         [replace(plain, corpus=corpus, bags=corpus.bags(), scales=scales, solutions={})]
     )
@@ -114,7 +123,8 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch,
     rarity = Rarity.of(data)
     choices = [FoldedRows(data, weight, rarity) for weight in guess_weights]
     if rarity.is_scarce:
-        recipes = [settings.get("recipe", "topic")]
+        is_titled = rarity.rows >= FEWEST_TITLES and have_titles(data.texts)
+        recipes = [settings.get("recipe", "titled" if is_titled else "topic")]
     elif rarity.rows and data.guesses is None:  # a label that a few words give away does better unbalanced
         choices.append(FoldedRows(data, guess_weights[0], Rarity()))
     sharded: dict[str, ShardedBags] = {}
@@ -138,6 +148,7 @@ def _choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch,
             if not rows.guess_weight:
                 corpus = replace(corpus, is_small=bool(rows.is_labelled.sum() <= FEW_TEXTS))
             scales = shards.scales(corpus, rows.targets) if shards else _scales(corpus, bags, rows)
+            _stress_titles(data, rows, corpus, scales)
             if rows.marked:
                 scales.squares[:] *= rows.marked.scale_factors(corpus)
             prior = Prior(hints, rows, corpus, bags, scales) if hints else None
