@@ -26,7 +26,7 @@ STEPS_A_NAT = 4
 MOST_CHUNKS = 4
 
 
-class Runs(NamedTuple):
+class CharacterRuns(NamedTuple):
     """The distinct runs of one length that enough texts hold."""
 
     keys: Array
@@ -41,7 +41,7 @@ def _extend_all(keys: Array, hashes: Array) -> None:
         keys[place] = extend(keys[place], hashes[place])
 
 
-def _runs(keys: Array, starts: Array, text_of: Array) -> Runs:
+def _runs(keys: Array, starts: Array, text_of: Array) -> CharacterRuns:
     order = np.argsort(keys)
     is_first = np.append(True, np.diff(keys[order]) != 0)[: len(keys)]
     firsts, numbers, starts = np.flatnonzero(is_first), np.cumsum(is_first) - 1, starts[order]
@@ -52,7 +52,7 @@ def _runs(keys: Array, starts: Array, text_of: Array) -> Runs:
     at = np.full(len(text_of) + 1, -1, np.int32)
     at[starts] = np.where(is_kept, np.cumsum(is_kept) - 1, -1)[numbers]
     kept = firsts[is_kept]
-    return Runs(
+    return CharacterRuns(
         keys[order[kept]], np.bincount(numbers)[is_kept], np.minimum.reduceat(starts, firsts)[is_kept], at
     )
 
