@@ -186,3 +186,18 @@ def test_the_log_loss_and_its_slopes_are_right(multilabel):
     loss, slopes = log_loss(logits, truth, weights, multilabel)
     assert loss == pytest.approx(-of_truth.sum(1) @ weights)
     assert_allclose(slopes, (np.exp(logs) - truth) * weights[:, None], atol=1e-9)
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_word_vectors_reach_words_that_no_text_of_many_labels_holds(tmp_path, multilabel):
+    texts, labels = topic_texts(70, 6, multilabel=multilabel)
+    unseen = [f"new{chr(97 + label // 26)}{chr(97 + label % 26)}" for label in range(70)]
+    vectors = [" ".join(map(str, row)) for row in np.random.default_rng(0).normal(size=(70, 50)).round(3)]
+    lines = [
+        f"{word} {vectors[label]}"
+        for label in range(70)
+        for word in (f"a{label}x", f"b{label}x", f"c{label}x", unseen[label])
+    ]
+    (tmp_path / "words.txt").write_text("\n".join(lines))
+    model = keysift.train(texts, labels, vectors=tmp_path / "words.txt")
+    assert np.mean(model.predict_proba(unseen).argmax(1) == np.arange(70)) > 0.9

@@ -187,3 +187,9 @@ def test_keywords_without_spaces_are_whole_words(words, frames, text):
         label: set(some) for label, some in words.items()
     }
     assert model.explain(text).keywords[0].text == words["room"][0]
+
+
+def test_parts_that_cannot_be_used_are_warned_of():
+    options = {"keywords": {"blorv": ["was"]}, "vectors": "none", "settings": {"parts": "use"}}
+    with pytest.warns(keysift.KeysiftWarning, match="parts=use had no effect"):
+        assert keysift.train(*made_words(60, 0), **options).settings["parts"] == "ignore"

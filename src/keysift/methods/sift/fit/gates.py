@@ -12,10 +12,10 @@ from keysift.data.marks import UNKNOWN
 from keysift.data.text.vocabulary import far_beyond
 from keysift.methods.contract import HeldOut
 from keysift.methods.sift.fit.attention import AttentionFit, Sample, fit_attention
+from keysift.methods.sift.fit.candidate import SvmCandidate
 from keysift.methods.sift.fit.corpus import Corpus
 from keysift.methods.sift.fit.marked import notable_saliences
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows
-from keysift.methods.sift.fit.search import SvmCandidate
 from keysift.methods.sift.scoring import CUES, HIDDEN, NETWORK_ROWS, STRENGTH
 from keysift.methods.sift.weights import Attention, Scorer, arrange
 

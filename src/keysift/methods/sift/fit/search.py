@@ -4,24 +4,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from keysift.core.arrays import Array, offsets_of
+from keysift.core.arrays import Array
 from keysift.core.kernels.lanes import LANES
 from keysift.core.threads import run_all, thread_count
 from keysift.data.folds import FOLDS
 from keysift.data.labels import Targets
 from keysift.methods.losses import fit_temperature
+from keysift.methods.sift.fit.candidate import PrunedSolution, Solutions, SvmCandidate
 from keysift.methods.sift.fit.cocoa import Problems, solve_shards, solve_shortlists
-from keysift.methods.sift.fit.corpus import Bags, Corpus
-from keysift.methods.sift.fit.prior import Prior
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows, ProblemKey
 from keysift.methods.sift.fit.pruning import prune, reach_of
 from keysift.methods.sift.fit.rare_labels import PlattScaling
-from keysift.methods.sift.fit.scales import Scales
-from keysift.methods.sift.fit.sharded import AT_ONCE, ShardedBags
+from keysift.methods.sift.fit.sharded import AT_ONCE
 from keysift.methods.sift.fit.shortlists import (
     Excerpts,
     LinearScores,
@@ -31,7 +29,6 @@ from keysift.methods.sift.fit.shortlists import (
 )
 from keysift.methods.sift.fit.solver import STATE, BlockSolution, SvmProblem, solve
 from keysift.methods.sift.phrases import RECIPES
-from keysift.methods.sift.weights import Columns
 
 # A later recipe or cost must win by this share of the loss. Attention favours a higher cost, and tone loses
 # more where it is wrong than it gains where it is right.
@@ -45,61 +42,6 @@ SWEEPS_AT_ONCE, BLOCKS_A_SWEEP = 2, 16  # each block stores its duals for every 
 SHORTLISTS_A_SWEEP = 128
 
 Item = TypeVar("Item")
-
-
-class PrunedSolution(NamedTuple):
-    """One problem's weights and duals, with the zeros left out."""
-
-    phrases: Array
-    weights: Array
-    bias: float
-    supports: Array  # rows, or places in its shortlist
-    duals: Array
-    held_out: Array  # the decisions on its fold's scored rows; none if it was solved on a shortlist
-
-
-Solutions = dict[ProblemKey, PrunedSolution]
-
-
-@dataclass(frozen=True)
-class SvmCandidate:
-    """A point of the grid search: a recipe and a cost, with the problems solved for them so far."""
-
-    corpus: Corpus
-    bags: Bags
-    vectors: Array  # (rows, size) each text's summed word vectors; the size may be 0
-    prior: Prior | None
-    scales: Scales
-    solutions: Solutions
-    cost: float
-    sharded: ShardedBags | None = None  # every row, if the corpus is of a sample
-    shortlists: list[Array] | None = None  # for each column, the only rows that it is solved on
-    platt: PlattScaling | None = None  # of the solutions, for rare labels
-
-    @property
-    def is_shortlisted(self) -> bool:
-        return (self.sharded or self).shortlists is not None
-
-    def with_shortlists_of(self, other: "SvmCandidate") -> "SvmCandidate":
-        if self.sharded and other.sharded:
-            return replace(self, sharded=replace(self.sharded, shortlists=other.sharded.shortlists))
-        return replace(self, shortlists=other.shortlists)
-
-    def of_fold(self, fold: int, columns: Iterable[int]) -> tuple[Columns, Array]:
-        """A fold's weights and biases."""
-        columns = list(columns)
-        solved = [self.solutions[ProblemKey(self.cost, fold, column)] for column in columns]
-        phrases = np.concatenate([solution.phrases for solution in solved])
-        weights = np.concatenate([solution.weights for solution in solved])
-        offsets = offsets_of([len(solution.phrases) for solution in solved])
-        biases = np.array([solution.bias for solution in solved])
-        if self.platt:
-            weights *= np.repeat(self.platt.factors[columns], np.diff(offsets))
-            biases = biases * self.platt.factors[columns] + self.platt.offsets[columns]
-        return Columns(offsets, phrases, weights), biases
-
-    def linear_scores(self, fold: int, columns: Iterable[int]) -> LinearScores:
-        return LinearScores.of(*self.of_fold(fold, columns), self.scales.squares[fold])
 
 
 def _keys(costs: Sequence[float], folds: Iterable[int], columns: Sequence[int]) -> list[ProblemKey]:

@@ -16,9 +16,10 @@ from keysift.data.text.containers import encode
 from keysift.data.text.scanner import scan
 from keysift.data.vectors.word_table import places_of
 from keysift.methods.losses import fit_temperature, log_loss, minimise
+from keysift.methods.sift.fit.candidate import SvmCandidate
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows, ProblemKey
 from keysift.methods.sift.fit.pruning import prune, reach_of
-from keysift.methods.sift.fit.search import GridSearch, SvmCandidate
+from keysift.methods.sift.fit.search import GridSearch
 from keysift.methods.sift.phrases import PER_WORD, phrase_keys
 
 NEIGHBOURS = 10
