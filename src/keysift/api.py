@@ -83,7 +83,7 @@ def train(
         corrections: {row: label} after an `audit`; None drops a row. The score keeps to the old labels.
         test: (texts, labels) to score; the Report is kept as `model.test`.
         balance: Leans the probabilities from the training shares (0) toward equal ones (1).
-            By default 0 or 0.5, whichever gives the higher held-out accuracy plus macro-F1.
+            By default the value up to 0.5 that gives the highest held-out accuracy plus macro-F1.
         precision: How often the texts that are not `unsure` should be right; 0.9 by default.
         recall: {label: share}. The label is given readily enough to find this share of its new texts.
         ignore_words: Words or phrases to hide from the model, in training and ever after.

@@ -181,3 +181,14 @@ def test_suggest_finds_the_likeliest_unlabelled_texts(model):
 def test_the_estimator_takes_a_recall(model):
     fitted = keysift.KeysiftClassifier(recall={"include": 0.9}).fit(*TRAIN)
     assert fitted.predict(NEW[0]).tolist() == model.with_options(recall={"include": 0.9}).predict(NEW[0])
+
+
+def test_the_default_balance_is_the_best_of_three():
+    chosen = set()
+    for seed in range(4):
+        model = keysift.train(*hazy_texts({"a": 800, "b": 50}, seed))
+        reports = {balance: model.with_options(balance=balance).validation for balance in (0, 0.25, 0.5)}
+        best = max(reports, key=lambda balance: reports[balance].accuracy + reports[balance].macro_f1)
+        assert model.info()["balance"] == best
+        chosen.add(best)
+    assert 0.25 in chosen

@@ -14,7 +14,9 @@ from keysift.methods.tally import Tally
 
 TEMPERATURE_CELLS = 6_000_000  # rows times labels; more would not move that one number
 TEMPERATURE_BOUNDS = (0.02, 5.0)
-BALANCES = (0.0, 0.5)
+# For a rare label the middle is often best, while the ends tie and give very different answers.
+BALANCES = (0.0, 0.25, 0.5)
+MULTILABEL_BALANCES = (0.0, 0.5)  # its threshold takes the small steps
 THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.6, 0.7, 0.8)  # a tie goes to the earlier
 NEAR_BEST = 0.01  # of micro-F1 plus macro-F1; a few rows of a rare label move it so far
 
@@ -109,8 +111,8 @@ class Calibration:
     ) -> Self:
         """From held-out logits. `rarities` are the shifts at a balance of 1."""
         multilabel = truth.multilabel
-        scored = []
-        for candidate in BALANCES if balance is None else (balance,):
+        scored, balances = [], MULTILABEL_BALANCES if multilabel else BALANCES
+        for candidate in balances if balance is None else (balance,):
             plain = cls(multilabel, temperature, candidate * rarities, candidate, at_least_one=at_least_one)
             probabilities = plain.probabilities(raw)
             for threshold in THRESHOLDS if multilabel else THRESHOLDS[:1]:

@@ -25,7 +25,7 @@ class TrainingFlags:
     )
     balance: float | None = flag(
         "0..1",
-        "Lean toward rare labels.  [default: 0 or 0.5, whichever is better]",
+        "Lean toward rare labels.  [default: up to 0.5, by the score]",
         min=0,
         max=1,
         only="train adjust",
