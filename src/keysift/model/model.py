@@ -24,7 +24,7 @@ from keysift.model.adjusting import adjusted, warn_of_shortfalls
 from keysift.model.decision import Decider
 from keysift.model.efforts import at_effort, curve
 from keysift.model.explain.explanation import Explanation, Explanations
-from keysift.model.explain.findings import Request, find, join
+from keysift.model.explain.findings import Findings, Request, find, join
 from keysift.model.explain.selection import Count
 from keysift.model.facts import Facts, as_json
 from keysift.model.options import Options
@@ -280,24 +280,55 @@ class Model:
         explains that label, predicted or not. `top` adds the likeliest labels with their probabilities.
         `against` adds the strongest spans that speak against the label, with weights below 0.
         """
-        request = Request(
+        request = self._request(sentences, keywords, label, top, against)
+        explanations = self._explained(request, threads, as_texts(texts))
+        return explanations[0] if is_one_text(texts) else explanations
+
+    def explained_with_label(
+        self, texts: Iterable[str | None], label: Label | None, threads: int | None, **options: Any
+    ) -> tuple[Explanations, Explanations | None]:
+        """For keysift's own output: `explain` without a label, and with it if given, from one reading."""
+        requests = [self._request(**options)]
+        if label is not None:
+            requests.append(self._request(label=label, **options))
+        found, *about = self._explained_each(requests, threads, as_texts(texts))
+        return found, about[0] if about else None
+
+    def _request(
+        self,
+        sentences: Count | None = None,
+        keywords: Count | None = None,
+        label: Label | None = None,
+        top: int | None = None,
+        against: bool = False,
+    ) -> Request:
+        return Request(
             None if sentences is None else checked("sentences", sentences, _count),
             None if keywords is None else checked("keywords", keywords, _count),
             None if label is None else find_label(label, self._labels, "label="),
             checked("top", top or 0, whole_number),
             bool(against),
         )
-        explanations = self._explained(request, threads, as_texts(texts))
-        return explanations[0] if is_one_text(texts) else explanations
 
     def _explained(self, request: Request, threads: int | None, texts: Texts) -> Explanations:
-        finish = partial(find, request, self._decider, self._blank, self._bases)
-        findings = join(self._read(texts, finish, threads))
-        both_sides = (
-            None if request.against else partial(self._explained, request._replace(against=True), threads)
-        )
+        return self._explained_each([request], threads, texts)[0]
+
+    def _explained_each(
+        self, requests: list[Request], threads: int | None, texts: Texts
+    ) -> list[Explanations]:
+        given = self._decider, self._blank, self._bases
         task = self._labels, self.multilabel, self._method.kind
-        return Explanations(texts, findings, *task, both_sides, request.keywords != 0)
+
+        def find_each(scan: Scan, reading: Reading) -> list[Findings]:
+            return [find(request, *given, scan, reading) for request in requests]
+
+        by_request, explained = zip(*self._read(texts, find_each, threads), strict=True), []
+        for request, parts in zip(requests, by_request, strict=True):
+            both_sides = None
+            if not request.against:
+                both_sides = partial(self._explained, request._replace(against=True), threads)
+            explained.append(Explanations(texts, join(parts), *task, both_sides, request.keywords != 0))
+        return explained
 
     def evaluate(
         self, texts: Iterable[str | None], labels: Iterable[Any], *, threads: int | None = None

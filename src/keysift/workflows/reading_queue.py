@@ -18,8 +18,8 @@ def labelled_frame(
     model: Model, texts: pl.Series, label: Label | None, counts: dict[str, Any], threads: int | None
 ) -> pl.DataFrame:
     """The columns of `keysift predict`. `counts` are options of `explain`."""
-    frame = model.explain(texts, threads=threads, **counts).to_polars(text=False)
-    if label is None:
+    found, about = model.explained_with_label(texts, label, threads, **counts)
+    frame = found.to_polars(text=False)
+    if about is None:
         return frame
-    about = model.explain(texts, label=label, threads=threads, **counts).to_polars(text=False)
-    return frame.hstack(about.select(list(_COLUMNS)).rename(_COLUMNS))
+    return frame.hstack(about.to_polars(text=False).select(list(_COLUMNS)).rename(_COLUMNS))

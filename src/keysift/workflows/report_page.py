@@ -54,10 +54,7 @@ def report_of_files(
                 found = model.explain(texts[done:], sentences=0, keywords=0, threads=threads)
             else:
                 rows = slice(done, done + EXPLAINED_AT_ONCE)
-                found = model.explain(texts[rows], against=True, threads=threads, **counts)
-                about = None
-                if label is not None:
-                    about = model.explain(texts[rows], label=label, against=True, threads=threads, **counts)
+                found, about = model.explained_with_label(texts[rows], label, threads, against=True, **counts)
                 shown = filled[rows].to_list()
                 page.show(found, _other_cells(batch, files, shown), about, (first_row + row for row in shown))
             page.count(found.to_polars(text=False))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support import FILLER, run_python, sample_reviews, topic_texts
@@ -16,6 +17,7 @@ from keysift.data.vectors.sentence_encoder import SentenceEncoder
 from keysift.files.model_file import from_bytes, to_bytes
 from keysift.methods.cascade.effort_curve import TIMED_TEXTS, EffortCurve
 from keysift.methods.embed import fit_embed
+from keysift.workflows.reading_queue import labelled_frame
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:The (encoder|marks) did not help")]
 TEXTS, LABELS = topic_texts(3, 40)
@@ -251,3 +253,23 @@ def test_compare_takes_it(tiny_encoder):
     comparison = keysift.compare(TEXTS, LABELS, methods=["embed"], vectors=tiny_encoder)
     assert comparison["embed"].accuracy > 0.9
     assert json.loads(json.dumps(comparison["embed"].settings))["encoder"] == tiny_encoder
+
+
+def test_a_reading_queue_reads_each_sentence_once(trained, readings):
+    model = trained().with_effort(1)
+    about = model.explain(NEW, label=1)
+    readings.clear()
+    frame = labelled_frame(model, pl.Series(NEW), 1, {}, 1)
+    assert set(readings.values()) == {1}
+    assert frame["probability"].to_list() == [one.confidence for one in about]
+
+
+@pytest.mark.parametrize("gap", ["-\n", "-\r\n  ", "\u00ad\n", "\u2010\n\f"])
+def test_a_word_broken_across_lines_is_read_whole(train, gap):
+    cues = ["refund", "parcel"]
+    rows = [(f"The {cue} {word}.", cue) for cue in cues for word in FILLER]
+    model = train(*map(list, zip(*rows, strict=True))).with_effort(1)
+    texts = ["We call.\nThe re{}fund again.", "The par{}cel today."]
+    broken, whole = ([text.format(between) for text in texts] for between in (gap, ""))
+    assert_allclose(model.predict_proba(broken), model.predict_proba(whole), atol=1e-6)
+    assert model.explain(broken[1]).read_sentences[0].text == broken[1]

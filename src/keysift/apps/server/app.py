@@ -90,8 +90,8 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
         return None if label is None else labels[find_label(label, labels, "label")]
 
     def highlighted(text: str, label: Label | None) -> schemas.Highlighted:
-        found = model.explain(text, top=_SHOWN_LABELS, against=True, threads=1)
-        shown = found if label is None else model.explain(text, label=label, against=True, threads=1)
+        (found,), about = model.explained_with_label([text], label, 1, top=_SHOWN_LABELS, against=True)
+        shown = found if about is None else about[0]
         return schemas.Highlighted(
             html=render_result({**result_of(shown), "unsure": found.unsure and label is None, "top": []}),
             top=[schemas.Likelihood(label=name, probability=chance) for name, chance in found.top],

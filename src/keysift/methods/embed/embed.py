@@ -1,5 +1,6 @@
 """The method embed: a cascade of sift and a frozen encoder, which reads key sentences one by one."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -21,6 +22,7 @@ from keysift.methods.sift.sift import Sift, SiftReading
 
 # A call remembers what it made of each sentence, until that takes about so many bytes.
 REMEMBERED_BYTES, BYTES_A_SENTENCE = 200_000_000, 400
+WORD_BREAK = re.compile(r"[-\u2010\u00ad]\s*\r\s*")
 
 
 def _room(value: Any) -> int:
@@ -28,6 +30,13 @@ def _room(value: Any) -> int:
     if not 0 < whole_number(value) <= LONGEST_PASSAGE:
         raise ValueError
     return int(value)
+
+
+def _spelt(scan: Scan, read: KeySentences) -> list[str]:
+    """The key sentences. A word that sift has joined across two lines is joined for the encoder too."""
+    data = np.where(scan.data == ord("\n"), np.uint8(ord("\r")), scan.data)  # a line feed would end a phrase
+    sentences = scan._replace(data=data).phrases(read.last_words, read.lengths)
+    return [WORD_BREAK.sub("", sentence) for sentence in sentences]
 
 
 @dataclass(frozen=True)
@@ -100,7 +109,7 @@ class Embed(Cascade):
         texts = self.doubted(first)
         texts = texts[scan.text_words[texts] < scan.text_words[texts + 1]]
         read = KeySentences.of(scan, texts, first.scored.importances, self._room)
-        outputs = self._outputs(scan.phrases(read.last_words, read.lengths) if len(texts) else [])
+        outputs = self._outputs(_spelt(scan, read) if len(texts) else [])
         read, sentence_logits = read.gated(gates_of(outputs[:, -1])), outputs[:, :-1]
         logits = first.logits.copy()
         logits[texts] = self.blend(logits[texts], read.pooled(sentence_logits))
