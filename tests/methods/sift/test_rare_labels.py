@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 from support import file_bytes
 
 import keysift
-from keysift.methods.sift.fit import rare_labels, steps
+from keysift.methods.sift.fit import choice, rare_labels
 
 WORDS = 3000
 
@@ -58,7 +58,7 @@ def test_with_few_rare_rows_a_title_counts_more_than_the_body(settings, monkeypa
     training, (texts, labels) = titled_pile((600, 40), seed=0), titled_pile((400, 400), seed=2)
     model = keysift.train(*training, settings=settings)
     assert (model.settings["recipe"], model.settings["parts"]) == ("titled", settings.get("parts", "ignore"))
-    monkeypatch.setattr(steps, "TITLE_SCALE", 1)
+    monkeypatch.setattr(choice, "TITLE_SCALE", 1)
     even = keysift.train(*training, settings=settings)
     stressed, plain = (roc_auc_score(labels, one.predict_proba(texts)[:, 1]) for one in (model, even))
     assert stressed > plain
