@@ -10,6 +10,7 @@ from benchmarks.markdown import Row, percent, points, print_table
 
 COSTS = (0.03, 0.1, 0.3, 1, 3)
 FOLDS = 3
+SAMPLED_SETS, SAMPLE_ROWS = ["imdb"], 5000  # the peer is too slow on all their rows
 
 
 def tfidf_labels(train: Split, texts: list[str], name: str) -> list[Any]:
@@ -56,6 +57,8 @@ def run(bench: Bench) -> None:
     leads = []
     for name in bench.among(SPELLING_SETS):
         train, test = bench.data.train_and_test(name)
+        if name in SAMPLED_SETS:
+            train, test = train.sample(SAMPLE_ROWS, seed=0), test.sample(SAMPLE_ROWS, seed=0)
         model, without = keysift.train(*train), keysift.train(*train, settings={"parts": "ignore"})
         theirs = tfidf_labels(train, test.texts, name)
         (ours, our_macro), (plain, _), (peer, peer_macro) = (
