@@ -222,7 +222,7 @@ def test_a_cell_over_the_limit_is_refused_by_line(read):
 
 
 def test_rows_above_the_header_are_never_dropped_quietly(read):
-    with pytest.warns(KeysiftWarning, match="line 3 is the header; left out 1 row above it"):
+    with pytest.warns(KeysiftWarning, match="line 3 is the header; passed over 1 row above it"):
         read("a.csv", "Tickets\n\n" + CLEAN)
     with warnings.catch_warnings(action="error"):
         read("a.csv", "\n\n" + CLEAN)

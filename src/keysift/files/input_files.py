@@ -112,8 +112,11 @@ def is_suggested(table: Table) -> bool:
 def _shared_origin(tables: Sequence[Table]) -> CsvDialect | SheetOrigin | None:
     """Several files come back as they came only if they are CSV files that are spelt alike."""
     origin = tables[0].origin
-    are_alike = isinstance(origin, CsvDialect) and all(table.origin == origin for table in tables)
-    return origin if len(tables) == 1 or are_alike else None
+    if len(tables) == 1:
+        return origin
+    if isinstance(origin, CsvDialect) and all(table.origin == origin for table in tables):
+        return replace(origin, titles=())
+    return None
 
 
 def _open_beside_others(path: Path, options: ReadOptions) -> Table:

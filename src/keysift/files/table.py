@@ -38,6 +38,8 @@ class TableBatch:
     share_read: float  # of the whole table, with this batch
     json_objects: Sequence[str] | None = None  # (rows,), as the file spelt them
     header_rows: Sequence[int] = ()  # the rows that are not data, in `Table.marked_batches`
+    # A CSV file's empty rows since the last batch: the line of each, and whether it has separators.
+    empty_rows: Sequence[tuple[int, bool]] = ()
 
     @classmethod
     def empty(cls) -> "TableBatch":
@@ -69,6 +71,7 @@ class TableBatch:
             positions=[self.positions[row] for row in rows],
             json_objects=self.json_objects and [self.json_objects[row] for row in rows],
             header_rows=(),
+            empty_rows=(),
         )
 
 
@@ -82,6 +85,7 @@ class CsvDialect:
     has_byte_order_mark: bool = False
     names_separator: bool = False  # in Excel's first line, "sep=;"
     is_named_csv: bool = False
+    titles: Sequence[Sequence[str]] = field(default=(), compare=False)  # the rows above the header
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,9 @@ import openpyxl
 import polars as pl
 import pytest
 import xlsxwriter
+from openpyxl.worksheet.filters import SortState
+from openpyxl.worksheet.formula import ArrayFormula
+from openpyxl.worksheet.table import Table
 
 TEXTS = ["Please refund the invoice, I was charged twice.", "The parcel is late and the courier lost it."]
 OURS = ["predicted", "confidence", "unsure"]
@@ -103,12 +106,62 @@ def with_prefixes(xml):
     return re.sub(r"<(/?)(?=\w)", r"<\1x:", xml).replace('xmlns="', 'xmlns:x="')
 
 
-@pytest.mark.parametrize("change", [with_prefixes, lambda xml: xml.replace("><", ">\n <")])
+def without_row_numbers(xml):
+    return re.sub(r'<row r="\d+"', "<row", xml)
+
+
+@pytest.mark.parametrize(
+    "change", [with_prefixes, without_row_numbers, lambda xml: xml.replace("><", ">\n <")]
+)
 def test_sheets_that_other_programs_spell_otherwise(run, change):
     write_book()
     rewrite_sheet(change)
     run("predict", "base.keysift", "in.xlsx", "-o", "out.xlsx")
     assert [sheet_of("out.xlsx")[name].value for name in ("F5", "F8")] == labels_for(run)
+
+
+def plain_sheet():
+    sheet = openpyxl.Workbook().active
+    for row in [("id", "text"), *enumerate(TEXTS)]:
+        sheet.append(row)
+    return sheet
+
+
+def labelled(run, sheet):
+    sheet.parent.save("in.xlsx")
+    said = run("predict", "base.keysift", "in.xlsx", "-o", "out.xlsx").stderr
+    return sheet_of("out.xlsx"), said
+
+
+def test_a_filter_on_whole_columns_is_widened_with_its_sort(run):
+    sheet = plain_sheet()
+    sheet.auto_filter.ref = "A:B"
+    sheet.auto_filter.sortState = SortState(ref="A2:B3")
+    sheet, said = labelled(run, sheet)
+    assert (sheet.auto_filter.ref, sheet.auto_filter.sortState.ref) == ("A1:H1048576", "A2:H3")
+    assert "Note" not in said
+
+
+def test_a_filter_is_not_widened_across_a_table(run):
+    sheet = plain_sheet()
+    sheet.auto_filter.ref, sheet["D1"], sheet["D2"] = "A1:B3", "rate", 2
+    sheet.add_table(Table(displayName="Rates", ref="D1:D2"))
+    sheet, said = labelled(run, sheet)
+    assert sheet.auto_filter.ref == "A1:B3"
+    assert "outside the filter on A1:B3" in said
+
+
+def test_the_results_of_an_array_formula_keep_their_room(run):
+    sheet = plain_sheet()
+    sheet["C2"] = ArrayFormula("C2:E2", "=A2*{1,2,3}")
+    assert labelled(run, sheet)[0]["F1"].value == "predicted"
+
+
+def test_a_tables_row_of_totals_gets_no_label(run):
+    sheet = plain_sheet()
+    sheet.append([1, "Total"])
+    sheet.add_table(Table(displayName="Tickets", ref="A1:B4", totalsRowCount=1))
+    assert [cell.value for cell in labelled(run, sheet)[0]["C"]] == ["predicted", *labels_for(run), None]
 
 
 def test_our_text_is_never_a_formula_and_a_sheet_with_no_header_keeps_its_rows(run):
@@ -174,6 +227,26 @@ def test_a_csv_file_keeps_its_dialect(run, start, separator, line_end, encoding,
     assert float(row["confidence"].replace(mark, ".")) == pytest.approx(row["keysift_confidence"])
     assert f"(0{mark}" in row["top"]
     assert mark in row["confidence"]
+
+
+@pytest.mark.parametrize(("start", "line_end"), [("", "\n"), ("sep=;\r\n", "\r\n"), ("", "\r")])
+def test_each_row_of_a_csv_file_keeps_its_number(run, start, line_end):
+    body = ["", '1;"Refund ""it""\n\r\nnow";x', ";;", "", "2;Late parcel;y"]
+    lines = ["=Tickets;;", "", "id;text;more", *body * 10_500]  # over a batch
+    Path("in.csv").write_bytes((start + line_end.join([*lines, "", ""])).encode())
+    for _ in range(2):  # an untouched output is replaced
+        run("predict", "base.keysift", "in.csv", "-o", "out.csv")
+    before, after = (run.read_csv(name, ";")[bool(start) :] for name in ("in.csv", "out.csv"))
+    assert after[0] == ["'=Tickets", "", ""]
+    assert [row[:3] for row in after[1:]] == before[1:-1]
+    assert {row[1][:4]: row[3] for row in after[3:] if row} == {"Refu": "billing", "": "", "Late": "shipping"}
+
+
+def test_titles_are_left_out_of_joined_files(run):
+    for month in ("may", "june"):
+        Path(f"{month}.csv").write_text(f"Tickets of {month}\nid;text\n1;Refund\n")
+    run("predict", "base.keysift", "may.csv", "june.csv", "-o", "out.csv")
+    assert [row[0] for row in run.read_csv("out.csv", ";")] == ["id", "1", "1"]
 
 
 def test_the_outputs_name_can_ask_for_another_separator(run):

@@ -37,7 +37,7 @@ def raw(server, head, body=b""):
 
 
 @pytest.mark.parametrize("options", [{}, {"sentences": 1, "keywords": "all", "top": 2}])
-def test_results_are_those_of_the_command(server, tmp_path, options):
+def test_results_are_those_of_the_command(server, served_model, tmp_path, options):
     (tmp_path / "in.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in TEXTS))
     model, flags = server.folder / "model.keysift", [f"--{name}={value}" for name, value in options.items()]
     printed = (
@@ -45,7 +45,11 @@ def test_results_are_those_of_the_command(server, tmp_path, options):
     )
     rows = [json.loads(line) for line in printed.split(b"\n")[:-1]]
     answer = server.post("/predict", json={"texts": TEXTS, **options}).json()
-    assert [{"text": text} | one for text, one in zip(TEXTS, answer["results"], strict=True)] == rows
+    for text, one, row in zip(TEXTS, answer["results"], rows, strict=True):
+        if text:
+            assert {"text": text} | one == row
+        else:  # a client can count on a label in every result, but a file's row with no text gets none
+            assert (one["predicted"], row["predicted"]) == (served_model.predict(""), None)
     assert answer["model"] == hashlib.sha256(model.read_bytes()).hexdigest()[:12]
 
 
@@ -192,6 +196,23 @@ def swelling(name):
 def test_a_file_that_unpacks_far_beyond_the_limit(server, name):
     assert server.post("/label-file", params={"name": name}, content=swelling(name)).status_code == 413
     assert server.results(PROBES[:1])[0]["predicted"] == "billing"
+
+
+def test_an_upload_with_other_quotes_a_title_or_nested_json(server):
+    content = b"Tickets\n\nid,text\n1,'Late, lost parcel'\n\n2,'Refund, it\\'s due'\n"
+    lines = server.post("/label-file?name=a.csv&quotes=single-backslash", content=content).text.splitlines()
+    starts = [
+        "Tickets",
+        "",
+        "id,text,predicted",
+        '1,"Late, lost parcel",shipping',
+        "",
+        '2,"Refund, it\'s due"',
+    ]
+    assert [line[: len(start) or None] for line, start in zip(lines, starts, strict=True)] == starts
+    content = json.dumps([{"data": {"one": "Late parcel", "two": "Refund"}}])
+    row = server.post("/label-file?name=a.json&text=data.one", content=content).json()
+    assert (row["data"]["two"], row["predicted"]) == ("Refund", "shipping")
 
 
 def test_a_workbook_stays_a_workbook(server):

@@ -11,7 +11,7 @@ _SAMPLE_CHARACTERS = 1 << 16
 _MARKED_ENCODINGS = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")  # longer marks first
 
 
-def find_dialect(path: Path, encoding: str, separator: str) -> CsvDialect:
+def find_dialect(path: Path, encoding: str, separator: str, titles: list[list[str]]) -> CsvDialect:
     with open_text(path, "latin-1", keep_line_ends=True) as file:
         opening = file.read(len(codecs.BOM_UTF32)).encode("latin-1")
     marked = [name for name in _MARKED_ENCODINGS if opening.startswith(BYTE_ORDER_MARK.encode(name))]
@@ -20,11 +20,13 @@ def find_dialect(path: Path, encoding: str, separator: str) -> CsvDialect:
         sample = file.read(_SAMPLE_CHARACTERS).removeprefix(BYTE_ORDER_MARK)
     line_end = re.search(r"\r\n?|\n", re.sub(r'"[^"]*"', "", sample))  # a cell's own breaks do not count
     is_usable = len(separator) == 1 and separator.isascii()  # a file of one column has none
+    names_separator = is_usable and sample.lower().lstrip('"').startswith(f"sep={separator}")
     return CsvDialect(
         separator=separator if is_usable else None,
         line_end=line_end[0] if line_end else "\n",
         encoding=marked[0] if marked else encoding.removesuffix("-sig"),
         has_byte_order_mark=bool(marked),
-        names_separator=is_usable and sample.lower().lstrip('"').startswith(f"sep={separator}"),
+        names_separator=names_separator,
         is_named_csv=".csv" in path.name.lower(),
+        titles=titles[1:] if names_separator else titles,
     )

@@ -95,7 +95,7 @@ def note_titles(where: str, above: Sequence[Row]) -> None:
     titles = [row for row in above if filled_cells(row)]
     if titles:
         first = next(cell for cell in titles[0] if not is_blank(cell))
-        warn(f"{where} is the header; left out {counted(len(titles), 'row')} above it ({quoted(first)}).")
+        warn(f"{where} is the header; passed over {counted(len(titles), 'row')} above it ({quoted(first)}).")
 
 
 def name_columns(header: dict[int, object], options: ReadOptions) -> dict[str, str]:

@@ -129,12 +129,15 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
 
     def batches() -> Iterator[TableBatch]:
         with open_text(path, options.encoding, keep_line_ends=True) as file:
-            for rows in file.in_batches(_rows(path, file.lines(), shape)):
+            empty_rows: list[tuple[int, bool]] = []
+            for rows in file.in_batches(_rows(path, file.lines(), shape, on_empty=empty_rows.append)):
                 columns = {
                     name: text_series([cells[position] for _, cells in rows])
                     for name, position in zip(headings, kept, strict=True)
                 }
-                yield TableBatch(columns, f"{path}, line", [line for line, _ in rows], file.share_read())
+                lines = [line for line, _ in rows]
+                yield TableBatch(columns, f"{path}, line", lines, file.share_read(), empty_rows=empty_rows[:])
+                empty_rows.clear()
 
     with open_text(path, options.encoding) as file:
         from_spreadsheet = options.encoding != "utf-8" or file.stream.read(1) == BYTE_ORDER_MARK
@@ -145,7 +148,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
         may_lack_header=options.header,
         places=kept,
         from_spreadsheet=from_spreadsheet,
-        origin=find_dialect(path, options.encoding, shape.separator),
+        origin=find_dialect(path, options.encoding, shape.separator, shape.titles),
     )
 
 
@@ -213,7 +216,11 @@ def _shape_with(separator: str, sample: list[str], path: Path, options: ReadOpti
 
 
 def _rows(
-    path: Path, lines: Iterable[str], shape: Shape, first_line: int = 1
+    path: Path,
+    lines: Iterable[str],
+    shape: Shape,
+    first_line: int = 1,
+    on_empty: Callable[[tuple[int, bool]], None] | None = None,
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not empty, with the line on which it starts."""
     reader = shape.reader(islice(lines, shape.lines_above_data, None))
@@ -233,6 +240,8 @@ def _rows(
                 yield line, row
             elif any(map(str.strip, row)) or (width == 1 and row == [""]):  # "" is a lone column's empty cell
                 yield line, row if len(row) == width else _fitted(row, shape, refusal)
+            elif on_empty:
+                on_empty((line, len(row) > 1))
             line = first_line + reader.line_num
     except csv.Error as error:
         if "field limit" in str(error):

@@ -38,6 +38,7 @@ from keysift.files.writers.xml_edits import Edit, XmlDocument
 
 OUR_RANGE = "keysift_columns"  # spreadsheets keep a range's name, so it marks the workbook as an output
 _WORKBOOK, _STYLES = "xl/workbook.xml", "xl/styles.xml"
+_WIDEN_IT = "Widen it before you sort it, or the rows will leave their labels behind."
 
 
 def own_extension(origin: object) -> str | None:
@@ -90,7 +91,8 @@ def _row_edits(book: "_Workbook", columns: range, layout: OutputLayout, part: Ou
                 if isinstance(cell, Emphasised | str):
                     text = cell if isinstance(cell, str) else "".join(cell.pieces)
                     check_length(text, name, part.rows.where(row))
-            edits += book.sheet.add_cells(int(part.rows.positions[row]), columns, cells)
+            if (number := int(part.rows.positions[row])) not in book.rows_of_totals:
+                edits += book.sheet.add_cells(number, columns, cells)
     return edits
 
 
@@ -123,11 +125,21 @@ class _Workbook:
         self._tables = {
             part: self._document(part) for part in self._linked(self._sheet_part, "table").values()
         }
-        tables = [CellRange.of(table.find("table")[0]) for table in self._tables.values()]
+        roots = [table.find("table")[0] for table in self._tables.values()]
+        self._table_ranges = list(map(CellRange.of, roots))
         self.last_column = max(
-            [self.sheet.last_column, *(one.right for one in tables if one.bottom >= self._top)]
+            [self.sheet.last_column, *(one.right for one in self._table_ranges if one.bottom >= self._top)]
         )
+        self.rows_of_totals = {
+            cells.bottom
+            for root, cells in zip(roots, self._table_ranges, strict=True)
+            if root.attributes.get("totalsRowCount") == "1" and self._is_beside(cells)
+        }
         check_columns(self.last_column + 1)
+
+    def _is_beside(self, table: CellRange) -> bool:
+        """Whether a table holds the rows that were read, and ends where our columns start."""
+        return (table.top, table.right) == (self.origin.header_row, self.last_column)
 
     def _document(self, part: str) -> XmlDocument:
         return XmlDocument(self._archive.read(part))
@@ -157,10 +169,17 @@ class _Workbook:
     def take_in(self, columns: range, names: list[str]) -> list[Edit]:
         """Widen filters and tables, or sorting would part rows from labels. Returns the sheet's edits."""
         edits, filtered = [], None
-        for old in self.sheet.filters:
-            if (cells := CellRange.of(old)).bottom >= self._top:
-                filtered = cells._replace(right=max(cells.right, columns[-1]))
-                edits.append(self.sheet.set_attributes(old, ref=filtered.ref()))
+        for old in self.sheet.filters + self.sheet.sorts:
+            cells = CellRange.of(old)
+            wider = cells._replace(right=max(cells.right, columns[-1]))
+            if cells.bottom < self._top or "columnSort" in old.attributes:
+                continue
+            if not any(map(wider.overlaps, self._table_ranges)):  # which Excel would take for damage
+                edits.append(self.sheet.set_attributes(old, ref=wider.ref()))
+                if old in self.sheet.filters[:1]:  # the later ones belong to saved views
+                    filtered = wider
+            elif old in self.sheet.filters[:1]:
+                warn(f"The new columns are outside the filter on {cells.ref()}. {_WIDEN_IT}")
         for part, table in self._tables.items():
             self._change(part, table, self._widened(table, columns, names))
         ours = CellRange(self._top, columns[0], MAX_ROWS, columns[-1])
@@ -173,16 +192,13 @@ class _Workbook:
     def _widened(self, table: XmlDocument, columns: range, names: list[str]) -> Iterator[Edit]:
         (root,) = table.find("table")
         cells = CellRange.of(root)
-        is_beside = (cells.top, cells.right + 1) == (self.origin.header_row, columns[0])
         is_plain = root.attributes.get("tableType", "worksheet") == "worksheet"  # and not filled by a query
-        if not (is_beside and is_plain and root.attributes.get("headerRowCount") != "0"):
+        if not (self._is_beside(cells) and is_plain and root.attributes.get("headerRowCount") != "0"):
             if cells.bottom >= self._top:
-                warn(
-                    f"The new columns are outside the table {quoted(root.attributes['displayName'])}. "
-                    "Widen it before you sort it, or the rows will leave their labels behind."
-                )
+                name = quoted(root.attributes["displayName"])
+                warn(f"The new columns are outside the table {name}. {_WIDEN_IT}")
             return
-        for element in table.find("table", "autoFilter"):
+        for element in table.find("table", "autoFilter", "sortState"):
             yield table.set_attributes(element, ref=CellRange.of(element)._replace(right=columns[-1]).ref())
         ids = [int(column.attributes["id"]) for column in table.find("tableColumn")]
         new = [

@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from html import escape
 from typing import NamedTuple
 
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
 from keysift.files.cells import cell_text
-from keysift.files.writers.write_xlsx import MAX_COLUMNS, Emphasised, is_sheet_number
+from keysift.files.writers.write_xlsx import MAX_COLUMNS, MAX_ROWS, Emphasised, is_sheet_number
 from keysift.files.writers.xml_edits import Edit, Element, XmlDocument
 
 # What XML cannot hold is spelt _x001B_, so an underscore that would start such a spelling is spelt so too.
@@ -28,15 +29,29 @@ class CellRange(NamedTuple):
 
     @classmethod
     def of(cls, element: Element) -> "CellRange":
-        corners = element.attributes.get("ref", "").split(":")
-        return cls(
-            *(index + 1 for corner in (corners[0], corners[-1]) for index in xl_cell_to_rowcol(corner))
-        )
+        """Whole columns, A:C, and whole rows, 1:8, are ranges too."""
+        corners = element.attributes["ref"].upper().replace("$", "").split(":")
+        return cls(*_place(corners[0], 1, 1), *_place(corners[-1], MAX_ROWS, MAX_COLUMNS))
+
+    def overlaps(self, other: "CellRange") -> bool:
+        share_rows = self.top <= other.bottom and other.top <= self.bottom
+        return share_rows and self.left <= other.right and other.left <= self.right
 
     def ref(self, fixed: str = "") -> str:
         """As a sheet spells it. `fixed` is "$" for a reference that does not move."""
         corners = (self.left, self.top), (self.right, self.bottom)
         return ":".join(f"{fixed}{column_letters(column)}{fixed}{row}" for column, row in corners)
+
+
+def _place(name: str, row: int, column: int) -> tuple[int, int]:
+    """The row and column of a name such as B7. The given ones stand in for a part that it lacks."""
+    letters = name.rstrip("0123456789")
+    return int(name[len(letters) :] or row), _column_number(letters) if letters else column
+
+
+@cache
+def _column_number(letters: str) -> int:
+    return int(xl_cell_to_rowcol(f"{letters.upper()}1")[1]) + 1
 
 
 def column_letters(column: int) -> str:
@@ -56,29 +71,35 @@ class SheetXml(XmlDocument):
         super().__init__(content)
         self._top = top
         self._rows: dict[int, _RowPlace] = {}
-        self._row = self._column = self._filled_column = 0
+        self._row, self._column, self._filled_column = 1, 0, 0
         self._is_filled, self._style = False, "0"
         self._spare_cells: list[tuple[int, int]] = []
         self._found: dict[str, list[Element]] = defaultdict(list)
         self.last_column = 0  # with a value, a formula or a merged cell
         self.header_style = "0"  # of the last heading
-        others = ("dimension", "cols", "col", "sheetData", "autoFilter", "mergeCell")
+        others = ("dimension", "cols", "col", "sheetData", "autoFilter", "sortState", "mergeCell")
         self.visit(
-            {"row": self._end_row, "c": self._end_cell}
-            | dict.fromkeys(("v", "f", "is"), self._end_value)
+            {"row": self._end_row, "c": self._end_cell, "f": self._end_formula}
+            | dict.fromkeys(("v", "is"), self._end_value)
             | {name: self._found[name].append for name in others}
         )
-        merged = map(CellRange.of, self._found["mergeCell"])
-        self.last_column = max([self.last_column, *(one.right for one in merged if one.bottom >= top)])
+        blocks = map(CellRange.of, self._found["mergeCell"] + self._found["f"])
+        self.last_column = max([self.last_column, *(one.right for one in blocks if one.bottom >= top)])
         self.filters = [one for one in self._found["autoFilter"] if "ref" in one.attributes]
+        self.sorts = self._found["sortState"]
         self._bold = self.new("rPr", {}, self._prefixed(f"<b/>{bold_font}"))
 
     def _end_value(self, _: Element) -> None:
         self._is_filled = True
 
+    def _end_formula(self, formula: Element) -> None:
+        self._is_filled = True
+        if "ref" in formula.attributes:  # an array's results take up cells that the file need not list
+            self._found["f"].append(formula)
+
     def _end_cell(self, cell: Element) -> None:
-        name = cell.attributes.get("r")  # a cell or row with no name follows the one before
-        self._column = xl_cell_to_rowcol(name)[1] + 1 if name else self._column + 1
+        # A cell or row with no name follows the one before.
+        self._row, self._column = _place(cell.attributes.get("r", ""), self._row, self._column + 1)
         if self._is_filled:
             self._filled_column, self._style = self._column, cell.attributes.get("s", "0")
             self._is_filled, self._spare_cells = False, []
@@ -86,13 +107,13 @@ class SheetXml(XmlDocument):
             self._spare_cells.append((self._column, cell.start))
 
     def _end_row(self, row: Element) -> None:
-        self._row = int(row.attributes.get("r", self._row + 1))
+        self._row = int(row.attributes.get("r", self._row))
         if self._row >= self._top and self._filled_column:
             self._rows[self._row] = _RowPlace(row.start, row.close, tuple(self._spare_cells))
             self.last_column = max(self.last_column, self._filled_column)
         if self._row == self._top:
             self.header_style = self._style
-        self._column, self._filled_column, self._spare_cells = 0, 0, []
+        self._row, self._column, self._filled_column, self._spare_cells = self._row + 1, 0, 0, []
 
     def make_room(self, columns: range, widths: Sequence[int]) -> list[Edit]:
         """Give these columns their widths, and show them even if all spare columns were hidden."""
@@ -122,8 +143,9 @@ class SheetXml(XmlDocument):
         place = self._rows[row]
         start = next((at for column, at in place.spare_cells if column >= columns.start), place.close)
         end = next((at for column, at in place.spare_cells if column >= columns.stop), place.close)
+        styled = "" if style == "0" else f' s="{style}"'  # a workbook may have no styles at all
         cells = "".join(
-            self._cell(f'r="{column_letters(column)}{row}" s="{style}"', value)
+            self._cell(f'r="{column_letters(column)}{row}"{styled}', value)
             for column, value in zip(columns, values, strict=True)
         )
         edits = [Edit(start, end, cells)]

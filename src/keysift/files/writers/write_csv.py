@@ -9,12 +9,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import IO
 
+import numpy as np
 import polars as pl
 
 from keysift.core.phrasing import counted
 from keysift.errors import warn
 from keysift.files.cells import as_text
-from keysift.files.table import CsvDialect
+from keysift.files.table import CsvDialect, TableBatch
 from keysift.files.writers.layout import OutputBatch, OutputLayout, readable
 
 _FORMULA = r"\s*[=+@-]"
@@ -33,7 +34,7 @@ def write_delimited(
     if dialect is None:
         # Without a byte order mark, Excel reads UTF-8 as the local code page.
         plain = CsvDialect(separator, has_byte_order_mark=layout.from_spreadsheet)
-        _write_utf8(stream, layout, parts, plain, finds_decimal_mark=False)
+        _write_utf8(stream, layout, parts, plain, as_it_came=False)
     elif dialect.encoding == "utf-8":
         _write_utf8(stream, layout, parts, dialect)
     else:
@@ -57,21 +58,23 @@ def _write_utf8(
     layout: OutputLayout,
     parts: Iterable[OutputBatch],
     dialect: CsvDialect,
-    finds_decimal_mark: bool = True,
+    as_it_came: bool = True,
 ) -> None:
     if dialect.has_byte_order_mark:
         stream.write(codecs.BOM_UTF8)
     if dialect.names_separator:
         stream.write(f"sep={dialect.separator}{dialect.line_end}".encode())
     guarded, decimal_mark = 0, "."
+    for title in dialect.titles:
+        guarded += _write_rows(stream, [as_text([cell]) for cell in title or [""]], dialect)
     for index, part in enumerate(layout.checked(parts)):
         columns = [as_text(part.rows.column(name)) for name in layout.headings]
         if index == 0:
             header = [*layout.headings.values(), *part.added.columns]
             guarded += _write_rows(stream, [as_text([heading]) for heading in header], dialect)
-            decimal_mark = _decimal_mark(columns, dialect) if finds_decimal_mark else "."
+            decimal_mark = _decimal_mark(columns, dialect) if as_it_came else "."
         columns += map(as_text, readable(part.added, layout.label_separator, decimal_mark))
-        guarded += _write_rows(stream, columns, dialect)
+        guarded += _write_rows(stream, columns, dialect, part.rows if as_it_came else None)
     if guarded:
         warn(
             f"Put a ' before {counted(guarded, 'cell')} that a spreadsheet would run as a formula. "
@@ -113,8 +116,10 @@ def unguarded(text: str) -> str:
     return _GUARD.sub("", text)
 
 
-def _write_rows(stream: IO[bytes], columns: Sequence[pl.Series], dialect: CsvDialect) -> int:
-    """Write the rows, and count the cells that had to be guarded."""
+def _write_rows(
+    stream: IO[bytes], columns: Sequence[pl.Series], dialect: CsvDialect, source: TableBatch | None = None
+) -> int:
+    """Write the rows, with any empty ones of their `source`, and count the cells that had to be guarded."""
     frame = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
     cells, guarded = {}, 0
     for column, is_suspect in zip(frame, frame.select(pl.all().str.contains(f"^{_FORMULA}")), strict=True):
@@ -129,5 +134,23 @@ def _write_rows(stream: IO[bytes], columns: Sequence[pl.Series], dialect: CsvDia
     pl.DataFrame(cells).write_csv(
         buffer, include_header=False, separator=dialect.separator or ",", line_terminator=dialect.line_end
     )
-    stream.write(buffer.getbuffer())
+    if source and source.empty_rows:
+        stream.write(_with_empty_rows(buffer.getvalue(), source, len(columns), dialect))
+    else:
+        stream.write(buffer.getbuffer())
     return guarded
+
+
+def _with_empty_rows(written: bytes, source: TableBatch, width: int, dialect: CsvDialect) -> bytes:
+    """Put them back, so that each row keeps its number in a spreadsheet. None is needed after the last."""
+    codes = np.frombuffer(written, np.uint8)
+    breaks, quotes = (np.flatnonzero(codes == ord(mark)) for mark in (dialect.line_end[-1], '"'))
+    starts = np.append(0, breaks[quotes.searchsorted(breaks) % 2 == 0] + 1)  # (rows + 1,)
+    next_rows = np.searchsorted(source.positions, [line for line, _ in source.empty_rows])
+    blank, separators = dialect.line_end.encode(), (dialect.separator or ",").encode() * (width - 1)
+    pieces, done = list[bytes](), 0
+    for start, (_, has_separators) in zip(starts[next_rows].tolist(), source.empty_rows, strict=True):
+        if start < len(written):
+            pieces += written[done:start], separators + blank if has_separators else blank
+            done = start
+    return b"".join([*pieces, written[done:]])
