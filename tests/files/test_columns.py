@@ -125,13 +125,64 @@ def test_a_path_picks_the_turns_of_one_speaker(save):
     assert texts(save([{"messages": CHATS["role"] * 2}]), text="messages.user") == ["Hi there\nHi there"]
 
 
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet", "a.csv"])
+def test_a_speaker_with_one_turn_gives_the_text_or_the_label(save, name):
+    rows = read(save([{"messages": CHATS["role"]}], name), text="messages.user", label="messages.assistant")
+    assert (list(rows.texts), rows.labels) == (["Hi there"], ["Hello"])
+
+
+def test_turns_as_numpy_prints_them_stay_apart(save):
+    assert texts(save([{"text": "['Hi there' 'Hello']"}], "a.csv")) == [SAID]
+
+
+@pytest.mark.parametrize(
+    "firsts",
+    [
+        "a b a",
+        "2 1 3",
+        "0 1 2",
+        "T-9 T-10 T-11",
+        "2024-01-31 2024-02-01 2024-02-02",
+        "-0.5 1 2.5",
+        "tag x tag",
+    ],
+)
+def test_a_first_row_of_data_is_not_lost_to_a_column_number(save, firsts):
+    lines = [
+        f"{first},{text}\n" for first, text in zip(firsts.split(), ["Late.", "Fine.", "Bad."], strict=True)
+    ]
+    with pytest.raises(KeysiftError, match=r"looks like data.*--no-header"):
+        texts(save("".join(lines), "a.csv"), text="2")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("header", "number"), [("Nr,Antwort,Note", "2"), ("0,1,2", "1")])
+def test_a_header_above_numbers_is_not_doubted(save, header, number):
+    assert texts(save(f"{header}\n0,Late.,5\n1,Fine.,7\n", "a.csv"), text=number) == ["Late.", "Fine."]
+
+
+@pytest.mark.parametrize(("column", "cell"), [("cats", {"a": 1, "b": 0}), ("accept", ["a"])])
+def test_an_error_offers_a_tools_own_column_first(save, column, cell):
+    with pytest.raises(KeysiftError, match=f"into one: '{column}',"):
+        read(save([{"text": "a", "options": [{"id": "a"}], column: cell}]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+def test_an_error_names_the_encoding_of_a_byte_order_mark(tmp_path, encoding):
+    (tmp_path / "a.tsv").write_text("text\tlabel\na\tb\n", encoding)
+    with pytest.raises(KeysiftError, match=f"Add --encoding {encoding}"):
+        texts(tmp_path / "a.tsv")
+
+
 def test_a_text_that_only_starts_like_a_list_stays_as_it_is(save):
     cells = ['["sic"] he said', "[1, 2]", '[{"id": 1}]', "[]"]
     assert texts(save([{"text": cell} for cell in cells], "a.csv")) == cells
 
 
 def test_chat_turns_in_python(base_model):
-    chats = list(CHATS.values())
+    chats = [chat for shape, chat in CHATS.items() if shape != "strings"]
+    with pytest.raises(keysift.KeysiftError, match="join them first"):
+        base_model.predict([CHATS["strings"]])
     for given in (chats, iter(chats), pd.Series([np.array(chat, object) for chat in chats])):
         assert [found.text for found in base_model.explain(given)] == [SAID] * len(chats)
     with pytest.raises(keysift.KeysiftError, match=r"single chat as \[turns\]"):

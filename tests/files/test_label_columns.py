@@ -182,3 +182,52 @@ def test_mostly_empty_lists_need_a_meaning(read):
     assert read.json(cells, empty_list="none") == cells
     assert read.json(cells, empty_list="unlabelled") == [["a"], None, None]
     assert read.json(cells, remembered=ColumnRoles.stored(read.rows.roles.to_dict())) == [["a"], None, None]
+
+
+@pytest.mark.parametrize("odd", ["(free text),-,-", ",0/1,0/1", ",1,1", " ,0,0"])
+def test_a_row_of_units_or_totals_has_no_label(read, tmp_path, odd):
+    (tmp_path / "a.csv").write_text(f"text,a,b\n{odd}\nLate.,1,0\nFine.,0,1\n")
+    assert read(tmp_path / "a.csv", label=["a", "b"]) == [None, "a", "b"]
+
+
+def test_the_first_row_with_no_tick_is_named(read):
+    read.csv(["a", "b"], [["x", ""], ["", ""], ["", "x"]], label=["a", "b"])
+    assert "The first is line 3." in read.notes
+
+
+@pytest.mark.parametrize(("yes", "no"), [("ИСТИНА", "ЛОЖЬ"), ("PRAWDA", "FAŁSZ"), ("x", "-")])
+def test_ticks_of_other_locales(read, yes, no):
+    assert read.csv(["a", "b"], [[yes, no], [no, yes]], label=["a", "b"]) == ["a", "b"]
+
+
+@pytest.mark.parametrize("cells", [[["a"], ["b"]], ["['a']", "['b']"], ["('a',)", "('b',)"]])
+def test_lists_of_one_label_name_the_other_reading(read, cells):
+    assert read.json(cells) == [["a"], ["b"]]
+    assert "--label label.0" in read.notes
+    assert read.json([*cells, []], label=["label.0"]) == ["a", "b", None]
+    assert not read.notes
+
+
+def test_an_ignored_row_is_no_answer(read):
+    answers = ["accept", "ignore", "reject"]
+    assert read.json(["a"] * 3, answers, label=["answer"]) == ["accept", None, "reject"]
+
+
+def test_rejected_rows_after_many_with_no_answer(read, tmp_path):
+    rows = [{"text": "a", "label": "a"}] * 21_000 + [{"text": "b", "label": "b", "answer": "reject"}]
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert read(tmp_path / "a.jsonl")[-2:] == ["a", None]
+
+
+def test_guessed_twin_columns_and_bare_multi_hot_lists_get_a_note(read):
+    read.csv(["label", "label"], [["a", 0], ["b", 1]])
+    assert "--label 2 picks only the first" in read.notes
+    read.cells(["1,0,0", "0,1,1"])
+    assert "--label-separator ','" in read.notes
+
+
+def test_a_readme_is_no_label(read, tmp_path):
+    for name in ("a.txt", "license.txt", "README.md"):
+        (tmp_path / name).write_text("One.\nTwo.\n")
+    assert read(tmp_path) == ["a", "a", "license", "license"]
+    assert "Passed over 'README.md'" in read.notes

@@ -23,6 +23,10 @@ _BLOCK_CHARACTERS = 1 << 15
 BATCH_CHARACTERS = 4_000_000
 FIRST_BATCH_CHARACTERS = BATCH_CHARACTERS // 8  # gets the labelling started sooner
 BATCH_ROWS = 20_000
+_MARKS = {
+    **dict.fromkeys([codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE], "utf-32"),
+    **dict.fromkeys([codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE], "utf-16"),
+}
 
 Item = TypeVar("Item")
 
@@ -92,6 +96,12 @@ def reading(name: str, encoding: str = "utf-8") -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
+        start = getattr(error, "object", b"")[:4]
+        marked = next((found for mark, found in _MARKS.items() if start[: len(mark)] == mark), encoding)
+        if marked != encoding:
+            raise KeysiftError(
+                f"{name} is {marked.upper()} text, as its byte order mark shows. Add --encoding {marked}."
+            ) from error
         raise KeysiftError(
             f"{name} is not {encoding} text. Save it as UTF-8, or name its encoding with --encoding "
             "(from Excel on Windows often cp1252, or utf-16 for 'Unicode Text')."

@@ -20,9 +20,19 @@ Shape = Literal["names", "matrix", "lists", "dicts"]
 Where = Callable[[int], str]  # a row's place, for a message
 
 # With the words that spreadsheets in other languages, and survey tools, write for a checkbox.
-_YES = "1,true,t,yes,y,x,✓,✔,checked,selected,ja,wahr,waar,oui,vrai,sí,si,sì,sim,verdadero,vero"
-_NO = "0,false,f,no,n,-,unchecked,not selected,nein,nee,falsch,onwaar,non,faux,não,falso"
-_INDICATORS = dict.fromkeys(_YES.split(","), True) | dict.fromkeys(_NO.split(","), False)
+_YES = (
+    "1,true,t,yes,y,x,✓,✔,checked,selected,ja,wahr,waar,oui,vrai,sí,si,sì,sim,verdadero,verdadeiro,vero,"
+    "sant,sann,sand,tosi,tak,prawda,pravda,igaz,да,истина,是,はい"
+)
+_NO = (
+    "0,false,f,no,n,unchecked,not selected,nein,nee,nej,falsch,onwaar,non,faux,não,falso,"
+    "falskt,usann,falsk,epätosi,nie,fałsz,nepravda,hamis,нет,ложь,否,いいえ"
+)
+_INDICATORS: dict[str, bool | None] = {
+    **dict.fromkeys(_YES.split(","), True),
+    **dict.fromkeys(_NO.split(","), False),
+    **dict.fromkeys("-\N{EN DASH}\N{EM DASH}"),  # a dash stands for an empty cell
+}
 _BITS = {"0", "1", "false", "true"}
 _ADVICE = "Give 0 or 1 for each label, or give each row's labels by name."
 

@@ -1,27 +1,12 @@
 """Evidence that was saved as one string: a JSON, Python or NumPy list, bare offsets, or a plain quote."""
 
-import ast
-import json
 import re
-import warnings
-from contextlib import suppress
 from typing import Any
 
+from keysift.core.literals import read_literal
+
 _NOTHING = {"-", "--", "\N{EN DASH}", "—", "?", "n/a", "#n/a", "na", "<na>", "nan", "none", "null"}
-_STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
-_NUMPY_STRINGS = re.compile(rf"\[(?:(?:{_STRING.pattern})\s*)+\]")  # Python would join them into one
 _OFFSETS = re.compile(r"(?:[][()\s\d,;:|\N{EN DASH}-]|array|list)+")
-_UNREADABLE = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
-
-
-def _literal(cell: str) -> Any:
-    with suppress(*_UNREADABLE):
-        return json.loads(cell)
-    with suppress(*_UNREADABLE), warnings.catch_warnings(action="ignore"):  # of unknown escapes
-        if _NUMPY_STRINGS.fullmatch(cell):
-            return list(map(ast.literal_eval, _STRING.findall(cell)))
-        return ast.literal_eval(cell)
-    return None
 
 
 def parse_cell(cell: str, text: str) -> Any:
@@ -31,7 +16,7 @@ def parse_cell(cell: str, text: str) -> Any:
         return None
     if cell in text:
         return cell
-    if cell.startswith(("[", "(", "{")) and isinstance(value := _literal(cell), list | tuple | dict):
+    if cell.startswith(("[", "(", "{")) and isinstance(value := read_literal(cell), list | tuple | dict):
         return value
     if _OFFSETS.fullmatch(cell):
         numbers = list(map(int, re.findall(r"\d{1,18}", cell)))

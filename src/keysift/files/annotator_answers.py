@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from keysift.core.phrasing import counted, listed, quoted
+from keysift.data.text.chat_turns import chat_text, is_turn
 from keysift.errors import KeysiftError, warn
 from keysift.files.cells import cell_text, values_of
 from keysift.files.dotted_paths import descend, flattened, parsed, paths_in, splits
@@ -87,6 +88,8 @@ class AnnotatorAnswers:
         if "from_name" in filled:
             is_whole_text = isinstance(inner := filled.get("value"), dict) and inner.get("start") is None
             return _chosen(filled["value"]) if is_whole_text else None
+        if is_turn(filled):  # the reply, in a file for tuning a chat model
+            return chat_text([filled])
         if "result" in filled and _is_answers([value]):
             return self._labels([value], "", column)
         if len(filled) == 1 and not filled.keys().isdisjoint(_KINDS_OF_LABEL):

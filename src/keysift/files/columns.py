@@ -11,14 +11,16 @@ import polars as pl
 from keysift.core.names import name_key, numbered_name
 from keysift.core.phrasing import listed, quoted
 from keysift.core.text_file import too_long
-from keysift.data.text.chat_turns import chat_text
+from keysift.data.text.chat_turns import chat_text, is_turn
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError, warn
 from keysift.files.annotator_answers import ANSWER_COLUMNS, FLAT_ANSWERS
 from keysift.files.cells import cell_text, is_blank, text_series, values_of
 from keysift.files.dotted_paths import parsed, paths_in, splits
+from keysift.files.first_row import first_row_is_data
 from keysift.files.table import Table, TableBatch
 
 _ROWS_FOR_PATHS = 200
+_TOOLS_LABELS = ("cats", "accept")  # of spaCy and Prodigy
 _SPELT_LIST = re.compile(r"""\[\s*[{"']""")
 
 
@@ -64,14 +66,26 @@ def find_columns(table: Table, name: str, option: str) -> list[str]:
     found = _find(table, name)
     if not found:
         raise _not_found(table, f"no column {quoted(name)}", option, name)
-    heading = table.headings.get(found[0], "").strip()
-    is_by_number = name.strip().isdecimal() and heading not in ("", name.strip())
-    if is_by_number and table.may_lack_header and not (TEXT.is_hinted(heading) or LABEL.is_hinted(heading)):
+    if name.strip().isdecimal() and table.may_lack_header:
+        _check_header(table, table.headings.get(found[0], "").strip(), name.strip(), option)
+    return found
+
+
+def _check_header(table: Table, heading: str, number: str, option: str) -> None:
+    """Who picks a column by its number may well have a file without a header."""
+    if TEXT.is_hinted(heading) or (heading == number and option != "--text"):
+        return
+    is_data = first_row_is_data(table)
+    if is_data:
+        raise KeysiftError(
+            f"{table.name}: the first row ({listed(table.headings.values())}) looks like data, and would be "
+            f"lost as a header. Add --no-header; if it is the header, give {option} the column's name."
+        )
+    if is_data is None and heading not in ("", number) and not LABEL.is_hinted(heading):
         warn(
-            f"{table.name}: {option} {name} is the column headed {quoted(heading)}. "
+            f"{table.name}: {option} {number} is the column headed {quoted(heading)}. "
             "If that is a row of data, add --no-header."
         )
-    return found
 
 
 def find_column(table: Table, name: str, option: str) -> str:
@@ -102,7 +116,12 @@ def choose_columns(
     if len(headings) != 1:
         problem = f"several could hold the {role.noun} ({listed(headings)})"
         raise _not_found(table, problem if fitting else f"none with a usual name for the {role.noun}", option)
-    if name_key(headings[0]) != role.noun and len(table.headings) > 1:
+    if len(fitting) > 1:
+        warn(
+            f"{table.name}: the {role.noun} is in all {len(fitting)} columns named {quoted(headings[0])}; "
+            f"{option} {_numbers(table, fitting)[fitting[0]]} picks only the first."
+        )
+    elif name_key(headings[0]) != role.noun and len(table.headings) > 1:
         warn(f"{table.name}: the {role.noun} is the column {quoted(headings[0])}; {option} picks another.")
     return fitting
 
@@ -173,7 +192,7 @@ def _text_cells(batch: TableBatch, name: str) -> pl.Series:
 def _text_of(cell: Any, name: str, batch: TableBatch, row: int) -> str | None:
     if not isinstance(cell, list | dict | bytes):
         return None if is_blank(cell) else cell_text(cell)
-    if (text := chat_text(cell)) is not None:
+    if (text := chat_text([cell] if is_turn(cell) else cell)) is not None:
         return text
     paths = list(dict.fromkeys(path for path, value in paths_in(cell, name) if isinstance(value, str)))
     advice = "Pick a column of text with --text"
@@ -309,8 +328,8 @@ def _paths_that_would_do(table: Table, columns: list[str], option: str, name: st
     ]
     steps = set(name_key(name or option.lstrip("-")).split("."))
     paths.sort(key=lambda path: (-len(steps & set(name_key(path).split("."))), path.count(".")))
-    answers = [column for column in columns if option == "--label" and _holds_answers(table, column)]
-    return answers + paths
+    whole = [column for column in columns if column in _TOOLS_LABELS or _holds_answers(table, column)]
+    return whole + paths if option == "--label" else paths
 
 
 def _whole(paths: Sequence[str]) -> str:

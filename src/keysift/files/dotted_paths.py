@@ -1,11 +1,9 @@
 """Reach into nested cells by a dotted path, such as `data.text` or `messages.0.content`."""
 
-import ast
-import json
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import Any
+
+from keysift.core.literals import read_literal
 
 # The keys by which an item of a list says what it is: Label Studio's question, and the speaker of a turn.
 _NAMING_KEYS = ("from_name", "role", "from")
@@ -22,16 +20,12 @@ def splits(path: str) -> Iterator[tuple[str, str]]:
 
 def parsed(cell: Any) -> Any:
     """The list or object that a cell of CSV or of a sheet spells, as JSON or Python does. Else the cell."""
-    if not (isinstance(cell, str) and cell.startswith(("[", "{")) and cell.rstrip().endswith(("]", "}"))):
+    if not (isinstance(cell, str) and cell[:1] + cell.rstrip()[-1:] in ("[]", "{}", "()")):
         return cell
-    with suppress(ValueError, RecursionError):
-        return json.loads(cell)
-    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
-            value = ast.literal_eval(cell)
-        if isinstance(value, list | dict):
-            return value
-    return cell
+    value = read_literal(cell)
+    if isinstance(value, tuple):
+        return list(value)
+    return value if isinstance(value, list | dict) else cell
 
 
 def descend(value: Any, path: str) -> tuple[Any, str]:

@@ -1,6 +1,7 @@
 """The labels of all the rows: the label map, one type for all, empty lists, and notes on likely slips."""
 
 import re
+import shlex
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -11,7 +12,7 @@ from typing import TypeAlias
 from keysift.core.names import label_key, name_key
 from keysift.core.phrasing import counted, listed, quoted
 from keysift.core.text_file import side_file
-from keysift.data.label_shapes import PlainLabels, is_mostly_empty, single_if_one_hot
+from keysift.data.label_shapes import PlainLabels, Where, is_mostly_empty, single_if_one_hot
 from keysift.data.labels import Label
 from keysift.errors import MAX_LABELS, KeysiftError, warn
 from keysift.files.cells import as_text, cell_text
@@ -102,6 +103,8 @@ def _unsplit(labels: Collection[str]) -> tuple[str, str] | None:
             halves = (map(str.strip, (label[:at], label[at + len(mark) :])) for at in _places(label, mark))
             if all(part in labels for part in parts) or any(all(map(labels.__contains__, h)) for h in halves):
                 return label, mark
+            if len(parts) > 2 and set(parts) == {"0", "1"}:  # a multi-hot list without brackets
+                return label, mark
             # In a hierarchy such as billing|refund, no later part also leads a label.
             if mark in _USUAL_SEPARATORS and any(
                 one and (one in labels or one in firsts) for one in parts[1:]
@@ -128,7 +131,18 @@ def note_split_options(labels: list[RowLabel], separator: str) -> None:
             )
 
 
-def settle_empty_lists(labels: PlainLabels, name: str, meaning: str | None, is_checked: bool) -> None:
+def note_one_item_lists(labels: list[RowLabel], column: str) -> None:
+    """doccano and others write a list even where only one label can be chosen."""
+    if any(labels) and all(row is None or (isinstance(row, list) and len(row) == 1) for row in labels):
+        warn(
+            f"Every list in {quoted(column)} has one label, but lists make a model that may give a text "
+            f"several or none. For exactly one, give --label {shlex.quote(f'{column}.0')}."
+        )
+
+
+def settle_empty_lists(
+    labels: PlainLabels, name: str, meaning: str | None, is_checked: bool, where: Where
+) -> None:
     """Count the empty lists of the file `name`. If most rows have one, the user must say what it means."""
     empty = labels.count([])
     if not empty:
@@ -147,7 +161,8 @@ def settle_empty_lists(labels: PlainLabels, name: str, meaning: str | None, is_c
         )
     elif is_checked:
         advice = "" if meaning else " If they are not yet labelled, add --empty-list unlabelled."
-        warn(f"{found}, which means that no label applies.{advice}")
+        first = where(labels.index([])).removeprefix(f"{name}, ")
+        warn(f"{found}, which means that no label applies. The first is {first}.{advice}")
 
 
 def read_label_map(path: Path) -> dict[str, str]:

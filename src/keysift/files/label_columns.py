@@ -1,17 +1,17 @@
 """What a file's label columns say about each row. This is settled once the whole file is read."""
 
-import ast
-import json
 import re
 import unicodedata
-import warnings
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, product
 from typing import Any, NamedTuple
 
+import polars as pl
+
+from keysift.core.literals import read_literal
 from keysift.core.names import label_key, name_key, whole_characters
 from keysift.core.phrasing import counted, quoted
 from keysift.data.label_shapes import (
@@ -57,13 +57,17 @@ class LabelColumns:
         self._table = table
         self._cells: dict[str, list[Any]] = {column: [] for column in columns}
         self._verdicts: dict[str, list[Any]] = {
-            name: [] for name in table.headings if name in _VERDICTS and columns and name not in columns
+            name: [] for name in _VERDICTS if columns and (name in table.headings or table.open_ended)
         }
+        self._textless: list[int] = []
         self._starts, self._places = [0], list[TableBatch]()
 
-    def add(self, batch: TableBatch) -> None:
-        for column, cells in (self._cells | self._verdicts).items():
+    def add(self, batch: TableBatch, texts: pl.Series | None = None) -> None:
+        for column, cells in (*self._cells.items(), *self._verdicts.items()):
             cells += values_of(batch.column(column))
+        if texts is not None and len(self._cells) > 1:
+            textless = (~texts.str.contains(r"\S")).fill_null(True).arg_true()
+            self._textless += [self._starts[-1] + row for row in textless]
         self._places.append(replace(batch, columns={}, json_objects=None))
         self._starts.append(self._starts[-1] + len(batch))
 
@@ -77,7 +81,8 @@ class LabelColumns:
             if not set(map(type, cells)) <= {str, type(None)}:
                 continue
             verdicts, keys = _VERDICTS[column], {cell: name_key(cell) for cell in set(cells) if cell}
-            rejected = sorted(cell for cell, key in keys.items() if key in verdicts.rejected)
+            dropped = verdicts.rejected & {"ignore"} if column in self._cells else verdicts.rejected
+            rejected = sorted(cell for cell, key in keys.items() if key in dropped)
             if rejected and set(keys.values()) <= verdicts.rejected | verdicts.others:
                 is_kept = [cell not in rejected for cell in cells]
                 kept = set(each_label(compress(labels, is_kept)))
@@ -128,12 +133,15 @@ class LabelColumns:
 
     def _from_indicator_columns(self, headings: list[str]) -> PlainLabels:
         columns, names = list(self._cells.values()), headings
+        for cells, row in product(columns, self._textless):  # such as a row of units or of totals
+            cells[row] = None
         if options := _survey_options(columns):
             columns = [[None if is_blank(cell) else True for cell in cells] for cells in columns]
             names = options
         advice = (
             "Several --label columns must each hold 0 or 1. Train a model for each column; or, for one "
-            "multi-label model, give these columns the same heading and name it once."
+            "multi-label model, give these columns the same heading and name it once. "
+            "If only this row differs, correct or delete it."
         )
         return from_indicators(zip(*columns, strict=True), list(map(_label, names)), self.where, advice)
 
@@ -208,7 +216,8 @@ def _survey_options(columns: list[list[Any]]) -> list[str] | None:
 
 def _is_indicator(word: str) -> bool:
     with suppress(KeyError):
-        return indicator(word) is not None
+        indicator(word)
+        return True
     return False
 
 
@@ -250,16 +259,10 @@ def _parsed(cells: list[Any], separator: str | None, known: Collection[Label]) -
 
 def _literal(text: str) -> list[Any] | dict[Any, Any] | None:
     """A list or object as JSON, Python or NumPy prints it. Its numbers stay text, like the file's others."""
-    value = None
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        text = _NUMPY_SCALAR.sub(r"\1", text)
-        if _NUMPY_ARRAY.fullmatch(text):  # only spaces part its items
-            text = f"[{','.join(_NUMPY_ITEM.findall(text))}]"
-        errors = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
-        with suppress(*errors), warnings.catch_warnings(action="ignore"):
-            value = ast.literal_eval(text)
+    text = _NUMPY_SCALAR.sub(r"\1", text)
+    if _NUMPY_ARRAY.fullmatch(text):  # only spaces part its items
+        text = f"[{','.join(_NUMPY_ITEM.findall(text))}]"
+    value = read_literal(text)
     if isinstance(value, set):
         value = sorted(value, key=str)
     if not isinstance(value, list | tuple):

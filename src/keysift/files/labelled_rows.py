@@ -39,6 +39,7 @@ from keysift.files.label_cells import (
     apply_label_rules,
     each_label,
     note_lookalikes,
+    note_one_item_lists,
     note_split_options,
     note_unused,
     settle_empty_lists,
@@ -138,6 +139,8 @@ def read_labelled_rows(
     note_lookalikes(rows.labels)
     if rows.roles.label_separator and not known:
         note_split_options(rows.labels, rows.roles.label_separator)
+    elif not known and len(by_file[0].label) == 1 and not rows.roles.label_map:
+        note_one_item_lists(rows.labels, by_file[0].label[0])
     return rows
 
 
@@ -197,7 +200,7 @@ def read_rows(
             for batch in file.table.batches():
                 texts = texts_of(batch, file.text_columns)
                 settled = reduce(answers.settled, chosen.label, batch)
-                columns.add(settled)
+                columns.add(settled, texts)
                 if chosen.evidence:
                     marked.add(batch, chosen.evidence, len(is_picked))
                 is_picked.extend([is_suggested(file.table)] * len(batch))
@@ -213,7 +216,7 @@ def read_rows(
                 roles, {*known, *each_label(labels)}, _class_names(file, chosen) or inherited
             )
             is_accepted.extend(columns.drop_rejected(found))
-            settle_empty_lists(found, file.table.name, roles.empty_list, is_checked)
+            settle_empty_lists(found, file.table.name, roles.empty_list, is_checked, columns.where)
             labels.extend(found)
             answers.note(file.table.name)
 

@@ -79,7 +79,7 @@ def _copy(name):
 def test_without_a_header_the_message_says_so_and_no_row_is_lost(run):
     run.write_csv("a.csv", [row[::-1] for row in BASE])
     assert "--no-header" in run.refusal(*TRAIN, "a.csv")
-    assert "--no-header" in run(*TRAIN, "a.csv", "--text", 2, "--label", 1).stderr
+    assert "--no-header" in run.refusal(*TRAIN, "a.csv", "--text", 2, "--label", 1)
     assert run.json(*TRAIN, "a.csv", "--no-header", "--text", 2, "--label", 1)["rows"] == 36
     assert len(run.rows("predict", "m.keysift", "a.csv", "--no-header")) == 36
 

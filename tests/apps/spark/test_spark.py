@@ -129,6 +129,15 @@ def test_input_columns_stay_and_several_hold_the_text(spark, base_model, tmp_pat
     ]
 
 
+def test_a_remembered_path_is_followed_through_structs(spark):
+    texts = ["refund my fee", "the parcel is late"] * 4
+    model = keysift.train(texts, ["billing", "shipping"] * 4, source={"text": ["data.text"]})
+    frame = spark.createDataFrame([((texts[1],), texts[0])], "data struct<text: string>, text string")
+    assert predict(frame, model).first().predicted == "shipping"
+    with pytest.raises(KeysiftError, match="structs only"):
+        predict(frame.select(functions.array("data").alias("data")), model)
+
+
 def test_no_rows_and_bytes_that_are_not_text(spark, base_model):
     frame = spark.sql("select cast(unhex('FFE220726566756E64F0') as string) text")
     assert rows_of(predict(frame, base_model).drop("text")) == local_rows(base_model, ["�� refund�"])

@@ -12,6 +12,7 @@ from keysift.core.names import name_key
 from keysift.core.phrasing import listed, quoted
 from keysift.data.text.containers import Texts, as_texts
 from keysift.errors import KeysiftError
+from keysift.files.dotted_paths import splits
 
 _NAMES = (types.StringType, types.CharType, types.VarcharType, types.NumericType, types.BooleanType)
 _DATES = (types.DateType, types.TimestampType, types.TimestampNTZType)
@@ -40,16 +41,7 @@ def is_connect(frame: DataFrame) -> bool:
 
 def column_of(frame: DataFrame, name: str, role: str) -> Column:
     """`role` is the argument that named it."""
-    fields = frame.schema.fields
-    found = [field for field in fields if field.name == name]
-    found = found or [field for field in fields if name_key(field.name) == name_key(str(name))]
-    if len(found) != 1:
-        problem = "several are" if found else "none is"
-        raise KeysiftError(
-            f"The frame has the columns {listed(frame.columns)}, but {problem} named {quoted(name)}. "
-            f"Pick one with {role}=."
-        )
-    kind = found[0].dataType
+    column, kind = _found(frame, str(name), role)
     inner = kind.elementType if role == "label" and isinstance(kind, types.ArrayType) else kind
     is_indicators = role == "label" and isinstance(kind, types.MapType | types.StructType)
     if not (is_indicators or isinstance(inner, _TYPES[role])):
@@ -57,10 +49,45 @@ def column_of(frame: DataFrame, name: str, role: str) -> Column:
             f"The column {quoted(name)} holds {kind.simpleString()}, which is no {role}. "
             f"Cast it, or pick another with {role}=."
         )
-    column = functions.col("`" + found[0].name.replace("`", "``") + "`")
     if isinstance(kind, types.MapType):
         return functions.map_entries(column)  # Spark can neither hash nor group maps
     return column.cast("double") if isinstance(kind, types.DecimalType) and role != "text" else column
+
+
+def has_column(frame: DataFrame, name: str) -> bool:
+    """Or the column that a dotted path starts in."""
+    return bool(_first_step(frame.schema, name)[0])
+
+
+def _first_step(struct: types.StructType, path: str) -> tuple[list[types.StructField], str]:
+    """The fields that a path starts with, and the rest of it."""
+    for key, rest in splits(path):
+        exact = [field for field in struct if field.name == key]
+        if found := exact or [field for field in struct if name_key(field.name) == name_key(key)]:
+            return found, rest
+    return [], path
+
+
+def _found(frame: DataFrame, name: str, role: str) -> tuple[Column, types.DataType]:
+    """By its name, or by a dotted path through structs."""
+    kind: types.DataType = frame.schema
+    steps, rest = list[str](), name
+    while rest or not steps:
+        if not isinstance(kind, types.StructType):
+            raise KeysiftError(
+                f"The path {quoted(name)} leads into {kind.simpleString()}, but in Spark a path goes through "
+                f"structs only. Put the {role} in a column of its own, and pick that with {role}=."
+            )
+        found, left = _first_step(kind, rest)
+        if len(found) != 1:
+            holder = quoted(".".join(steps)) if steps else "The frame"
+            raise KeysiftError(
+                f"{holder} has the columns {listed(kind.names)}, but {'several are' if found else 'none is'} "
+                f"named {quoted(rest)}. Pick one with {role}=."
+            )
+        steps.append(found[0].name)
+        kind, rest = found[0].dataType, left
+    return functions.col(".".join("`" + step.replace("`", "``") + "`" for step in steps)), kind
 
 
 def label_cells(column: Any) -> list[Any]:

@@ -14,7 +14,14 @@ from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from keysift.api import load
-from keysift.apps.spark.frame_columns import check_frame, is_connect, label_cells, text_of, texts_in
+from keysift.apps.spark.frame_columns import (
+    check_frame,
+    has_column,
+    is_connect,
+    label_cells,
+    text_of,
+    texts_in,
+)
 from keysift.core.arrays import offsets_of
 from keysift.core.checks import checked, strings
 from keysift.core.names import free_name
@@ -123,7 +130,7 @@ def predict(
     model = load(model) if isinstance(model, str | os.PathLike) else checked_model(model)
     if text is None:
         remembered = ColumnRoles.stored(model.source).text
-        text = remembered if set(remembered) & set(df.columns) else "text"
+        text = remembered if any(has_column(df, name) for name in remembered) else "text"
     given, counts = text_of(df, text), {"sentences": sentences, "keywords": keywords, "top": top}
     every = _explained(counts, model, as_texts([""]), 1).schema
     names = every.names if columns is None else list(dict.fromkeys(checked("columns", columns, strings)))

@@ -20,6 +20,11 @@ def chat_text(turns: Any) -> str | None:
     return "\n".join(filter(None, lines))  # a turn such as a tool call has no words
 
 
+def is_turn(value: object) -> bool:
+    """Whether this is one turn, with its speaker."""
+    return isinstance(value, dict) and ("role" in value or "from" in value) and _words(value) is not None
+
+
 def _is_list(value: object) -> bool:
     # pandas reads a list in Parquet as an array.
     return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1)

@@ -4,7 +4,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -223,10 +223,13 @@ def as_string(value: object, row: int) -> str:
         return value
     if is_missing(value):
         return ""
-    if (chat := chat_text(value)) is not None:
+    chat = chat_text(value)
+    if chat is not None and (not chat or any(isinstance(turn, dict) for turn in cast("Any", value))):
         return chat
     cure = "Decode it first." if isinstance(value, bytes) else "Pass one column of strings."
-    if isinstance(value, dict) and chat_text([value]) is not None:
+    if chat is not None:  # more often tokens, a table's row or brackets too many than a chat
+        cure += " If these strings are parts of one text, join them first: '\\n'.join(parts)."
+    elif isinstance(value, dict) and chat_text([value]) is not None:
         cure += " A chat is a list of turns, so pass a single chat as [turns]."
     raise KeysiftError(f"Text {row + 1:,} is of type {type(value).__name__}, not str. {cure}")
 
@@ -274,6 +277,6 @@ def as_texts(texts: object) -> Texts:
         return _from_arrow(sys.modules["pyarrow"].array(column))
     if isinstance(texts, bytes) or not isinstance(texts, Iterable):
         raise KeysiftError(f"texts is of type {name}. Pass a string, or a list or column of strings.")
-    if getattr(column, "ndim", 0) > 1:  # its rows would pass for chats
+    if getattr(column, "ndim", 0) > 1:
         raise KeysiftError(f"texts has the shape {column.shape}. Pass one column of strings.")
     return _Strings(column.tolist() if getattr(column, "ndim", 0) == 1 else list(column))

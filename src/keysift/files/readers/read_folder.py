@@ -16,6 +16,7 @@ from keysift.files.table import Column, ReadOptions, Table, TableBatch, headings
 
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 _MANY_LINES = 20
+_ABOUT_THE_DATA = re.compile(r"(?:[^/]*\.)?(?:(?i:readme)|LICEN[CS]E)(?:\.[^/]*)?")
 _PART = re.compile(r"part-(?:[mr]-)?\d{4}")
 
 
@@ -59,9 +60,12 @@ def read_folder(folder: Path, files: list[str], options: ReadOptions) -> Table:
     names = list(map(shown_name, files))
     if options.lines:
         return _read_by_lines(folder, files, options)
-    if options.needs_labels and _has_a_file_a_label(folder, files, options):
-        warn(f"{folder}: each line is a text, and its file's name is the label: {listed(_labels(names))}.")
-        return _read_by_lines(folder, files, options)
+    data = [file for file in files if not _ABOUT_THE_DATA.fullmatch(file)]
+    if options.needs_labels and _has_a_file_a_label(folder, data, options):
+        labels = listed(_labels(list(map(shown_name, data))))
+        others = f" Passed over {listed(sorted({*files} - {*data}))}." if data != files else ""
+        warn(f"{folder}: each line is a text, and its file's name is the label: {labels}.{others}")
+        return _read_by_lines(folder, data, options)
     headings = headings_of(
         ["file", "label", "text"] if any("/" in name for name in names) else ["file", "text"]
     )
