@@ -131,6 +131,12 @@ def test_a_speaker_with_one_turn_gives_the_text_or_the_label(save, name):
     assert (list(rows.texts), rows.labels) == (["Hi there"], ["Hello"])
 
 
+@pytest.mark.parametrize("label", ["messages.assistant", "messages.1.content"])
+def test_a_reply_cannot_be_the_label_and_part_of_the_text(save, label):
+    with pytest.raises(KeysiftError, match=r"--text messages\.user"):
+        read(save([{"messages": CHATS["role"]}]), label=label)
+
+
 def test_turns_as_numpy_prints_them_stay_apart(save):
     assert texts(save([{"text": "['Hi there' 'Hello']"}], "a.csv")) == [SAID]
 

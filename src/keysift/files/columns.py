@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 import polars as pl
@@ -177,6 +177,23 @@ def texts_of(batch: TableBatch, names: Sequence[str]) -> pl.Series:
     if len(oversized):
         raise too_long(batch.where(oversized[0]))
     return texts
+
+
+def refuse_label_in_text(table: Table, labels: Sequence[str], texts: Sequence[str]) -> None:
+    """A model would read the answer off the text, and score 100%."""
+    if both := [column for column in labels if column in texts]:
+        raise KeysiftError(
+            f"{quoted(both[0])} is given as both the text and the label. Pick two different columns."
+        )
+    for label, text in product(labels, texts):
+        is_inside = label.startswith(f"{text}.") and label not in table.headings
+        for batch in islice(table.batches(), int(is_inside)):
+            rows = zip(values_of(batch.column(label)), _text_cells(batch, text).fill_null(""), strict=True)
+            if 2 * sum(chat_text([cell]) in chat.splitlines() for cell, chat in rows) > len(batch):
+                raise KeysiftError(
+                    f"{table.name}: the label {quoted(label)} is one of the turns of the text. "
+                    f"Pick the other speaker's turns, as with --text {text}.user."
+                )
 
 
 def _text_cells(batch: TableBatch, name: str) -> pl.Series:

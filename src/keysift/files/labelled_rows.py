@@ -30,6 +30,7 @@ from keysift.files.columns import (
     label_columns,
     label_like,
     names_to_remember,
+    refuse_label_in_text,
     texts_of,
 )
 from keysift.files.evidence_column import EvidenceCells, check_evidence_found, evidence_column
@@ -275,10 +276,7 @@ def _roles_in(file: InputFile, given: ColumnRoles, remembered: ColumnRoles, need
         label = label_columns(table, given.label, remembered.label, taken)
     if not label and not table.live:
         roles = replace(roles, not_labels=[*remembered.not_labels, *label_like(table, taken)])
-    if both := [column for column in label if column in file.text_columns]:
-        raise KeysiftError(
-            f"{quoted(both[0])} is given as both the text and the label. Pick two different columns."
-        )
+    refuse_label_in_text(table, label, file.text_columns)
     extras: dict[str, Any] = {
         role: find_column(table, name, f"--{role}") for role in _EXTRA_ROLES if (name := getattr(roles, role))
     }
