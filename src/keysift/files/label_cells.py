@@ -45,9 +45,11 @@ def apply_label_rules(labels: list[RowLabel], roles: ColumnRoles) -> tuple[list[
         labels, is_kept = _mapped(labels, roles.label_map)
     if not all(is_kept):
         warn(f"The label map drops {counted(is_kept.count(False), 'row')} of {len(is_kept):,}.")
-    if len(set(map(type, each_label(labels)))) > 1:
+    kinds = set(map(type, labels)) - {type(None)}
+    has_lists = any(issubclass(kind, list) for kind in kinds)
+    if len(set(map(type, each_label(labels))) if has_lists else kinds) > 1:
         labels = list(map(_as_text, labels))
-    if roles.label_separator is not None or any(isinstance(row, list) for row in labels):
+    if roles.label_separator is not None or has_lists:
         labels = [row if row is None or isinstance(row, list) else [row] for row in labels]
     return labels, is_kept
 
@@ -79,7 +81,10 @@ def note_unused(label_map: dict[str, str], labels: list[RowLabel]) -> None:
 
 def note_lookalikes(labels: list[RowLabel]) -> None:
     """Point out labels that are probably several in one cell, or one typed in two ways."""
-    counts = Counter(one.strip() for one in each_label(labels) if isinstance(one, str))
+    counts = Counter[str]()
+    for one, count in Counter(each_label(labels)).items():
+        if isinstance(one, str):
+            counts[one.strip()] += count
     if found := _unsplit(counts):
         label, mark = found
         option = f"$'{repr(mark)[1:-1]}'" if mark in "\n\t" else f"'{mark}'"

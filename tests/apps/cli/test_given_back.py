@@ -153,8 +153,9 @@ def test_a_filter_is_not_widened_across_a_table(run):
 
 def test_the_results_of_an_array_formula_keep_their_room(run):
     sheet = plain_sheet()
-    sheet["C2"] = ArrayFormula("C2:E2", "=A2*{1,2,3}")
-    assert labelled(run, sheet)[0]["F1"].value == "predicted"
+    sheet["C2"] = ArrayFormula("C2:ZX2", "=COLUMN(C2:ZX2)")
+    sheet = labelled(run, sheet)[0]
+    assert [sheet[name].value for name in ("ZY1", "ZZ1", "AAA1")] == OURS
 
 
 def test_a_tables_row_of_totals_gets_no_label(run):
@@ -240,6 +241,12 @@ def test_each_row_of_a_csv_file_keeps_its_number(run, start, line_end):
     assert after[0] == ["'=Tickets", "", ""]
     assert [row[:3] for row in after[1:]] == before[1:-1]
     assert {row[1][:4]: row[3] for row in after[3:] if row} == {"Refu": "billing", "": "", "Late": "shipping"}
+
+
+def test_a_csv_file_of_no_rows_keeps_its_header(run):
+    Path("in.csv").write_text("id;text\n\n")
+    run("predict", "base.keysift", "in.csv", "-o", "out.csv")
+    assert [row[:5] for row in run.read_csv("out.csv", ";")] == [["id", "text", *OURS]]
 
 
 def test_titles_are_left_out_of_joined_files(run):

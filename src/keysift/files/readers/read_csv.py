@@ -129,14 +129,16 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
 
     def batches() -> Iterator[TableBatch]:
         with open_text(path, options.encoding, keep_line_ends=True) as file:
+            cells: list[str] = []
             empty_rows: list[tuple[int, bool]] = []
-            for rows in file.in_batches(_rows(path, file.lines(), shape, on_empty=empty_rows.append)):
+            rows = _rows(path, file.lines(), shape, on_empty=empty_rows.append)
+            for lines in file.in_batches(_flattened(rows, cells)):
                 columns = {
-                    name: text_series([cells[position] for _, cells in rows])
+                    name: text_series(cells[position :: len(shape.header)])
                     for name, position in zip(headings, kept, strict=True)
                 }
-                lines = [line for line, _ in rows]
                 yield TableBatch(columns, f"{path}, line", lines, file.share_read(), empty_rows=empty_rows[:])
+                cells.clear()
                 empty_rows.clear()
 
     with open_text(path, options.encoding) as file:
@@ -150,6 +152,13 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
         from_spreadsheet=from_spreadsheet,
         origin=find_dialect(path, options.encoding, shape.separator, shape.titles),
     )
+
+
+def _flattened(rows: Iterable[tuple[int, list[str]]], cells: list[str]) -> Iterator[int]:
+    """Add each row to `cells`, and give its line. A list for each row keeps the garbage collector busy."""
+    for line, row in rows:
+        cells += row
+        yield line
 
 
 def _in_trained_quotes(path: Path, options: ReadOptions) -> Shape | None:

@@ -3,11 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, reduce
 from html import escape
+from string import ascii_uppercase
 from typing import NamedTuple
-
-from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
 from keysift.files.cells import cell_text
 from keysift.files.writers.write_xlsx import MAX_COLUMNS, MAX_ROWS, Emphasised, is_sheet_number
@@ -51,11 +50,13 @@ def _place(name: str, row: int, column: int) -> tuple[int, int]:
 
 @cache
 def _column_number(letters: str) -> int:
-    return int(xl_cell_to_rowcol(f"{letters.upper()}1")[1]) + 1
+    return reduce(lambda number, one: 26 * number + ascii_uppercase.index(one) + 1, letters.upper(), 0)
 
 
+@cache
 def column_letters(column: int) -> str:
-    return str(xl_col_to_name(column - 1))
+    before, last = divmod(column - 1, 26)
+    return (column_letters(before) if before else "") + ascii_uppercase[last]
 
 
 class _RowPlace(NamedTuple):

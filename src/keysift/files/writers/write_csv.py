@@ -84,18 +84,22 @@ def _write_utf8(
 
 def _decimal_mark(columns: Sequence[pl.Series], dialect: CsvDialect) -> str:
     """The mark that more columns of numbers have. With no such sign, semicolons stand for a decimal comma."""
-    samples = [column.head(_ROWS_FOR_DECIMAL_MARK) for column in columns]
-    commas = sum(_has_decimals(sample, ",", ".") for sample in samples)
-    points = sum(_has_decimals(sample, ".", ",") for sample in samples)
+    cells = pl.concat([column.head(_ROWS_FOR_DECIMAL_MARK) for column in columns]).fill_null("")
+    commas, points = (
+        _columns_with_decimals(cells, len(columns), *marks) for marks in ((",", "."), (".", ","))
+    )
     return "," if commas > points or (commas == points and dialect.separator == ";") else "."
 
 
-def _has_decimals(cells: pl.Series, mark: str, thousands: str) -> bool:
-    """Whether all are numbers, and some have decimals. Three digits after a mark might be thousands."""
+def _columns_with_decimals(cells: pl.Series, columns: int, mark: str, thousands: str) -> int:
+    """How many hold only numbers, some with decimals. Three digits after a mark might be thousands."""
     unit = r"[\s%\p{Sc}]*"
-    number = rf"^{unit}([+-]?\d+([{thousands}'\p{{Zs}}]\d{{3}})*([{mark}]\d+)?)?{unit}$"
-    decimals = rf"[{mark}](\d\d?|\d{{4,}}){unit}$|^[+-]?0[{mark}]"
-    return bool(cells.str.contains(number).all() and cells.str.contains(decimals).any())
+    number = rf"^{unit}([+-]?[0-9]+([{thousands}'\p{{Zs}}][0-9]{{3}})*([{mark}][0-9]+)?)?{unit}$"
+    decimals = rf"[{mark}]([0-9][0-9]?|[0-9]{{4,}}){unit}$|^[+-]?0[{mark}]"
+    is_number, has_decimals = (
+        cells.str.contains(pattern).to_numpy().reshape(columns, -1) for pattern in (number, decimals)
+    )
+    return int(np.sum(is_number.all(axis=1) & has_decimals.any(axis=1)))
 
 
 def _copy_encoded(utf8: IO[bytes], stream: IO[bytes], encoding: str) -> None:

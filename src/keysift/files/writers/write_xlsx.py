@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
 
 from keysift.core.names import whole_characters
 from keysift.core.phrasing import counted, quoted
@@ -46,6 +44,9 @@ class Emphasised(NamedTuple):
 
 
 def write_workbook(path: Path, layout: OutputLayout, parts: Iterable[OutputBatch]) -> None:
+    import xlsxwriter  # here, so that other formats start sooner
+    from xlsxwriter.exceptions import FileCreateError
+
     with scratch_folder() as scratch:
         book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = _Sheet(book, layout.may_shorten)
