@@ -204,7 +204,7 @@ def test_ticks_of_other_locales(read, yes, no):
 def test_lists_of_one_label_name_the_other_reading(read, cells):
     assert read.json(cells) == [["a"], ["b"]]
     assert "--label label.0" in read.notes
-    assert read.json([*cells, []], label=["label.0"]) == ["a", "b", None]
+    assert read.json([*cells, [], "c"], label=["label.0"]) == ["a", "b", None, "c"]
     assert not read.notes
 
 
@@ -231,3 +231,10 @@ def test_a_readme_is_no_label(read, tmp_path):
         (tmp_path / name).write_text("One.\nTwo.\n")
     assert read(tmp_path) == ["a", "a", "license", "license"]
     assert "Passed over 'README.md'" in read.notes
+
+
+def test_thunderbirds_mailboxes_are_labels(read, tmp_path):
+    for name in ("a", "b"):
+        (tmp_path / name).write_text("From - Mon Jan  1 10:00:00 2024\nSubject: Hello\n\nSome words.\n")
+        (tmp_path / f"{name}.msf").write_text('// <!-- <mdb:mork:z v="1.4"/> -->\n')
+    assert read(tmp_path) == ["a", "b"]

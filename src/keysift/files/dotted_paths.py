@@ -37,8 +37,8 @@ def descend(value: Any, path: str) -> tuple[Any, str]:
             if not step.isdecimal():
                 break
             value, path = (value[int(step)] if int(step) < len(value) else None), rest
-        elif not isinstance(value, dict):
-            return None, ""
+        elif not isinstance(value, dict):  # another file may have a lone value in place of a list of one
+            return (value if path == "0" else None), ""
         elif found := next((split for split in splits(path) if split[0] in value), None):
             value, path = value[found[0]], found[1]
         elif any(value.get(key) == step for key in _NAMING_KEYS):

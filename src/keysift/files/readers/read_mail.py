@@ -42,6 +42,8 @@ def holds_mail(folder: Path, files: Sequence[str], options: ReadOptions) -> bool
     """By the files' names or else, as in a Maildir, by the MIME headers of the first few."""
     if any(name.lower().endswith((*_EXTENSIONS, ".mbox/mbox")) for name in files):
         return True
+    if any(name.endswith(".msf") for name in files):  # Thunderbird's index, beside an mbox with no extension
+        return True
     heads = (
         "" if name.lower().endswith(".txt") else sniff.head_of(folder / name, options.encoding)
         for name in files[:5]
