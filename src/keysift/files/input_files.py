@@ -115,7 +115,7 @@ def _shared_origin(tables: Sequence[Table]) -> CsvDialect | SheetOrigin | None:
     if len(tables) == 1:
         return origin
     if isinstance(origin, CsvDialect) and all(table.origin == origin for table in tables):
-        return replace(origin, titles=())
+        return replace(origin, titles=(), empty_columns=())
     return None
 
 

@@ -86,6 +86,7 @@ class CsvDialect:
     names_separator: bool = False  # in Excel's first line, "sep=;"
     is_named_csv: bool = False
     titles: Sequence[Sequence[str]] = field(default=(), compare=False)  # the rows above the header
+    empty_columns: Sequence[int] = field(default=(), compare=False)  # from 0, before the last used one
 
 
 @dataclass(frozen=True, slots=True)

@@ -249,6 +249,16 @@ def test_a_csv_file_of_no_rows_keeps_its_header(run):
     assert [row[:5] for row in run.read_csv("out.csv", ";")] == [["id", "text", *OURS]]
 
 
+def test_empty_columns_stay_and_a_doubled_carriage_return_is_no_line_end(run):
+    Path("in.csv").write_bytes(b",id,,text\r\r\n,1,,Refund\r\r\n")
+    run("predict", "base.keysift", "in.csv", "-o", "out.csv")
+    lines = Path("out.csv").read_bytes().decode().split("\r\n")
+    assert [line.split(",")[:5] for line in lines[::2]] == [
+        ["", "id", "", "text", "predicted"],
+        ["", "1", "", "Refund", "billing"],
+    ]
+
+
 def test_titles_are_left_out_of_joined_files(run):
     for month in ("may", "june"):
         Path(f"{month}.csv").write_text(f"Tickets of {month}\nid;text\n1;Refund\n")

@@ -150,7 +150,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
         may_lack_header=options.header,
         places=kept,
         from_spreadsheet=from_spreadsheet,
-        origin=find_dialect(path, options.encoding, shape.separator, shape.titles),
+        origin=find_dialect(path, options.encoding, shape.separator, shape.titles, kept),
     )
 
 

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -37,13 +36,14 @@ def read_json(path: Path, options: ReadOptions) -> Table:
 
     def batches() -> Iterator[TableBatch]:
         with open_text(path, options.encoding) as file:
-            for group in file.in_batches(records(file)):
-                if {type(record[1]) for record in group} != {dict}:
-                    group = [_as_object(path, *record) for record in group]
-                lines, rows, spellings = (list(map(itemgetter(part), group)) for part in range(3))
+            rows: list[dict[str, Any]] = []
+            spellings: list[str] = []
+            for lines in file.in_batches(_parted(path, records(file), rows, spellings)):
                 keys = dict.fromkeys(chain.from_iterable(rows))
                 columns = {whole_characters(key): [row.get(key) for row in rows] for key in keys}
-                yield TableBatch(columns, f"{path}, line", lines, file.share_read(), spellings)
+                yield TableBatch(columns, f"{path}, line", lines, file.share_read(), spellings[:])
+                rows.clear()
+                spellings.clear()
 
     names = [name for batch in islice(batches(), 1) for name in batch.columns]
     if not names:
@@ -51,9 +51,17 @@ def read_json(path: Path, options: ReadOptions) -> Table:
     return Table(str(path), headings_of(names), batches, open_ended=True)
 
 
+def _parted(path: Path, records: Iterator[Record], rows: list[Any], spellings: list[str]) -> Iterator[int]:
+    """Add each record to the lists, and give its line. A tuple for each keeps the garbage collector busy."""
+    for line, value, spelling in records:
+        if type(value) is not dict:
+            line, value, spelling = _as_object(path, line, value, spelling)
+        rows.append(value)
+        spellings.append(spelling)
+        yield line
+
+
 def _as_object(path: Path, line: int, value: Any, spelling: str) -> Record:
-    if isinstance(value, dict):
-        return line, value, spelling
     if isinstance(value, str):
         return line, {"text": value}, f'{{"text": {spelling}}}'
     if isinstance(value, list) and list(map(type, value)) == [str, dict] and "text" not in value[1]:

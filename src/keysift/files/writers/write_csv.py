@@ -67,10 +67,14 @@ def _write_utf8(
     guarded, decimal_mark = 0, "."
     for title in dialect.titles:
         guarded += _write_rows(stream, [as_text([cell]) for cell in title or [""]], dialect)
+    names, headings = list(layout.headings), list(layout.headings.values())
+    for place in dialect.empty_columns:
+        names.insert(place, "")  # no column has this name, so its cells are empty
+        headings.insert(place, "")
     for index, part in enumerate(layout.checked(parts)):
-        columns = [as_text(part.rows.column(name)) for name in layout.headings]
+        columns = [as_text(part.rows.column(name)) for name in names]
         if index == 0:
-            header = [*layout.headings.values(), *part.added.columns]
+            header = [*headings, *part.added.columns]
             guarded += _write_rows(stream, [as_text([heading]) for heading in header], dialect)
             decimal_mark = _decimal_mark(columns, dialect) if as_it_came else "."
         columns += map(as_text, readable(part.added, layout.label_separator, decimal_mark))
