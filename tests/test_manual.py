@@ -63,7 +63,8 @@ def named_files(tmp_path_factory, tiny_encoder, base_model, review_model):
     some.write_parquet(folder / "reviews.parquet")
     some.write_ndjson(folder / "reviews.jsonl")
     some.write_ndjson(folder / "mail.jsonl")
-    some.select("text").write_excel(folder / "new.xlsx")
+    for name in ("new", "may"):
+        some.select("text").write_excel(folder / f"{name}.xlsx")
     some.select("label", "text").write_csv(folder / "hotel.csv", include_header=False)
     pl.concat([some, rows[110:].select("text")], how="diagonal").write_csv(folder / "tickets.csv")
     for seed, name in enumerate(("screened", "pile", "checked")):

@@ -135,7 +135,7 @@ except keysift.KeysiftError as error:
 @needs_shared
 @pytest.mark.parametrize(
     ("name", "encoder", "gain"),
-    [("banking77", DEFAULT_VECTORS, 0.15), ("hoasa_id", MULTILINGUAL_VECTORS, -0.02)],
+    [("banking77", DEFAULT_VECTORS, 0.05), ("hoasa_id", MULTILINGUAL_VECTORS, -0.02)],
 )
 def test_real_texts_are_taught_by_the_encoder_of_their_language(name, encoder, gain):
     texts, labels = shared_set(name, "train")

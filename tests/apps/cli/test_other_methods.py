@@ -44,8 +44,9 @@ def test_ctrl_c_names_the_checkpoint_if_there_is_one(run, monkeypatch, is_saved)
 
 def test_a_model_with_one_held_out_part_and_no_keywords(run, monkeypatch):
     def with_one_fold(data, settings, train=Sift.train):
-        saved, held_out, efforts = train(data, settings)
-        return saved, HeldOut(*(column[data.folds[held_out.rows] == 0] for column in held_out)), efforts
+        fit = train(data, settings)
+        in_first_fold = data.folds[fit.held_out.rows] == 0
+        return fit._replace(held_out=HeldOut(*(column[in_first_fold] for column in fit.held_out)))
 
     run.write_csv("base.csv", [("text", "label"), *zip(*topic_texts(3, 40), strict=True)])
     assert "Cross-validated score (120 rows)" in run(*TRAIN).stdout

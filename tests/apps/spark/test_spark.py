@@ -266,7 +266,7 @@ def test_tags_with_weights_groups_times_and_a_test_frame(spark):
     }
     model = train(frame, "body", "tags", test=held_out, progress=lambda *at: stages.append(at), **options)
     assert (model.labels, model.info()["rows"], model.info()["split"]) == ([0, 1, 2, 3], 144, "time")
-    assert model.test.to_dict() == model.evaluate(*test).to_dict()
+    assert model.test.to_dict() == model.evaluate(*test).to_dict() | {"rankings": {}}
     assert model.test.micro_f1 > 0.8
     assert {word for word, _ in model.keywords(2)[1]} == {"b1x", "c1x"}
     assert stages[-1] == ("Done", 1, 1)
