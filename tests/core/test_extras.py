@@ -71,4 +71,4 @@ for line in (
     assert result.exit_code == 0, result.output
 """
     run_python(PLAIN_INSTALL + code, tmp_path)
-    assert (tmp_path / "a.html").read_text("utf-8").count("<svg") == 2 + 3  # and a reading curve for each label
+    assert (tmp_path / "a.html").read_text("utf-8").count("<svg") == 2 + 3  # and 3 reading curves
