@@ -107,6 +107,7 @@ def test_a_held_out_label_reaches_no_guess_of_its_fold(local_default, monkeypatc
     assert guessed(sets[0], FOLDS) != guessed(sets[1], FOLDS)
 
 
+@pytest.mark.slow
 def test_with_the_hub_out_of_reach_they_are_skipped_with_one_warning(tmp_path):
     code = """
 import warnings, keysift

@@ -33,6 +33,7 @@ def test_quick_commands_import_nothing_slow(run, arguments, unwanted):
     assert not unwanted & {line.split("|")[-1].strip() for line in log.stderr.decode().splitlines()}
 
 
+@pytest.mark.slow
 def test_a_line_is_answered_as_it_comes_and_a_closed_pipe_ends_quietly(run):
     ascii_locale = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     with subprocess.Popen(
@@ -68,6 +69,7 @@ def test_an_interrupted_run_leaves_the_old_file_whole(run, output, number):
     assert Path(output).read_text() == "old"
 
 
+@pytest.mark.slow
 def test_the_next_run_clears_what_a_killed_one_left_but_not_what_a_live_one_has(run, monkeypatch):
     def leftovers():
         return {*Path().glob(".keysift-*"), *scratch.rglob("*")}
@@ -110,6 +112,7 @@ def test_a_full_disk_leaves_the_old_file_whole(run, output):
     assert Path(output).read_text() == "old"
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_table_of_the_first_rows(run):
     run.write_csv("a.csv", [("text",), *[("[/b] refund\x1b]0;title\x07 it",)] * 150])
     screen, terminal = pty.openpty()

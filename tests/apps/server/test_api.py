@@ -198,6 +198,7 @@ def test_a_file_that_unpacks_far_beyond_the_limit(server, name):
     assert server.results(PROBES[:1])[0]["predicted"] == "billing"
 
 
+@pytest.mark.slow
 def test_an_upload_with_other_quotes_a_title_or_nested_json(server):
     content = b"Tickets\n\nid,text\n1,'Late, lost parcel'\n\n2,'Refund, it\\'s due'\n"
     lines = server.post("/label-file?name=a.csv&quotes=single-backslash", content=content).text.splitlines()

@@ -53,6 +53,7 @@ def test_a_text_whose_gates_are_all_shut_still_teaches():
 
 
 @pytest.mark.parametrize("is_on_disk", [False, True])
+@pytest.mark.slow
 def test_a_part_of_the_labels_can_choose(is_on_disk, monkeypatch):
     monkeypatch.setattr(linear, "CHOOSING_COLUMNS", 16)
     monkeypatch.setattr(linear, "CHOOSING_ROWS", 100)
@@ -98,6 +99,7 @@ def paired_texts(rows_each, seed):
 
 
 @pytest.mark.parametrize("place", ["memory", "on_disk"])
+@pytest.mark.slow
 def test_labels_learn_from_the_parents_in_their_names(place, request, monkeypatch):
     if place == "on_disk":
         request.getfixturevalue(place)
@@ -144,6 +146,7 @@ def test_shortlists_work_on_disk_whatever_the_threads(multilabel, on_disk, rows_
 
 
 @pytest.mark.parametrize("labelled", [1, 0.25])
+@pytest.mark.slow
 def test_shortlists_work_with_keywords_and_guessed_labels(labelled, rows_solved):
     texts, numbers = topic_texts(LABELS, 32)
     labels = [f"label{n}" if row < labelled * len(texts) else None for row, n in enumerate(numbers)]
@@ -156,6 +159,7 @@ def test_shortlists_work_with_keywords_and_guessed_labels(labelled, rows_solved)
     assert np.mean(rows_solved) < len(texts) / 2
 
 
+@pytest.mark.slow
 def test_a_long_tail_is_not_taken_for_the_wrong_column():
     texts, labels = topic_texts(40, 12)
     tail = list(range(100, 250))
