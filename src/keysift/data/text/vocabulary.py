@@ -73,7 +73,9 @@ class Vocabulary:
 
     @cached_property
     def bonds(self) -> VocabularyTable:
-        return VocabularyTable(*build_table(self.pair_keys, self.pair_bonds))
+        """Most searches are in vain, and in a table this empty they end at the first step."""
+        size = 1 << min((8 * len(self.pair_keys)).bit_length(), 18)
+        return VocabularyTable(*build_table(self.pair_keys, self.pair_bonds, size))
 
     @cached_property
     def boilerplate_table(self) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.kernels import inline, kernel
 from keysift.core.kernels.hashing import extend, find
-from keysift.core.kernels.machine import get
+from keysift.core.kernels.machine import get, put
 from keysift.data.text.character_bonds import MOST_IDEOGRAPHS, MOST_LETTERS
 from keysift.data.text.character_kinds import IDEOGRAPH, KIND
 from keysift.data.text.scanner import Scan
@@ -18,6 +18,7 @@ from keysift.data.text.vocabulary import Vocabulary
 
 LETTER, HAN, HIRAGANA, KATAKANA = range(4)
 LONGEST_WORD = 24  # characters; a longer run is cut
+LENGTHS = 32  # a power of two above MOST_LETTERS
 PARTICLES = np.array([*map(ord, "のはをがにとでもへや")])
 # Thai and Lao vowels that are written before their consonant, and signs that never start a word.
 LEADING, TRAILING = (np.array([*map(ord, signs)]) for signs in ("เแโใไເແໂໃໄ", "ะาำๅๆะະາຳໆ"))
@@ -67,29 +68,35 @@ def _may_cut(points: Array, at: int) -> bool:
 def _join_by_bonds(
     points: Array, hashes: Array, keys: Array, bonds: Array, best: Array, joins: Array
 ) -> None:
-    """`best` has, for each end, the greatest sum of bonds up to it, and the length of its last word or 0."""
+    """`best` has, for each end, the greatest sum of bonds up to it * LENGTHS + the length of its last word.
+
+    So one maximum, with no branch to guess, picks the greater sum, and of equal ones the longer word.
+    """
     count = len(points)
     for end in range(count + 1):
-        best[end, 0] = best[end, 1] = 0
+        put(best, end, 0)
+    so_far = 0
     for start in range(count):
-        if best[start, 0] > best[start + 1, 0]:
-            best[start + 1, 0], best[start + 1, 1] = best[start, 0], 0
-        longest = MOST_LETTERS if _script(points[start]) == LETTER else MOST_IDEOGRAPHS
-        key = hashes[start, 0]
+        reached = max(get(best, start), so_far)
+        put(best, start, reached)
+        so_far = reached & -LENGTHS
+        longest = MOST_LETTERS if _script(get(points, start)) == LETTER else MOST_IDEOGRAPHS
+        key = get(hashes, 2 * start)
         for end in range(start + 2, min(start + longest * _may_cut(points, start), count) + 1):
-            key = extend(key, hashes[end - 1, 0])
-            bond = bonds[find(keys, key)]
-            if bond and best[start, 0] + bond > best[end, 0] and _may_cut(points, end):
-                best[end, 0], best[end, 1] = best[start, 0] + bond, end - start
-    end, was_left_over = count, False
-    while end > 0:
-        length = max(best[end, 1], 1)
-        for at in range(end - length + 1, end):
-            joins[at] = True
-        is_left_over = length == 1 and _script(points[end - 1]) == LETTER
+            key = extend(key, get(hashes, 2 * end - 2))
+            bond = np.int64(get(bonds, find(keys, key)))
+            if _script(get(points, min(end, count - 1))) != LETTER or (bond and _may_cut(points, end)):
+                put(best, end, max(get(best, end), (so_far + bond * LENGTHS + end - start) * (bond > 0)))
+    put(best, count, max(get(best, count), so_far))
+    first, was_left_over = count, False  # of the word that holds `at`, going backwards
+    for at in range(count - 1, -1, -1):
+        ends_word, length = at < first, max(get(best, at + 1) & LENGTHS - 1, 1)
+        first = at + 1 - length if ends_word else first
+        joins[at] = at > first
+        is_left_over = _script(get(points, at)) == LETTER and ends_word and length == 1
         if is_left_over and was_left_over:  # letters between known words are an unknown word
-            joins[end] = True
-        end, was_left_over = end - length, is_left_over
+            joins[at + 1] = True
+        was_left_over = is_left_over
 
 
 @kernel
@@ -124,12 +131,15 @@ def _find_joins(
             end = first + 1
             while end < stop and points[first] and points[end] and spans[end, 0] == spans[end - 1, 1]:
                 end += 1
+            if end == first + 1:
+                first = end
+                continue
             if 10 * kana >= characters and _script(points[first]) != LETTER:
                 _join_japanese(points[first:end], joins[first:end])
             else:
                 _join_by_bonds(points[first:end], hashes[first:end], keys, bonds, best, joins[first:end])
             length = 0
-            for word in range(first, end):
+            for word in range(first, end if end - first > LONGEST_WORD else first):
                 length = length + 1 if joins[word] and length < LONGEST_WORD else 1
                 joins[word] = length > 1
             first = end
@@ -138,7 +148,7 @@ def _find_joins(
 def find_joins(scan: Scan, vocabulary: Vocabulary) -> Array:
     """(words + 1,) whether a reader would take each character and the one before as one word."""
     room = len(scan.kinds) + 1
-    joins, scratch = np.zeros(room, np.bool_), (np.empty(room, np.int32), np.empty((room, 2), np.int32))
+    joins, scratch = np.zeros(room, np.bool_), (np.empty(room, np.int32), np.empty(room, np.int64))
     words = scan.data, scan.hashes, scan.spans, scan.kinds, scan.text_words
     _find_joins(*words, *vocabulary.bonds, *scratch, joins)
     return joins

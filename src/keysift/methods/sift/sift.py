@@ -20,7 +20,7 @@ from keysift.methods.contract import Evidence, Kind, Method, MethodFit, Training
 from keysift.methods.sift.evidence import LONGEST, share_out
 from keysift.methods.sift.phrases import PER_WORD, RECIPES, PhraseIds, as_read_by, has_stems, look_up
 from keysift.methods.sift.scoring import HIDDEN, NETWORK_ROWS
-from keysift.methods.sift.titles import with_titles
+from keysift.methods.sift.titles import mark_titles
 from keysift.methods.sift.variants import Aliases, respell
 from keysift.methods.sift.weights import Attention, Columns, ScoredTexts, Scorer, arrange, scored_with
 from keysift.methods.sift.word_parts import with_parts
@@ -66,7 +66,9 @@ def _scan_and_score(
     scan = scan_with(tables, data, text_bytes)
     if respells:
         scan = respell(scan, tables[0], tables[1], pilots, checks, aliases)
-    texts, places = look_up(with_titles(scan) if titles else scan, stems, pilots, checks)
+    if titles:
+        mark_titles(scan.hashes, scan.kinds, scan.text_words)
+    texts, places = look_up(scan, stems, pilots, checks)
     if has_parts:
         texts, _ = with_parts(scan, tables[0], tables[1], pilots, checks, texts, places)
     return scored_with(learnt, labels, counts, texts, 2).logits

@@ -7,7 +7,7 @@ A short text with no blank line is thus all title, and a long one all body.
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.core.kernels import kernel, python_or_kernel
+from keysift.core.kernels import kernel
 from keysift.data.text.character_kinds import AFTER_BREAK
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.scanner import Scan
@@ -25,7 +25,8 @@ def have_titles(texts: ScannedTexts) -> bool:
 
 
 @kernel
-def _mark_titles(hashes: Array, kinds: Array, text_words: Array) -> None:
+def mark_titles(hashes: Array, kinds: Array, text_words: Array) -> None:
+    """`with_titles` in place."""
     for text in range(len(text_words) - 1):
         start, stop = text_words[text], text_words[text + 1]
         body = start + 1
@@ -36,10 +37,9 @@ def _mark_titles(hashes: Array, kinds: Array, text_words: Array) -> None:
                 hashes[word, 1] = (hashes[word, 1] or hashes[word, 0]) ^ TITLE_MIX
 
 
-@python_or_kernel
 def with_titles(scan: Scan) -> Scan:
     """Each word of a title gets a stem that no word of a body has, and so a weight of its own."""
     data, text_bytes, hashes, spans, kinds, text_words, sentence_words, text_sentences = scan
     hashes = hashes.copy()
-    _mark_titles(hashes, kinds, text_words)
+    mark_titles(hashes, kinds, text_words)
     return Scan(data, text_bytes, hashes, spans, kinds, text_words, sentence_words, text_sentences)

@@ -8,7 +8,7 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.kernels import inline, kernel, python_or_kernel
 from keysift.core.kernels.hashing import extend
-from keysift.core.kernels.machine import folded_product
+from keysift.core.kernels.machine import WINDOW, folded_product, get, lowest_bit, put, set_flags
 from keysift.data.text.character_kinds import CASELESS, DIGIT, KIND, SILENT
 from keysift.data.text.scanner import Scan
 from keysift.data.text.split_words import ENTRIES, FOLDS, character_at
@@ -89,6 +89,24 @@ def parts_of(scan: Scan, words: Array) -> tuple[Array, Array]:
     return keys[: _list_parts(scan.data, spans, ENTRIES, FOLDS, letters, keys, counts)], counts
 
 
+@inline
+def _flag_unknown(kinds: Array, places: Array, is_unknown: Array) -> None:
+    """Flag the words of letters that have no entry of their own."""
+    for word in range(len(kinds)):
+        put(is_unknown, word, get(kinds, word) & KIND <= CASELESS)
+    for entry in range(len(places)):
+        owner, phrase = divmod(np.uint64(get(places, entry)), np.uint64(PER_WORD))
+        put(is_unknown, len(kinds) if phrase else np.int64(owner), 0)  # a spare flag saves a branch
+
+
+@inline
+def _copy_entries(ids: Array, places: Array, start: int, stop: int, found: Array, shift: int) -> None:
+    for entry in range(start, stop):
+        put(found, entry + shift, get(ids, entry))
+    for entry in range(start, stop):
+        put(found, found.shape[1] + entry + shift, get(places, entry))
+
+
 @kernel
 def _add_parts(
     data: Array,
@@ -101,27 +119,38 @@ def _add_parts(
     ids: Array,
     places: Array,
     sentence_words: Array,
+    old_entries: Array,  # of the sentences
+    is_unknown: Array,
     letters: Array,
     keys: Array,
     found: Array,  # out (2, ...): the ids, and their places
     sentence_entries: Array,  # out
 ) -> int:
-    count = entry = sentence_entries[0] = 0
-    for sentence in range(len(sentence_words) - 1):
-        for word in range(sentence_words[sentence], sentence_words[sentence + 1]):
-            place = word * PER_WORD
-            if kinds[word] & KIND <= CASELESS and (entry == len(ids) or places[entry] != place):
-                start, stop = int(np.int64(spans[word, 0])), int(np.int64(spans[word, 1]))
-                for part in range(_part_keys(data, start, stop, entries, folds, letters, keys)):
-                    known = id_of(keys[part], pilots, records)
-                    if known >= 0:
-                        found[0, count], found[1, count] = known, place
-                        count += 1
-            while entry < len(ids) and places[entry] < place + PER_WORD:
-                found[0, count], found[1, count] = ids[entry], places[entry]
-                count, entry = count + 1, entry + 1
-        sentence_entries[sentence + 1] = count
-    return count
+    _flag_unknown(kinds, places, is_unknown)
+    added = copied = sentence = 0
+    for window in range(0, len(kinds), WINDOW):
+        unknown = set_flags(is_unknown, window, len(kinds))
+        while unknown:
+            word = window + lowest_bit(unknown)
+            unknown &= unknown - np.uint64(1)
+            while sentence_words[sentence] <= word:
+                sentence_entries[sentence] = old_entries[sentence] + added
+                sentence += 1
+            entry, place = max(copied, old_entries[sentence - 1]), word * PER_WORD
+            while entry < len(ids) and get(places, entry) < place:
+                entry += 1
+            _copy_entries(ids, places, copied, entry, found, added)
+            copied = entry
+            start, stop = int(np.int64(spans[word, 0])), int(np.int64(spans[word, 1]))
+            for part in range(_part_keys(data, start, stop, entries, folds, letters, keys)):
+                known = id_of(get(keys, part), pilots, records)
+                put(found, entry + added, known)  # the next one overwrites a part that is not known
+                put(found, found.shape[1] + entry + added, place)
+                added += known >= 0
+    _copy_entries(ids, places, copied, len(ids), found, added)
+    for rest in range(sentence, len(sentence_words)):
+        sentence_entries[rest] = old_entries[rest] + added
+    return len(ids) + added
 
 
 @python_or_kernel
@@ -132,9 +161,11 @@ def with_parts(
     found = np.empty((2, len(places) + PARTS_A_LETTER * len(scan.data)), np.uint32)
     letters, keys = np.empty(MOST_LETTERS + 1, np.int64), np.empty(MOST_PARTS, np.uint64)
     sentence_entries = np.empty(len(scan.sentence_words), np.int64)
+    is_unknown = np.empty(len(scan.kinds) + WINDOW, np.uint8)
     count = _add_parts(
         scan.data, scan.spans, scan.kinds, entries, folds, pilots, records,
-        texts.ids, places, scan.sentence_words, letters, keys, found, sentence_entries,
+        texts.ids, places, scan.sentence_words, texts.sentence_entries,
+        is_unknown, letters, keys, found, sentence_entries,
     )  # fmt: skip
     return PhraseIds(found[0, :count], sentence_entries, scan.sentence_words, scan.text_sentences), found[
         1, :count
