@@ -9,7 +9,7 @@ RUN pip install --no-cache-dir "/source[$EXTRAS]" && rm -r /source && useradd --
 
 # Compiles the kernels now, as root, so that any user can load them, on a read-only file system too.
 # On another kind of processor they are compiled again, at the start.
-RUN keysift demo >/dev/null && rm keysift-demo.html \
+RUN keysift demo >/dev/null && rm keysift-demo.html && python -m keysift.apps.warm_up \
     && python -c "from keysift.data.vectors.encoder_network import compile_kernels; compile_kernels()"
 
 USER keysift

@@ -39,6 +39,9 @@ def allocating_kernel(function: F) -> F:
 
 def python_or_kernel(function: F) -> F:
     """Plain Python when Python calls it, and compiled into the kernel that does."""
+    # With these, numba inlines it before it looks at types. Otherwise it first compiles it alone, and with
+    # it every kernel that it calls, once more.
+    vars(function).update(py_func=function, targetoptions={"inline": "always"})
     return cast(F, register_jitable(inline="always")(function))
 
 

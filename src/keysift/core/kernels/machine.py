@@ -7,6 +7,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic as numba_intrinsic
 
 from keysift.core.arrays import Array
@@ -48,6 +49,16 @@ def get(_: Any, array: Any, index: Any) -> Any:
         return builder.load(address(context, builder, signature, args, 1, context.get_data_type(array.dtype)))
 
     return array.dtype(array, types.int64), build
+
+
+@intrinsic
+def as_read_only(_: Any, array: Any) -> Any:
+    """The same array with a read-only one's type, so that what takes both is compiled once."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return impl_ret_borrowed(context, builder, signature.return_type, args[0])
+
+    return array.copy(readonly=True)(array), build
 
 
 @intrinsic

@@ -148,7 +148,10 @@ def _find_joins(
 def find_joins(scan: Scan, vocabulary: Vocabulary) -> Array:
     """(words + 1,) whether a reader would take each character and the one before as one word."""
     room = len(scan.kinds) + 1
-    joins, scratch = np.zeros(room, np.bool_), (np.empty(room, np.int32), np.empty(room, np.int64))
+    joins = np.zeros(room, np.bool_)
+    if IDEOGRAPH not in (scan.kinds & KIND).tobytes():  # spares most users a second of compiling
+        return joins
+    scratch = np.empty(room, np.int32), np.empty(room, np.int64)
     words = scan.data, scan.hashes, scan.spans, scan.kinds, scan.text_words
     _find_joins(*words, *vocabulary.bonds, *scratch, joins)
     return joins

@@ -11,7 +11,7 @@ from keysift.core.arrays import Array
 from keysift.core.kernels import inline, kernel, python_or_kernel
 from keysift.core.kernels.byte_runs import repeated_bytes
 from keysift.core.kernels.hashing import build_table, find
-from keysift.core.kernels.machine import WINDOW, bytes_between, lowest_bit
+from keysift.core.kernels.machine import WINDOW, as_read_only, bytes_between, lowest_bit
 from keysift.core.sections import Section
 from keysift.data.text.character_kinds import (
     AFTER_BREAK,
@@ -164,7 +164,7 @@ def _match(parts: Any, first: int, last: int) -> bool:
                 continue
             size = _utf8(form[root:], speller.spelt)
             key, stem, _, _ = hash_word(
-                speller.spelt, int(np.int64(0)), size, int(np.int64(LOWER)), entries, folds
+                as_read_only(speller.spelt), int(np.int64(0)), size, int(np.int64(LOWER)), entries, folds
             )
             slot = find(speller.alias_slots, key)
             if speller.alias_slots[slot]:
@@ -182,7 +182,8 @@ def _is_word(speller: Speller, word: int) -> bool:
     return 0 <= word < len(speller.kinds) and bool(speller.kinds[word] & KIND <= CASELESS)
 
 
-@inline
+# The steps above `_match` are not `@inline`, which would compile it again for each of them.
+@python_or_kernel
 def _join(speller: Speller, first: int, last: int, sentence_words: Array) -> bool:
     """Make one word of two that a hyphen parts, if it is known and they are in one sentence."""
     if sentence_words[np.searchsorted(sentence_words, first, "right")] <= last:
@@ -195,7 +196,7 @@ def _join(speller: Speller, first: int, last: int, sentence_words: Array) -> boo
     return True
 
 
-@inline
+@python_or_kernel
 def _join_hyphenated(speller: Speller, sentence_words: Array) -> bool:
     kinds, spans, has_joined = speller.kinds, speller.spans, False
     for window in range(0, len(kinds), WINDOW):
@@ -224,7 +225,7 @@ def _join_hyphenated(speller: Speller, sentence_words: Array) -> bool:
     return has_joined
 
 
-@inline
+@python_or_kernel
 def _respell_word(speller: Speller, word: int, sentence_words: Array) -> bool:
     """Gives whether it was joined to the next, as a soft hyphen at the end of a line asks."""
     if not _is_word(speller, word):
@@ -238,7 +239,7 @@ def _respell_word(speller: Speller, word: int, sentence_words: Array) -> bool:
     return False
 
 
-@inline
+@python_or_kernel
 def _respell_odd_words(speller: Speller, size: int, sentence_words: Array) -> bool:
     """Only those with a stretch, or with a letter of two bytes. Bytes are quicker to search than words."""
     data, starts, has_joined = speller.data, speller.spans[:, 0], False

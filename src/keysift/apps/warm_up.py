@@ -1,0 +1,25 @@
+"""Compile the kernels that a sift model may need and `keysift demo` does not call. The Dockerfile does."""
+
+import json
+from importlib.resources import files
+
+import keysift
+
+_RARE_TEXTS = [
+    "配達が遅いです。",  # a script without spaces
+    "Broken zyzzyva quagga axolotl, write to someone@example.com",  # unfamiliar, with an address
+]
+
+
+def warm_up() -> None:
+    sample = (files("keysift") / "sample" / "reviews.jsonl").read_bytes()
+    rows = [json.loads(line) for line in sample.splitlines()]
+    model = keysift.train(
+        [row["text"] for row in rows], [row["label"] for row in rows], ignore_words=["shop"]
+    )
+    model.predict(_RARE_TEXTS)
+    model.explain(_RARE_TEXTS)
+
+
+if __name__ == "__main__":
+    warm_up()
