@@ -157,6 +157,13 @@ def test_rejected_rows_are_left_out(read):
     assert "left out 2 rows" in read.notes
     assert read.json(["a", "a"], ["accept", "reject"], label=["answer"]) == ["accept", "reject"]
     assert read.json(["a", "b"], ["Paris", "reject"]) == ["a", "b"]
+    read.csv(["label", "Answer"], [["a", "Accept"], ["b", "Reject"]], label=["label"])
+    assert read.rows.without_dropped().labels == ["a"]
+
+
+def test_semicolons_part_a_list_as_commas_do(read):
+    for cells in (["[1,0,0]", "[0,1,1]", "[0,0,1]"], ["[a, b]", "[b]"]):
+        assert read.cells([cell.replace(",", ";") for cell in cells]) == read.cells(cells)
 
 
 @pytest.mark.parametrize("mark", ["#", "/", ",", "||", "+", " "])

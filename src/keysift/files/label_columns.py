@@ -56,8 +56,10 @@ class LabelColumns:
     def __init__(self, table: Table, columns: Sequence[str]) -> None:
         self._table = table
         self._cells: dict[str, list[Any]] = {column: [] for column in columns}
+        # A person's own "Status" column may well say "discarded", so only Prodigy's may be spelt otherwise.
+        names = [*_VERDICTS, *(name for name in table.headings if name_key(name) == "answer")]
         self._verdicts: dict[str, list[Any]] = {
-            name: [] for name in _VERDICTS if columns and (name in table.headings or table.open_ended)
+            name: [] for name in names if columns and (name in table.headings or table.open_ended)
         }
         self._textless: list[int] = []
         self._starts, self._places = [0], list[TableBatch]()
@@ -80,7 +82,10 @@ class LabelColumns:
         for column, cells in self._verdicts.items():
             if not set(map(type, cells)) <= {str, type(None)}:
                 continue
-            verdicts, keys = _VERDICTS[column], {cell: name_key(cell) for cell in set(cells) if cell}
+            verdicts, keys = (
+                _VERDICTS[name_key(column)],
+                {cell: name_key(cell) for cell in set(cells) if cell},
+            )
             dropped = verdicts.rejected & {"ignore"} if column in self._cells else verdicts.rejected
             rejected = sorted(cell for cell, key in keys.items() if key in dropped)
             if rejected and set(keys.values()) <= verdicts.rejected | verdicts.others:
@@ -241,7 +246,7 @@ def _parsed(cells: list[Any], separator: str | None, known: Collection[Label]) -
     }
     plain = {
         text: [
-            part.strip() for part in re.split(f",|{re.escape(separator or ',')}", match[1] or match[2] or "")
+            part.strip() for part in re.split(f",|{re.escape(separator or ';')}", match[1] or match[2] or "")
         ]
         for text in bracketed
         if text not in read and (match := _PLAIN_LIST.fullmatch(text.strip()))
