@@ -188,6 +188,7 @@ class Method(Protocol):
     takes_unlabelled: ClassVar[bool] = False  # it can learn from label names, keywords and unlabelled rows
     takes_marks: ClassVar[bool] = False  # it learns from `TrainingSet.marks`
     needs_encoder: ClassVar[bool] = False  # the one that `vectors` names
+    is_best_with_few_rows: ClassVar[bool] = False  # so no other method is proposed for them
     takes_checkpoint: ClassVar[bool] = False
     takes_shards: ClassVar[bool] = False
     is_cross_validated: ClassVar[bool] = False  # or else it holds out `validation` only

@@ -21,13 +21,17 @@ class EncodedTexts(NamedTuple):
     openings: Sequence[str] = ()  # what was read of those rows
 
     @classmethod
+    def none(cls) -> Self:
+        nothing = np.zeros((0, 0), np.float32)
+        return cls(np.zeros(0, np.int64), nothing, nothing)
+
+    @classmethod
     def of(
         cls, texts: ScannedTexts, hints: MatchedHints, order: Array, threads: int | None, progress: Progress
     ) -> Self:
         """The texts are read in this `order`, as far as time allows. With no encoder, none is."""
         encoder = SentenceEncoder.of(hints.words.source) if hints.words.source else None
         if encoder is None:
-            nothing = np.zeros((0, 0), np.float32)
-            return cls(order[:0], nothing, nothing)
+            return cls.none()
         openings, vectors = encoder.read_some(texts, order, threads, progress)
         return cls(order[: len(vectors)], vectors, hints.given.encoded(encoder), openings)

@@ -3,6 +3,7 @@
 `shares` is (texts, labels): how much each text counts as an example of each label.
 """
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -20,6 +21,7 @@ MOST_WORDS = 20_000
 MIXES = ((1.0, 0.25), (0.5, 1.0), (0.15, 1.5))
 RIDGE, POOLED_SHARE = 0.4, 0.2  # the second is of the mean word vectors, beside the words themselves
 MULTILABEL_SLOPE = 8  # from a score to about its log-odds
+SOLVER_STEPS = 12
 F = np.float32
 
 
@@ -34,6 +36,11 @@ def standard(scores: Array) -> Array:
     """With a mean of 0 in each row and a spread of 1 in all, so that scorers can be added."""
     centred = scores - scores.mean(1, keepdims=True)
     return np.asarray(centred / (centred.std() + F(1e-9)), F)
+
+
+def standard_by_label(scores: Array) -> Array:
+    """With a mean of 0 and a spread of 1 for each label."""
+    return np.asarray((scores - scores.mean(0)) / (scores.std(0) + F(1e-6)), F)
 
 
 class CentroidScorer:
@@ -97,9 +104,7 @@ class RidgeScorer:
     """
 
     def __init__(self, words: WordTable, pooled: Array, encoded_rows: Array, encoded: Array) -> None:
-        rarities = (np.log(len(pooled) / (words.text_counts + 1)) + 1) * (words.text_counts > 1)
-        rare = csr_array(words.presence * rarities.astype(F))
-        self._words = csr_array(rare / np.sqrt((rare * rare).sum(1) + F(1e-9))[:, None], dtype=F)
+        self._words = words.tfidf(words.presence)
         self._pooled = unit(pooled - pooled.mean(0)) * F(POOLED_SHARE**0.5)
         self._encoded = np.zeros((len(pooled), encoded.shape[1]), F)
         if len(encoded):
@@ -107,19 +112,64 @@ class RidgeScorer:
 
     def scores(self, rows: Array, truth: Array, multilabel: bool) -> Array:
         """(texts, labels) near 1 for a text's labels and 0 for the others. `truth` is that of the `rows`."""
+        means = truth.mean(0, dtype=F)
+        beliefs, duals, left_out = self._by_mix(rows, truth, truth - means, multilabel)
+        scores = self._scored(rows, means, *np.einsum("m,mv,mrl->vrl", beliefs, np.array(MIXES, F), duals))
+        scores[rows] = np.tensordot(beliefs, left_out, 1)
+        return scores
+
+    def corrected(self, prior: Array, rows: Array, truth: Array, multilabel: bool, most_exact: int) -> Array:
+        """The `prior` scores of all texts, plus what the rows teach of its errors. A row's own are not fair.
+
+        Of more than `most_exact` rows, some choose the mix, and the solution for all is approximate.
+        """
+        errors = truth - prior[rows]
+        means = errors.sum(0) / F(len(rows) + 1)
+        errors -= means
+        some = slice(None, None, (len(rows) - 1) // most_exact + 1)
+        beliefs, duals, _ = self._by_mix(rows[some], truth[some], errors[some], multilabel)
+        mixes = np.array(MIXES, F)
+        if len(rows) <= most_exact:
+            return self._scored(rows, prior + means, *np.einsum("m,mv,mrl->vrl", beliefs, mixes, duals))
+        of_encoder, of_words = beliefs @ mixes
+        words = self._words[rows] * np.sqrt(of_words)
+        dense = np.hstack([self._encoded[rows] * np.sqrt(of_encoder), self._pooled[rows] * np.sqrt(of_words)])
+        dual = _conjugate_gradient(
+            lambda x: dense @ (dense.T @ x) + words @ (words.T @ x) + RIDGE * x, errors
+        )
+        return self._scored(rows, prior + means, of_encoder * dual, of_words * dual)
+
+    def _by_mix(
+        self, rows: Array, truth: Array, wanted: Array, multilabel: bool
+    ) -> tuple[Array, Array, Array]:
+        """For each mix: its probability, the duals that give the `wanted` values, and the left-out scores."""
         encoded, words, pooled = self._encoded[rows], self._words[rows], self._pooled[rows]
         by_encoder, by_words = encoded @ encoded.T, (words @ words.T).toarray() + pooled @ pooled.T
-        means = truth.mean(0, dtype=F)
         duals, left_out, losses = [], [], []
         for of_encoder, of_words in MIXES:
             inverse = np.linalg.inv(of_encoder * by_encoder + of_words * by_words + RIDGE * np.eye(len(rows)))
-            duals.append((inverse @ (truth - means)).astype(F))
+            duals.append((inverse @ wanted).astype(F))
             left_out.append((truth - duals[-1] / np.diag(inverse)[:, None]).astype(F))
             logits = MULTILABEL_SLOPE * (left_out[-1] - F(0.5)) if multilabel else standard(left_out[-1])
             losses.append(len(rows) * fit_temperature(logits, truth, np.ones(len(rows)), multilabel)[1])
-        beliefs = probabilities_of(-np.array([losses], F) / 2, False)[0]
-        encoder_duals, word_duals = np.einsum("m,mv,mrl->vrl", beliefs, np.array(MIXES, F), np.array(duals))
-        scores = means + self._encoded @ (encoded.T @ encoder_duals)
-        scores += self._words @ (words.T @ word_duals) + self._pooled @ (pooled.T @ word_duals)
-        scores[rows] = np.tensordot(beliefs, left_out, 1)
+        return probabilities_of(-np.array([losses], F) / 2, False)[0], np.array(duals), np.array(left_out)
+
+    def _scored(self, rows: Array, base: Array, encoder_duals: Array, word_duals: Array) -> Array:
+        scores = base + self._encoded @ (self._encoded[rows].T @ encoder_duals)
+        by_words = self._words @ (self._words[rows].T @ word_duals)
+        scores += by_words + self._pooled @ (self._pooled[rows].T @ word_duals)
         return np.asarray(scores, F)
+
+
+def _conjugate_gradient(times: Callable[[Array], Array], wanted: Array) -> Array:
+    """About the x with times(x) = wanted. SciPy's takes one column at a time, which is far slower."""
+    found, left, direction = np.zeros_like(wanted), wanted.copy(), wanted
+    squares = (left * left).sum(0)
+    for _ in range(SOLVER_STEPS):
+        moved = times(direction)
+        step = squares / ((direction * moved).sum(0) + F(1e-12))
+        found += step * direction
+        left -= step * moved
+        earlier, squares = squares, (left * left).sum(0)
+        direction = left + squares / (earlier + F(1e-12)) * direction
+    return found

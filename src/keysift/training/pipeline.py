@@ -9,12 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.core.phrasing import counted
 from keysift.core.progress import Progress, reporting
-from keysift.core.sections import Section
 from keysift.core.threads import one_blas_thread, thread_count
 from keysift.data.labels import find_label
-from keysift.data.marks import UNKNOWN, marked_words, sentence_marks
 from keysift.data.row_roles import OLD_LABEL
 from keysift.data.text.near_copies import copy_damping, group_copies
 from keysift.data.text.scanner import SCANNER_VERSION
@@ -22,27 +19,28 @@ from keysift.data.text.unshown import with_unshown
 from keysift.data.text.vocabulary import Vocabulary
 from keysift.data.text.word_ids import WordIds, number_words
 from keysift.data.vectors.language import source_of
-from keysift.errors import warn
 from keysift.files.model_file import FORMAT_VERSION
-from keysift.methods.contract import TrainingSet
+from keysift.methods.contract import Method, TrainingSet
 from keysift.model.adjusting import guessed_counts, held_out_scores, warn_of_shortfalls
-from keysift.model.calibration import temperature_of
-from keysift.model.decision import DecisionRules, Verdict, wanted_recalls
+from keysift.model.decision import wanted_recalls
 from keysift.model.efforts import with_point, with_point_refitted
 from keysift.model.facts import Facts
-from keysift.model.held_out import HeldOutLogits, HeldOutRows
 from keysift.model.model import Model
-from keysift.model.novelty import Novelty
 from keysift.model.options import Options
 from keysift.model.report import Report
 from keysift.training.corrections import logits_once_corrected
 from keysift.training.examples import Examples, read_examples
+from keysift.training.held_out_scoring import HeldOutScoring, held_out_rows
+from keysift.training.marked_rows import count_marked, with_marks
 from keysift.training.out_of_core import is_large, on_disk, sample_examples
 from keysift.training.rows import Rows
 from keysift.training.shard_folds import FoldAssigner
 from keysift.training.unlabelled import examples_with_unlabelled
 from keysift.training.validation import ValidationPlan
 from keysift.version import __version__
+
+# Gives the unlabelled rows their guesses, for a caller that has a teacher of its own.
+Teach = Callable[[TrainingSet], TrainingSet]
 
 
 class Job(NamedTuple):
@@ -69,31 +67,8 @@ class ModelFit(NamedTuple):
     words: WordIds
 
 
-def _with_marks(data: TrainingSet, rows: Rows) -> TrainingSet:
-    if rows.marks is None or not (words := marked_words(data.texts, rows.marks)).any():
-        return data
-    return replace(data, marks=sentence_marks(data.texts, words), marked_words=words)
-
-
-def _count_marked(data: TrainingSet, examples: Examples) -> int:
-    """The rows whose marks teach. A warning tells of the others."""
-    used, given = 0, examples.counts.marked
-    if data.marks is not None:
-        has_marks = data.marks[data.texts.text_sentences[:-1]] != UNKNOWN
-        used = len(
-            np.unique(examples.rows.numbers[has_marks]) if data.shards is None else has_marks.nonzero()[0]
-        )
-    if used < given:
-        why = "were skipped, or have their marks in text that is hidden"
-        why = why if data.shards is None else f"are not in the sample that large data is tuned on, {why}"
-        warn(f"Of {counted(given, 'row')} with evidence, the marks of {used:,} are used. The others {why}.")
-    elif not given and examples.rows.marks is not None:
-        warn("No row has any evidence, so the model learns from the labels alone.")
-    return used
-
-
 def _training_set(
-    examples: Examples, words: WordIds, plan: ValidationPlan, options: Options, job: Job
+    examples: Examples, words: WordIds, plan: ValidationPlan, options: Options, job: Job, teach: Teach | None
 ) -> TrainingSet:
     keywords: list[list[str]] = [[] for _ in examples.labels]
     for label, words_of_label in options.keywords:
@@ -118,8 +93,10 @@ def _training_set(
         seed=options.seed,
         **job._asdict(),
     )
-    data = _with_marks(data, examples.rows)
-    if options.is_guided or not examples.is_labelled.all():
+    data = with_marks(data, examples)
+    if teach is not None:
+        data = teach(data)
+    elif options.is_guided or not examples.is_labelled.all():
         from keysift.training.pseudo_labels import add_pseudo_labels  # slow to import
 
         data = add_pseudo_labels(data, options)
@@ -137,65 +114,29 @@ def _unknown_word_share(data: TrainingSet) -> float:
     return float(words.text_counts[is_alone].sum() / words.text_counts.sum())
 
 
-def _unlabelled_logits(saved: Section, data: TrainingSet, options: Options) -> Array:
+def _unlabelled_logits(method: Method, data: TrainingSet) -> Array:
     """What the finished method makes of the texts whose labels were guessed."""
     if data.is_labelled.all():
         return np.zeros((0, len(data.labels)))
-    method = options.method_type.restore(saved, len(data.labels), data.targets.multilabel)
     logits = np.concatenate([method.read(scan).logits for scan in data.texts.scans()])
     return np.asarray(logits[~data.is_labelled])
 
 
-def _held_out_rows(
-    examples: Examples, data: TrainingSet, plan: ValidationPlan, held: Array, nearest: Array
-) -> tuple[HeldOutRows, Novelty]:
-    """`nearest` is the label with the highest logit for each of the `held` rows."""
-    targets, scored = data.targets, plan.scored(held)
-    novelty, novel, is_short = Novelty.fit(data, held, nearest)
-    is_scored = np.zeros(len(held), np.bool_)
-    is_scored[scored] = True
-    rows = HeldOutRows(
-        truth=targets.take(held),
-        weights=data.held_out_weights[held].astype(np.float32),
-        shares=plan.scoring_shares[held].astype(np.float32),
-        novel=novel,
-        is_labelled=data.is_labelled[held],
-        is_usual=plan.is_usual[held],
-        is_scored=is_scored,
-        is_short=is_short,
-        label_shares=(targets.sizes(data.row_weights) + 0.5) / (len(targets) + 1),
-        label_rows=examples.counts.sizes(examples.labels).astype(np.int64),
-        at_least_one=bool(np.diff(targets.offsets).all()),
-        is_checked=bool(plan.is_checked and (data.is_labelled.all() or data.held_out_weights.any())),
-        can_tell=plan.can_tell(held[scored]),
-        has_guesses=not data.is_labelled.all(),
-        guess_quality=data.guess_quality,
-    )
-    return rows, novelty
-
-
-def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
+def fit(examples: Examples, options: Options, job: Job, teach: Teach | None = None) -> ModelFit:
     wanted_recalls(options, examples.labels)  # refuses an unknown label before the work
     words, counts = number_words(examples.texts), examples.counts
     plan = ValidationPlan(examples, group_copies(examples.texts, words, job.threads), options.seed)
-    data = _training_set(examples, words, plan, options, job)
+    data = _training_set(examples, words, plan, options, job, teach)
     saved, (held, logits), efforts, unlabelled = options.method_type.train(data, options.settings)
+    method = options.method_type.restore(saved, len(data.labels), data.targets.multilabel)
 
     is_fairly_held = plan.is_fairly_held(held)
     held = held[is_fairly_held]
     if unlabelled is None:
-        unlabelled = _unlabelled_logits(saved, data, options)
+        unlabelled = _unlabelled_logits(method, data)
     logits, labels = logits[is_fairly_held].astype(np.float32), examples.labels
-    rows, novelty = _held_out_rows(examples, data, plan, held, logits.argmax(1))
-    kept, places = rows.sample(options.seed)
-
-    def decided(raw: Array, bolder: Array | None = None) -> tuple[Section, DecisionRules, Verdict]:
-        """The rules come from what the file keeps, and the verdict from every held-out row."""
-        temperature = temperature_of(raw, rows.truth, rows.weights)
-        section = HeldOutLogits(temperature, raw, unlabelled, bolder).saved(kept, places)
-        as_kept = HeldOutLogits.restore(section, kept)
-        rules = DecisionRules.fit(kept, as_kept, options, labels)
-        return section, rules.no_surer_than_held_out(kept, as_kept), rules.held_out_verdict(rows, raw)
+    rows, novelty = held_out_rows(examples, data, plan, held, logits.argmax(1))
+    scoring = HeldOutScoring(rows, unlabelled, options, labels)
 
     # Folds go without the corrections. A method that holds out only once learns them before it is calibrated.
     bolder = None
@@ -205,9 +146,8 @@ def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
         and rows.is_checked
         and OLD_LABEL in data.roles
     ):
-        method = options.method_type.restore(saved, len(data.labels), data.targets.multilabel)
         bolder = logits_once_corrected(method, data).logits[is_fairly_held]
-    kept_logits, rules, verdict = decided(logits, bolder)
+    kept_logits, rules, verdict = scoring.decided(logits, bolder)
     warn_of_shortfalls(rules.calibration, labels)
 
     is_counted = data.is_labelled & (data.roles != OLD_LABEL)
@@ -220,7 +160,7 @@ def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
         label_counts=counts.sizes(examples.labels).tolist(),
         guessed_counts=guessed_counts(rules.calibration, unlabelled, len(unlabelled)),
         rows=counts.labelled,
-        rows_marked=_count_marked(data, examples),
+        rows_marked=count_marked(data, examples),
         rows_picked=counts.picked,
         rows_guessed=len(unlabelled),
         teacher=data.vectors if len(unlabelled) else None,
@@ -240,12 +180,12 @@ def fit(examples: Examples, options: Options, job: Job) -> ModelFit:
         "method": saved,
         "vocabulary": data.vocabulary.saved(),
         "novelty": novelty.saved(),
-        "held_out": kept.saved(),
+        "held_out": scoring.kept.saved(),
         "held_out_logits": kept_logits,
         **rules.saved(),
     }
     for number, effort in enumerate(efforts):
-        kept_logits, rules, said = decided(effort.logits[is_fairly_held].astype(np.float32))
+        kept_logits, rules, said = scoring.decided(effort.logits[is_fairly_held].astype(np.float32))
         sections = with_point(sections, effort, kept_logits)
         sections = with_point_refitted(sections, number, rules, held_out_scores(rows, said, labels))
     return ModelFit(Model(sections), held, verdict.probabilities, plan.copies, plan.together, words)

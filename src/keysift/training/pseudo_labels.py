@@ -25,6 +25,7 @@ from keysift.training.label_scorers import (
     NaiveBayesScorer,
     RidgeScorer,
     standard,
+    standard_by_label,
 )
 
 F = np.float32
@@ -81,11 +82,13 @@ class PseudoLabeller:
         self._scorers.append((F(1), self._centres))
         hits = np.minimum((hints.hits @ described.strengths).toarray(), 2)
         hits *= KEYWORD_HIT / np.maximum(described.strengths.sum(0), 1) ** CROWDING
+        # For a multi-label task, in which labels do not compete.
+        self.by_name_alone = np.asarray(standard_by_label(likeness) + hits, F)
         by_name = standard(likeness) + hits
         if self._other is not None:
             best = np.delete(by_name, self._other, 1).max(1)
             by_name[:, self._other] = np.quantile(best, OTHER_SHARE) + F(1e-3) + hits[:, self._other]
-        self._by_name = standard(by_name)
+        self.by_name = standard(by_name)
 
     def _likeness(self, vectors: Array, directions: Array) -> Array:
         """What all labels have in common is left out, unless a text may have none of them."""
@@ -97,7 +100,7 @@ class PseudoLabeller:
             scores -= scores.mean(0)
         return np.asarray(scores / (scores.std() + F(1e-9)))
 
-    def _combined_scores(self, shares: Array, is_labelled: Array) -> Array:
+    def combined_scores(self, shares: Array, is_labelled: Array) -> Array:
         scores = np.zeros_like(shares)
         for weight, scorer in self._scorers:
             scores[scorer.rows] += weight * standard(scorer.scores(shares, is_labelled))
@@ -107,21 +110,21 @@ class PseudoLabeller:
         examples = (known[:, None] == np.arange(len(self._has_hints))).astype(F)
         counts = examples.sum(0)
         if not counts.any():
-            return self._by_name
+            return self.by_name
         trust = np.where(self._has_hints, most_trust * counts / (counts + self._hints_in_rows), counts > 0)
-        return standard(trust * self._combined_scores(examples, known >= 0) + (1 - trust) * self._by_name)
+        return standard(trust * self.combined_scores(examples, known >= 0) + (1 - trust) * self.by_name)
 
     def share_explained(self, known: Array) -> float:
         """Topics form clusters. Tones do not, and self-training would drift to the genre or the style."""
         return self._centres.share_explained(self.first_scores(known, 1).argmax(1), len(self._has_hints))
 
     @cached_property
-    def _ridge(self) -> RidgeScorer:
+    def ridge(self) -> RidgeScorer:
         return RidgeScorer(self._words, self._pooled, self._encoded.rows, self._encoded.vectors)
 
     def _ridge_scores(self, rows: Array, truth: Array, multilabel: bool) -> Array:
         some = np.argsort(self._random_ranks[rows])[:MOST_RIDGE_ROWS]
-        return self._ridge.scores(rows[some], truth[some], multilabel)
+        return self.ridge.scores(rows[some], truth[some], multilabel)
 
     def label_sets(self, rows: Array, truth: Array) -> Array:
         """For a multi-label task: (texts, labels) whether each text has each label."""
@@ -160,7 +163,7 @@ class PseudoLabeller:
         extra = [] if self._other is None else [self._other] * ((labels - 2) // 2)
         cluster_labels = np.array([*range(labels), *extra])
         scores = self.first_scores(known, 1)[:, cluster_labels]
-        pull = NAME_WEIGHT * self._by_name[:, cluster_labels]
+        pull = NAME_WEIGHT * self.by_name[:, cluster_labels]
         if anchor is not None:
             scores = standard(scores + anchor[:, cluster_labels])
             pull += anchor[:, cluster_labels]
@@ -175,7 +178,7 @@ class PseudoLabeller:
             log_priors = PRIOR_WEIGHT * np.log(shares.mean(0) + F(0.05 / len(cluster_labels)))
             allowed = np.where(cluster_labels == known[is_labelled, None], scores[is_labelled], -np.inf)
             shares[is_labelled] = row_weight * (allowed.argmax(1)[:, None] == np.arange(len(cluster_labels)))
-            scores = standard(self._combined_scores(shares, is_labelled) + pull)
+            scores = standard(self.combined_scores(shares, is_labelled) + pull)
         scores += (
             log_priors + _shifts_toward(sizes, sharpness * scores + log_priors, cluster_labels)
         ) / sharpness
@@ -302,12 +305,17 @@ def add_pseudo_labels(data: TrainingSet, options: Options) -> TrainingSet:
     if options.method_type.needs_encoder:  # a text of one sentence has now been read
         data.sentence_vectors.update(zip(encoded.openings, encoded.vectors, strict=True))
     data.progress("Guessing labels", 0, 1)
-    guesses, weight, quality = guess_labels(data, PseudoLabeller(hints, encoded, random_ranks))
-    sizes = guesses.targets[-1].sizes(guesses.is_trusted[-1])
+    guessed = guess_labels(data, PseudoLabeller(hints, encoded, random_ranks))
+    sizes = guessed.guesses.targets[-1].sizes(guessed.guesses.is_trusted[-1])
     if empty := [label for label, size in zip(data.labels, sizes, strict=True) if not size]:
         warn(f"No text seems to have the label {listed(empty, 10)}. Give it keywords, or labelled rows.")
     if options.class_weight is not None:
         warn("Class weights count for labelled rows only, not for guesses.")
+    return with_pseudo_labels(data, hints, guessed)
+
+
+def with_pseudo_labels(data: TrainingSet, hints: MatchedHints, guessed: PseudoLabels) -> TrainingSet:
+    guesses, weight, quality = guessed
     return replace(
         data,
         hints=replace(hints, words=hints.words.without_model()),

@@ -31,6 +31,12 @@ BATCH_TOKENS = 512
 AT_ONCE = 256  # texts between two reports of progress
 
 
+def openings_of(texts: ScannedTexts, rows: Array) -> list[str]:
+    """As much of each text as the encoder reads. Each must have a word."""
+    lengths = np.minimum(np.diff(texts.text_words)[rows], MOST_TOKENS)
+    return texts.phrases(texts.text_words[rows] + lengths - 1, lengths)
+
+
 class SentenceEncoder:
     """A text's vector depends on no other text, and not on the threads. Threads may share an encoder."""
 
@@ -110,7 +116,7 @@ class SentenceEncoder:
         affordable = self.affordable_tokens
         lengths = np.minimum(np.diff(texts.text_words)[rows], MOST_TOKENS)
         lengths = lengths[: np.searchsorted(offsets_of(lengths), affordable)]
-        openings = texts.phrases(texts.text_words[rows[: len(lengths)]] + lengths - 1, lengths)
+        openings = openings_of(texts, rows[: len(lengths)])
         tokens = self.tokens(openings, threads=threads)
         tokens = tokens[: np.searchsorted(offsets_of(list(map(len, tokens))), affordable)]
         parts = []

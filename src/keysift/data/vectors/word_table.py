@@ -33,6 +33,14 @@ def places_of(keys: Array, among: Array) -> Array:
     return look_up_sorted(among[order], order, keys, -1)
 
 
+def _presence(texts: ScannedTexts, columns: Array, count: int) -> csr_array:
+    """`columns` has a number for each word of the texts, and `count` for one that is left out."""
+    cells = np.ones(len(columns), np.float32), columns, texts.text_words.copy()
+    counts = csr_array(cells, shape=(len(texts.text_words) - 1, count + 1))[:, :-1]
+    counts.sum_duplicates()
+    return counts.sign()
+
+
 @dataclass(frozen=True)
 class WordTable:
     """The commonest come first, and last those that no text holds."""
@@ -62,12 +70,26 @@ class WordTable:
 
         columns = np.full(len(numbered.keys), len(spellings), np.int32)
         columns[kept] = np.arange(len(kept))
-        counts = csr_array(
-            (np.ones(len(numbered.numbers), np.float32), columns[numbered.numbers], texts.text_words.copy()),
-            shape=(len(texts.text_words) - 1, len(spellings) + 1),
-        )[:, :-1]
-        counts.sum_duplicates()
-        return cls(spellings, np.append(numbered.keys[kept], hashes[offsets[single]]), counts.sign(), opened)
+        presence = _presence(texts, columns[numbered.numbers], len(spellings))
+        return cls(spellings, np.append(numbered.keys[kept], hashes[offsets[single]]), presence, opened)
+
+    def presence_in(self, texts: ScannedTexts, numbered: WordIds) -> csr_array:
+        """(texts, words) which of these words some other texts hold."""
+        places = places_of(numbered.keys, self.keys)
+        columns = np.where(places < 0, len(self.keys), places).astype(np.int32)
+        return _presence(texts, columns[numbered.numbers], len(self.keys))
+
+    def with_presence(self, presence: csr_array) -> Self:
+        """The same words and vectors, in other texts."""
+        table = replace(self, presence=presence)
+        vars(table)["vectors"] = self.vectors  # fills the cached property
+        return table
+
+    def tfidf(self, holders: csr_array) -> csr_array:
+        """(rows, words) of length 1, without the words that only one text of the table holds."""
+        rarities = (np.log(self.presence.shape[0] / (self.text_counts + 1)) + 1) * (self.text_counts > 1)
+        rare = csr_array(holders * rarities.astype(np.float32))
+        return csr_array(rare / np.sqrt((rare * rare).sum(1) + np.float32(1e-9))[:, None], dtype=np.float32)
 
     @cached_property
     def text_counts(self) -> Array:

@@ -79,7 +79,7 @@ class Embed(Cascade):
         **Sift.setting_types,
     }
     takes_keywords = takes_vectors = takes_unlabelled = takes_marks = True
-    needs_encoder = is_cross_validated = True
+    needs_encoder = is_cross_validated = is_best_with_few_rows = True
 
     def __init__(self, saved: Section, labels: int, multilabel: bool) -> None:
         super().__init__(saved, labels, multilabel)

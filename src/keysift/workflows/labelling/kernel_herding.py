@@ -22,6 +22,7 @@ class Herding:
     texts: ScannedTexts
     words: WordIds
     probabilities_of: Callable[[Array], Array]  # rows -> (rows, labels)
+    most_candidates: int = MOST_CANDIDATES
 
     def choose(self, candidates: Array, count: int, earlier: Array) -> Array:
         """At most `count` of the candidates, which come shuffled, to complete the `earlier` rows."""
@@ -29,7 +30,7 @@ class Herding:
         parts = -(-count // MOST_AT_ONCE)
         chosen = [candidates[:0]]
         for part in range(parts):
-            pool, old = candidates[part::parts][:MOST_CANDIDATES], earlier[part::parts][:MOST_CANDIDATES]
+            pool, old = (rows[part::parts][: self.most_candidates] for rows in (candidates, earlier))
             chosen.append(self._herd(pool, len(range(part, count, parts)), old))
         return np.concatenate(chosen)
 

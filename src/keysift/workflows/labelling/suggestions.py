@@ -10,21 +10,16 @@ from keysift.core.arrays import Array
 from keysift.core.checks import checked, whole_number
 from keysift.core.threads import one_blas_thread, thread_count
 from keysift.data.labels import Label, find_label, read_labels
-from keysift.data.text.character_kinds import EMOJI, KIND
 from keysift.data.text.containers import Texts, as_texts
 from keysift.data.text.near_copies import group_copies
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.word_ids import number_words
 from keysift.model.model import Model, Prediction, checked_model
+from keysift.workflows.labelling.choice import MOST_CELLS, choose_rows, fresh_rows, rows_with_words
 from keysift.workflows.labelling.kernel_herding import Herding
 
 if TYPE_CHECKING:
     import polars
-
-# With fewer labelled rows a label, borderline texts would teach a wrong idea of what is usual for it.
-TYPICAL_FOR_A_LABEL = 8
-UNSURE_FOR_A_PICK = 5  # the shortlist's size, which leaves room for variety
-MOST_SCORED, MOST_CELLS = 20_000, 20_000_000  # texts, and texts times labels; of more, a sample is scored
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,15 +70,23 @@ def suggest(
 
     scanned = ScannedTexts(given, model.ignore_rules, threads)
     words = number_words(scanned)
-    copies, with_words = group_copies(scanned, words, threads), _rows_with_words(scanned)
-    fresh = with_words[~np.isin(copies[with_words], copies[is_labelled])]
-    fresh = rng.permutation(fresh[np.unique(copies[fresh], return_index=True)[1]])
+    copies, with_words = group_copies(scanned, words, threads), rows_with_words(scanned)
+    fresh = rng.permutation(fresh_rows(with_words, copies, is_labelled))
     earlier = rng.permutation(with_words[is_labelled[with_words]])
     if sought is not None:
         picked = _likeliest(model, given, np.sort(fresh), sought, threads)[:n].tolist()
     else:
+        herding = Herding(scanned, words, probabilities_of)
         with one_blas_thread():
-            picked = _pick(model, Herding(scanned, words, probabilities_of), fresh, earlier, n).tolist()
+            picked = choose_rows(
+                herding,
+                fresh,
+                earlier,
+                n,
+                labels=len(model.labels),
+                learnt=model.facts.rows,
+                threshold=model.threshold,
+            ).tolist()
     found = model.explain(
         [given[row] for row in picked], sentences=1, keywords=0, label=find, threads=threads
     )
@@ -104,34 +107,6 @@ def _likeliest(model: Model, texts: Texts, rows: Array, label: int, threads: int
     parts = np.array_split(rows, len(rows) * len(model.labels) // MOST_CELLS + 1)
     scores = [model.predict_proba(texts.take(part), threads=threads)[:, label].copy() for part in parts]
     return np.asarray(rows[np.argsort(-np.concatenate(scores), kind="stable")])
-
-
-def _rows_with_words(texts: ScannedTexts) -> Array:
-    """Punctuation alone is nothing to label."""
-    rows = np.flatnonzero(np.diff(texts.text_words))
-    return np.asarray(rows[np.logical_or.reduceat(texts.kinds & KIND <= EMOJI, texts.text_words[rows])])
-
-
-def _pick(model: Model, herding: Herding, fresh: Array, earlier: Array, count: int) -> Array:
-    labels = len(model.labels)
-    lacking = max(TYPICAL_FOR_A_LABEL * labels - max(model.facts.rows, len(earlier)), 0)
-    typical = herding.choose(fresh, min(count, lacking), earlier)
-    count -= len(typical)
-    if not count:
-        return typical
-    shortlist = UNSURE_FOR_A_PICK * count
-    scored = fresh[~np.isin(fresh, typical)][: max(min(MOST_SCORED, MOST_CELLS // labels), shortlist)]
-    margins = _margins(herding.probabilities_of(scored), model.threshold)
-    unsure = scored[np.sort(np.argsort(margins, kind="stable")[:shortlist])]
-    return np.concatenate([typical, herding.choose(unsure, count, earlier[:0])])
-
-
-def _margins(probabilities: Array, threshold: float | None) -> Array:
-    """How far each text is from another prediction. Only a multi-label model has a threshold."""
-    if threshold is not None:
-        return np.asarray(np.abs(probabilities - threshold).min(1))
-    top = np.partition(probabilities, -2, axis=1)
-    return np.asarray(top[:, -1] - top[:, -2])
 
 
 def to_polars(suggestions: Sequence[Suggestion]) -> "polars.DataFrame":

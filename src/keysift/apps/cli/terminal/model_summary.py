@@ -202,7 +202,7 @@ def note_few_rows(model: Model) -> None:
             steps.append("leave out --vectors none" + ("" if steps else " so that the unlabelled rows teach"))
         if steps:
             ways.append(" and ".join(steps))
-    if model.method != "embed":
+    if not facts.options.method_type.is_best_with_few_rows:
         ways.append("try --method embed")
     if ways:
         note(f"to get more from so few labelled rows, {', or '.join(ways)}.")

@@ -1,0 +1,212 @@
+"""Learn from the answers so far: a quick round after each few, and an ordinary model when it is asked for."""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+
+from keysift.core.arrays import Array, look_up_sorted, owners
+from keysift.core.progress import Progress
+from keysift.core.threads import one_blas_thread
+from keysift.data.folds import FOLDS
+from keysift.data.label_hints import LabelHints, MatchedHints
+from keysift.data.text.offsets import END, locate
+from keysift.methods.losses import probabilities_of
+from keysift.model.model import Model
+from keysift.training.pseudo_labels import PseudoLabeller
+from keysift.training.stacking import LabelledRows, StackedLabeller
+from keysift.workflows.labelling.choice import choose_rows, fresh_rows, rows_with_words
+from keysift.workflows.labelling.final_model import THRESHOLD, given_labels, train_model
+from keysift.workflows.labelling.kernel_herding import Herding
+from keysift.workflows.labelling.lessons import Lesson, Round
+from keysift.workflows.labelling.pile import Pile, WorkingSet
+from keysift.workflows.labelling.word_student import WordStudent
+
+F = np.float32
+QUEUE, MOST_CANDIDATES = 60, 600
+ADDED_TEXTS = 5  # a word is taken to occur in so many more texts, of the usual labels
+
+
+class KeyWords:
+    """How much each word speaks for each label, going by the probabilities of the texts that hold it."""
+
+    def __init__(self, working: WorkingSet, probabilities: Array) -> None:
+        words = working.words
+        self._order = np.argsort(words.keys)
+        self._keys, self._text_counts = words.keys[self._order], words.text_counts
+        self._counts, self._shares = (
+            words.presence.T @ probabilities,
+            probabilities.mean(0).clip(1e-4, 1 - 1e-4),
+        )
+
+    def weights(self, hashes: Array, label: int) -> Array:
+        words, usual = look_up_sorted(self._keys, self._order, hashes, -1), self._shares[label]
+        weights, known = np.zeros(len(words)), words[words >= 0]
+        shares = (self._counts[known, label] + ADDED_TEXTS * usual) / (self._text_counts[known] + ADDED_TEXTS)
+        weights[words >= 0] = shares - usual
+        return weights
+
+
+@dataclass(frozen=True, eq=False)
+class LearntRound:
+    """A `Round`."""
+
+    lesson: Lesson
+    probabilities: Array
+    held_out: Array
+    queue: Array
+    pile: Pile
+    key_words: KeyWords
+
+    def given(self, probabilities: Array) -> Array:
+        return given_labels(probabilities, self.lesson)
+
+    def key_sentence(self, text: int, label: int) -> tuple[int, int] | None:
+        scan = self.pile.scanned(np.array([text])).scan(0)
+        edges = scan.sentence_words
+        sums = np.bincount(owners(edges), self.key_words.weights(scan.hashes[:, 0].copy(), label))
+        if not len(sums):
+            return None
+        best = int((sums / np.sqrt(np.diff(edges))).argmax())
+        words = np.array([[edges[best], edges[best + 1] - 1]])
+        start, end = locate(scan, np.arange(2), words)[0, : END + 1].tolist()
+        return start, end
+
+
+class _Setup:
+    """All that stays the same from round to round, until the working set or the categories change."""
+
+    def __init__(self, pile: Pile, working: WorkingSet, lesson: Lesson) -> None:
+        self.working, self.categories = working, _categories(lesson)
+        given = LabelHints.of(lesson.labels, lesson.keywords, None if lesson.multilabel else lesson.other)
+        self.hints = MatchedHints(given, working.words, given.hits(working.scanned, working.numbered))
+        ranks = np.full(len(pile), len(pile))
+        ranks[pile.random_order] = np.arange(len(pile.random_order))
+        self.ranks = ranks[working.texts]
+        labeller = PseudoLabeller(self.hints, working.encoded(given), self.ranks)
+        self.labeller = StackedLabeller(labeller, lesson.multilabel)
+        self.with_words = rows_with_words(working.scanned)
+
+    def rows_of(self, texts: Array) -> Array:
+        return np.asarray(np.searchsorted(self.working.texts, texts))
+
+    def in_random_order(self, rows: Array) -> Array:
+        return np.asarray(rows[np.argsort(self.ranks[rows], kind="stable")])
+
+    def folds_of(self, rows: Array) -> Array:
+        """Near-copies share a fold. It goes by the order of the answers, and so never by what they say."""
+        _, firsts, groups = np.unique(self.working.near_copies[rows], return_index=True, return_inverse=True)
+        turns = np.argsort(np.argsort(firsts))
+        # Shifted in each run of four, since every fourth question is a random one.
+        return np.asarray(((turns + turns // FOLDS) % FOLDS)[groups])
+
+
+def _categories(lesson: Lesson) -> object:
+    return lesson.labels, lesson.keywords, lesson.multilabel, lesson.other
+
+
+class Learner:
+    def __init__(self, pile: Pile) -> None:
+        self._pile, self._lock = pile, threading.Lock()
+        self._setup: _Setup | None = None
+        self._student: tuple[object, WordStudent] | None = None
+
+    def _set_up(self, lesson: Lesson) -> _Setup:
+        with self._lock:
+            working, setup = self._pile.working_set(lesson.rows, len(lesson.closed)), self._setup
+            if setup is None or setup.working is not working or setup.categories != _categories(lesson):
+                setup = self._setup = _Setup(self._pile, working, lesson)
+            return setup
+
+    def fit(self, lesson: Lesson) -> LearntRound:
+        with one_blas_thread():
+            setup = self._set_up(lesson)
+            known = LabelledRows(setup.rows_of(lesson.rows), lesson.truth)
+            folds = setup.folds_of(known.rows)
+            logits = setup.labeller.fit(known, folds).logits
+            probabilities = probabilities_of(logits[FOLDS], lesson.multilabel)
+            held_out = probabilities_of(logits[folds, known.rows], lesson.multilabel)
+            queue = self._queue(setup, lesson, probabilities)
+            of_all = np.empty((len(self._pile), len(lesson.labels)), F)
+            if len(probabilities) < len(of_all):
+                self._reach_the_rest(setup, lesson, logits, folds, of_all, held_out)
+            of_all[setup.working.texts] = probabilities
+        return LearntRound(
+            lesson, of_all, held_out, queue, self._pile, KeyWords(setup.working, probabilities)
+        )
+
+    def _queue(self, setup: _Setup, lesson: Lesson, probabilities: Array) -> Array:
+        working = setup.working
+        is_closed = np.isin(working.texts, lesson.closed)
+        is_answered = np.isin(working.texts, lesson.rows)
+        candidates = setup.with_words[~is_closed[setup.with_words]]
+        fresh = setup.in_random_order(fresh_rows(candidates, working.near_copies, is_answered))
+        rows = choose_rows(
+            Herding(working.scanned, working.numbered, probabilities.__getitem__, MOST_CANDIDATES),
+            fresh,
+            setup.in_random_order(setup.with_words[is_answered[setup.with_words]]),
+            QUEUE,
+            labels=len(lesson.labels),
+            learnt=len(lesson.rows),
+            threshold=THRESHOLD if lesson.multilabel else None,
+        )
+        queue, order = working.texts[rows], self._pile.random_order
+        if len(queue) < QUEUE:  # only near-copies and texts without words are left
+            rest = order[~np.isin(order, np.append(lesson.closed, queue))]
+            queue = np.append(queue, rest[: QUEUE - len(queue)])
+        return np.asarray(queue)
+
+    def _reach_the_rest(
+        self, setup: _Setup, lesson: Lesson, logits: Array, folds: Array, of_all: Array, held_out: Array
+    ) -> None:
+        """Fills in `of_all`, and makes `held_out` as hard as the pile is."""
+        pile, multilabel = self._pile, lesson.multilabel
+        runs, taught = pile.tfidf, probabilities_of(logits[FOLDS], multilabel)
+        of_all[:] = taught.mean(0)  # for the texts that are yet to be scanned
+        if not runs:
+            return
+        if self._student is None or self._student[0] is not pile.words:
+            self._student = pile.words, WordStudent(pile.words, pile.first_rows)
+        student = self._student[1]
+        texts = pile.first_texts[: len(student.rows)]
+        rows = setup.rows_of(texts)
+        wanted = logits[FOLDS, rows]
+        weights, biases = student.weights(wanted)
+        factor = _matching_factor(student.left_out(wanted, np.arange(len(rows))), taught[rows], multilabel)
+        start = 0
+        for run in runs:
+            of_all[start : start + run.shape[0]] = probabilities_of(
+                factor * (run @ weights + biases), multilabel
+            )
+            start += run.shape[0]
+        # The student labels most of the pile, and less well. So it judges as large a share of the answers.
+        places = np.full(len(pile), -1)
+        places[texts] = np.arange(len(texts))
+        places = places[lesson.rows]
+        is_judged = (places >= 0) & (places * GOLDEN % 1 >= len(taught) / len(pile))
+        for fold in range(FOLDS):
+            own = is_judged & (folds == fold)
+            held_out[own] = probabilities_of(
+                factor * student.left_out(logits[fold, rows], places[own]), multilabel
+            )
+
+    def model(self, round: Round, progress: Progress | None = None) -> Model:
+        """An ordinary model, taught by the round's answers and by its guesses for the other texts."""
+        with one_blas_thread():
+            setup = self._set_up(round.lesson)
+            return train_model(self._pile, setup.working, setup.hints, setup.labeller, round.lesson, progress)
+
+
+GOLDEN = 0.6180339887  # its multiples fall evenly between whole numbers
+
+
+def _matching_factor(logits: Array, probabilities: Array, multilabel: bool) -> np.float32:
+    """The factor on the logits that brings them closest to the probabilities."""
+    low, high, aim = 0.0, 4.0, (probabilities * logits).sum()
+    for _ in range(10):  # the log loss's slope rises with the factor
+        middle = (low + high) / 2
+        if (probabilities_of(F(middle) * logits, multilabel) * logits).sum() < aim:
+            low = middle
+        else:
+            high = middle
+    return F((low + high) / 2)

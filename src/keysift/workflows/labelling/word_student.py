@@ -1,0 +1,43 @@
+"""Pass what is known of the working set on to the rest of a large pile, by words alone."""
+
+import numpy as np
+from scipy.linalg import inv
+
+from keysift.core.arrays import Array
+from keysift.data.vectors.word_table import WordTable
+
+F = np.float32
+MOST_TEXTS = 3000  # the time to set it up grows with their cube
+RIDGE, VECTOR_SHARE = 0.3, 0.5  # the second is of the word vectors' part in the kernel
+AT_ONCE = 500
+
+
+class WordStudent:
+    """Kernel ridge regression on fixed texts, so that the costly part is done once for all rounds."""
+
+    def __init__(self, words: WordTable, rows: Array) -> None:
+        self.rows = rows[:MOST_TEXTS]
+        self._tfidf, self._vectors = words.tfidf(words.presence[self.rows]), words.vectors
+        pooled = self._tfidf @ self._vectors
+        pooled -= pooled.mean(0)
+        scale = F(VECTOR_SHARE / ((pooled * pooled).sum(1).mean() + 1e-9))
+        self._pooled = pooled * scale
+        kernel = self._pooled @ pooled.T
+        for start in range(0, len(kernel), AT_ONCE):
+            kernel[:, start : start + AT_ONCE] += (
+                self._tfidf @ self._tfidf[start : start + AT_ONCE].T.toarray()
+            )
+        kernel[np.diag_indices_from(kernel)] += RIDGE
+        self._inverse = inv(kernel, overwrite_a=True, check_finite=False)
+        self._mean = self._tfidf.mean(0)
+
+    def left_out(self, wanted: Array, places: Array) -> Array:
+        """What some of the rows would get if each had not been learnt. `wanted` is (rows, labels)."""
+        duals = self._inverse[places] @ (wanted - wanted.mean(0))
+        return np.asarray(wanted[places] - duals / self._inverse[places, places][:, None])
+
+    def weights(self, wanted: Array) -> tuple[Array, Array]:
+        """(words, labels) to multiply a text's tf-idf with, and (labels,) to add."""
+        duals = self._inverse @ (wanted - wanted.mean(0))
+        by_vectors = self._vectors @ (self._pooled.T @ duals)
+        return self._tfidf.T @ duals + by_vectors, wanted.mean(0) - self._mean @ by_vectors
