@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from keysift.workflows.compare.run_compare import compare
     from keysift.workflows.digest.results import Digest
     from keysift.workflows.digest.run_digest import digest
+    from keysift.workflows.discover.run_discover import discover
+    from keysift.workflows.discover.topics import Topic, Topics
     from keysift.workflows.drift import Drift, drift
     from keysift.workflows.evaluate.evaluation import Evaluation, evaluate
     from keysift.workflows.labelling.propose_keywords import propose_keywords
@@ -45,10 +47,13 @@ __all__ = [
     "Report",
     "Span",
     "Suggestion",
+    "Topic",
+    "Topics",
     "__version__",
     "audit",
     "compare",
     "digest",
+    "discover",
     "drift",
     "evaluate",
     "load",
@@ -73,6 +78,8 @@ _HOMES = {
     **dict.fromkeys(("evaluate", "Evaluation"), "workflows.evaluate.evaluation"),
     "digest": "workflows.digest.run_digest",
     "Digest": "workflows.digest.results",
+    "discover": "workflows.discover.run_discover",
+    **dict.fromkeys(("Topic", "Topics"), "workflows.discover.topics"),
     "propose_keywords": "workflows.labelling.propose_keywords",
     "KeysiftClassifier": "estimator",
     "Model": "model.model",

@@ -47,7 +47,7 @@ from keysift.files.label_cells import (
 )
 from keysift.files.label_columns import LabelColumns
 from keysift.files.shortened_texts import original_rows
-from keysift.files.table import TableBatch
+from keysift.files.table import Table, TableBatch
 
 # Whether each file must have a column of labels, or one of the files, or none.
 LabelNeed = Literal["needed", "in one", "optional", "unread"]
@@ -60,6 +60,9 @@ _PARSERS: dict[str, tuple[Callable[[object], Any], str]] = {
     "weight": (as_weight, "Give every row a number from 0 up, written like 1234.5"),
 }
 _EXTRA_ROLES = ("group", *_PARSERS)
+_NO_LABELS_YET = (
+    "With no labels yet, `keysift discover` proposes categories, and `keysift label` helps you label."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -256,6 +259,17 @@ def _class_names(file: InputFile, chosen: ColumnRoles) -> list[str]:
     return list(file.table.class_names.get(chosen.label[0], ())) if len(chosen.label) == 1 else []
 
 
+def _needed_label_columns(
+    table: Table, given: ColumnRoles, remembered: ColumnRoles, taken: Sequence[str]
+) -> list[str]:
+    try:
+        return choose_columns(table, LABEL, given.label, remembered.label, taken)
+    except KeysiftError as error:
+        if given.label or remembered.label or any(map(LABEL.is_named, table.headings.values())):
+            raise
+        raise KeysiftError(f"{error} {_NO_LABELS_YET}") from None
+
+
 def _roles_in(file: InputFile, given: ColumnRoles, remembered: ColumnRoles, need: LabelNeed) -> ColumnRoles:
     """The columns to read, by the names that they have in this file."""
     table, roles = file.table, given.over(remembered)
@@ -267,11 +281,11 @@ def _roles_in(file: InputFile, given: ColumnRoles, remembered: ColumnRoles, need
             f"{table.name} has texts but no labels. Give a table with a column of labels, lines such as "
             "'__label__billing refund my fee', or a folder with a sub-folder for each label. "
             "For a folder with a file for each label and a text a line, add --lines. "
-            "`keysift train --keywords FILE` needs no labels."
+            f"`keysift train --keywords FILE` needs no labels. {_NO_LABELS_YET}"
         )
     taken, label = [*file.text_columns, *remembered.not_labels], []
     if need == "needed":
-        label = choose_columns(table, LABEL, given.label, remembered.label, taken)
+        label = _needed_label_columns(table, given, remembered, taken)
     elif need == "optional" or given.label:
         label = label_columns(table, given.label, remembered.label, taken)
     if not label and not table.live:

@@ -28,7 +28,10 @@ from keysift.training.rows import Rows
 
 FEW_ROWS = 500
 FEWEST_FOR_SUSPICION = 10  # labels; fewer than that may well be a first try with one example each
-WITHOUT_LABELS = "sift can also start from the labels' names alone: give keywords."
+WITHOUT_LABELS = (
+    "sift can also start from the labels' names alone: give keywords. "
+    "`discover` proposes them, and `label` asks you for labels."
+)
 
 
 class RowShard(NamedTuple):

@@ -17,6 +17,7 @@ from keysift.apps.cli.commands.audit import audit
 from keysift.apps.cli.commands.compare import compare
 from keysift.apps.cli.commands.demo import demo
 from keysift.apps.cli.commands.digest import digest
+from keysift.apps.cli.commands.discover import discover
 from keysift.apps.cli.commands.drift import drift
 from keysift.apps.cli.commands.effort import effort
 from keysift.apps.cli.commands.evaluate import evaluate
@@ -59,7 +60,7 @@ app = typer.Typer(
 )
 for _command in (
     *(demo, train, predict, explain, evaluate, info, adjust, effort, compare),
-    *(keywords, suggest, digest, audit, drift, serve),
+    *(discover, keywords, suggest, digest, audit, drift, serve),
 ):
     app.command(cls=Command)(with_flag_groups(_command, _LISTED_BEFORE.get(_command.__name__, {})))
 

@@ -13,6 +13,7 @@ from keysift.apps.cli.flag_groups import flag
 from keysift.core.names import label_key
 
 _EVERY_TRAINING = "train audit compare keywords"
+_HIDE_TEXT = f"{_EVERY_TRAINING} discover"
 _STRIPPABLE = ("headers", "quotes", "signatures")
 
 
@@ -42,17 +43,15 @@ class TrainingFlags:
         "Find this share of a label's texts; repeat for each label, or give none to drop them all.",
         only="train adjust",
     )
-    ignore_words: Path | None = flag(
-        "FILE", "Hide these words from the model, one a line.", only=_EVERY_TRAINING
-    )
+    ignore_words: Path | None = flag("FILE", "Hide these words from the model, one a line.", only=_HIDE_TEXT)
     ignore_patterns: list[str] | None = flag(
         "REGEX",
         "Hide what matches from the model; may be repeated.",
         "--ignore-pattern",
-        only=_EVERY_TRAINING,
+        only=_HIDE_TEXT,
     )
     strip: list[str] | None = flag(
-        "PARTS", f"Hide parts of mails: any of {','.join(_STRIPPABLE)}.", only=_EVERY_TRAINING
+        "PARTS", f"Hide parts of mails: any of {','.join(_STRIPPABLE)}.", only=_HIDE_TEXT
     )
     like: Path | None = flag(
         "MODEL", "Take columns and settings from this model.", readable=False, only="train"
@@ -75,7 +74,7 @@ class TrainingFlags:
         "KEY=VALUE", "A setting of the method; may be repeated.", "--set", only="train"
     )
     seed: int | None = flag(
-        "N", "The same seed gives the same model.  [default: 0]", min=0, only="train audit compare"
+        "N", "The same seed gives the same model.  [default: 0]", min=0, only="train audit compare discover"
     )
 
     def arguments(self) -> dict[str, Any]:

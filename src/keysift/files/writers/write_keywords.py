@@ -19,6 +19,7 @@ from keysift.files.writers import Writer, writer_for
 from keysift.files.writers.layout import OutputBatch, OutputLayout
 
 Keywords = Mapping[Any, Sequence[str]]
+_COMMANDS = ("keywords", "discover")  # that write such files
 
 
 def keyword_lines(keywords: Keywords) -> str:
@@ -35,7 +36,7 @@ def _label_text(label: str) -> str:
     return json.dumps(label, ensure_ascii=not label.isprintable())
 
 
-def keywords_writer(path: Path) -> Callable[[Keywords], None]:
+def keywords_writer(path: Path, command: str = "keywords") -> Callable[[Keywords], None]:
     """Lines for .txt, and otherwise a table. Neither replaces a file that may have been edited."""
     if path.suffix.lower() != ".txt":
         try:
@@ -44,13 +45,13 @@ def keywords_writer(path: Path) -> Callable[[Keywords], None]:
             raise KeysiftError(
                 f"Cannot tell the format of {path}. End its name in .txt, .csv or .xlsx."
             ) from None
-    return partial(_write_unless_edited, path)
+    return partial(_write_unless_edited, path, command)
 
 
-def _write_unless_edited(path: Path, keywords: Keywords) -> None:
+def _write_unless_edited(path: Path, command: str, keywords: Keywords) -> None:
     with written_whole(path) as temporary, scratch_folder() as folder:
         if path.suffix.lower() == ".txt":
-            content = _with_checksum(keyword_lines(keywords).encode(errors="backslashreplace"))
+            content = _with_checksum(keyword_lines(keywords).encode(errors="backslashreplace"), command)
         else:
             _write_table(writer_for(folder / path.name), keywords)
             content = (folder / path.name).read_bytes()
@@ -59,9 +60,9 @@ def _write_unless_edited(path: Path, keywords: Keywords) -> None:
         temporary.write_bytes(content)
 
 
-def _with_checksum(lines: bytes) -> bytes:
+def _with_checksum(lines: bytes, command: str) -> bytes:
     checksum = hashlib.sha256(lines).hexdigest()[:12]
-    comment = f"# From `keysift keywords`, which will not replace it once it is edited: {checksum}\n"
+    comment = f"# From `keysift {command}`, which will not replace it once it is edited: {checksum}\n"
     return lines + comment.encode()
 
 
@@ -70,7 +71,7 @@ def _is_unedited(path: Path, new: bytes) -> bool:
     old = path.read_bytes()
     lines = b"".join(old.splitlines(keepends=True)[:-1])
     if path.suffix.lower() == ".txt":
-        return old == _with_checksum(lines) or _with_checksum(old) == new
+        return any(old == _with_checksum(lines, by) or _with_checksum(old, by) == new for by in _COMMANDS)
     return old == new or is_workbook_as_written(path)
 
 

@@ -23,7 +23,7 @@ MOST_TERMS, NAME_SHARE = 20_000, 0.7
 _EMPTY = {stem(word) for words in (VERDICTS, GLUE, GENERAL, NEGATIONS, FILLERS[0]) for word in words.split()}
 
 
-def _names_something(term: str) -> bool:
+def names_something(term: str) -> bool:
     if re.search(r"['’,;|\"]", term) or (term.isascii() and len(term) < 3):
         return False
     return _EMPTY.isdisjoint(map(stem, [*term.split(), re.sub(r"(ly|ness)$", "", term)]))
@@ -46,7 +46,7 @@ class ThemeCandidates:
         terms = Terms.of(texts, words, least_texts=2)
         commonest = np.argsort(-terms.presence.sum(0), kind="stable")[:MOST_TERMS]
         found = [
-            *filter(_names_something, texts.phrases(terms.last_words[commonest], terms.lengths[commonest]))
+            *filter(names_something, texts.phrases(terms.last_words[commonest], terms.lengths[commonest]))
         ]
         # Of a word's forms the commonest stands for all.
         plain = [found[at] for at in np.sort(np.unique(Matcher(found).leaves, return_index=True)[1]).tolist()]

@@ -1,7 +1,7 @@
 """Words that set labels apart and still name no subject. They are never proposed, but can be counted.
 
-The lists are of English and a little Chinese, and hold nothing that belongs to one trade. Each word
-stands for its regular forms too.
+The lists are of English and a little German and Chinese, and hold nothing that belongs to one trade.
+Each English word stands for its regular forms too.
 """
 
 # That something was good or bad, but not what or how.
@@ -17,6 +17,7 @@ VERDICTS = """
     recommend avoid beware warn thank star rate review reviewer complaint complain problem issue concern
     trouble fault mistake opinion experience negative positive pro con downside drawback lesson
     strange weird odd curious interesting horrendous worthless miserable wrong
+    gute guten gutes guter besser beste besten schlecht schlechte schön schöne danke leider probleme
     不错 很好 非常好 满意 很满意 喜欢 推荐 很差 太差 最差 失望 糟糕
 """
 # Hedges, links, amounts and times.
@@ -30,6 +31,7 @@ GLUE = """
     somewhere anywhere nowhere everywhere elsewhere whatever whoever whenever what who whom whose why how when
     where here now again ever always often sometimes usual already once twice soon later ago before after
     during first second third last next previous initial former recent current today yesterday
+    tomorrow tonight monday tuesday wednesday thursday friday saturday sunday
     time minute hour day week month year one two three four five six seven eight nine ten zero couple
     up down out off over under away back around through throughout along across between among within upon onto
     above below behind together apart far close near well right sure true real actual likely possible due
@@ -39,6 +41,10 @@ GLUE = """
     extremely greatly overly exactly finally eventually initially originally currently previously recently
     unfortunately fortunately sadly hopefully luckily seriously literally personally supposedly overall
     equally depending
+    immer wieder heute gestern morgen jetzt mehr weniger wenig viele vielen einfach wirklich eigentlich
+    vielleicht natürlich wohl nichts warum wann wer wo zwei drei erst erste ersten neue neuen bitte hallo
+    gegen ohne wegen weiter bereits etwa rund uhr minuten stunde stunden tage woche jahr jahre jahren zeit
+    sogar oft ziemlich bisschen obwohl denen vorbei gleich endlich überhaupt trotzdem sonst selbst ganze
     总体 来说 确实 竟然 居然 但是 不过 而且 虽然 因为 所以 非常 比较 根本 简直 千万 最后 终于
 """
 # Verbs and nouns that fit any subject.
@@ -51,6 +57,7 @@ GENERAL = """
     become became happen cause use using used having bring brought throw threw thrown toss bother manage
     buy bought purchase buyer order product item thing stuff way reason point fact idea example case matter
     part aspect type people person guy compare comparison similar different update edit follow check
+    gibt geht gehen kommt kommen machen macht gemacht sagen sagt sagte gesagt lassen lässt steht sehen
 """
 # What follows one of these mostly says how something is: "was stale", "very slow".
 BEFORE_A_QUALITY = """

@@ -1,9 +1,8 @@
 """Propose more keywords: terms that are typical of a label's texts, and close to it in meaning."""
 
 import os
-import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -35,13 +34,11 @@ from keysift.errors import KeysiftError, KeysiftWarning, warn
 from keysift.model.options import Options
 from keysift.training.pipeline import fit_rows, running
 from keysift.training.rows import Rows
-from keysift.workflows.labelling.term_scores import closeness, find_members, is_safe, typicality
+from keysift.workflows.labelling.term_scores import choose_terms, closeness, find_members, is_safe, typicality
 
 MOST_TEXTS = 20_000
 SAMPLE_WORDS = 70_000  # for a first model: a few seconds of the encoder's time
 MOST_TERMS, MOST_FOR_A_LABEL = 3_000, 600  # whose meaning is weighed, unless n asks for more
-_ENDING = re.compile(r"(?<=...)(?:ing|ed|er|[aeiosy])+$")
-_STEM_LETTERS = 6
 
 
 def _named(options: Options, in_rows: list[Label]) -> tuple[list[Label], list[list[str]]]:
@@ -80,30 +77,6 @@ def _shortlist(scores: Array, n: int) -> Array:
     most = max(min(MOST_TERMS // scores.shape[1], MOST_FOR_A_LABEL), 3 * n)
     best = np.argsort(-scores, axis=0, kind="stable")[:most]
     return np.unique(best[np.take_along_axis(scores, best, 0) > 0])
-
-
-def _stems(phrase: str) -> str:
-    """A key that related words share. Spaces surround each, so that `in` finds one phrase in another.
-
-    Coarser than `inflections.stem`, so that "delivery" is not proposed beside "deliver".
-    """
-    parts = re.findall(r"[\u0e00-\u0fff\u3040-\u9fff]|[^\s_-]+", re.sub(r"['’]s?\b", "", phrase.casefold()))
-    return f" {' '.join(_ENDING.sub('', part)[:_STEM_LETTERS] for part in parts)} "
-
-
-def _chosen(spellings: list[str], scores: Array, said: Sequence[Sequence[str]], n: int) -> list[list[str]]:
-    """For each label the best terms that say something new. A term goes to one label at most."""
-    owners, best = scores.argmax(1), scores.max(1)
-    known = [list(map(_stems, phrases)) for phrases in said]
-    taken = {stems for phrases in known for stems in phrases}
-    chosen: list[list[str]] = [[] for _ in said]
-    for term in np.argsort(-best, kind="stable")[: np.count_nonzero(best > 0)].tolist():
-        label, stems = owners[term], _stems(spellings[term])
-        if len(chosen[label]) < n and stems not in taken and not any(old in stems for old in known[label]):
-            chosen[label].append(spellings[term])
-            known[label].append(stems)
-            taken.add(stems)
-    return chosen
 
 
 def propose_keywords(
@@ -170,7 +143,9 @@ def propose_keywords(
         best = _shortlist(scores, n)
         spellings = scanned.phrases(terms.last_words[best], terms.lengths[best])
         scores = scores[best] * closeness(hints, spellings, threads)
-        proposed = _chosen(spellings, scores, [name + words for name, words in hints.given.descriptions], n)
+        proposed = choose_terms(
+            spellings, scores, [name + words for name, words in hints.given.descriptions], n
+        )
         report("Done", 1, 1)
     if n and (empty := [name for at, name in enumerate(names) if not proposed[at] and at != rest]):
         warn(f"Found no more words for {listed(empty, 10)}. Give more texts, or keywords that they hold.")

@@ -1,5 +1,8 @@
 """How well a term would serve a label as a keyword: by the texts that hold it, and by its meaning."""
 
+import re
+from collections.abc import Sequence
+
 import numpy as np
 
 from keysift.core.arrays import Array
@@ -15,6 +18,8 @@ LEAST_MEMBERS = 0.03  # so large a share of the texts will do for a label, even 
 LEAST_LIFT = 2.0  # how much likelier a term is in its label's texts than in the others
 LEAST_PURITY, LEAST_AGREEMENT = 0.65, 0.15  # shares of a term's texts; see `is_safe`
 LEAST_SIMILARITY, MOST_BEHIND = 0.2, 0.05  # cosines: to a term's label, and short of that to the nearest
+_ENDING = re.compile(r"(?<=...)(?:ing|ed|er|[aeiosy])+$")
+_STEM_LETTERS = 6
 
 
 def find_members(hints: MatchedHints, given: Array, is_labelled: Array) -> Array:
@@ -71,3 +76,29 @@ def closeness(hints: MatchedHints, spellings: list[str], threads: int) -> Array:
     is_near = (similarity > LEAST_SIMILARITY) & (similarity >= similarity.max(1, keepdims=True) - MOST_BEHIND)
     # A name such as 7 means nothing, so there the texts alone decide.
     return np.where(similarity.any(0), (similarity - LEAST_SIMILARITY) * is_near, 1)
+
+
+def stems_of(phrase: str) -> str:
+    """A key that related words share. Spaces surround each, so that `in` finds one phrase in another.
+
+    Coarser than `inflections.stem`, so that "delivery" is not proposed beside "deliver".
+    """
+    parts = re.findall(r"[\u0e00-\u0fff\u3040-\u9fff]|[^\s_-]+", re.sub(r"['’]s?\b", "", phrase.casefold()))
+    return f" {' '.join(_ENDING.sub('', part)[:_STEM_LETTERS] for part in parts)} "
+
+
+def choose_terms(
+    spellings: list[str], scores: Array, said: Sequence[Sequence[str]], n: int
+) -> list[list[str]]:
+    """For each label the best terms that say something new. A term goes to one label at most."""
+    owners, best = scores.argmax(1), scores.max(1)
+    known = [list(map(stems_of, phrases)) for phrases in said]
+    taken = {stems for phrases in known for stems in phrases}
+    chosen: list[list[str]] = [[] for _ in said]
+    for term in np.argsort(-best, kind="stable")[: np.count_nonzero(best > 0)].tolist():
+        label, stems = owners[term], stems_of(spellings[term])
+        if len(chosen[label]) < n and stems not in taken and not any(old in stems for old in known[label]):
+            chosen[label].append(spellings[term])
+            known[label].append(stems)
+            taken.add(stems)
+    return chosen

@@ -62,3 +62,12 @@ def print_table(rows: "Table", title: str | None = None) -> None:
         line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
         line.rstrip()
         out.print(line, soft_wrap=True)
+
+
+def print_indented(out: "Console", indent: int, *parts: str | tuple[str, str]) -> None:
+    """A part is a text, or a text and its style. On a terminal, wrapped lines are indented too."""
+    from rich.padding import Padding
+    from rich.text import Text
+
+    text = Text.assemble(*parts)
+    out.print(Padding.indent(text, indent) if out.is_terminal else Text(" " * indent) + text)

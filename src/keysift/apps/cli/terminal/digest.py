@@ -1,9 +1,8 @@
 """Print a digest."""
 
-from rich.padding import Padding
-from rich.text import Text
+from functools import partial
 
-from keysift.apps.cli.terminal.console import console, one_line
+from keysift.apps.cli.terminal.console import console, one_line, print_indented
 from keysift.core.phrasing import counted, percent
 from keysift.workflows.digest.digest_page import coverage, origin, quote_pieces, some_groups
 from keysift.workflows.digest.results import Digest
@@ -13,10 +12,7 @@ GROUPS_ON_A_TERMINAL, MONTHS_ON_A_TERMINAL = 5, 12
 
 def print_digest(digest: Digest) -> None:
     out = console()
-
-    def line(indent: int, *parts: str | tuple[str, str]) -> None:
-        text = Text.assemble(*parts)
-        out.print(Padding.indent(text, indent) if out.is_terminal else Text(" " * indent) + text)
+    line = partial(print_indented, out)
 
     line(0, origin(digest))
     for label in digest.labels:

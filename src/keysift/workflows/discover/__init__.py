@@ -1,0 +1,1 @@
+"""Propose categories for texts that have no labels."""

@@ -1,0 +1,204 @@
+"""`discover`, and the same for texts that are already scanned and encoded."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from keysift.api import train
+from keysift.core.arrays import Array
+from keysift.core.checks import checked, whole_number
+from keysift.core.phrasing import counted
+from keysift.core.progress import Progress, reporting
+from keysift.core.threads import one_blas_thread, thread_count
+from keysift.data.text.containers import as_texts
+from keysift.data.text.near_copies import group_copies, originals
+from keysift.data.text.scanned_texts import ScannedTexts
+from keysift.data.text.word_ids import number_words
+from keysift.data.vectors.language import source_of
+from keysift.data.vectors.sentence_encoder import SentenceEncoder
+from keysift.data.vectors.sources import VectorSource
+from keysift.data.vectors.word_table import WordTable
+from keysift.errors import KeysiftError, KeysiftWarning, warn
+from keysift.model.options import Options
+from keysift.training.encoded_texts import EncodedTexts
+from keysift.workflows.discover.describing import Corpus, describe
+from keysift.workflows.discover.grouping import find_groups
+from keysift.workflows.discover.noise import without_noise
+from keysift.workflows.discover.topics import Topic, Topics
+
+MOST_TEXTS = 20_000  # that are grouped; a model that learns from those places the others
+MOST_CATEGORIES = 200
+MOSTLY_UNCLEAR = 0.2  # the share of the texts without a category from which a warning is given
+LEAST_TEXTS, TEXTS_A_CATEGORY = 6, 3
+_NO_VECTORS = np.zeros((0, 0), np.float32)
+
+
+def _checked_count(n: int | None) -> int | None:
+    if n is not None and not 2 <= (n := checked("n", n, whole_number)) <= MOST_CATEGORIES:
+        raise KeysiftError(f"Cannot propose {n:,} categories. Ask for 2 to {MOST_CATEGORIES}.")
+    return n
+
+
+def _topics(categories: Sequence[Topic], labels: list[str | None], rows: Array) -> Topics:
+    """With sizes counted in the `labels`, and each example's row looked up in `rows`."""
+    sizes = Counter(labels)
+    placed = [
+        replace(
+            topic,
+            size=sizes[topic.name],
+            examples=[replace(example, row=int(rows[example.row])) for example in topic.examples],
+        )
+        for topic in categories
+    ]
+    return Topics(sorted(placed, key=lambda topic: -topic.size), labels)
+
+
+def _encoded_among(encoded: EncodedTexts, rows: Array) -> EncodedTexts:
+    """Renumbered by their places in `rows`, which rise."""
+    is_kept = np.isin(encoded.rows, rows)
+    return EncodedTexts(np.searchsorted(rows, encoded.rows[is_kept]), encoded.vectors[is_kept], _NO_VECTORS)
+
+
+def topics_of(
+    texts: ScannedTexts,
+    encoded: EncodedTexts | None,
+    source: str | None,
+    n: int | None = None,
+    *,
+    rows: Array | None = None,
+    taken: Sequence[str] = (),
+    encoder: SentenceEncoder | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | Progress = False,
+) -> Topics:
+    """Categories for these `rows` of the texts, or for all. Of over MOST_TEXTS, a sample is placed.
+
+    `labels` has an entry for each of the `texts`, with None for those that were left out.
+    No text is encoded here unless `encoded` is None. `source` is the model that it came from, if any, and
+    `encoder` is that model's, if it is loaded already. No category gets a name that is `taken`.
+    """
+    n, threads, chance = _checked_count(n), thread_count(threads), np.random.default_rng(seed)
+    labels: list[str | None] = [None] * (len(texts.text_words) - 1)
+    rows = np.arange(len(labels)) if rows is None else np.unique(rows).astype(np.int64)
+    if len(rows) > MOST_TEXTS:
+        is_unread = ~np.isin(rows, encoded.rows if encoded else [])
+        rows = np.sort(rows[np.lexsort((chance.random(len(rows)), is_unread))[:MOST_TEXTS]])
+    with reporting(progress) as report, one_blas_thread():
+        report("Scanning texts", 0, 1)
+        rows = rows[np.diff(texts.text_words)[rows] > 0]
+        _check_enough(len(rows), n)
+        texts = texts.take(rows, threads)
+        copies = group_copies(texts, number_words(texts), threads)
+        texts = without_noise(texts, copies, threads)
+        readable = np.flatnonzero(WordTable.of(texts, number_words(texts), None, []).presence.sum(1))
+        _check_enough(len(readable), n)
+        texts, rows, copies = texts.take(readable, threads), rows[readable], copies[readable]
+        numbered = number_words(texts)
+        # The source is added afterwards, since its own common words are of no use here.
+        vectors = VectorSource(source) if source else None
+        words = replace(WordTable.of(texts, numbered, None, []), source=vectors)
+        encoder = encoder or (SentenceEncoder.of(vectors) if vectors else None)
+
+        # Near-copies would make groups of their own, so they are only placed, if enough else is left.
+        order = originals(copies)
+        order = chance.permutation(order if len(order) >= _texts_needed(n) else len(rows))
+        if encoded is not None:
+            encoded = _encoded_among(encoded, rows)
+        elif encoder is None:
+            encoded = EncodedTexts(order[:0], _NO_VECTORS, _NO_VECTORS)
+        else:
+            queue = np.append(order, np.setdiff1d(np.arange(len(rows)), order))
+            _, read = encoder.read_some(texts, queue, threads, report)
+            encoded = EncodedTexts(queue[: len(read)], read, _NO_VECTORS)
+        report("Grouping texts", 0, 1)
+        groups = find_groups(words, encoded, order, n, seed)
+        report("Naming categories", 0, 1)
+        categories = describe(
+            Corpus(texts, numbered, words, copies, encoded), groups, encoder, taken, threads
+        )
+    for row, number in zip(rows.tolist(), groups.numbers.tolist(), strict=True):
+        labels[row] = categories[number].name if number >= 0 else None
+    return _topics(categories, labels, rows)
+
+
+def _texts_needed(n: int | None) -> int:
+    return max(LEAST_TEXTS, TEXTS_A_CATEGORY * (n or 0))
+
+
+def _check_enough(count: int, n: int | None) -> None:
+    if count < _texts_needed(n):
+        raise KeysiftError(
+            f"Found {counted(count, 'different text')} with words, and {n or 'any'} categories need at least "
+            f"{_texts_needed(n)}. Check the column, or give more texts."
+        )
+
+
+def _predicted(texts: list[str], known: list[str | None], threads: int) -> list[str | None]:
+    """The categories of the texts after those that are `known`."""
+    names = list(dict.fromkeys(known))
+    if len(names) == 1:
+        return names * (len(texts) - len(known))
+    with warnings.catch_warnings(action="ignore", category=KeysiftWarning):  # they would be of our labels
+        model = train(texts[: len(known)], list(map(names.index, known)), threads=threads)
+    return [names[number] for number in np.asarray(model.predict(texts[len(known) :], threads=threads))]
+
+
+def discover(
+    texts: Iterable[str | None],
+    n: int | None = None,
+    vectors: str | os.PathLike[str] | None = None,
+    *,
+    ignore_words: Iterable[str] | None = None,
+    ignore_patterns: Iterable[str] | None = None,
+    strip: Iterable[str] | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: bool | Progress = False,
+) -> Topics:
+    """Propose categories for texts that have no labels: each with a name, words, its size and examples.
+
+    Args:
+        texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
+        n: How many categories. By default the number is chosen from the texts.
+        vectors: As for `train`; by default MiniLM for the texts' language is fetched. With "none", nothing
+            is fetched, and the categories are looser.
+
+    The other arguments are those of `train`.
+
+    Example:
+        topics = keysift.discover(texts)
+        model = keysift.train(texts, keywords=topics.keywords)
+    """
+    options = Options.of(Options.among(locals()))
+    n, threads, given = _checked_count(n), thread_count(threads), list(as_texts(texts))
+    first_rows: dict[str, int] = {}
+    for row, text in enumerate(given):
+        if text.strip():
+            first_rows.setdefault(text, row)
+    _check_enough(len(first_rows), n)
+    rows = np.random.default_rng(options.seed).permutation(list(first_rows.values()))
+    distinct = [given[row] for row in rows.tolist()]
+    with reporting(progress) as report:
+        report("Scanning texts", 0, 1)
+        scanned = ScannedTexts(as_texts(distinct[:MOST_TEXTS]), options.training_ignore_rules(), threads)
+        source = source_of(options.vectors, True, scanned)
+        found = topics_of(scanned, None, source, n, seed=options.seed, threads=threads, progress=report)
+        labels = found.labels
+        if len(distinct) > MOST_TEXTS:
+            report("Placing the other texts", 0, 1)
+            labels = labels + _predicted(distinct, labels, threads)
+        report("Done", 1, 1)
+    if n and len(found.categories) < n:
+        warn(f"The texts fall into only {len(found.categories)} of the {n} categories that were asked for.")
+    if found.labels.count(None) > MOSTLY_UNCLEAR * len(found.labels):
+        warn(
+            "Many of these texts fit no category, so the categories may mean little. "
+            "If only a part of each text matters, give that part, or name the categories yourself."
+        )
+    by_text = dict(zip(distinct, labels, strict=True))
+    return _topics(found.categories, [by_text.get(text) for text in given], rows)

@@ -1,0 +1,42 @@
+"""Broad subjects, as names for groups whose texts never say them: a match report does not say "sports".
+
+The list is model-written. A subject is used only where the encoder finds it closer than the texts' phrases.
+"""
+
+import numpy as np
+
+from keysift.core.arrays import Array
+
+LEAST_LEAD = 2.5  # in standard deviations of all the subjects' closeness
+
+# In English and in German.
+_SUBJECTS = """
+    world news=Weltgeschehen, politics=Politik, elections=Wahlen, war and conflict=Krieg und Konflikte,
+    crime=Kriminalität, law and government=Recht und Staat, migration=Migration, accidents=Unfälle,
+    business news=Wirtschaft, economy and markets=Konjunktur und Börse, personal finance=Finanzen,
+    jobs and careers=Arbeit und Beruf, real estate=Immobilien, energy=Energie, agriculture=Landwirtschaft,
+    technology=Technik, software=Software, computer hardware=Computer, consumer electronics=Elektronik,
+    programming=Programmierung, computer security=IT-Sicherheit, science=Wissenschaft, space=Raumfahrt,
+    environment=Umwelt, weather=Wetter, medicine=Medizin, health and fitness=Gesundheit, education=Bildung,
+    religion=Religion, philosophy=Philosophie, history=Geschichte, family=Familie, sports=Sport,
+    team sports=Mannschaftssport, music=Musik, films=Filme, television=Fernsehen, books=Bücher, art=Kunst,
+    video games=Videospiele, celebrities=Prominente, events=Veranstaltungen, travel=Reisen, hotels=Hotels,
+    restaurants=Restaurants, cars and vehicles=Fahrzeuge, public transport=Nahverkehr,
+    food and drink=Essen und Trinken, clothing=Kleidung, beauty products=Kosmetik, baby products=Babyartikel,
+    toys=Spielzeug, pet supplies=Tierbedarf, furniture=Möbel, household goods=Haushaltswaren,
+    gardening=Garten, tools=Werkzeug, customer service=Kundenservice, billing=Abrechnung,
+    shipping and delivery=Versand und Lieferung, returns and refunds=Rückgabe und Erstattung,
+    product quality=Produktqualität, login problems=Anmeldeprobleme, delays=Verspätungen,
+    feature requests=Funktionswünsche, installation=Installation, documentation=Dokumentation,
+    advertising=Werbung, company news=Unternehmen
+"""
+_PAIRS = [entry.strip().split("=") for entry in _SUBJECTS.split(",")]
+SUBJECTS = {"en": [english for english, _ in _PAIRS], "de": [german for _, german in _PAIRS]}
+
+
+def fitting_subjects(subjects: Array, keywords: Array) -> Array:
+    """Which of the subjects' vectors stand out as close to a group's keywords. A wrong name would mislead."""
+    if not len(subjects) or not len(keywords):
+        return np.zeros(0, np.int64)
+    closeness = subjects @ keywords.mean(0)
+    return np.flatnonzero(closeness > closeness.mean() + LEAST_LEAD * closeness.std())
