@@ -1,7 +1,7 @@
 """Rank a pile by how likely each text is to have one label, for finding all of a rare kind.
 
-A linear SVM reads TF-IDF stems and pairs, and the encoder's vectors. The label's name and keywords are one more
-positive text, and some unanswered texts stand in as negatives (Cormack and Grossman's AutoTAR, 2015).
+A linear SVM reads TF-IDF stems and pairs, and the encoder's vectors. The label's name and keywords are one
+more positive text, and some unanswered texts stand in as negatives.
 """
 
 import threading
@@ -27,7 +27,7 @@ from keysift.workflows.labelling.lessons import Lesson, Round
 from keysift.workflows.labelling.pile import Pile, WorkingSet
 from keysift.workflows.labelling.tfidf import Tfidf
 
-# Neither the rule to stop nor the count needs random texts. These few may turn up a kind that the ranking lacks.
+# Neither the rule to stop nor the count needs random texts. These few may turn up a new kind.
 RANDOM_EVERY = 100
 COST, POSITIVE_WEIGHT = 0.3, 3.0  # all the positives together weigh so many times the negatives
 VECTOR_LENGTH = 0.35  # beside TF-IDF's 1

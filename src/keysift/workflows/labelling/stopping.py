@@ -20,6 +20,10 @@ ANSWERS_A_LABEL = 3
 LEAST_GAIN = 0.01  # in accuracy, for twice the answers
 NEARLY_PERFECT = 0.95
 WINDOW_GROWTH = 1.3  # each run of answers that is tested holds this many times the finds of the one before
+# The test is tried on many runs and after each answer. A ranking that works leaves room for that, but with
+# one no better than chance it stopped too early in up to a third of simulated searches. So until the finds
+# have thinned out to this share of their early rate, it is so many times stricter.
+THINNED_OUT, STRICTER = 0.4, 20
 
 
 class CurvePoint(Protocol):
@@ -144,6 +148,17 @@ def search_stop(
     return SearchStop(is_safe, claimed, more_to_read, found, most_missed, recall, confidence)
 
 
+def count_when_finding(round: Round, copies: Array, label: int, stop: SearchStop) -> Estimate:
+    """How many rows have the sought label. The interval runs from those found to those that `stop` allows."""
+    lesson = round.lesson
+    found = int(copies[lesson.rows[lesson.truth[:, label]]].sum())
+    unanswered = copies.copy()
+    unanswered[lesson.rows] = 0
+    most = int(np.sort(unanswered)[::-1][: stop.most_missed].sum())
+    expected = int(np.rint(unanswered @ round.probabilities[:, label].astype(np.float64)))
+    return Estimate(found + min(expected, most), found, found + most)
+
+
 class _Windows:
     """Runs of the latest answers. Of those with equal finds the longest says most, so only it is kept."""
 
@@ -152,6 +167,7 @@ class _Windows:
         steps = math.ceil(math.log(len(sizes), WINDOW_GROWTH)) + 1
         self._finds = np.unique(np.rint(np.geomspace(1, len(sizes), steps)).astype(np.int64)) - 1
         self._sizes, self._unread = sizes[self._finds], unread
+        self._places, self._answers = np.flatnonzero(is_found), len(is_found)
         self._log_factorials = gammaln(np.arange(len(is_found) + unread + 1) + 1.0)
 
     def chance(self, missed: int, more: int = 0) -> float:
@@ -166,7 +182,10 @@ class _Windows:
         can_be = positives - drawn <= unread
         window, drawn, sizes, positives = window[can_be], drawn[can_be], sizes[can_be], positives[can_be]
         ways = self._log_choose(sizes, drawn) + self._log_choose(unread, positives - drawn)
-        return float(np.bincount(window, np.exp(ways - self._log_choose(sizes + unread, positives))).min())
+        chance = float(np.bincount(window, np.exp(ways - self._log_choose(sizes + unread, positives))).min())
+        early = int(np.searchsorted(self._places, (self._answers + more) / 2))
+        has_thinned_out = len(self._places) - early <= THINNED_OUT * early
+        return chance if has_thinned_out else chance * STRICTER
 
     def _log_choose(self, total: Array | int, some: Array) -> Array:
         table = self._log_factorials

@@ -1,4 +1,4 @@
-"""The stems and pairs of stems in a pile of texts, weighted by TF-IDF, in the form that sift's solver takes."""
+"""The stems and pairs of stems in a pile of texts, weighted by TF-IDF."""
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
