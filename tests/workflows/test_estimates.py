@@ -74,7 +74,9 @@ def test_counts_hold_the_truth_and_are_narrower_than_from_the_random_texts_alone
         round = made(seed, **settings)
         (estimates, lows, highs), true = table(counts_of(round, ONES)), round.truth.sum(0)
         answered = round.lesson.truth.sum(0)
-        assert (answered <= lows).all() and (lows <= estimates).all() and (estimates <= highs).all()
+        assert (answered <= lows).all()
+        assert (lows <= estimates).all()
+        assert (estimates <= highs).all()
         assert (highs <= answered + TEXTS - len(round.lesson.rows)).all()
         assert round.lesson.multilabel or estimates.sum() == TEXTS
         _, plain_lows, plain_highs = TEXTS * table(map(share_right, round.truth[:50].T))
@@ -119,8 +121,10 @@ def test_without_random_texts_nothing_is_claimed(picked):
     round = made(random=0, picked=picked)
     estimates, lows, highs = table(counts_of(round, ONES))
     assert estimates.sum() == TEXTS
-    assert (lows == round.lesson.truth.sum(0)).all() and (highs - lows == TEXTS - picked).all()
-    assert accuracy_of(round, ONES) is None and sheet_accuracy_of(round, ONES) is None
+    assert (lows == round.lesson.truth.sum(0)).all()
+    assert (highs - lows == TEXTS - picked).all()
+    assert accuracy_of(round, ONES) is None
+    assert sheet_accuracy_of(round, ONES) is None
 
 
 def test_a_label_that_is_always_skipped_stays_inside_its_interval():
@@ -130,7 +134,8 @@ def test_a_label_that_is_always_skipped_stays_inside_its_interval():
     never_guessed = round.probabilities * (np.arange(5) != 1)
     round = MadeRound(replace(lesson, **kept), never_guessed / never_guessed.sum(1)[:, None], round.truth)
     count = counts_of(round, ONES)[1]
-    assert count.low == 0 and count.high > 0.9 * round.truth[:, 1].sum()
+    assert count.low == 0
+    assert count.high > 0.9 * round.truth[:, 1].sum()
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
@@ -174,4 +179,5 @@ class Point:
 def test_advice_on_going_on(random, shares, helps, words):
     curve = [Point(200 * at, share_right(np.arange(150) < 150 * share)) for at, share in enumerate(shares, 1)]
     advice = still_helps(curve, made(random=random, picked=600 - random))
-    assert advice.helps == helps and words in advice.sentence
+    assert advice.helps == helps
+    assert words in advice.sentence

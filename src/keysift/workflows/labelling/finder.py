@@ -15,7 +15,6 @@ from keysift.core.arrays import Array
 from keysift.core.progress import Progress
 from keysift.core.threads import one_blas_thread
 from keysift.data.label_hints import name_words
-from keysift.data.labels import Label
 from keysift.data.vectors.sentence_encoder import openings_of
 from keysift.data.vectors.word_table import unit
 from keysift.methods.logistic import fit_logistic
@@ -107,9 +106,9 @@ class _Scores(NamedTuple):
 
 
 class Finder:
-    """A learner whose queue is the likeliest texts of the `label`."""
+    """A learner whose queue is the likeliest texts of one label, given by its place in the lessons."""
 
-    def __init__(self, pile: Pile, label: Label) -> None:
+    def __init__(self, pile: Pile, label: int) -> None:
         self._pile, self._label, self._lock = pile, label, threading.Lock()
         self._tfidf: Tfidf | None = None
         self._vectors = _Vectors(pile)
@@ -117,7 +116,7 @@ class Finder:
         self._last_queue = np.zeros(0, np.int64)
 
     def fit(self, lesson: Lesson) -> LearntRound:
-        pile, column = self._pile, lesson.labels.index(self._label)
+        pile, column = self._pile, self._label
         is_positive = lesson.truth[:, column]
         with self._lock, one_blas_thread():
             working = pile.working_set(np.zeros(0, np.int64))
@@ -137,7 +136,9 @@ class Finder:
         if self._tfidf is None:
             self._tfidf = Tfidf(pile.scanned(np.arange(len(pile))))
         tfidf = self._tfidf
-        description = ", ".join([" ".join(name_words(self._label)), *lesson.keywords[column]]).strip(", ")
+        description = ", ".join(
+            [" ".join(name_words(lesson.labels[column])), *lesson.keywords[column]]
+        ).strip(", ")
         descriptions = [description] if description else []
 
         # The positives, then the negatives that are most like them, for as many as a round can afford.
