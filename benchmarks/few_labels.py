@@ -55,7 +55,7 @@ def speed_row(bench: Bench, name: str) -> Row:
     train, test = bench.data.train_and_test(name)
     model, seconds = timed(lambda: from_names(train, None))
     some = test.sample(TIMED_TEXTS, 0).texts
-    minilm.load()
+    minilm.load(minilm.ENCODER)
     ours = len(test.texts) / best_seconds(lambda: model.predict(test.texts, threads=1), bench.repeats + 1)
     theirs = len(some) / best_seconds(lambda: minilm.encode(some, 1), 1)
     return {

@@ -17,13 +17,13 @@ COSTS, FOLDS = (1, 3, 10, 30, 100, 300), 5
 
 
 @cache
-def load() -> SentenceEncoder:
-    return SentenceEncoder.of(VectorSource(ENCODER))
+def load(name: str) -> SentenceEncoder:
+    return SentenceEncoder.of(VectorSource(name))
 
 
-def encode(texts: list[str], threads: int | None = 1) -> np.ndarray:
+def encode(texts: list[str], threads: int | None = 1, name: str = ENCODER) -> np.ndarray:
     """(texts, size), each of length 1."""
-    encoder = load()
+    encoder = load(name)
     vectors = encoder(encoder.tokens(texts, TOKENS, threads), threads)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 

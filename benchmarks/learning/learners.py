@@ -31,7 +31,7 @@ def tfidf(system: type[System], draw: Draw) -> Trainer:
 
 
 def frozen_minilm(draw: Draw) -> Trainer:
-    minilm.load()
+    minilm.load(minilm.ENCODER)
     return partial(minilm.MiniLM, draw.labelled)
 
 

@@ -16,15 +16,13 @@ from keysift.training.pseudo_labels import LABELLED_BOUNDS, LABELLED_SHARE, LEAS
 
 F = np.float32
 MOST_EXACT = 400  # rows for which ridge regression is solved exactly
-NAME_SHARPNESS, NAME_TRUST, TRUST_IN_ROWS = F(2), 0.5, 10
-STEPS, SHARPNESS = 2, F(3)  # of self-training
-MOST_TO_SELF_TRAIN = 0.4  # with a larger share of the texts labelled, one step will do
+NAME_SHARPNESS, SHARPNESS = F(2), F(3)  # from scores with a spread of 1 to rough logits
+# Ridge starts from this share of the names' guess, which counts as much as so many rows.
+NAME_TRUST, TRUST_IN_ROWS = 0.5, 10
 # Each scorer's weight before any row is held out, in the order of `scores`, and how firmly it is held there.
-ONE_LABEL_WEIGHTS, SEVERAL_LABELS_WEIGHTS, PULL = (
-    (3.0, 0.5, 0.1, 0.2),
-    (4.0, 0.5, 0.3, 0.5, -2.5),
-    (0.2, 4, 4, 4, 1),
-)
+ONE_LABEL_WEIGHTS = (2.0, 1.0, 0.15, 0.2)
+SEVERAL_LABELS_WEIGHTS = (4.0, 0.5, 0.3, 0.5, -2.5)
+PULL = (0.2, 4, 4, 4, 1)
 MOST_CELLS_TO_WEIGH = 40_000  # rows times labels
 
 
@@ -34,11 +32,6 @@ class LabelledRows(NamedTuple):
 
     def take(self, places: Array) -> "LabelledRows":
         return LabelledRows(self.rows[places], self.truth[places])
-
-
-class Stack(NamedTuple):
-    weights: Array  # (scorers,)
-    logits: Array  # (FOLDS + 1, texts, labels) without each fold's labelled rows, and then with all
 
 
 class StackedLabeller:
@@ -51,7 +44,7 @@ class StackedLabeller:
     @cached_property
     def _by_name(self) -> Array:
         labeller = self._labeller
-        if self._multilabel:
+        if self._multilabel or labeller.by_name.shape[1] == 1:
             return labeller.by_name_alone
         nothing = np.full(len(labeller.by_name), -1)
         if labeller.share_explained(nothing) < LEAST_EXPLAINED:
@@ -78,15 +71,11 @@ class StackedLabeller:
         return self._labeller.ridge.corrected(prior, *known, self._multilabel, MOST_EXACT)
 
     def _self_trained(self, start: Array, known: LabelledRows) -> Array:
-        is_labelled = np.zeros(len(start), np.bool_)
+        """One step. Where labelled rows anchor the start, more gain nothing."""
+        is_labelled, shares = np.zeros(len(start), np.bool_), probabilities_of(SHARPNESS * start, False)
         is_labelled[known.rows] = True
-        row_weight = np.clip(LABELLED_SHARE * len(start), *LABELLED_BOUNDS)
-        scores = start
-        for _ in range(STEPS if is_labelled.mean() < MOST_TO_SELF_TRAIN else 1):
-            shares = probabilities_of(SHARPNESS * standard(start + scores), False)
-            shares[known.rows] = row_weight * known.truth
-            scores = self._labeller.combined_scores(shares, is_labelled)
-        return scores
+        shares[known.rows] = np.clip(LABELLED_SHARE * len(start), *LABELLED_BOUNDS) * known.truth
+        return self._labeller.combined_scores(shares, is_labelled)
 
     def scores(self, known: LabelledRows) -> Array:
         """(texts, labels, scorers)"""
@@ -116,8 +105,11 @@ class StackedLabeller:
 
         return minimise(objective, usual, 25, tolerance=1e-5)[0].astype(F)
 
-    def fit(self, known: LabelledRows, folds: Array) -> Stack:
-        """Each labelled row has a fold. A fold's scores, and the weights for them, go without its rows."""
+    def logits(self, known: LabelledRows, folds: Array) -> Array:
+        """(FOLDS + 1, texts, labels) without each fold's labelled rows, and then with all.
+
+        A fold's weights are fitted on the other folds' rows too.
+        """
         whole = self.scores(known)
         by_fold = [
             self.scores(known.take(folds != fold)) if fold in folds else whole for fold in range(FOLDS)
@@ -132,4 +124,4 @@ class StackedLabeller:
             (scores.reshape(-1, len(of_fold)) @ of_fold).reshape(whole.shape[:2])
             for scores, of_fold in zip([*by_fold, whole], weights, strict=True)
         ]
-        return Stack(weights[FOLDS], np.array(logits))
+        return np.array(logits)

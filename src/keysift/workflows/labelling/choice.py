@@ -34,12 +34,14 @@ def choose_rows(
     labels: int,
     learnt: int,
     threshold: float | None,
+    most_typical: int | None = None,
 ) -> Array:
     """At most `count` of the `fresh` rows, the best first. They and the labelled `earlier` come shuffled.
 
     The model has `learnt` so many labelled rows. Only a multi-label one has a threshold.
     """
-    lacking = max(TYPICAL_FOR_A_LABEL * labels - max(learnt, len(earlier)), 0)
+    wanted = TYPICAL_FOR_A_LABEL * labels
+    lacking = max(min(wanted, most_typical or wanted) - max(learnt, len(earlier)), 0)
     typical = herding.choose(fresh, min(count, lacking), earlier)
     count -= len(typical)
     if not count:

@@ -26,6 +26,9 @@ from keysift.workflows.labelling.lessons import Lesson
 from keysift.workflows.labelling.pile import Pile, WorkingSet
 
 THRESHOLD = 0.5  # of a multi-label task
+# embed is one to three points better than sift here, but it must explain the whole pile for the sheet.
+# It reads about the first of these bytes of a text, and the second in a few minutes.
+BYTES_READ, MOST_BYTES_FOR_EMBED = 1200, 12_000_000
 
 
 def given_labels(probabilities: Array, lesson: Lesson) -> Array:
@@ -64,9 +67,12 @@ def _examples(pile: Pile, working: WorkingSet, kept: Array, lesson: Lesson, orde
 
 def _options(pile: Pile, working: WorkingSet, lesson: Lesson) -> Options:
     source, keywords = working.words.source, zip(lesson.labels, map(list, lesson.keywords), strict=True)
+    can_embed = (
+        working.encoder is not None and np.minimum(pile.sizes, BYTES_READ).sum() <= MOST_BYTES_FOR_EMBED
+    )
     return replace(
         pile.options,
-        method="sift" if working.encoder is None else "embed",
+        method="embed" if can_embed else "sift",
         vectors=pile.options.vectors if source else "none",
         keywords=list(keywords),
         other=None if lesson.other is None or lesson.multilabel else lesson.labels[lesson.other],
@@ -119,7 +125,7 @@ def _guessed(
     answers, is_labelled = data.targets.table(), data.is_labelled
     known = LabelledRows(kept[is_labelled], answers[is_labelled][:, np.argsort(order)])
     targets = []
-    for logits in labeller.fit(known, data.folds[is_labelled]).logits:
+    for logits in labeller.logits(known, data.folds[is_labelled]):
         probabilities = probabilities_of(logits[kept][:, order], lesson.multilabel)
         table = np.where(is_labelled[:, None], answers, given_labels(probabilities, lesson))
         targets.append(Targets.of_table(table, lesson.multilabel))

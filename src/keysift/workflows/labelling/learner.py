@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keysift.core.arrays import Array, look_up_sorted, owners
+from keysift.core.arrays import Array, offsets_of
 from keysift.core.progress import Progress
 from keysift.core.threads import one_blas_thread
 from keysift.data.folds import FOLDS
 from keysift.data.label_hints import LabelHints, MatchedHints
-from keysift.data.text.offsets import END, locate
 from keysift.methods.losses import probabilities_of
 from keysift.model.model import Model
 from keysift.training.pseudo_labels import PseudoLabeller
@@ -18,33 +17,15 @@ from keysift.training.stacking import LabelledRows, StackedLabeller
 from keysift.workflows.labelling.choice import choose_rows, fresh_rows, rows_with_words
 from keysift.workflows.labelling.final_model import THRESHOLD, given_labels, train_model
 from keysift.workflows.labelling.kernel_herding import Herding
+from keysift.workflows.labelling.key_words import KeyWords
 from keysift.workflows.labelling.lessons import Lesson, Round
 from keysift.workflows.labelling.pile import Pile, WorkingSet
 from keysift.workflows.labelling.word_student import WordStudent
 
 F = np.float32
 QUEUE, MOST_CANDIDATES = 60, 600
-ADDED_TEXTS = 5  # a word is taken to occur in so many more texts, of the usual labels
-
-
-class KeyWords:
-    """How much each word speaks for each label, going by the probabilities of the texts that hold it."""
-
-    def __init__(self, working: WorkingSet, probabilities: Array) -> None:
-        words = working.words
-        self._order = np.argsort(words.keys)
-        self._keys, self._text_counts = words.keys[self._order], words.text_counts
-        self._counts, self._shares = (
-            words.presence.T @ probabilities,
-            probabilities.mean(0).clip(1e-4, 1 - 1e-4),
-        )
-
-    def weights(self, hashes: Array, label: int) -> Array:
-        words, usual = look_up_sorted(self._keys, self._order, hashes, -1), self._shares[label]
-        weights, known = np.zeros(len(words)), words[words >= 0]
-        shares = (self._counts[known, label] + ADDED_TEXTS * usual) / (self._text_counts[known] + ADDED_TEXTS)
-        weights[words >= 0] = shares - usual
-        return weights
+MOST_TYPICAL = 60  # answers; after those, unsure texts teach more even among many labels
+GOLDEN = 0.6180339887  # its multiples fall evenly between whole numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,15 +43,7 @@ class LearntRound:
         return given_labels(probabilities, self.lesson)
 
     def key_sentence(self, text: int, label: int) -> tuple[int, int] | None:
-        scan = self.pile.scanned(np.array([text])).scan(0)
-        edges = scan.sentence_words
-        sums = np.bincount(owners(edges), self.key_words.weights(scan.hashes[:, 0].copy(), label))
-        if not len(sums):
-            return None
-        best = int((sums / np.sqrt(np.diff(edges))).argmax())
-        words = np.array([[edges[best], edges[best + 1] - 1]])
-        start, end = locate(scan, np.arange(2), words)[0, : END + 1].tolist()
-        return start, end
+        return self.key_words.best_sentence(self.pile.scanned(np.array([text])).scan(0), label)
 
 
 class _Setup:
@@ -78,7 +51,8 @@ class _Setup:
 
     def __init__(self, pile: Pile, working: WorkingSet, lesson: Lesson) -> None:
         self.working, self.categories = working, _categories(lesson)
-        given = LabelHints.of(lesson.labels, lesson.keywords, None if lesson.multilabel else lesson.other)
+        other = None if lesson.multilabel or len(lesson.labels) == 1 else lesson.other
+        given = LabelHints.of(lesson.labels, lesson.keywords, other)
         self.hints = MatchedHints(given, working.words, given.hits(working.scanned, working.numbered))
         ranks = np.full(len(pile), len(pile))
         ranks[pile.random_order] = np.arange(len(pile.random_order))
@@ -113,7 +87,7 @@ class Learner:
 
     def _set_up(self, lesson: Lesson) -> _Setup:
         with self._lock:
-            working, setup = self._pile.working_set(lesson.rows, len(lesson.closed)), self._setup
+            working, setup = self._pile.working_set(lesson.rows, lesson.closed), self._setup
             if setup is None or setup.working is not working or setup.categories != _categories(lesson):
                 setup = self._setup = _Setup(self._pile, working, lesson)
             return setup
@@ -123,7 +97,7 @@ class Learner:
             setup = self._set_up(lesson)
             known = LabelledRows(setup.rows_of(lesson.rows), lesson.truth)
             folds = setup.folds_of(known.rows)
-            logits = setup.labeller.fit(known, folds).logits
+            logits = setup.labeller.logits(known, folds)
             probabilities = probabilities_of(logits[FOLDS], lesson.multilabel)
             held_out = probabilities_of(logits[folds, known.rows], lesson.multilabel)
             queue = self._queue(setup, lesson, probabilities)
@@ -132,7 +106,7 @@ class Learner:
                 self._reach_the_rest(setup, lesson, logits, folds, of_all, held_out)
             of_all[setup.working.texts] = probabilities
         return LearntRound(
-            lesson, of_all, held_out, queue, self._pile, KeyWords(setup.working, probabilities)
+            lesson, of_all, held_out, queue, self._pile, KeyWords(setup.working.words, probabilities)
         )
 
     def _queue(self, setup: _Setup, lesson: Lesson, probabilities: Array) -> Array:
@@ -149,6 +123,7 @@ class Learner:
             labels=len(lesson.labels),
             learnt=len(lesson.rows),
             threshold=THRESHOLD if lesson.multilabel else None,
+            most_typical=MOST_TYPICAL,
         )
         queue, order = working.texts[rows], self._pile.random_order
         if len(queue) < QUEUE:  # only near-copies and texts without words are left
@@ -169,44 +144,22 @@ class Learner:
             self._student = pile.words, WordStudent(pile.words, pile.first_rows)
         student = self._student[1]
         texts = pile.first_texts[: len(student.rows)]
-        rows = setup.rows_of(texts)
-        wanted = logits[FOLDS, rows]
-        weights, biases = student.weights(wanted)
-        factor = _matching_factor(student.left_out(wanted, np.arange(len(rows))), taught[rows], multilabel)
-        start = 0
-        for run in runs:
-            of_all[start : start + run.shape[0]] = probabilities_of(
-                factor * (run @ weights + biases), multilabel
-            )
-            start += run.shape[0]
-        # The student labels most of the pile, and less well. So it judges as large a share of the answers.
+        wanted = logits[:, setup.rows_of(texts)]
+        factor = student.factor(wanted[FOLDS], multilabel)
+        weights, biases = student.weights(factor * wanted[FOLDS])
+        for run, start in zip(runs, offsets_of([run.shape[0] for run in runs]), strict=False):
+            of_all[start : start + run.shape[0]] = probabilities_of(run @ weights + biases, multilabel)
+        # The student labels the rest, and less well. So it judges as large a share of the answers.
         places = np.full(len(pile), -1)
         places[texts] = np.arange(len(texts))
         places = places[lesson.rows]
         is_judged = (places >= 0) & (places * GOLDEN % 1 >= len(taught) / len(pile))
         for fold in range(FOLDS):
             own = is_judged & (folds == fold)
-            held_out[own] = probabilities_of(
-                factor * student.left_out(logits[fold, rows], places[own]), multilabel
-            )
+            held_out[own] = probabilities_of(factor * student.left_out(wanted[fold], places[own]), multilabel)
 
     def model(self, round: Round, progress: Progress | None = None) -> Model:
         """An ordinary model, taught by the round's answers and by its guesses for the other texts."""
         with one_blas_thread():
             setup = self._set_up(round.lesson)
             return train_model(self._pile, setup.working, setup.hints, setup.labeller, round.lesson, progress)
-
-
-GOLDEN = 0.6180339887  # its multiples fall evenly between whole numbers
-
-
-def _matching_factor(logits: Array, probabilities: Array, multilabel: bool) -> np.float32:
-    """The factor on the logits that brings them closest to the probabilities."""
-    low, high, aim = 0.0, 4.0, (probabilities * logits).sum()
-    for _ in range(10):  # the log loss's slope rises with the factor
-        middle = (low + high) / 2
-        if (probabilities_of(F(middle) * logits, multilabel) * logits).sum() < aim:
-            low = middle
-        else:
-            high = middle
-    return F((low + high) / 2)

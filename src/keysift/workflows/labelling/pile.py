@@ -1,5 +1,6 @@
 """The texts of a labelling project, and what has been read of them. It knows no label and no answer."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -25,8 +26,9 @@ from keysift.training.encoded_texts import EncodedTexts
 
 # The working set starts with as many texts as these allow, but with no fewer than the third.
 MOST_TEXTS, MOST_BYTES, FEWEST_TEXTS = 8000, 6_000_000, 1000
-TEXTS_AN_ANSWER, GROWTH = 1.5, 300  # it grows with the answers, by so many texts at a time
+LEAST_OPEN, GROWTH = 0.25, 200  # once a smaller share is left to ask, it grows by so many texts at a time
 ENCODED_AT_ONCE, BYTES_AT_ONCE = 32, 2_000_000
+ANY_WORD = ["the"]  # so that texts without words still have a table
 
 Step = tuple[str, int, int]  # stage, done, total
 
@@ -63,18 +65,18 @@ class Pile:
         )
         self.options, self.threads = options, thread_count(threads)
         self._ignore_rules = options.training_ignore_rules()
-        self._sizes = self.texts.sizes()
+        self.sizes = self.texts.sizes()
         first = self.random_order[:MOST_TEXTS]
-        affordable = int(np.searchsorted(offsets_of(self._sizes[first]), MOST_BYTES))
-        self._first = first[: max(affordable, FEWEST_TEXTS)]
-        scanned = self.scanned(np.sort(self._first))
+        affordable = int(np.searchsorted(offsets_of(self.sizes[first]), MOST_BYTES))
+        self.first_texts = first[: max(affordable, FEWEST_TEXTS)]
+        scanned = self.scanned(np.sort(self.first_texts))
         self._source = source_of(options.vectors, True, scanned)
         numbered = number_words(scanned)
-        self.words = WordTable.of(scanned, numbered, None, [])  # of the first texts
-        # Those texts in the random order, and their rows in that table.
-        self.first_texts, self.first_rows = self._first, np.argsort(np.argsort(self._first))
+        self.words = WordTable.of(scanned, numbered, None, ANY_WORD)  # of the first texts
+        # Their rows in that table, in the random order.
+        self.first_rows = np.argsort(np.argsort(self.first_texts))
         near_copies = group_copies(scanned, numbered, self.threads)
-        self._working = WorkingSet(np.sort(self._first), scanned, numbered, near_copies, self.words)
+        self._working = WorkingSet(np.sort(self.first_texts), scanned, numbered, near_copies, self.words)
         self.encoder: SentenceEncoder | None = None
         self.vectors: dict[int, Array] = {}  # the encoder's, of the texts that it has read
         # For a pile that is larger than its working set: (texts, words) tf-idf, in runs from the first text.
@@ -105,8 +107,8 @@ class Pile:
         if self._source is not None:
             self._open(self._source)
             yield "Looking up words", 1, 1
-        if len(self._first) < len(self):
-            for start, stop in cut(offsets_of(self._sizes + 1), BYTES_AT_ONCE):
+        if len(self.first_texts) < len(self):
+            for start, stop in cut(offsets_of(self.sizes + 1), BYTES_AT_ONCE):
                 scanned = self.scanned(np.arange(start, stop))
                 self.tfidf += (self.words.tfidf(self.words.presence_in(scanned, number_words(scanned))),)
                 yield "Scanning texts", stop, len(self)
@@ -115,9 +117,9 @@ class Pile:
             yield "Reading the texts closely", len(self.vectors), len(self._working.texts)
 
     def _open(self, source: str) -> None:
-        scanned = self.scanned(np.sort(self._first))
+        scanned = self.scanned(np.sort(self.first_texts))
         try:
-            words = WordTable.of(scanned, number_words(scanned), source, [])
+            words = WordTable.of(scanned, number_words(scanned), source, ANY_WORD)
             encoder = SentenceEncoder.of(words.source) if words.source else None
             words = words.without_model()
         except KeysiftError:
@@ -142,7 +144,7 @@ class Pile:
         working = self._working
         if self.encoder is None:
             return working.texts[:0]
-        texts = np.append(np.setdiff1d(working.texts, self._first), self._first)
+        texts = np.append(np.setdiff1d(working.texts, self.first_texts), self.first_texts)
         rows = np.searchsorted(working.texts, texts[~np.isin(texts, list(self.vectors))])
         return np.asarray(rows[np.diff(working.scanned.text_words)[rows] > 0])
 
@@ -151,10 +153,16 @@ class Pile:
             vectors = self.encoder.directions(openings_of(self._working.scanned, rows), self.threads)
             self.vectors.update(zip(self._working.texts[rows].tolist(), vectors, strict=True))
 
-    def working_set(self, answered: Array, closed: int = 0) -> WorkingSet:
-        """The same object for as long as nothing changes. So many texts are `closed`, and cannot be asked."""
+    def _start_with_room(self, closed: Array) -> int:
+        """How much of the random order leaves enough texts to ask."""
+        first, open_places = len(self.first_texts), np.flatnonzero(~np.isin(self.random_order, closed))
+        needed = int(open_places[: int(LEAST_OPEN * first) + 1].max(initial=0)) + 1
+        return first + GROWTH * math.ceil(max(needed - first, 0) / GROWTH)
+
+    def working_set(self, answered: Array, closed: Array | None = None) -> WorkingSet:
+        """The same object for as long as nothing changes. `closed` are the texts that cannot be asked."""
         with self._lock:
-            count = max(len(self._first), int(TEXTS_AN_ANSWER * closed) // GROWTH * GROWTH)
+            count = self._start_with_room(answered if closed is None else closed)
             texts = np.union1d(self.random_order[:count], answered).astype(np.int64)
             if not np.array_equal(texts, self._working.texts):
                 self._working = self._working_on(texts)

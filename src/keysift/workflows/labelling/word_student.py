@@ -5,11 +5,13 @@ from scipy.linalg import inv
 
 from keysift.core.arrays import Array
 from keysift.data.vectors.word_table import WordTable
+from keysift.methods.losses import probabilities_of
 
 F = np.float32
 MOST_TEXTS = 3000  # the time to set it up grows with their cube
 RIDGE, VECTOR_SHARE = 0.3, 0.5  # the second is of the word vectors' part in the kernel
 AT_ONCE = 500
+LARGEST_FACTOR, HALVINGS = 4.0, 10
 
 
 class WordStudent:
@@ -35,6 +37,18 @@ class WordStudent:
         """What some of the rows would get if each had not been learnt. `wanted` is (rows, labels)."""
         duals = self._inverse[places] @ (wanted - wanted.mean(0))
         return np.asarray(wanted[places] - duals / self._inverse[places, places][:, None])
+
+    def factor(self, wanted: Array, multilabel: bool) -> np.float32:
+        """The factor that calibrates its logits for other texts, if the `wanted` ones are calibrated."""
+        logits = self.left_out(wanted, np.arange(len(wanted)))
+        low, high, aim = 0.0, LARGEST_FACTOR, (probabilities_of(wanted, multilabel) * logits).sum()
+        for _ in range(HALVINGS):  # the log loss's slope rises with the factor
+            middle = (low + high) / 2
+            if (probabilities_of(F(middle) * logits, multilabel) * logits).sum() < aim:
+                low = middle
+            else:
+                high = middle
+        return F((low + high) / 2)
 
     def weights(self, wanted: Array) -> tuple[Array, Array]:
         """(words, labels) to multiply a text's tf-idf with, and (labels,) to add."""

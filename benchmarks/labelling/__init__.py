@@ -1,0 +1,1 @@
+"""The labelling loop, with the true labels standing in for a person."""
