@@ -76,7 +76,8 @@ def test_wrong_answers_are_outvoted_and_doubted():
 
 def test_answers_that_say_nothing_score_at_chance_even_among_near_copies():
     chance = random.Random(0)
-    texts = [" ".join(chance.sample(NOISE, 30)) for _ in range(150)]
+    words = [first + second for first in NOISE for second in NOISE[:10]]  # enough that few are common
+    texts = [" ".join(chance.sample(words, 30)) for _ in range(150)]
     texts += [f"{text} thanks" for text in texts]
     truth = np.tile(np.eye(3, dtype=bool)[np.random.default_rng(0).integers(3, size=150)], (2, 1))
     round = Learner(pile_of(texts)).fit(lesson_of(range(300), truth))
