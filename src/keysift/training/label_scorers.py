@@ -43,6 +43,11 @@ def standard_by_label(scores: Array) -> Array:
     return np.asarray((scores - scores.mean(0)) / (scores.std(0) + F(1e-6)), F)
 
 
+def some_of(count: int, most: int) -> Array:
+    """At most so many places, rising. Not at even steps, as answers come in patterns."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
+
+
 class CentroidScorer:
     """Nearest centroid, leaving the scored text out, on partly whitened vectors."""
 
@@ -126,7 +131,7 @@ class RidgeScorer:
         errors = truth - prior[rows]
         means = errors.sum(0) / F(len(rows) + 1)
         errors -= means
-        some = slice(None, None, (len(rows) - 1) // most_exact + 1)
+        some = some_of(len(rows), most_exact)
         beliefs, duals, _ = self._by_mix(rows[some], truth[some], errors[some], multilabel)
         mixes = np.array(MIXES, F)
         if len(rows) <= most_exact:

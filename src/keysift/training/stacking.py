@@ -11,7 +11,7 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.data.folds import FOLDS
 from keysift.methods.losses import log_loss, minimise, probabilities_of
-from keysift.training.label_scorers import standard, standard_by_label
+from keysift.training.label_scorers import some_of, standard, standard_by_label
 from keysift.training.pseudo_labels import LABELLED_BOUNDS, LABELLED_SHARE, LEAST_EXPLAINED, PseudoLabeller
 
 F = np.float32
@@ -91,8 +91,8 @@ class StackedLabeller:
 
     def _weights(self, scores: Array, truth: Array) -> Array:
         """Those with the least log loss on these held-out scores, near the usual ones."""
-        some = slice(None, None, truth.size // MOST_CELLS_TO_WEIGH + 1)
-        truth, usual = np.ascontiguousarray(truth[some]), self._usual_weights
+        some = some_of(len(truth), MOST_CELLS_TO_WEIGH // truth.shape[1])
+        truth, usual = truth[some], self._usual_weights
         if not len(truth):
             return usual.astype(F)
         cells, pull = scores[some].reshape(truth.size, -1), np.array(PULL[: len(usual)])

@@ -128,7 +128,7 @@ class Finder:
             queue = unasked[np.argsort(-scores.texts[unasked], kind="stable")[:QUEUE]]
             self._last_scores, self._last_queue = scores.texts, queue
         probabilities, held_out = (_for_all_labels(chance, lesson, column) for chance in chances)
-        key_words = KeyWords(working, probabilities[working.texts])
+        key_words = KeyWords(working.words, probabilities[working.texts])
         return LearntRound(lesson, probabilities, held_out, queue, pile, key_words)
 
     def _scores(self, lesson: Lesson, column: int) -> _Scores:
