@@ -22,6 +22,7 @@ from keysift.data.vectors.language import source_of
 from keysift.files.model_file import FORMAT_VERSION
 from keysift.methods.contract import Method, TrainingSet
 from keysift.model.adjusting import guessed_counts, held_out_scores, warn_of_shortfalls
+from keysift.model.chance import warn_if_guessing
 from keysift.model.decision import wanted_recalls
 from keysift.model.efforts import with_point, with_point_refitted
 from keysift.model.facts import Facts
@@ -205,6 +206,7 @@ def finished(
     model: Model, source: dict[str, Any], score: Callable[[Model], Report] | None, job: Job
 ) -> Model:
     """With what the caller wants remembered, and its `score` on test data."""
+    warn_if_guessing(model.validation)
     test = None
     if score is not None:
         job.progress("Scoring the test data", 0, 1)

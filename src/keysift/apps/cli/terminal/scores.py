@@ -5,6 +5,7 @@ from typing import Any
 from keysift.apps.cli.terminal.console import add_row, console, one_line, print_table, table
 from keysift.core.phrasing import counted, listed, percent, quoted, shortened
 from keysift.files.html.highlight import named
+from keysift.model.chance import is_guessing
 from keysift.model.report import Report
 from keysift.workflows.evaluate.changes import Changes, verdict
 
@@ -85,6 +86,8 @@ def print_scores(title: str, report: Report, multilabel: bool, all_rows: int = 0
     rows.columns[1].justify = "right"
     size = f"{report.rows:,} of {all_rows:,} rows" if report.rows < all_rows else counted(report.rows, "row")
     print_table(rows, f"{title} ({size})")
+    if is_guessing(report):
+        console().print("On these rows the model is not clearly better than guessing.")
     if report.unknown_labels:
         unknown = one_line(listed(report.unknown_labels))
         console().print(f"The model does not know {unknown}; those rows count as wrong.")
