@@ -62,6 +62,32 @@ def test_early_stopping_restores_the_best_weights():
     )
 
 
+def test_a_network_that_has_yet_to_learn_is_not_stopped():
+    stages = set()
+    with pytest.warns(KeysiftWarning, match="better than guessing"):
+        train(
+            "leam",
+            topic_texts(3, 60),
+            {"epochs": 6, "learning_rate": 1e-9},
+            progress=lambda stage, *_: stages.add(stage),
+        )
+    assert "Epoch 6 of at most 6" in stages
+
+
+def test_a_network_that_has_learnt_random_labels_by_heart_is_stopped():
+    texts = [f"a{row}x b{row}y c{row}z" for row in range(200)]
+    labels, stages = np.random.default_rng(0).integers(2, size=200).tolist(), set()
+    with pytest.warns(KeysiftWarning, match="better than guessing"):
+        train("bilstm", (texts, labels), {"epochs": 30}, progress=lambda stage, *_: stages.add(stage))
+    assert sum(stage.startswith("Epoch") for stage in stages) < 10
+
+
+def test_a_small_encoder_on_few_rows_trains_faster_and_longer(tiny_encoder):
+    model = keysift.train(BASE_TEXTS, BASE_LABELS, method="bert", settings={"encoder": str(tiny_encoder)})
+    settings = model.info()["settings"]
+    assert (settings["learning_rate"], settings["epochs"]) == (2e-4, 8)
+
+
 def test_the_seed_decides_and_the_callers_state_stays():
     state, threads = torch.get_rng_state(), torch.get_num_threads()
     one, again, other = (train("han", seed=seed).predict_proba(PROBES) for seed in (0, 0, 1))
@@ -69,6 +95,7 @@ def test_the_seed_decides_and_the_callers_state_stays():
     assert not np.allclose(one, other, atol=1e-9, rtol=0)
     assert torch.equal(state, torch.get_rng_state())
     assert torch.get_num_threads() == threads
+    assert np.float32(1e-30) * np.float32(1e-10) > 0  # denormals are flushed only in training
 
 
 def test_leham_selects_by_the_stems_of_its_keywords():

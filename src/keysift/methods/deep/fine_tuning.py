@@ -16,14 +16,10 @@ from keysift.methods.deep.passages import ids_of, passage_of
 from keysift.methods.nets.bert import Bert
 from keysift.methods.nets.sequences import Sequences, join
 from keysift.methods.nets.settings import FINE_TUNING
-from keysift.methods.nets.training_loop import SHORTEST_ROUND
-from keysift.methods.nets.transformer import Encoder, PieceReader, config_of
+from keysift.methods.nets.transformer import Encoder, PieceReader
+from keysift.methods.nets.tuning_defaults import rate_and_epochs
 
 DEFAULTS: dict[str, Any] = {"encoder": DEFAULT_VECTORS, "pooling": "mean", "max_words": 126, "patience": 0}
-# The learning rate falls with an encoder's size, which is its layers times the square of their width.
-RATE_TIMES_SIZE, RATES = 180, (1e-5, 2e-4)
-# So many epochs that the encoder sees about this many rows, or this many for each label if that is more.
-LEAST_ROWS, ROWS_A_LABEL, EPOCHS = 8000, 1500, (1, 10)
 
 
 class EncoderFit(NamedTuple):
@@ -35,19 +31,9 @@ class EncoderFit(NamedTuple):
 
 def chosen_settings(data: TrainingSet, settings: Mapping[str, Any]) -> dict[str, Any]:
     """The encoder's settings. This fetches its description, so a wrong name is refused before any work."""
-    chosen: dict[str, Any] = (
-        FINE_TUNING | DEFAULTS | {name: value for name, value in settings.items() if name in FINE_TUNING}
-    )
-    config = config_of(str(chosen["encoder"]))
-    if "learning_rate" not in settings:
-        size = config.num_hidden_layers * config.hidden_size**2
-        chosen["learning_rate"] = float(f"{np.clip(RATE_TIMES_SIZE / size, *RATES):.1g}")
-    if "epochs" not in settings:
-        wanted = max(LEAST_ROWS, ROWS_A_LABEL * data.targets.count)
-        least_rows = SHORTEST_ROUND * int(chosen["batch_size"])  # an epoch of tiny data is repeated
-        rows = max(len(data.targets), least_rows)
-        chosen["epochs"] = float(np.clip(round(wanted / rows), *EPOCHS))
-    return chosen
+    given = {name: value for name, value in settings.items() if name in FINE_TUNING}
+    chosen: dict[str, Any] = FINE_TUNING | DEFAULTS | given
+    return chosen | rate_and_epochs(data, chosen["encoder"], chosen["batch_size"], least_epochs=1) | given
 
 
 def _passages(data: TrainingSet, importances: Array, reader: PieceReader, room: int) -> Iterator[Sequences]:
@@ -67,7 +53,6 @@ def tune(data: TrainingSet, settings: Mapping[str, Any], importances: Array) -> 
     with Bert.untrained(data, {**settings, "max_words": most_words}) as bert:
         assert isinstance(bert.net, Encoder)
         assert isinstance(bert.reader, PieceReader)
-        bert.net.keep_all_attention()
         room = bert.options["max_words"]
         export = Export(bert.net, bert.reader, bert.options["encoder"], room)
         texts = join(list(_passages(data, importances, bert.reader, room)))

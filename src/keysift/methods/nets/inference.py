@@ -34,6 +34,17 @@ def torch_threads(threads: int | None) -> Iterator[None]:
 
 
 @contextmanager
+def without_denormals() -> Iterator[None]:
+    """A gradient that fades along a long text ends in numbers so small that a CPU is slow on them."""
+    before = bool(torch.tensor(1e-30) * 1e-10 == 0)  # PyTorch has no call that reads the setting
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(before)
+
+
+@contextmanager
 def gpu_memory() -> Iterator[None]:
     try:
         yield

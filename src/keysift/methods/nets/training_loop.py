@@ -25,7 +25,7 @@ from keysift.errors import KeysiftError
 from keysift.methods.contract import HeldOut, TrainingSet
 from keysift.methods.losses import fit_temperature
 from keysift.methods.nets.checkpoint import Checkpoint, State
-from keysift.methods.nets.inference import device_of, run_net
+from keysift.methods.nets.inference import device_of, run_net, without_denormals
 from keysift.methods.nets.net import Net
 from keysift.methods.nets.sequences import Sequences, in_groups
 
@@ -37,6 +37,8 @@ CLEAR_GAIN = 0.002  # of the loss: a smaller gain is kept, but does not renew th
 GPU_ROOM = 2  # times a network's own
 TIMED_STEPS, LONG_RUN = 6, 60  # the estimate comes after so many steps, if so many seconds are left
 LEARNT = 0.005  # with no validation rows, a training loss under this ends the training
+# Shares of the loss of guessing. Above both, a network has yet to start learning, and is not stopped.
+STILL_GUESSING, STILL_UNFITTED = 0.98, 0.5
 
 
 @dataclass
@@ -135,7 +137,8 @@ class Loop:
     def _timed_step(self, rows: Array) -> float:
         """A step. After the first few, says how long the others will take."""
         start = time.perf_counter()
-        loss = self._step(rows)
+        with without_denormals():
+            loss = self._step(rows)
         if len(self._timed) < TIMED_STEPS:
             self._timed.append((time.perf_counter() - start, self._work(rows)))
             if len(self._timed) == TIMED_STEPS and (seconds := self._seconds_left()) > LONG_RUN:
@@ -179,6 +182,24 @@ class Loop:
         truth, weights = targets.take(rows).table(), self.data.held_out_weights[rows]
         return fit_temperature(logits, truth, weights, targets.multilabel)[1]
 
+    def _guessing_loss(self, rows: Array, weights: Array) -> float:
+        """The mean loss of giving every text the labels' shares."""
+        targets, weights = self.data.targets.take(rows), weights[rows]
+        shares = targets.sizes(weights) / max(weights.sum(), 1e-9)
+        if targets.multilabel:
+            shares = np.concatenate([shares, 1 - shares])
+        shares = shares[shares > 0]
+        return float(-(shares * np.log(shares)).sum() * weights.mean())
+
+    def _is_yet_to_learn(self, training_loss: float) -> bool:
+        """A loss can stay flat for some rounds before it falls. One that has learnt by heart will not."""
+        data = self.data
+        guessed = self._guessing_loss(data.validation, data.held_out_weights)
+        unfitted = self._guessing_loss(self.rows, data.row_weights)
+        return (
+            self.counters.best_loss > STILL_GUESSING * guessed and training_loss > STILL_UNFITTED * unfitted
+        )
+
     def _states(self) -> dict[str, State]:
         moments = self.optimiser.state_dict()["state"]
         flat = {
@@ -201,7 +222,8 @@ class Loop:
         counters, is_validated = self.counters, bool(len(self.data.validation))
         loss = self._validation_loss() if is_validated else max(training_loss, LEARNT)
         is_gain = loss < counters.best_loss * (1 - CLEAR_GAIN) or (not is_validated and loss > LEARNT)
-        counters.rounds_without_gain = 0 if is_gain else counters.rounds_without_gain + 1
+        is_early = is_validated and self._is_yet_to_learn(training_loss)
+        counters.rounds_without_gain = 0 if is_gain or is_early else counters.rounds_without_gain + 1
         if loss < counters.best_loss or not is_validated:
             counters.best_loss, counters.best_step = loss, counters.step
             self.best = {name: tensor.clone() for name, tensor in self.mean.state_dict().items()}

@@ -105,6 +105,13 @@ class PieceReader(Pieces):
         )
 
 
+def _has_bfloat16(device: torch.device) -> bool:
+    """In hardware: an emulation is slower than full precision."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported())
+
+
 class Encoder(Net):
     room = 2048
 
@@ -122,7 +129,7 @@ class Encoder(Net):
         self.dropout, self.output = nn.Dropout(dropout), nn.Linear(reader.config.hidden_size, labels)
 
     def keep_all_attention(self) -> None:
-        """Dropping attention weights at random would take a fifth of the time on a CPU."""
+        """Dropping attention weights at random takes a CPU's slow path, and half the time of a long text."""
         for module in self.encoder.modules():
             dropout = getattr(module, "dropout", None)
             if type(module).__name__.endswith("SelfAttention") and isinstance(dropout, nn.Dropout):
@@ -150,6 +157,6 @@ class Encoder(Net):
 
     def forward(self, batch: Batch) -> Output:
         ids, mask = self._framed(batch)
-        in_halves = self.training and ids.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
+        in_halves = self.training and _has_bfloat16(ids.device)
         with torch.autocast(ids.device.type, torch.bfloat16, in_halves):
             return Output(self.classify(ids, mask.long()).float())
