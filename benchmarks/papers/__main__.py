@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.data import DataFolder
 from benchmarks.markdown import percent, print_table
 from benchmarks.papers import cells
-from benchmarks.papers.trials import NotRunError, Result, Trials
+from benchmarks.papers.trials import SPARSE_SETS, NotRunError, Result, Trials
 from keysift.core.threads import thread_count
 from keysift.methods.registry import METHODS
 
@@ -27,7 +27,8 @@ def main() -> None:
     trials = Trials(DataFolder(options.data), options.results, options.threads, may_train=True)
 
     def is_wanted(name: str, row: str) -> bool:
-        return trials.data.holds(name) and any(fnmatch(f"{name}/{row}", pattern) for pattern in options.only)
+        is_there = trials.data.holds(SPARSE_SETS.get(name, name))
+        return is_there and any(fnmatch(f"{name}/{row}", pattern) for pattern in options.only)
 
     def cell(name: str, row: str, work: Callable[..., Result], *arguments: str, key: str = "test") -> str:
         try:
@@ -56,10 +57,20 @@ def main() -> None:
         ),
     )
     print_table(
+        "The reviews in which one or two sentences carry the label, test accuracy in percent:",
+        (
+            {"model": row} | {name: cell(name, row, cells.mins, name, row) for name in SPARSE_SETS}
+            for row in [*cells.MIN, "sift"]
+        ),
+    )
+    print_table(
         "LE-HAM with adaptive selection, by its label list:",
         (
             {"label list": kind}
-            | {name: cell(name, "leham", cells.leham, name, kind) for name in cells.MINS_SETS}
+            | {
+                name: cell(name, "leham", cells.leham, name, kind)
+                for name in [*cells.MINS_SETS, *SPARSE_SETS]
+            }
             for kind in cells.LABEL_LISTS
         ),
     )

@@ -1,6 +1,6 @@
 """What is trained for each cell of the tables, and the papers' own figures."""
 
-from benchmarks.papers.trials import Result, Trials
+from benchmarks.papers.trials import SPARSE_SETS, Result, Trials
 from benchmarks.papers.words import CURATED
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -27,7 +27,8 @@ MIN = {
 LABEL_LISTS = ["names", "mined", "curated"]
 LEHAM_CHOICES = {"h": [0.2], "m1": [5], "m2": [3]}  # beside the paper's 0.8, 25 and 10
 LIST_SIZES = [10, 160]  # beside the default of 40
-SMALL_BERT = {"encoder": MINILM, "pooling": "mean", "learning_rate": 2e-4, "batch_size": 16, "epochs": 1}
+BERT = {"encoder": MINILM, "pooling": "mean"}
+SMALL_BERT = BERT | {"learning_rate": 2e-4, "batch_size": 16, "epochs": 1}
 
 
 def kotlyarova(trials: Trials, method: str) -> Result:
@@ -41,14 +42,17 @@ def kotlyarova(trials: Trials, method: str) -> Result:
 
 def leham(trials: Trials, name: str, label_list: str) -> Result:
     """With adaptive selection."""
-    options = {"names": {"settings": {"list_size": 0}}, "mined": {}, "curated": {"keywords": CURATED[name]}}
+    curated = CURATED[SPARSE_SETS.get(name, name)]
+    options = {"names": {"settings": {"list_size": 0}}, "mined": {}, "curated": {"keywords": curated}}
     sizes = {"list_size": LIST_SIZES} if label_list == "mined" else {}
     return trials.best(name, "leham", options[label_list], sizes | LEHAM_CHOICES)
 
 
 def mins(trials: Trials, name: str, row: str) -> Result:
+    if row == "bert":
+        return trials.run(name, row, settings=BERT if name in SPARSE_SETS else SMALL_BERT)
     if not row.startswith("leham"):
-        return trials.run(name, row, **({"settings": SMALL_BERT} if row == "bert" else {}))
+        return trials.run(name, row)
     adaptive = max(
         (leham(trials, name, kind) for kind in LABEL_LISTS), key=lambda result: result["validation"]
     )

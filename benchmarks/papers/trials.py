@@ -12,9 +12,12 @@ from typing import Any
 import keysift
 from benchmarks.data import DataFolder, Split
 from benchmarks.evidence import first_sentence_agreement
+from benchmarks.papers.sparse import cue_words, sparse_reviews
 
 MINS_CLASSES = ("baby products", "beauty", "health personal care", "toys games")
 BURIED_TRAINING, BURIED_TEST = 2000, 1000
+SPARSE_SETS = {f"sparse_{name}": name for name in ("amazon_cat", "amazon_fine_food_binary", "imdb")}
+MOST_SPARSE = 2500  # reviews in a split
 Result = dict[str, Any]
 
 
@@ -30,6 +33,11 @@ class Trials:
     may_train: bool
 
     def splits(self, name: str) -> tuple[Split, Split]:
+        if name in SPARSE_SETS:
+            whole = self.splits(SPARSE_SETS[name])
+            cues = cue_words(whole[0])
+            train, test = (sparse_reviews(split, cues).sample(MOST_SPARSE, 0) for split in whole)
+            return train, test
         train, test = self.data.train_and_test(name)
         if name == "amazon_cat":
             return train.where_label(MINS_CLASSES.__contains__), test.where_label(MINS_CLASSES.__contains__)

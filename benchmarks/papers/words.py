@@ -34,6 +34,16 @@ _LISTS = {
             expensive artificial threw didn't
         """,
     },
+    "imdb": {
+        "positive": """
+            favorite wonderful perfect enjoy fantastic pleasant superior love best excellent amazing awesome
+            great brilliant superb beautiful touching masterpiece gem recommend fun powerful classic
+        """,
+        "negative": """
+            mess suck nasty lack weak disappoint worst horrible terrible bad awful boring dull waste poor
+            stupid lame pointless ridiculous avoid annoying unfortunately fails
+        """,
+    },
     "ag_news_in_imdb": {
         "World": """
             iraq president minister election government troops militants bomb peace palestinian israel
