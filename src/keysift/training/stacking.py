@@ -26,12 +26,12 @@ PULL = (0.2, 4, 4, 4, 1)
 MOST_CELLS_TO_WEIGH = 40_000  # rows times labels
 
 
-class LabelledRows(NamedTuple):
+class KnownRows(NamedTuple):
     rows: Array
     truth: Array  # (rows, labels) bool
 
-    def take(self, places: Array) -> "LabelledRows":
-        return LabelledRows(self.rows[places], self.truth[places])
+    def take(self, places: Array) -> "KnownRows":
+        return KnownRows(self.rows[places], self.truth[places])
 
 
 class StackedLabeller:
@@ -57,7 +57,7 @@ class StackedLabeller:
         logits = NAME_SHARPNESS * self._by_name
         return probabilities_of(logits - 2 * NAME_SHARPNESS if self._multilabel else logits, self._multilabel)
 
-    def _ridge_scores(self, known: LabelledRows) -> Array:
+    def _ridge_scores(self, known: KnownRows) -> Array:
         """Ridge regression starts from the names, as far as the labelled rows bear them out."""
         shares = self._named_shares
         centred = shares - shares.mean(0)
@@ -70,14 +70,14 @@ class StackedLabeller:
             return np.asarray(prior)
         return self._labeller.ridge.corrected(prior, *known, self._multilabel, MOST_EXACT)
 
-    def _self_trained(self, start: Array, known: LabelledRows) -> Array:
+    def _self_trained(self, start: Array, known: KnownRows) -> Array:
         """One step. Where labelled rows anchor the start, more gain nothing."""
         is_labelled, shares = np.zeros(len(start), np.bool_), probabilities_of(SHARPNESS * start, False)
         is_labelled[known.rows] = True
         shares[known.rows] = np.clip(LABELLED_SHARE * len(start), *LABELLED_BOUNDS) * known.truth
         return self._labeller.combined_scores(shares, is_labelled)
 
-    def scores(self, known: LabelledRows) -> Array:
+    def scores(self, known: KnownRows) -> Array:
         """(texts, labels, scorers)"""
         ridge = self._ridge_scores(known)
         if self._multilabel:
@@ -105,7 +105,7 @@ class StackedLabeller:
 
         return minimise(objective, usual, 25, tolerance=1e-5)[0].astype(F)
 
-    def logits(self, known: LabelledRows, folds: Array) -> Array:
+    def logits(self, known: KnownRows, folds: Array) -> Array:
         """(FOLDS + 1, texts, labels) without each fold's labelled rows, and then with all.
 
         A fold's weights are fitted on the other folds' rows too.

@@ -21,7 +21,7 @@ from keysift.training.pipeline import Job, fit
 from keysift.training.pseudo_labels import PseudoLabels, with_pseudo_labels
 from keysift.training.row_counts import RowCounts
 from keysift.training.rows import Rows
-from keysift.training.stacking import LabelledRows, StackedLabeller
+from keysift.training.stacking import KnownRows, StackedLabeller
 from keysift.workflows.labelling.lessons import Lesson
 from keysift.workflows.labelling.pile import Pile, WorkingSet
 
@@ -123,7 +123,7 @@ def _guessed(
 ) -> PseudoLabels:
     """The guesses are made anew for the model's own folds, so that its held-out score is fair too."""
     answers, is_labelled = data.targets.table(), data.is_labelled
-    known = LabelledRows(kept[is_labelled], answers[is_labelled][:, np.argsort(order)])
+    known = KnownRows(kept[is_labelled], answers[is_labelled][:, np.argsort(order)])
     targets = []
     for logits in labeller.logits(known, data.folds[is_labelled]):
         probabilities = probabilities_of(logits[kept][:, order], lesson.multilabel)

@@ -13,7 +13,7 @@ from keysift.data.label_hints import LabelHints, MatchedHints
 from keysift.methods.losses import probabilities_of
 from keysift.model.model import Model
 from keysift.training.pseudo_labels import PseudoLabeller
-from keysift.training.stacking import LabelledRows, StackedLabeller
+from keysift.training.stacking import KnownRows, StackedLabeller
 from keysift.workflows.labelling.choice import choose_rows, fresh_rows, rows_with_words
 from keysift.workflows.labelling.final_model import THRESHOLD, given_labels, train_model
 from keysift.workflows.labelling.kernel_herding import Herding
@@ -95,7 +95,7 @@ class Learner:
     def fit(self, lesson: Lesson) -> LearntRound:
         with one_blas_thread():
             setup = self._set_up(lesson)
-            known = LabelledRows(setup.rows_of(lesson.rows), lesson.truth)
+            known = KnownRows(setup.rows_of(lesson.rows), lesson.truth)
             folds = setup.folds_of(known.rows)
             logits = setup.labeller.logits(known, folds)
             probabilities = probabilities_of(logits[FOLDS], lesson.multilabel)
