@@ -20,7 +20,7 @@ BROAD_AXES, TIE_BREAK = 16, F(0.4)
 COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 40, 48, 64)  # of clusters, to choose from
 LEAST_MEAN_SIZE = 8  # texts
 NEARLY_BEST = 0.97  # of the highest modularity
-WELL_APART = 0.875  # the share of the edges that stay within a cluster
+WHOLLY_APART, WELL_APART = 0.99, 0.875  # shares of the edges that stay within a cluster
 
 
 def neighbour_graph(vectors: Array) -> csr_array:
@@ -92,7 +92,7 @@ def spectral_clusters(graph: csr_array, vectors: Array, count: int | None, seed:
     """Each text's cluster.
 
     Modularity hardly changes over a wide range of counts. So with no `count`, the fewest clusters that come
-    near its peak are taken, or more for as long as they stay well apart.
+    near its peak are taken, or more for as long as they stay apart: wholly if they can, or else well.
     """
     chance = np.random.default_rng(seed)
     most = max(len(vectors) // LEAST_MEAN_SIZE, 2)
@@ -109,5 +109,7 @@ def spectral_clusters(graph: csr_array, vectors: Array, count: int | None, seed:
     partitions = list(map(best_of, counts))
     peak = max(partition.modularity for partition in partitions)
     good = [one for one in partitions if one.modularity >= peak - (1 - NEARLY_BEST) * abs(peak)]
-    apart = [one for one in good if one.inside >= WELL_APART]
-    return (apart[-1] if apart else good[0]).clusters
+    for least in (WHOLLY_APART, WELL_APART):
+        if apart := [one for one in good if one.inside >= least]:
+            return apart[-1].clusters
+    return good[0].clusters

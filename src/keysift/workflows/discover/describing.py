@@ -25,7 +25,7 @@ from keysift.data.vectors.sentence_encoder import SentenceEncoder
 from keysift.data.vectors.word_table import WordTable
 from keysift.training.encoded_texts import EncodedTexts
 from keysift.workflows.discover.clustering import one_hot
-from keysift.workflows.discover.grouping import Groups
+from keysift.workflows.discover.grouping import Grouping
 from keysift.workflows.discover.naming import (
     SUBJECT_COST,
     NameChoices,
@@ -42,7 +42,7 @@ F = np.float32
 WORDS, EXAMPLES = 10, 3  # of a category
 MOST_TERMS, MOST_FOR_A_GROUP = 4000, 200  # whose meaning is weighed
 LEAST_SHARE = 0.01  # of a group's texts must hold a term; a rarer one may be a person's name
-LEAST_PURITY = 0.5  # the share of a keyword's texts that are in its group
+LEAST_PURITY = 0.5  # more than this share of a keyword's texts are in its group
 LAST_RESORT = 0.001  # the share of the texts that such a name counts as having
 LEAST_LIKENESS = 0.2  # of a keyword to its group, as a share of the best term's
 TYPICAL_TEXTS, PASSAGE, EXAMPLE = 600, 1000, 240  # the last two are in characters
@@ -52,7 +52,7 @@ _DEBRIS = re.compile(
 )  # of hidden links and versions
 
 
-class Corpus(NamedTuple):
+class CleanTexts(NamedTuple):
     """Texts that all have words, and no noise."""
 
     texts: ScannedTexts
@@ -62,7 +62,7 @@ class Corpus(NamedTuple):
     encoded: EncodedTexts
 
 
-def _small_words(corpus: Corpus, groups: Groups) -> set[str]:
+def _small_words(corpus: CleanTexts, groups: Grouping) -> set[str]:
     texts, numbered = corpus.texts, corpus.numbered
     targets = Targets.of_numbers(groups.numbers + 1, groups.size + 1)
     flags = with_unshown(Vocabulary.of(texts, numbered), texts, numbered, targets, corpus.copies).flags
@@ -73,7 +73,9 @@ def _small_words(corpus: Corpus, groups: Groups) -> set[str]:
 class _Meanings:
     """Phrases and texts in one space: the encoder's if it has read some of each group, else the words'."""
 
-    def __init__(self, corpus: Corpus, groups: Groups, encoder: SentenceEncoder | None, threads: int) -> None:
+    def __init__(
+        self, corpus: CleanTexts, groups: Grouping, encoder: SentenceEncoder | None, threads: int
+    ) -> None:
         self._words, self._threads = corpus.words, threads
         rows, vectors = corpus.encoded.rows, corpus.encoded.vectors
         self.by_encoder = encoder if np.isin(np.arange(groups.size), groups.numbers[rows]).all() else None
@@ -93,13 +95,13 @@ class _Meanings:
 class _TermCounts:
     """How the terms spread over the groups, among the texts with these `rows`."""
 
-    def __init__(self, corpus: Corpus, groups: Groups, rows: Array) -> None:
+    def __init__(self, corpus: CleanTexts, groups: Grouping, rows: Array) -> None:
         terms = Terms.of(corpus.texts, corpus.numbered, LEAST_TEXTS_TO_SHOW)
         self._texts, self._terms = corpus.texts, replace(terms, presence=terms.presence[rows])
         members, presence = one_hot(groups.numbers[rows], groups.size), self._terms.presence
         inside = presence.T @ members  # (terms, groups)
         self._shares = inside / members.sum(0)
-        self._is_pure = inside >= LEAST_PURITY * presence.sum(0)[:, None]
+        self._is_pure = inside > LEAST_PURITY * presence.sum(0)[:, None]
         self._scores = typicality(self._terms, members) if groups.size > 1 else self._shares.copy()
         self._scores *= (inside >= LEAST_TEXTS_TO_SHOW) & (self._shares >= LEAST_SHARE)
 
@@ -132,7 +134,7 @@ def _example(text: str, words: Sequence[str]) -> str:
 
 
 def describe(
-    corpus: Corpus, groups: Groups, encoder: SentenceEncoder | None, taken: Sequence[str], threads: int
+    corpus: CleanTexts, groups: Grouping, encoder: SentenceEncoder | None, taken: Sequence[str], threads: int
 ) -> list[Topic]:
     """A Topic for each group. No name is like another, or like one that is `taken`."""
     # A text counts once, however many copies it has.
@@ -149,7 +151,7 @@ def describe(
 
     language = language_of(corpus.words.spellings[:50])
     subjects = SUBJECTS.get(language, []) if meanings.by_encoder else []
-    subject_vectors = meanings.of_phrases(subjects)
+    subject_vectors, small_vectors = meanings.of_phrases(subjects), meanings.of_phrases(sorted(small))
     own_phrases = distinctive([whole_phrases(own, small) for own in passages])
 
     choices, keywords = [], []
@@ -165,7 +167,7 @@ def describe(
         costs = np.array(
             [phrase_cost(*entry, language) for entry in zip(spelt, shares.values(), strict=True)]
         )
-        fitting = fitting_subjects(subject_vectors, meanings.of_phrases(keywords[-1]))
+        fitting = fitting_subjects(subject_vectors, meanings.of_phrases(keywords[-1]), small_vectors)
         choices.append(
             NameChoices(
                 spelt + [subjects[at] for at in fitting],

@@ -21,7 +21,7 @@ ROUNDS, SHARPNESS, PRIOR_WEIGHT = 6, F(4), F(0.5)
 LEAST_FIT = 0.1  # of the usual likeness of a text to the rest of its group
 
 
-class Groups(NamedTuple):
+class Grouping(NamedTuple):
     numbers: Array  # (texts,) from 0 without gaps, or -1 for a text that fits none
     fits: Array  # (texts,) how typical each is of its group; 1 is usual
 
@@ -43,7 +43,7 @@ def _fits(vectors: Array, numbers: Array) -> Array:
 
 def find_groups(
     words: WordTable, encoded: EncodedTexts, order: Array, count: int | None, seed: int
-) -> Groups:
+) -> Grouping:
     """Every text has words. The groups are found among the first in this `order`, which has no copies."""
     pooled = words.pooled(words.presence)
     everyone = np.arange(len(pooled))
@@ -88,4 +88,4 @@ def find_groups(
         fits_one |= ~np.isin(numbers, numbers[fits_one])
     kept = np.full(len(numbers), -1)
     kept[fits_one] = np.unique(numbers[fits_one], return_inverse=True)[1]
-    return Groups(kept, fits)
+    return Grouping(kept, fits)

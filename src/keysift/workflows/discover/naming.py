@@ -15,17 +15,18 @@ from keysift.workflows.labelling.term_scores import stems_of
 
 # A name's score is its mean cosine to the group's texts, less these costs.
 UNEVENNESS_COST = 0.5  # times the spread of those cosines: "tennis" suits a few sports reports very well
-RARITY_COST = 0.018  # each time that its share of the texts is divided by e
-WORD_COST, PAIR_COST = 0.01, 0.04  # for each word past two; for joining two phrases
-BARE_WORD_COST = 0.02  # one word says less than two
+RARITY_COST = 0.028  # each time that its share of the texts is divided by e
+WORD_COST, PAIR_COST = 0.01, 0.03  # for each word past two; for joining two phrases
+BARE_WORD_COST = 0.035  # one word says less than two
 NO_NOUN_COST, PROPER_NAME_COST = (
     0.06,
     0.03,
 )  # "comfortable"; "Microsoft", which is seldom all a group is about
-SUBJECT_COST = 0.02  # for one of the broad subjects
+SUBJECT_COST = 0.04  # for one of the broad subjects
 PAIRED_AMONG = 12  # the best single phrases
 _NO_ENGLISH_NOUN = re.compile(
-    r"\S{3,}(?:able|ous|ful|less|ly|ed|ish|est)|(?:get|need|unable|want|think|use) .*"
+    r"\S{3,}(?:able|ous|ful|less|ly|ed|ish|est)"
+    r"|(?:get|need|unable|want|think|use) .*|.* (?:great|good|earlier)"
 )
 _LANGUAGES = {"the": "en", "und": "de", "et": "fr", "el": "es", "che": "it", "het": "nl", "и": "ru"}
 _AND = {"en": "and", "de": "und", "fr": "et", "es": "y", "it": "e", "nl": "en", "ru": "и", "": "/"}

@@ -25,7 +25,7 @@ from keysift.data.vectors.word_table import WordTable
 from keysift.errors import KeysiftError, KeysiftWarning, warn
 from keysift.model.options import Options
 from keysift.training.encoded_texts import EncodedTexts
-from keysift.workflows.discover.describing import Corpus, describe
+from keysift.workflows.discover.describing import CleanTexts, describe
 from keysift.workflows.discover.grouping import find_groups
 from keysift.workflows.discover.noise import without_noise
 from keysift.workflows.discover.topics import Topic, Topics
@@ -119,7 +119,7 @@ def topics_of(
         groups = find_groups(words, encoded, order, n, seed)
         report("Naming categories", 0, 1)
         categories = describe(
-            Corpus(texts, numbered, words, copies, encoded), groups, encoder, taken, threads
+            CleanTexts(texts, numbered, words, copies, encoded), groups, encoder, taken, threads
         )
     for row, number in zip(rows.tolist(), groups.numbers.tolist(), strict=True):
         labels[row] = categories[number].name if number >= 0 else None

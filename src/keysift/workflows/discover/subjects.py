@@ -7,7 +7,8 @@ import numpy as np
 
 from keysift.core.arrays import Array
 
-LEAST_LEAD = 2.5  # in standard deviations of all the subjects' closeness
+LEAST_CLOSENESS = 0.1  # a mean cosine, less that to the small words
+LEAST_LEAD = 2.45  # in standard deviations of all the subjects' closeness
 
 # In English and in German.
 _SUBJECTS = """
@@ -34,9 +35,19 @@ _PAIRS = [entry.strip().split("=") for entry in _SUBJECTS.split(",")]
 SUBJECTS = {"en": [english for english, _ in _PAIRS], "de": [german for _, german in _PAIRS]}
 
 
-def fitting_subjects(subjects: Array, keywords: Array) -> Array:
-    """Which of the subjects' vectors stand out as close to a group's keywords. A wrong name would mislead."""
-    if not len(subjects) or not len(keywords):
+def _stands_out(closeness: Array) -> Array:
+    return np.asarray(closeness > closeness.mean() + LEAST_LEAD * closeness.std())
+
+
+def fitting_subjects(subjects: Array, keywords: Array, small_words: Array) -> Array:
+    """Which subjects stand out as close to a group's keywords; a wrong name would mislead. All are vectors.
+
+    Some subjects are close to any word at all, so each must stand out beyond the small words too.
+    """
+    if not (len(subjects) and len(keywords) and len(small_words)):
         return np.zeros(0, np.int64)
     closeness = subjects @ keywords.mean(0)
-    return np.flatnonzero(closeness > closeness.mean() + LEAST_LEAD * closeness.std())
+    beyond_small = closeness - subjects @ small_words.mean(0)
+    return np.flatnonzero(
+        _stands_out(closeness) & _stands_out(beyond_small) & (beyond_small >= LEAST_CLOSENESS)
+    )
