@@ -110,7 +110,7 @@ def main() -> None:
     data = DataFolder(given.data)
     with tempfile.TemporaryDirectory() as scratch, remembered_encodings(given.encodings or Path(scratch)):
         print_table(
-            f"Texts read to find {RECALL:.0%} of the positives: the mean of {given.runs} runs, and their range:",
+            f"Texts read to find {RECALL:.0%} of the positives: mean and range of {given.runs} runs:",
             (row for name in SCREENING_SETS for row in rows_of(data, name, given.runs, given.asreview)),
         )
 
