@@ -149,8 +149,10 @@ class Finder:
             <= MOST_ENTRIES // 2
         )
         learnt = np.sort(order[is_affordable])
-        unanswered = pile.random_order[~np.isin(pile.random_order, lesson.rows)]
-        presumed = unanswered[: min(PRESUMED_NEGATIVES, len(unanswered) // 4)]
+        # Drawn anew in each round, or a positive among them would stay at the bottom.
+        chance = np.random.default_rng([pile.options.seed, len(lesson.closed)])
+        unanswered = np.setdiff1d(pile.first_texts, lesson.rows)
+        presumed = chance.permutation(unanswered)[: min(PRESUMED_NEGATIVES, len(unanswered) // 4)]
         texts = np.append(lesson.rows[learnt], presumed).astype(np.int64)
         values = csr_array(vstack([tfidf.values[texts], *map(tfidf.values_of, descriptions)]))
         vectors = self._vectors.of(texts, descriptions)
@@ -176,12 +178,14 @@ class Finder:
         squares = np.square(tfidf.idf[is_used])
         # The last problem holds nothing out.
         problems = [SvmProblem(signs * (folds != fold), costs, squares) for fold in range(FOLDS + 1)]
-        solution = solve(bags, vectors * lengths[:, None], problems, pile.options.seed)
+        # The solver's own bias is too weak for labels of unequal weight: common words would stand in for it.
+        dense = np.column_stack([vectors, np.ones(len(vectors), F)]) * lengths[:, None]
+        solution = solve(bags, dense, problems, pile.options.seed)
+        direction, bias = solution.directions[FOLDS, :-1], solution.directions[FOLDS, -1]
 
         of_terms = np.zeros(len(is_used), F)
         of_terms[is_used] = solution.weights[FOLDS]
-        scores = self._vectors.added_to(tfidf.scores(of_terms), solution.directions[FOLDS])
-        scores = scores + solution.biases[FOLDS]
+        scores = self._vectors.added_to(tfidf.scores(of_terms), direction) + bias + solution.biases[FOLDS]
         held_out = scores[lesson.rows]
         held_out[learnt] = solution.decisions[folds[: len(learnt)], np.arange(len(learnt))]
         return _Scores(scores, held_out)
