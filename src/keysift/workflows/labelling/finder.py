@@ -21,7 +21,8 @@ from keysift.methods.logistic import fit_logistic
 from keysift.methods.sift.fit.corpus import Bags
 from keysift.methods.sift.fit.solver import SvmProblem, solve
 from keysift.model.model import Model
-from keysift.workflows.labelling.learner import QUEUE, KeyWords, Learner, LearntRound
+from keysift.workflows.labelling.key_words import KeyWords
+from keysift.workflows.labelling.learner import QUEUE, Learner, LearntRound
 from keysift.workflows.labelling.lessons import Lesson, Round
 from keysift.workflows.labelling.pile import Pile, WorkingSet
 from keysift.workflows.labelling.tfidf import Tfidf
