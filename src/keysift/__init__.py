@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from keysift.workflows.discover.topics import Topic, Topics
     from keysift.workflows.drift import Drift, drift
     from keysift.workflows.evaluate.evaluation import Evaluation, evaluate
+    from keysift.workflows.labelling.loop import label
+    from keysift.workflows.labelling.project import Project
     from keysift.workflows.labelling.propose_keywords import propose_keywords
     from keysift.workflows.labelling.suggestions import Suggestion, suggest
 
@@ -44,6 +46,7 @@ __all__ = [
     "KeysiftError",
     "KeysiftWarning",
     "Model",
+    "Project",
     "Report",
     "Span",
     "Suggestion",
@@ -56,6 +59,7 @@ __all__ = [
     "discover",
     "drift",
     "evaluate",
+    "label",
     "load",
     "propose_keywords",
     "sentences",
@@ -81,6 +85,8 @@ _HOMES = {
     "discover": "workflows.discover.run_discover",
     **dict.fromkeys(("Topic", "Topics"), "workflows.discover.topics"),
     "propose_keywords": "workflows.labelling.propose_keywords",
+    "label": "workflows.labelling.loop",
+    "Project": "workflows.labelling.project",
     "KeysiftClassifier": "estimator",
     "Model": "model.model",
     "Report": "model.report",

@@ -34,7 +34,7 @@ def labelled_where_text(labeller: Labeller, texts: pl.Series) -> pl.DataFrame:
     return added.select(
         pl.when(is_text)
         .then(name)
-        .otherwise(pl.lit([], dtype) if dtype == pl.List and name != "predicted" else None)
+        .otherwise(pl.lit([], dtype) if dtype == pl.List and name not in ("predicted", "label") else None)
         for name, dtype in added.schema.items()
     )
 
@@ -88,8 +88,9 @@ class Annotation:
             steps.append(added)
             texts = texts[len(added) :]
             self.rows += len(added)
-            self.unsure += int(added["unsure"].sum())
-            self.without_text += added["predicted"].null_count()
+            if "predicted" in added:  # a project's sheet has other columns
+                self.unsure += int(added["unsure"].sum())
+                self.without_text += added["predicted"].null_count()
             self._share_done += share_a_row * len(added)
             self._progress(f"Labelling, {self.rows:,} rows done", self._share_done, 1)
         self.without_text -= len(batch.header_rows)  # they have a note of their own

@@ -45,7 +45,9 @@ _DIGEST = _SheetColumns(("theme", "quote", "matched", "counted_as", "row"))
 _DISCOVER = _SheetColumns(("proposed_category",))
 _SUGGEST = _SheetColumns(SUGGEST_COLUMNS)
 _AUDIT = _SheetColumns(("row", "suggested", "doubt"), ("evidence", "keywords", "copy_of"))
-_EXPECTED = (*_PREDICT.always, *_DIGEST.always, *_DISCOVER.always, *_SUGGEST.always, *_AUDIT.always)
+_LABEL = _SheetColumns(("label", "labelled_by", "confidence", "evidence"))
+_COMMANDS = (_PREDICT, _DIGEST, _DISCOVER, _SUGGEST, _AUDIT, _LABEL)
+_EXPECTED = tuple(name for command in _COMMANDS for name in command.always)
 
 
 def would_lose(path: Path, reason: str) -> KeysiftError:
@@ -149,9 +151,7 @@ def _plain(heading: str) -> str:
 def _written_by(headings: Sequence[str]) -> tuple[_SheetColumns | None, list[str]]:
     """The last command to add its columns, and the other columns among or after them."""
     places = {_plain(heading): place for place, heading in enumerate(headings)}
-    commands = [
-        one for one in (_PREDICT, _DIGEST, _DISCOVER, _SUGGEST, _AUDIT) if set(one.always) <= places.keys()
-    ]
+    commands = [one for one in _COMMANDS if set(one.always) <= places.keys()]
     if not commands:
         return None, []
     command = max(commands, key=lambda one: min(places[name] for name in one.always))

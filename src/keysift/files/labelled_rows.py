@@ -34,6 +34,7 @@ from keysift.files.columns import (
     texts_of,
 )
 from keysift.files.evidence_column import EvidenceCells, check_evidence_found, evidence_column
+from keysift.files.guessed_labels import GuessedLabels
 from keysift.files.input_files import InputFile, InputFiles, is_suggested
 from keysift.files.label_cells import (
     RowLabel,
@@ -201,10 +202,12 @@ def read_rows(
         for index, (file, chosen) in enumerate(zip(files, by_file, strict=True)):
             answers = AnnotatorAnswers()
             columns = LabelColumns(file.table, chosen.label)
+            guessed = GuessedLabels(file.table, chosen.label)
             for batch in file.table.batches():
                 texts = texts_of(batch, file.text_columns)
                 settled = reduce(answers.settled, chosen.label, batch)
                 columns.add(settled, texts)
+                guessed.add(batch)
                 if chosen.evidence:
                     marked.add(batch, chosen.evidence, len(is_picked))
                 is_picked.extend([is_suggested(file.table)] * len(batch))
@@ -220,6 +223,7 @@ def read_rows(
                 roles, {*known, *each_label(labels)}, _class_names(file, chosen) or inherited
             )
             is_accepted.extend(columns.drop_rejected(found))
+            guessed.drop(found)
             settle_empty_lists(found, file.table.name, roles.empty_list, is_checked, columns.where)
             labels.extend(found)
             answers.note(file.table.name)

@@ -1,0 +1,1 @@
+"""The file in which a labelling project is kept."""

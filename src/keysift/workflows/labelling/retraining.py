@@ -1,0 +1,178 @@
+"""Make a new round whenever the answers have changed: on a thread of its own, or in step with the caller."""
+
+import logging
+from collections.abc import Callable
+from threading import Condition, Lock, Thread
+from time import monotonic
+
+from keysift.core.progress import Notice, Progress
+from keysift.errors import KeysiftError
+from keysift.model.model import Model
+from keysift.model.options import Options
+from keysift.workflows.labelling.finder import Finder
+from keysift.workflows.labelling.intake import TakenTexts
+from keysift.workflows.labelling.learner import Learner
+from keysift.workflows.labelling.pile import Pile
+from keysift.workflows.labelling.snapshot import Outcome, Snapshot
+
+_READ_SECONDS = 0.5  # an answer waits no longer than this for its retraining to start
+_REFIT_SECONDS = 5.0  # of reading, after which the round is made again even with no new answer
+
+
+class _ClosedError(Exception):
+    """Ends the worker's step early."""
+
+
+class Retrainer:
+    """Answers that come while a round is made are all learnt by the next one."""
+
+    def __init__(
+        self,
+        taken: TakenTexts,
+        options: Options,
+        threads: int,
+        snapshot: Callable[[], Snapshot],
+        on_round: Callable[[Outcome], None],
+        progress: Progress,
+    ) -> None:
+        self._taken, self._options, self._threads = taken, options, threads
+        self._snapshot, self._on_round, self._progress = snapshot, on_round, progress
+        self.latest: Outcome | None = None
+        self.failure: str | None = None
+        self.stage: tuple[str | None, float] = None, 0.0
+        self.notices: tuple[str, ...] = ()
+        self._pile: Pile | None = None
+        self._learner: Learner | Finder | None = None
+        self._wanted, self._tried = 0, -1  # versions of the answers
+        self._has_more, self._read_seconds = True, 0.0
+        self._reading_failure: str | None = None
+        self._changed, self._in_step = Condition(), Lock()
+        self._worker: Thread | None = None
+        self._is_stopping = False
+
+    def start(self) -> None:
+        self._worker = Thread(target=self._work, name="keysift-retraining", daemon=True)
+        self._worker.start()
+
+    def stop(self) -> None:
+        """Later rounds are made in step."""
+        with self._changed:
+            self._is_stopping = True
+            self._changed.notify_all()
+        if worker := self._worker:
+            worker.join()
+
+    def want(self, version: int) -> None:
+        with self._changed:
+            self._wanted = version
+            self._changed.notify_all()
+
+    def available(self) -> Outcome | None:
+        """The latest round. It waits for none that the worker is making."""
+        return self.latest if self._worker else self.current()
+
+    def current(self) -> Outcome | None:
+        """A round that knows every answer so far; None while there are no categories."""
+        with self._changed:
+            wanted = self._wanted
+            self._changed.wait_for(lambda: self._worker is None or self._tried >= wanted)
+            is_in_step = self._worker is None
+        if is_in_step:
+            with self._in_step:
+                if self._tried < wanted:
+                    self._fit(read_first=not self._is_stopping)
+        if self.failure and self.failure is not self._reading_failure:
+            raise KeysiftError(self.failure)
+        return self.latest
+
+    def model(self, outcome: Outcome, progress: Progress) -> Model:
+        assert self._learner is not None  # it made the round
+        return self._learner.model(outcome.round, progress)
+
+    def _work(self) -> None:
+        try:
+            while self._has_work():
+                if self._tried < self._wanted or self._read_seconds > _REFIT_SECONDS:
+                    self._fit_or_report()
+                # Also between the rounds of someone who answers without a pause.
+                if self._has_more and self._pile is not None:
+                    self._read_or_report(self._pile)
+        except _ClosedError:
+            pass
+        finally:
+            with self._changed:
+                self._worker, self.stage = None, (None, 0.0)
+                self._changed.notify_all()
+
+    def _has_work(self) -> bool:
+        with self._changed:
+            while not self._is_stopping:
+                can_read = self._has_more and self._pile is not None
+                if self._tried < self._wanted or can_read or self._read_seconds > _REFIT_SECONDS:
+                    return True
+                self.stage = None, 0.0
+                self._changed.wait()
+            return False
+
+    def _fit_or_report(self) -> None:
+        wanted = self._wanted
+        try:
+            self._fit(read_first=False)
+        except _ClosedError:
+            raise
+        except Exception as error:  # answers are still taken, and the next one tries again
+            self._finish(wanted, _reported("The model could not be trained", error))
+
+    def _read_or_report(self, pile: Pile) -> None:
+        started = monotonic()
+        try:
+            self._has_more = pile.read_more(_READ_SECONDS, self._report)
+        except _ClosedError:
+            raise
+        except Exception as error:
+            self._has_more = False
+            self.failure = self._reading_failure = _reported("Not all texts could be read", error)
+        self._read_seconds += monotonic() - started if self._has_more else 2 * _REFIT_SECONDS
+
+    def _fit(self, read_first: bool) -> None:
+        taken, self._read_seconds = self._taken, 0.0
+        if self._pile is None:
+            self._report("Reading the texts", 0, 1)
+            self._pile = Pile(taken.texts, taken.copies, taken.random_order, self._options, self._threads)
+        snapshot = self._snapshot()
+        if snapshot.categories:
+            while read_first and self._has_more:  # or a seed would not give the same run
+                self._has_more = self._pile.read_more(_READ_SECONDS, self._report)
+            sought = snapshot.place_of("find")
+            if self._learner is None:
+                self._learner = Learner(self._pile) if sought is None else Finder(self._pile, sought)
+            round = self._learner.fit(snapshot.lesson(taken))
+            outcome = Outcome.of(
+                1 + (self.latest.number if self.latest else 0), snapshot, round, taken.copies
+            )
+            self._on_round(outcome)
+            self.latest = outcome
+        else:
+            self.latest = None
+        self._finish(snapshot.version, self._reading_failure)
+
+    def _finish(self, version: int, failure: str | None) -> None:
+        with self._changed:
+            self._tried, self.failure = version, failure
+            self._changed.notify_all()
+
+    def _report(self, stage: str, done: float, total: float) -> None:
+        if self._is_stopping and self._worker:
+            raise _ClosedError
+        if isinstance(stage, Notice):
+            self.notices = tuple(dict.fromkeys([*self.notices, str(stage)]))
+        elif self._worker:
+            self.stage = stage, min(done / (total or 1), 1.0)
+        self._progress(stage, done, total)
+
+
+def _reported(what: str, error: Exception) -> str:
+    if isinstance(error, KeysiftError):
+        return f"{what}: {error}"
+    logging.getLogger("keysift").error(what, exc_info=error)
+    return f"{what} ({type(error).__name__}: {error}). Your answers are still saved."

@@ -1,0 +1,100 @@
+"""`keysift.label`, a project on a data file, and the exports."""
+
+import polars as pl
+import pytest
+from support import BASE_LABELS, BASE_TEXTS, WORDS, sample_reviews
+
+import keysift
+from keysift import KeysiftError, KeysiftWarning, Project
+from keysift.files.column_roles import ColumnRoles
+
+TRUTH = dict(zip(BASE_TEXTS, BASE_LABELS, strict=True))
+QUICK = {"vectors": "none", "threads": 1}
+
+
+def test_the_loop_starts_from_nothing_and_keeps_to_its_budget_across_runs(tmp_path):
+    asked = []
+
+    def ask(batch):
+        for text in batch:
+            if len(asked) == 13:
+                asked.append("interrupted")
+                raise KeyboardInterrupt
+            asked.append(text)
+            yield (TRUTH[text], text) if len(asked) < 20 else f" {TRUTH[text].title()}"
+
+    with pytest.raises(KeyboardInterrupt):
+        keysift.label(BASE_TEXTS, ask, budget=25, project=tmp_path / "project", **QUICK)
+    project = keysift.label([*BASE_TEXTS, None], ask, budget=25, project=tmp_path / "project", **QUICK)
+    assert len(set(asked)) == len(asked) == 26
+    assert set(project.counts) == set(project.model.labels) == set(WORDS)
+    assert sum(count.estimate for count in project.counts.values()) == len(BASE_TEXTS)
+    frame = project.to_polars()
+    answered = frame.filter(labelled_by="person")
+    assert answered["label"].to_list() == [TRUTH[text] for text in answered["text"]]
+    assert (len(answered), set(answered["confidence"]), frame["label"][-1]) == (25, {1.0}, None)
+
+
+def test_lists_make_it_multi_label_and_a_wrong_number_of_answers_is_refused():
+    project = keysift.label(BASE_TEXTS, lambda batch: [[TRUTH[t], "all"] for t in batch], budget=12, **QUICK)
+    assert {len(row) for row in project.to_polars().filter(labelled_by="person")["label"]} == {2}
+    with pytest.raises(KeysiftError, match="10 texts and gave 1 answer"):
+        keysift.label(BASE_TEXTS, lambda batch: ["billing"], **QUICK)
+
+
+@pytest.mark.slow
+def test_a_search_stops_once_it_is_safe():
+    texts, labels = sample_reviews()
+    truth = dict(zip(texts, labels, strict=True))
+    project = keysift.label(
+        texts, lambda batch: [truth[text] == "defect" for text in batch], budget=None, find="defect", **QUICK
+    )
+    status = project.status()
+    assert status.search_stop.is_safe
+    assert status.remaining > 0
+    assert status.found >= 0.95 * labels.count("defect")
+    assert "safe to stop" in project.to_html()
+
+
+def test_search_is_by_whole_words():
+    texts = ["It DOESN\u2019T\nwork", "network down", "work? it doesn't"]
+    project = Project.open(None, texts, **QUICK)
+    assert [hit.text for hit in project.search("work").hits] == [0, 2]
+    assert [(hit.text, hit.spans) for hit in project.search('"doesn\'t work"').hits] == [(0, ((3, 15),))]
+
+
+def test_answers_follow_an_edited_file_and_the_sheet_comes_back_whole(tmp_path):
+    data, sheet = tmp_path / "data.csv", tmp_path / "out.csv"
+    texts = ["The parcle came\ntoo late for us", "I was charged\ntwice", *BASE_TEXTS]
+    labels = [None, None, BASE_LABELS[0], *[None] * (len(texts) - 3)]
+    pl.DataFrame({"text": texts, "label": labels}).write_csv(data)
+    data.chmod(0o600)
+    roles = ColumnRoles(text=["text"], label=["label"])
+    with Project.of_file(data, roles=roles, keywords=WORDS, background=True, **QUICK) as project:
+        project.answer([0, 1], "billing")
+        project.wait()
+        assert (project.status().is_current, project.status().failure) == (True, None)
+    assert Project.path_for(data).stat().st_mode & 0o077 == 0
+
+    texts = ["The parcel came\ntoo late for us", "I was charged\r\ntwice ", *BASE_TEXTS[:-1], "A new row"]
+    labels[2] = BASE_LABELS[-1]
+    pl.DataFrame({"text": texts, "label": labels}).reverse().write_csv(data)
+    before = data.read_bytes()
+    with Project.resume(data, threads=1) as project:
+        assert "Took in 1 new row." in project.notices
+        for own in (data, project.path):
+            with pytest.raises(KeysiftError, match="would replace"):
+                project.write_sheet(own)
+        for path in (sheet, sheet, tmp_path / "out.xlsx", tmp_path / "out.xlsx"):
+            assert project.write_sheet(path) == []
+    assert data.read_bytes() == before
+    written = pl.read_csv(sheet).reverse()
+    assert written.columns == ["text", "label", "keysift_label", "labelled_by", "confidence", "evidence"]
+    assert written["label"].to_list() == labels
+    assert written["keysift_label"][:3].to_list() == ["billing", "billing", BASE_LABELS[-1]]
+    assert written["labelled_by"][:4].to_list() == ["person", "person", "file", "model"]
+
+    with pytest.warns(KeysiftWarning, match="a model guessed"):
+        again = Project.of_file(sheet, roles=ColumnRoles(label=["keysift_label"]), **QUICK)
+    with again:
+        assert again.answered == 3
