@@ -3,7 +3,7 @@ PYTHON ?= python3
 # Pinned, since an unpinned torch may be a CUDA build of several gigabytes.
 TORCH = torch==2.13.0
 
-.PHONY: demo check test bench papers deep learning
+.PHONY: demo check scripts test bench papers deep learning
 
 demo: .venv-demo/installed
 	.venv-demo/bin/keysift demo
@@ -19,7 +19,12 @@ check: .venv-check/installed
 	.venv-check/bin/mypy --cache-dir .venv-check/mypy --follow-imports silent --exclude '$(NEEDS_HEAVY_TYPES)'
 	.venv-check/bin/pytest --quick --numprocesses 2 --dist loadfile
 
-test: .venv-test/installed
+# The types and the format of the labelling page's script.
+scripts:
+	@if command -v npm >/dev/null; then npm install --silent --no-audit --no-fund && npm run --silent check; \
+	else echo "The page's script will not be checked. To check it: sudo apt-get install npm"; fi
+
+test: .venv-test/installed scripts
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
 		echo "The tests of the pages will be skipped. To run them: sudo apt-get install chromium"
 	@command -v java >/dev/null || \

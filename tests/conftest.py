@@ -148,7 +148,8 @@ def visit(browser):
         page.set_default_timeout(20_000)
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda sent: sent.url.startswith((address, "blob:")) or faults.append(sent.url))
+        own = (address.partition("?")[0], "blob:")
+        page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
         page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
         page.goto(address)
         return page

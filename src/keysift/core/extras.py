@@ -9,7 +9,7 @@ EXTRAS = {
     "compare": ("matplotlib", "sklearn"),
     "nets": ("torch", "Stemmer", "transformers", "onnxscript"),
     "parquet": ("pyarrow",),
-    "serve": ("fastapi", "uvicorn", "httptools", "prometheus_client"),
+    "serve": ("fastapi", "httptools", "prometheus_client"),
     "sklearn": ("sklearn",),
     "spark": ("pyspark", "pyarrow", "pandas"),
 }

@@ -24,6 +24,7 @@ from keysift.apps.cli.commands.evaluate import evaluate
 from keysift.apps.cli.commands.explain import explain
 from keysift.apps.cli.commands.info import info
 from keysift.apps.cli.commands.keywords import keywords
+from keysift.apps.cli.commands.label import label
 from keysift.apps.cli.commands.predict import predict
 from keysift.apps.cli.commands.serve import serve
 from keysift.apps.cli.commands.suggest import suggest
@@ -59,7 +60,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for _command in (
-    *(demo, train, predict, explain, evaluate, info, adjust, effort, compare),
+    *(demo, label, train, predict, explain, evaluate, info, adjust, effort, compare),
     *(discover, keywords, suggest, digest, audit, drift, serve),
 ):
     app.command(cls=Command)(with_flag_groups(_command, _LISTED_BEFORE.get(_command.__name__, {})))

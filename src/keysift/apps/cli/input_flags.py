@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from keysift.files.input_files import InputFiles
     from keysift.files.labelled_rows import LabelledRows, LabelNeed
 
-_READ_LABELS = "train audit compare keywords evaluate digest"
+_READ_LABELS = "label train audit compare keywords evaluate digest"
 
 
 @dataclass(frozen=True)
@@ -59,18 +59,10 @@ class InputFlags:
         "COL", "The passages that decided each label: quotes, or start and end offsets.", only="train"
     )
 
-    def open(
-        self,
-        paths: Sequence[Path],
-        remembered: ColumnRoles | None = None,
-        labelled: bool = False,
-        needs_labels: bool = False,
-    ) -> "InputFiles":
-        """`remembered` holds a model's choices, which fill in those that are not given."""
-        from keysift.files.input_files import InputFiles
+    def roles(self) -> ColumnRoles:
         from keysift.files.label_cells import read_label_map
 
-        given = ColumnRoles(
+        return ColumnRoles(
             text=self.text or [],
             label=self.label or [],
             empty_list=self.empty_list,
@@ -82,7 +74,9 @@ class InputFlags:
             label_separator=self.label_separator or None,
             label_map=read_label_map(self.label_map) if self.label_map else {},
         )
-        options = ReadOptions(
+
+    def read_options(self, needs_labels: bool = False) -> ReadOptions:
+        return ReadOptions(
             header=not self.no_header,
             encoding=self.encoding,
             sheet=self.sheet,
@@ -90,6 +84,18 @@ class InputFlags:
             lines=self.lines,
             needs_labels=needs_labels,
         )
+
+    def open(
+        self,
+        paths: Sequence[Path],
+        remembered: ColumnRoles | None = None,
+        labelled: bool = False,
+        needs_labels: bool = False,
+    ) -> "InputFiles":
+        """`remembered` holds a model's choices, which fill in those that are not given."""
+        from keysift.files.input_files import InputFiles
+
+        options, given = self.read_options(needs_labels), self.roles()
         return InputFiles(paths, options, given, remembered or ColumnRoles(), labelled)
 
     def read(

@@ -12,7 +12,7 @@ from keysift.apps.cli import flags
 from keysift.apps.cli.flag_groups import flag
 from keysift.core.names import label_key
 
-_EVERY_TRAINING = "train audit compare keywords"
+_EVERY_TRAINING = "label train audit compare keywords"
 _HIDE_TEXT = f"{_EVERY_TRAINING} discover"
 _STRIPPABLE = ("headers", "quotes", "signatures")
 
@@ -61,9 +61,9 @@ class TrainingFlags:
         "FILE",
         "The labels and their words: a table, or lines of 'label: word, two words'.",
         readable=False,
-        only="train compare",
+        only="train compare label",
     )
-    other: str | None = flag("LABEL", "The label for texts that fit no other.", only="train keywords")
+    other: str | None = flag("LABEL", "The label for texts that fit no other.", only="train keywords label")
     vectors: str | None = flag(
         "NAME|PATH",
         "Word vectors: a Hugging Face name or folder, a GloVe or word2vec text file, or none.  "
@@ -74,7 +74,10 @@ class TrainingFlags:
         "KEY=VALUE", "A setting of the method; may be repeated.", "--set", only="train"
     )
     seed: int | None = flag(
-        "N", "The same seed gives the same model.  [default: 0]", min=0, only="train audit compare discover"
+        "N",
+        "The same seed gives the same model.  [default: 0]",
+        min=0,
+        only="label train audit compare discover",
     )
 
     def arguments(self) -> dict[str, Any]:

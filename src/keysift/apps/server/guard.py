@@ -2,23 +2,28 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from keysift.apps.server.access import Access
 from keysift.apps.server.intake import CLOSE, RETRY, SMALL_BYTES, TOO_LARGE, Intake, Queues
-from keysift.apps.server.prometheus import Metrics
 from keysift.errors import MAX_REQUEST_BYTES
-
-_OPEN_PATHS = frozenset(["/", "/health", "/openapi.json"])  # they say nothing of the model
 
 
 class Guard:
     """Plain ASGI: Starlette's middleware class would cost more than a prediction."""
 
-    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics) -> None:
-        self._app, self._access, self._metrics = app, access, metrics
+    def __init__(
+        self,
+        app: ASGIApp,
+        access: Access,
+        open_paths: frozenset[str],
+        count: Callable[[str, int, float], None] | None = None,
+    ) -> None:
+        """`open_paths` need no token. `count` gets each request's path, status and seconds."""
+        self._app, self._access, self._open_paths, self._count = app, access, open_paths, count
         self._queues = Queues()
 
     def _refusal(self, path: str, headers: dict[bytes, bytes], size: int) -> JSONResponse | None:
@@ -28,7 +33,7 @@ class Guard:
             return JSONResponse({"detail": detail}, 403, CLOSE)
         if origin is not None and not self._access.takes_origin(origin.decode("latin-1"), host):
             return JSONResponse({"detail": "The Origin header names another site."}, 403, CLOSE)
-        is_open = path in _OPEN_PATHS
+        is_open = path in self._open_paths
         if not is_open and not self._access.takes_authorization(headers.get(b"authorization", b"")):
             detail = "Send the header 'Authorization: Bearer TOKEN'."
             return JSONResponse({"detail": detail}, 401, CLOSE | {"WWW-Authenticate": "Bearer"})
@@ -60,4 +65,5 @@ class Guard:
                 await stopping(scope, receive, send_noting_status)
         finally:
             intake.release()
-            self._metrics.count_request(path, status or 500, time.perf_counter() - start)
+            if self._count:
+                self._count(path, status or 500, time.perf_counter() - start)

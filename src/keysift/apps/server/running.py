@@ -12,17 +12,16 @@ from pathlib import Path
 from types import FrameType
 
 import uvicorn
+from starlette.types import ASGIApp
 
-from keysift.api import load
 from keysift.apps.server.access import Access
-from keysift.apps.server.app import create_app
 from keysift.apps.server.guard import Guard
-from keysift.apps.server.prometheus import Metrics
 from keysift.errors import KeysiftError, KeysiftWarning
 
 # After SIGTERM, open requests get the first of these, and the process is gone within a minute.
 SECONDS_TO_FINISH, SECONDS_TO_EXIT = 55, 58
 UNREAD_SECONDS = 60  # for which a client may leave its answer unread
+_OPEN_PATHS = frozenset(["/", "/health", "/openapi.json"])  # they say nothing of the model
 
 
 class _Server(uvicorn.Server):
@@ -35,7 +34,7 @@ class _Server(uvicorn.Server):
         super().handle_exit(sig, frame)
 
 
-def _listener(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
@@ -50,6 +49,20 @@ def _listener(host: str, port: int) -> socket.socket:
     return listener
 
 
+def run_app(app: ASGIApp, listener: socket.socket, seconds_to_finish: int) -> None:
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="none",
+        access_log=False,
+        log_level="error",
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=seconds_to_finish,
+    )
+    _Server(config).run([listener])
+
+
 def serve(
     model_path: Path,
     host: str,
@@ -59,21 +72,16 @@ def serve(
     on_ready: Callable[[str], None],
 ) -> None:
     """`on_ready` gets the address."""
+    # The labelling page runs without the extra that these need.
+    from keysift.api import load
+    from keysift.apps.server.app import create_app
+    from keysift.apps.server.prometheus import Metrics
+
     model, metrics = load(model_path), Metrics()
     model_id = hashlib.sha256(model_path.read_bytes()).hexdigest()[:12]
     warnings.simplefilter("ignore", KeysiftWarning)  # they would be about clients' texts
-    app = Guard(create_app(model, model_id, metrics, threads), access, metrics)
-    config = uvicorn.Config(
-        app,
-        lifespan="off",
-        ws="none",
-        access_log=False,
-        log_level="error",
-        proxy_headers=False,
-        server_header=False,
-        timeout_graceful_shutdown=SECONDS_TO_FINISH,
-    )
+    app = Guard(create_app(model, model_id, metrics, threads), access, _OPEN_PATHS, metrics.count_request)
     gc.freeze()  # the model and the compiler's objects stay, so no collection need pause to look at them
-    with _listener(host, port) as listener:
+    with listen(host, port) as listener:
         on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
-        _Server(config).run([listener])
+        run_app(app, listener, SECONDS_TO_FINISH)

@@ -23,6 +23,16 @@ def _asset(name: str) -> Markup:
     return Markup(files("keysift.files.html").joinpath("assets", name).read_text("utf-8"))
 
 
+def assets_in(*names: str) -> dict[str, str]:
+    """These assets, and for a folder all in it, by their paths."""
+    found = {}
+    for name in names:
+        entry = files("keysift.files.html").joinpath("assets", name)
+        for path in [f"{name}/{one.name}" for one in entry.iterdir()] if entry.is_dir() else [name]:
+            found[path] = str(_asset(path))
+    return found
+
+
 def _script_hash(name: str) -> str:
     return base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()
 

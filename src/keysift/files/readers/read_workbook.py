@@ -89,6 +89,11 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
     )
 
 
+def sheet_names(path: Path) -> list[str]:
+    with _reading_workbook(path):
+        return fastexcel.read_excel(path.read_bytes()).sheet_names
+
+
 def _with_ods_times(content: bytes) -> bytes:
     """fastexcel reads an .ods time as empty, but hands on any `date-value` as it is spelt."""
     damage = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)  # which fastexcel will report

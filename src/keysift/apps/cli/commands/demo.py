@@ -5,6 +5,9 @@ import tempfile
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 import keysift
 from keysift.apps.cli.messages import say, working
@@ -15,13 +18,18 @@ _HELD_OUT_EVERY = 15
 _MARK = b"\n<!-- Written by keysift demo, which may replace this file. -->\n"
 
 
-def demo() -> None:
+def demo(
+    label: Annotated[bool, Option("--label", help="Label the sample yourself, in your browser.")] = False,
+) -> None:
     """Train on a bundled sample, explain, and write a page."""
     from keysift.apps.cli.terminal.explanations import print_explanations
     from keysift.apps.cli.terminal.model_summary import print_model
 
     sample = (files("keysift") / "sample" / "reviews.jsonl").read_bytes()
     rows = [json.loads(line) for line in sample.splitlines()]
+    if label:
+        _label([row["text"] for row in rows])
+        return
     held_out = rows[::_HELD_OUT_EVERY]
     del rows[::_HELD_OUT_EVERY]
     say("Training on the bundled shop reviews. They are model-written and easy: real data scores lower.")
@@ -34,7 +42,20 @@ def demo() -> None:
     print_explanations([explanations[index] for index in sorted(first_of_label.values())])
     page = _write_page(explanations.to_html().encode() + _MARK)
     print(f"\nOpen {page} to see {len(held_out)} reviews highlighted.")
+    print("To label them yourself, in your browser: keysift demo --label")
     print("For your own data: keysift train reviews.csv -o reviews.keysift")
+
+
+def _label(texts: list[str]) -> None:
+    from keysift.apps.cli.commands.label import open_page
+    from keysift.apps.label.workspace import Workspace
+    from keysift.core.scratch import scratch_folder
+
+    say("This is a trial on model-written reviews. Its answers are removed when you stop it.")
+    with scratch_folder() as folder:
+        data = folder / "reviews.jsonl"
+        data.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), "utf-8")
+        open_page(Workspace(data, folder / "answers"), port=None, opens=True)
 
 
 def _write_page(content: bytes) -> Path:

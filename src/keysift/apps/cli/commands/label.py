@@ -1,0 +1,79 @@
+"""keysift label."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from keysift.apps.cli import flags
+from keysift.apps.cli.input_flags import InputFlags
+from keysift.apps.cli.messages import note, say, working
+from keysift.apps.cli.training_flags import TrainingFlags
+from keysift.errors import KeysiftError
+
+if TYPE_CHECKING:
+    from keysift.apps.label.workspace import Workspace
+
+
+def label(
+    data: Annotated[Path, flags.data_argument("Any file that `train` reads. It is never changed.")],
+    output: Annotated[
+        Path | None, flags.output("FILE", "Write the finished sheet, without opening the page.")
+    ] = None,
+    *,
+    inputs: InputFlags,
+    training: TrainingFlags,
+    find: Annotated[str | None, Option(metavar="LABEL", help="Find all texts of this kind.")] = None,
+    project: Annotated[
+        Path | None, flags.input_path("FILE", "Keep the answers here.  [default: beside the data]")
+    ] = None,
+    port: Annotated[
+        int | None, Option(metavar="N", min=0, max=65535, help="[default: 8765, or else a free one]")
+    ] = None,
+    no_open: Annotated[bool, Option("--no-open", help="Only print the link.")] = False,
+    threads: flags.Threads = None,
+) -> None:
+    """Label texts in your browser, with a model that learns as you go."""
+    from keysift.apps.label.workspace import Workspace
+    from keysift.files.column_roles import ColumnRoles
+    from keysift.files.table import ReadOptions
+    from keysift.workflows.labelling.project import Project
+
+    if not os.path.exists(data):  # noqa: PTH110 (Path.exists raises on a forbidden folder)
+        raise KeysiftError(f"There is no file {data}. Give the file with the texts.")
+    options, roles = inputs.read_options(), inputs.roles()
+    job = {} if find is None else {"task": "find", "find": find}
+    workspace = Workspace(
+        data,
+        project or Project.path_for(data),
+        None if options == ReadOptions() else options,
+        None if roles == ColumnRoles() else roles,
+        training.arguments() | job | {"threads": threads},
+    )
+    if output:
+        _write_sheet(workspace, output)
+    else:
+        open_page(workspace, port, not no_open)
+
+
+def open_page(workspace: "Workspace", port: int | None, opens: bool) -> None:
+    from keysift.apps.label.launch import serve_page
+
+    def announce(link: str) -> None:
+        say(f"Label {workspace.data} at {link}")
+        say(f"Each answer is saved in {workspace.path}. Stop with Ctrl+C, and run this again to go on.")
+
+    with suppress(KeyboardInterrupt):
+        serve_page(workspace, port, opens, announce)
+
+
+def _write_sheet(workspace: "Workspace", output: Path) -> None:
+    if not os.path.lexists(workspace.path) and not (workspace.roles or "keywords" in workspace.choices):
+        raise KeysiftError(f"{workspace.data} has no answers yet. Run this without -o to give some.")
+    with working() as show, workspace.open(workspace.options, workspace.roles, progress=show) as project:
+        notes = project.write_sheet(output, show)
+    for message in (*project.notices, *notes):
+        note(message)
+    say(f"Wrote {output}.")

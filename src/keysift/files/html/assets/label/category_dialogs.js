@@ -1,0 +1,107 @@
+// The dialogs that add, edit, merge, split and delete a category.
+
+import { field, openDialog, select } from "../shared/components.js";
+import { element, isolated } from "../shared/elements.js";
+import { counted } from "../shared/phrasing.js";
+import { categoryKeys, DIGITS, giveKey } from "./category_keys.js";
+import { call, changes, project } from "./server.js";
+import { toastWithUndo } from "./undoing.js";
+import { wordsIn } from "./wording.js";
+
+/** @import {Category, Proposal} from "./types.js" */
+
+/** @param {{name: string, keywords: string[]}} category */
+function nameAndWords({ name, keywords }, title = "Name") {
+  const nameField = element("input", { type: "text", dir: "auto", required: true, value: name });
+  const wordsField = element("textarea", { dir: "auto", rows: 2 }, keywords.join(", "));
+  return {
+    fields: [
+      field(title, nameField),
+      field("Typical words", wordsField, "Optional, with commas between. They guide the first guesses."),
+    ],
+    read: () => ({ name: nameField.value.trim(), keywords: wordsIn(wordsField.value) }),
+  };
+}
+
+export function addCategory() {
+  const { fields, read } = nameAndWords({ name: "", keywords: [] });
+  openDialog("New category", fields, {
+    name: "Add",
+    run: () => call("categories/add", { categories: [read()] }),
+  });
+}
+
+/** @param {Category} category */
+export function editCategory(category) {
+  const { fields, read } = nameAndWords(category);
+  const present = categoryKeys().get(category.name) ?? "";
+  const keys = select(
+    [...(present ? [] : [""]), ...DIGITS].map((digit) => [digit, digit || "None"]),
+    present,
+  );
+  const hasKey = project().task !== "find";
+  const run = async () => {
+    const edited = read();
+    await call("categories/edit", { name: category.name, new_name: edited.name, keywords: edited.keywords });
+    if (hasKey && keys.value) giveKey(edited.name, keys.value);
+    changes.dispatchEvent(new Event("state"));
+  };
+  openDialog("Edit category", [...fields, hasKey && field("Key", keys)], { name: "Save", run });
+}
+
+/** @param {Category} category */
+export function mergeCategory({ name }) {
+  const others = project().categories.filter((other) => other.name !== name);
+  const into = select(
+    others.map((other) => [other.name, other.name]),
+    null,
+  );
+  const run = async () => {
+    await call("categories/merge", { name, into: into.value });
+    toastWithUndo(["Merged into ", isolated(into.value), "."]);
+  };
+  openDialog(
+    ["Merge ", isolated(name)],
+    [field("Into", into, "It gets all the answers and words of both.")],
+    { name: "Merge", run },
+  );
+}
+
+/** @param {Category} category */
+export async function splitCategory({ name, answers }) {
+  /** @type {{proposals: Proposal[]}} If there are too few texts for a proposal, the user names the parts. */
+  const { proposals } = await call("categories/propose", { within: name }).catch(() => ({ proposals: [] }));
+  const parts = ["First part", "Second part"].map((title, place) =>
+    nameAndWords(proposals[place] ?? { name: "", keywords: [] }, title),
+  );
+  const note =
+    answers > 0 &&
+    element(
+      "p",
+      { class: "note small" },
+      `The ${counted(answers, "text")} that you put here will be asked again.`,
+    );
+  const run = async () => {
+    await call("categories/split", { name, categories: parts.map(({ read }) => read()) });
+    toastWithUndo(["Split ", isolated(name), "."]);
+  };
+  openDialog(["Split ", isolated(name)], [...parts.flatMap(({ fields }) => fields), note], {
+    name: "Split",
+    run,
+  });
+}
+
+/** @param {Category} category */
+export async function deleteCategory({ name, answers }) {
+  const run = async () => {
+    await call("categories/delete", { name });
+    toastWithUndo(["Deleted ", isolated(name), "."]);
+  };
+  if (!answers) return run();
+  const warning = element(
+    "p",
+    {},
+    `It has ${counted(answers, "answer")}. Texts that are left without a category will be asked again.`,
+  );
+  openDialog(["Delete ", isolated(name), "?"], [warning], { name: "Delete", kind: "danger", run });
+}

@@ -1,0 +1,374 @@
+// The screen on which texts are labelled, one at a time.
+
+import { button, emptyState, keyCap, progressBar } from "../shared/components.js";
+import { element, fill, isolated } from "../shared/elements.js";
+import { counted, number, percent } from "../shared/phrasing.js";
+import { RequestError } from "../shared/requests.js";
+import { categoryKeys } from "./category_keys.js";
+import { CategoryPicker } from "./category_picker.js";
+import { digitOf, isInField, letterOf, pressesControl, startsWord } from "./keyboard.js";
+import { clearToast, toast, toastError, workLine } from "./messages.js";
+import { save, unsaved } from "./saving.js";
+import { call, project } from "./server.js";
+import { TextView } from "./text_view.js";
+import { undoneWords } from "./undoing.js";
+import { answerChip, answerWords } from "./wording.js";
+
+/** @import {Choice} from "./category_picker.js" */
+/** @import {Card} from "./types.js" */
+/** @typedef {{title: string, texts: number[], place: number, origin: string}} Batch */
+
+const RETRY_MS = 1000;
+const ANNOUNCED_CHARACTERS = 600;
+const ARROW_STEPS = /** @type {Record<string, 1 | -1>} */ ({ ArrowDown: 1, ArrowUp: -1 });
+const PAGE_STEPS = /** @type {Record<string, 1 | -1>} */ ({ PageDown: 1, PageUp: -1 });
+
+/** @type {Batch | null} */
+let requestedBatch = null;
+
+/**
+ * Shows these texts in turn, and then goes back to the present screen.
+ * @param {string} title
+ * @param {number[]} texts
+ */
+export function labelInTurn(title, texts) {
+  requestedBatch = { title, texts, place: 0, origin: location.hash };
+  location.hash = "label";
+}
+
+export class LabelScreen {
+  view = element("div");
+  /** @type {Card | null} It is never refreshed once it has a guess, so a key means what the eye saw. */
+  #card = null;
+  /** @type {string[]} What Enter saves. */
+  #chosen = [];
+  #shownAt = 0;
+  #isTouched = false;
+  #requests = 0;
+  #categoryNames = "";
+  #batch = requestedBatch;
+
+  #text = new TextView((words) => this.#announce(words ? `Reason: ${words}` : "No reason is marked."));
+  #picker = new CategoryPicker((choice, event) => this.#pick(choice, event));
+  #about = element("header", { class: "cluster apart" });
+  #guess = element("div", { id: "guess" });
+  #accept = button("", (event) => this.#acceptChosen(event), "primary large");
+  #last = element("div", { id: "last" });
+  #tally = element("div", { class: "cluster" });
+  #search = element("section", { class: "padded stack", "--gap": ".4rem" });
+  #announcer = element("p", { class: "for-screen-readers", role: "status" });
+  #desk = element(
+    "div",
+    { class: "desk", onclick: (event) => this.#releaseFocus(event) },
+    element("h1", { class: "for-screen-readers" }, "Label"),
+    element(
+      "div",
+      { class: "surface card" },
+      this.#about,
+      this.#text.view,
+      element(
+        "footer",
+        {},
+        this.#guess,
+        button([keyCap("←"), "Undo"], () => this.undo(), "quiet"),
+        button(["Skip", keyCap("→")], (event) => this.#answer(null, event), "quiet"),
+        this.#accept,
+      ),
+    ),
+    this.#picker.view,
+    element("div", { class: "underline cluster apart" }, this.#last, this.#tally),
+    this.#announcer,
+  );
+
+  constructor() {
+    requestedBatch = null;
+    if (project().task === "find") this.#picker.view.append(this.#search);
+    fill(this.#last, "Every answer is saved at once. Click a sentence to mark it as the reason.");
+    this.#load(this.#batch?.texts[0]);
+  }
+
+  update() {
+    const { answered, texts, categories, round, remaining } = project();
+    fill(this.#tally, workLine(), element("span", {}, `${number(answered)} of ${number(texts)} labelled`));
+    if (project().task === "find") this.#showSearch();
+    const names = JSON.stringify(categories.map(({ name }) => name));
+    if (names !== this.#categoryNames && this.#card) this.#showChosen();
+    this.#categoryNames = names;
+    if (this.#requests) return;
+    if (!this.#card && remaining) this.#load();
+    else if (this.#card && !this.#card.guess && round) this.#addGuess(this.#card);
+  }
+
+  /** @param {KeyboardEvent} event */
+  onKey(event) {
+    const isFinding = event.target === this.#picker.field;
+    if (!isFinding && (isInField(event) || pressesControl(event))) return;
+    const action = isFinding ? this.#finderAction(event) : this.#action(event);
+    if (action) {
+      event.preventDefault();
+      const mayRepeat = event.key in ARROW_STEPS || event.key in PAGE_STEPS;
+      if (!event.repeat || mayRepeat) action();
+    } else if (!isFinding && startsWord(event)) {
+      if (project().task === "find") toast("Press Y for yes or N for no.");
+      else this.#picker.field.focus(); // the browser then types the letter there
+    }
+  }
+
+  /** @param {KeyboardEvent} event */
+  #action(event) {
+    const { key } = event;
+    if (key === "ArrowLeft") return () => this.undo();
+    if (!this.#card && !this.#requests) return null;
+    if (key === "Enter") return () => this.#acceptChosen(event);
+    if (key === "ArrowRight") return () => this.#answer(null, event);
+    if (key === "Escape") return () => this.#text.mark([]);
+    if (key === " ") return () => this.#picker.field.focus();
+    if (key in ARROW_STEPS) return () => this.#text.markNext(ARROW_STEPS[key], event.shiftKey);
+    if (key in PAGE_STEPS) return () => this.#text.turnPage(PAGE_STEPS[key]);
+    return this.#categoryAction(event);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #finderAction(event) {
+    const { key } = event;
+    const choice = this.#picker.activeChoice;
+    if (key === "Escape") return () => this.#picker.clear();
+    if (key === "Enter") return () => choice && this.#pick(choice, event);
+    if (key in ARROW_STEPS) return () => this.#picker.move(ARROW_STEPS[key]);
+    if (this.#picker.field.value) return null;
+    return key === " " ? () => this.#picker.move(1) : this.#action(event);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #categoryAction(event) {
+    let key = digitOf(event);
+    if (project().task === "find")
+      key = { 1: "Y", y: "Y", 2: "N", n: "N" }[key ?? letterOf(event) ?? ""] ?? null;
+    if (key === null) return null;
+    const name = [...categoryKeys()].find(([, its]) => its === key)?.[0];
+    return () =>
+      name === undefined ? toast(`No category has the key ${key}.`) : this.#pick({ name }, event);
+  }
+
+  /**
+   * After a click, Enter must accept the guess and not press the clicked button again.
+   * @param {MouseEvent} event
+   */
+  #releaseFocus(event) {
+    if (event.detail && event.target instanceof Element) event.target.closest("button")?.blur();
+  }
+
+  /**
+   * Whether the user could see the present text when they acted. If not, they are told.
+   * @param {Event} event
+   */
+  #wasSeen(event) {
+    if (event instanceof MouseEvent && event.detail > 1 && event.timeStamp - this.#shownAt < 250)
+      return false; // a double click
+    if (this.#card && !this.#requests && !unsaved && event.timeStamp >= this.#shownAt) return true;
+    toast("That came before the next text was shown, so it was not used.", "warning");
+    return false;
+  }
+
+  /**
+   * @param {Choice} choice
+   * @param {Event} event
+   */
+  async #pick({ name, isNew }, event) {
+    if (!this.#wasSeen(event)) return;
+    this.#picker.clear();
+    if (isNew && !(await this.#during(save("categories/ensure", { name })))) return;
+    if (project().task !== "several") return this.#save([name]);
+    const isTicked = !this.#chosen.includes(name);
+    this.#chosen = isTicked ? [...this.#chosen, name] : this.#chosen.filter((other) => other !== name);
+    this.#isTouched = true;
+    this.#showChosen();
+    this.#announce(`${name} is ${isTicked ? "ticked" : "unticked"}.`);
+  }
+
+  /** @param {Event} event */
+  #acceptChosen(event) {
+    if (this.#card && !this.#canAccept()) toast("There is no guess yet. Choose an answer from the list.");
+    else this.#answer(this.#chosen, event);
+  }
+
+  #canAccept() {
+    return project().task === "several" || this.#chosen.length > 0;
+  }
+
+  /**
+   * @param {string[] | null} labels
+   * @param {Event} event
+   */
+  #answer(labels, event) {
+    if (!this.#wasSeen(event)) return;
+    const isKept = labels === null && this.#batch && this.#card?.answer;
+    if (isKept)
+      this.#load(this.#stepBatch()); // skipping past an answered text leaves its answer
+    else this.#save(labels);
+  }
+
+  /** @param {string[] | null} labels */
+  async #save(labels) {
+    const card = this.#card;
+    if (!card) return;
+    clearToast();
+    const quotes = labels ? this.#text.quotes : [];
+    const then = this.#batch?.texts[this.#batch.place + 1] ?? "next";
+    const reply = await this.#during(save("answer", { texts: [card.number], labels, quotes, then }));
+    if (!reply) return this.#load(card.number); // another tab may have changed the categories
+    const opening = element("bdi", { class: "opening" }, card.text.slice(0, 200));
+    fill(this.#last, "Saved", answerChip(labels), opening);
+    this.#stepBatch();
+    this.#show(reply.card);
+  }
+
+  /** @returns {number | undefined} The batch's next text. */
+  #stepBatch() {
+    const batch = this.#batch;
+    if (batch && ++batch.place === batch.texts.length) {
+      this.#batch = null;
+      if (this.view.isConnected) location.hash = batch.origin;
+    }
+    return batch?.texts[batch.place];
+  }
+
+  /** It waits its turn behind an answer that is still being saved. */
+  async undo() {
+    const undone = await this.#during(save("undo"));
+    if (!undone) return;
+    if (!undone.card) toast(undoneWords(undone));
+    if (undone.kind === null) return;
+    fill(this.#last, undoneWords(undone));
+    if (!undone.card) return this.#load(this.#card?.number);
+    const place = this.#batch?.texts.indexOf(undone.card.number) ?? -1;
+    this.#batch = this.#batch && place >= 0 ? { ...this.#batch, place } : null;
+    this.#show(undone.card);
+  }
+
+  /**
+   * No answer is taken until the request ends.
+   * @param {Promise<any>} request
+   * @returns {Promise<any>} Its reply, or nothing if it failed.
+   */
+  async #during(request) {
+    this.#requests += 1;
+    try {
+      return await request;
+    } catch (error) {
+      toastError(error);
+    } finally {
+      this.#requests -= 1;
+    }
+  }
+
+  /** @param {number} [text] If none is given, the one most worth asking. */
+  async #load(text) {
+    /** @returns {Promise<any>} */
+    const fetchCard = () =>
+      call("card", { text }).catch(async (error) => {
+        const isLost = error instanceof RequestError && [0, 401, 503].includes(error.status);
+        if (!isLost || !this.view.isConnected) throw error;
+        await new Promise((resume) => setTimeout(resume, RETRY_MS));
+        return fetchCard();
+      });
+    const reply = await this.#during(fetchCard());
+    if (reply) this.#show(reply.card);
+  }
+
+  /**
+   * For a text that was shown before the first model was ready.
+   * @param {Card} card
+   */
+  async #addGuess(card) {
+    const reply = await call("card", { text: card.number }).catch(() => null);
+    const isInUse = this.#isTouched || this.#text.quotes.length > 0 || this.#requests > 0;
+    if (reply?.card.guess && card === this.#card && !isInUse) this.#show(reply.card);
+  }
+
+  /** @param {Card | null} card */
+  #show(card) {
+    this.#card = card;
+    if (!card) return this.#showEnd();
+    this.#chosen = card.answer?.labels ?? card.guess ?? [];
+    this.#isTouched = false;
+    if (this.view.firstChild !== this.#desk) fill(this.view, this.#desk);
+    this.#desk.dataset.text = String(card.number);
+    this.#text.show(card);
+    this.#showAbout(card);
+    this.#showChosen();
+    this.update();
+    const guess = [...this.#guess.children].map((line) => line.textContent).join(": ");
+    this.#announce(`${card.text.slice(0, ANNOUNCED_CHARACTERS)} ${guess}`);
+    this.#shownAt = performance.now();
+  }
+
+  #showEnd() {
+    const { skipped } = project();
+    const explanation = skipped ? `You skipped ${counted(skipped, "text")}, which Review lists. ` : "";
+    const onward = element("a", { class: "button primary", href: "#export" }, "Export");
+    const actions = element(
+      "div",
+      { class: "cluster" },
+      button([keyCap("←"), "Undo"], () => this.undo()),
+      onward,
+    );
+    const title = element("h1", { class: "for-screen-readers" }, "Label");
+    fill(this.view, title, emptyState("No text is left", `${explanation}Your sheet is ready.`, actions));
+  }
+
+  /** @param {Card} card */
+  #showAbout(card) {
+    const { task, find } = project();
+    const batch = this.#batch;
+    const question = {
+      one: ["Which category fits best?"],
+      several: ["Which categories apply?"],
+      find: ["Is this one of ", element("strong", {}, isolated(find ?? "")), "?"],
+    }[task];
+    const facts = [
+      batch && `${batch.title}: ${number(batch.place + 1)} of ${number(batch.texts.length)}`,
+      card.copies > 1 && `In ${counted(card.copies, "row")}`,
+    ];
+    const back = batch && element("a", { href: batch.origin }, "Back to the list");
+    fill(
+      this.#about,
+      element("span", {}, question),
+      element("span", { class: "cluster" }, facts.filter(Boolean).join(" · "), back),
+    );
+  }
+
+  #showChosen() {
+    const card = this.#card;
+    if (!card) return;
+    const isSeveral = project().task === "several";
+    const isAnswered = Boolean(card.answer?.labels);
+    const probability = isSeveral ? undefined : new Map(card.ranked).get(this.#chosen[0]);
+    let source = probability === undefined ? "Guess" : `Guess · ${percent(probability)} likely`;
+    if (this.#isTouched) source = "Your choice";
+    else if (isAnswered) source = "Present answer";
+    else if (!card.guess) source = "No guess yet";
+    const words = this.#canAccept() ? answerWords(this.#chosen) : "Choose from the list";
+    fill(this.#guess, element("p", { class: "eyebrow" }, source), element("strong", {}, isolated(words)));
+    fill(this.#accept, isSeveral ? "Save" : isAnswered ? "Keep" : "Accept", keyCap("Enter"));
+    this.#accept.disabled = !this.#canAccept();
+    this.#picker.show(card.ranked, this.#chosen);
+  }
+
+  #showSearch() {
+    const { found, answered, search_stop: stop } = project();
+    fill(
+      this.#search,
+      element("h2", { class: "eyebrow" }, stop?.is_safe ? "You can stop" : "Found so far"),
+      element("p", { class: "figure" }, number(found)),
+      element("p", { class: "note small" }, `in ${counted(answered, "text")} read`),
+      stop && progressBar(stop.recall, "Share that is surely found"),
+      stop && element("p", { class: "note small" }, stop.message),
+    );
+  }
+
+  /** @param {string} words */
+  #announce(words) {
+    this.#announcer.textContent = words;
+  }
+}
