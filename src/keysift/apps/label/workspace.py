@@ -53,7 +53,7 @@ class Workspace:
             threading.Thread(target=self._open_reporting, args=(options, roles, choices), daemon=True).start()
 
     def open(self, options: ReadOptions | None, roles: ColumnRoles | None, **choices: Any) -> "Project":
-        from keysift.workflows.labelling.project import Project  # the page is up before this is loaded
+        from keysift.workflows.labelling.project import Project
 
         return Project.of_file(self.data, options, roles, path=self.path, **(self.choices | choices))
 

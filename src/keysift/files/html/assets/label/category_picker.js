@@ -29,6 +29,7 @@ function matching(names, query) {
 }
 
 export class CategoryPicker {
+  /** @type {HTMLInputElement} */
   field = element("input", {
     class: "input",
     type: "text",

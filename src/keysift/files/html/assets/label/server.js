@@ -14,7 +14,9 @@ export const changes = new EventTarget();
 /** @type {State | null} */
 export let state = null;
 
-/** @type {"up" | "lost" | "locked"} */
+/** @typedef {"up" | "lost" | "locked"} Connection */
+
+/** @type {Connection} */
 export let connection = "up";
 
 /** For the screens that are only shown while a project is open. */
@@ -34,7 +36,7 @@ export async function signIn() {
   if (reply) remember("token", (await reply.json()).token);
 }
 
-/** @param {typeof connection} next */
+/** @param {Connection} next */
 function setConnection(next) {
   if (next === connection) return;
   connection = next;
