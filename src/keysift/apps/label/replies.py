@@ -37,7 +37,7 @@ def _project(project: "Project", status: "ProjectStatus") -> Reply:
     counts, stop = {name: asdict(count) for name, count in status.counts.items()}, status.search_stop
     return {name: getattr(status, name) for name in _PLAIN_FIGURES} | {
         "find": None if status.find is None else str(status.find),
-        "can_undo": status.can_undo,
+        "is_current": status.is_current,
         "round": status.round,
         "random_answers": status.random_answers,
         "categories": [

@@ -25,7 +25,7 @@
  * @property {number} skipped
  * @property {number} remaining
  * @property {number} found
- * @property {boolean} can_undo
+ * @property {boolean} is_current Whether the guesses know every answer.
  * @property {number} round
  * @property {number} random_answers
  * @property {Estimate | null} accuracy
