@@ -61,7 +61,9 @@ def names(labels: Iterable[object] | None) -> list[str] | None:
 
 
 def _answer(answer: "Answer | None") -> Reply | None:
-    return answer and {"labels": names(answer.labels), "quotes": answer.quotes, "by": answer.by}
+    if answer is None:
+        return None
+    return {"labels": names(answer.labels), "quotes": answer.quotes, "by": answer.by}
 
 
 def card_of(project: "Project", number: int | None) -> Reply | None:
