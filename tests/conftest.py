@@ -158,3 +158,23 @@ def visit(browser):
     for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.fixture
+def check_accessibility():
+    """Runs axe-core on a page as it stands, light and dark."""
+    from support import PROJECT
+
+    axe = PROJECT / "node_modules" / "axe-core" / "axe.min.js"
+    if not axe.exists():
+        pytest.skip("`make scripts` installs axe-core")
+
+    def check(page):
+        if page.evaluate("typeof axe") == "undefined":
+            page.evaluate(axe.read_text("utf-8"))
+        for scheme in ("dark", "light"):
+            page.emulate_media(color_scheme=scheme)
+            faults = page.evaluate("axe.run({resultTypes: ['violations']}).then(found => found.violations)")
+            assert not [(fault["id"], node["html"]) for fault in faults for node in fault["nodes"]], scheme
+
+    return check

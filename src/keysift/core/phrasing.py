@@ -2,6 +2,13 @@
 
 from collections.abc import Iterable
 
+_UNSURE_SENTENCES = {
+    "low confidence": "The model needs more confidence than this to be sure of such an answer.",
+    "unfamiliar": "The text is unlike the training texts, so the confidence may mislead.",
+    "too long": "The text is far longer than the training texts, so the confidence may mislead.",
+    "possible miss": "A label that the text did not get is too likely to rule out.",
+}
+
 
 def counted(count: int, noun: str) -> str:
     """'1 row' or '2,500 rows'."""
@@ -22,6 +29,11 @@ def listed(values: Iterable[object], most: int = 20, width: int = 50) -> str:
 
 def unsure_note(reason: str | None) -> str:
     return f"unsure: {reason}" if reason else "unsure"
+
+
+def unsure_sentence(reason: str | None) -> str:
+    """What an `unsure_reason` means, for the reader of a page. Empty if the reason is not known."""
+    return _UNSURE_SENTENCES.get(reason or "", "")
 
 
 def shortened(text: str, width: int = 200) -> str:

@@ -9,12 +9,11 @@ import httpx
 import polars as pl
 import pytest
 from playwright.sync_api import expect
-from support import PROJECT, sample_reviews
+from support import sample_reviews
 
 pytestmark = pytest.mark.slow
 
 COMMAND = [sys.executable, "-m", "keysift", "label", "reviews.csv", "--vectors", "none", "--no-open"]
-AXE = PROJECT / "node_modules" / "axe-core" / "axe.min.js"
 KEYWORDS = ("--keywords", "topics.txt")
 expect.set_options(timeout=20_000)
 
@@ -131,14 +130,10 @@ def test_the_texts_need_the_token_and_a_second_command_gives_the_link(launch, tm
     assert link in subprocess.run(COMMAND, cwd=tmp_path, capture_output=True, text=True, timeout=60).stderr
 
 
-@pytest.mark.skipif(not AXE.exists(), reason="`make scripts` installs axe-core")
-def test_axe_finds_no_fault(launch, visit):
+def test_axe_finds_no_fault(launch, visit, check_accessibility):
     page = visit(launch(*KEYWORDS)[1])
     begin(page)
-    page.evaluate(AXE.read_text("utf-8"))
     for screen in ("Label", "Categories", "Progress", "Review", "Export"):
         page.get_by_role("link", name=screen, exact=True).click()
         expect(page.locator("h1")).to_have_text(screen)
-        for scheme in ("light", "dark"):
-            page.emulate_media(color_scheme=scheme)
-            assert page.evaluate("axe.run()")["violations"] == [], screen
+        check_accessibility(page)

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
@@ -11,10 +12,13 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from keysift.core.names import whole_characters
-from keysift.core.phrasing import percent
+from keysift.core.phrasing import counted, percent
+from keysift.files.html.scripts import joined_modules
 
 if TYPE_CHECKING:
     import jinja2
+
+_BREAK_TAG = re.compile(r"<br\s*/?>", re.IGNORECASE)
 
 
 @cache
@@ -33,8 +37,19 @@ def assets_in(*names: str) -> dict[str, str]:
     return found
 
 
+@cache
+def _script(name: str) -> Markup:
+    """A module with all that it imports."""
+    return Markup(joined_modules(name, lambda path: str(_asset(path))))
+
+
 def _script_hash(name: str) -> str:
-    return base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()
+    return base64.b64encode(hashlib.sha256(_script(name).encode()).digest()).decode()
+
+
+def _line_breaks(text: str) -> str:
+    """Texts from the web often have <br /> for a line break. Any other tag stays text."""
+    return _BREAK_TAG.sub("\n", text)
 
 
 @cache
@@ -48,8 +63,13 @@ def _templates() -> "jinja2.Environment":
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.globals |= {"asset": _asset, "script_hash": _script_hash}
-    environment.filters |= {"percent": percent, "count": "{:,}".format}
+    environment.globals |= {"asset": _asset, "script": _script, "script_hash": _script_hash}
+    environment.filters |= {
+        "percent": percent,
+        "count": "{:,}".format,
+        "counted": counted,
+        "line_breaks": _line_breaks,
+    }
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment
 
