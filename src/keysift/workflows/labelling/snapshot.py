@@ -12,7 +12,7 @@ from keysift.files.project.history import FinalAnswer, ProjectHistory, StoredAns
 from keysift.workflows.labelling.estimates import Estimate, accuracy_of, counts_of
 from keysift.workflows.labelling.intake import TakenTexts
 from keysift.workflows.labelling.lessons import Lesson, Round
-from keysift.workflows.labelling.stopping import SearchStop, search_stop
+from keysift.workflows.labelling.stopping import SearchStop, count_when_finding, search_stop
 from keysift.workflows.labelling.views import Spans
 
 
@@ -81,10 +81,17 @@ class Outcome:
     @classmethod
     def of(cls, number: int, snapshot: Snapshot, round: Round, copies: Array) -> Self:
         lesson, sought, stop = round.lesson, snapshot.place_of("find"), None
+        counts = counts_of(round, copies)
         if sought is not None:
             is_present = copies[lesson.rows] > 0
             rows = lesson.rows[is_present].tolist()
             was_asked = np.array([snapshot.verdicts[text].first.was_asked for text in rows], np.bool_)
             unread = int(np.count_nonzero(copies)) - len(rows)
             stop = search_stop(lesson.truth[is_present, sought], unread, was_asked=was_asked)
-        return cls(number, snapshot, round, accuracy_of(round, copies), counts_of(round, copies), stop)
+            counts[sought] = count = count_when_finding(round, copies, sought, stop)
+            if len(counts) == 2 and not lesson.multilabel:  # the other label has all the rest
+                rows_in_all = int(copies.sum())
+                counts[1 - sought] = Estimate(
+                    rows_in_all - count.estimate, rows_in_all - count.high, rows_in_all - count.low
+                )
+        return cls(number, snapshot, round, accuracy_of(round, copies), counts, stop)
