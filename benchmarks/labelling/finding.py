@@ -72,17 +72,20 @@ def spread(counts: list[int]) -> str:
     return f"{mean(counts):,.0f} ({min(counts):,} to {max(counts):,})"
 
 
-def rows_of(data: DataFolder, name: str, runs: int, asreview: str | None) -> list[Row]:
+def rows_of(data: DataFolder, name: str, seeds: range, asreview: str | None) -> list[Row]:
     truth = pooled(data, name)
     is_positive = np.array(list(truth.values())) == SOUGHT
-    starts, rows = [start_of(is_positive, seed) for seed in range(runs)], []
+    starts, rows = [start_of(is_positive, seed) for seed in seeds], []
+    runs = len(seeds)
     ways = {
         "one yes, one no": (starts, []),
         "keywords": ([[]] * runs, KEYWORDS[name]),
         "nothing": ([[]] * runs, []),
     }
     for way, (own_starts, keywords) in ways.items():
-        searches = [search(truth, start, keywords, seed) for seed, start in enumerate(own_starts)]
+        searches = [
+            search(truth, start, keywords, seed) for seed, start in zip(seeds, own_starts, strict=True)
+        ]
         has_peer = asreview and own_starts is starts
         rows.append(
             {
@@ -104,14 +107,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--first-seed", type=int, default=100, help="the design was chosen on lower ones")
     parser.add_argument("--asreview", help="the Python of an environment that has asreview")
     parser.add_argument("--encodings", type=Path, help="a folder that keeps the encoder's vectors")
     given = parser.parse_args()
-    data = DataFolder(given.data)
+    data, seeds = DataFolder(given.data), range(given.first_seed, given.first_seed + given.runs)
     with tempfile.TemporaryDirectory() as scratch, remembered_encodings(given.encodings or Path(scratch)):
         print_table(
             f"Texts read to find {RECALL:.0%} of the positives: mean and range of {given.runs} runs:",
-            (row for name in SCREENING_SETS for row in rows_of(data, name, given.runs, given.asreview)),
+            (row for name in SCREENING_SETS for row in rows_of(data, name, seeds, given.asreview)),
         )
 
 

@@ -1,7 +1,7 @@
 """Rank a pile by how likely each text is to have one label, for finding all of a rare kind.
 
-A linear SVM reads TF-IDF stems and pairs, and the encoder's vectors. The label's name and keywords are one
-more positive text, and some unanswered texts stand in as negatives.
+A linear SVM reads TF-IDF words, stems and pairs, and the encoder's vectors. The label's name and keywords
+are one more positive text, and some unanswered texts stand in as negatives.
 """
 
 import threading
@@ -30,7 +30,8 @@ from keysift.workflows.labelling.tfidf import Tfidf
 # Neither the rule to stop nor the count needs random texts. These few may turn up a new kind.
 RANDOM_EVERY = 100
 COST, POSITIVE_WEIGHT = 0.3, 3.0  # all the positives together weigh so many times the negatives
-VECTOR_LENGTH = 0.35  # beside TF-IDF's 1
+VECTOR_LENGTH = 0.4  # beside TF-IDF's 1, until the finds thin out
+RECENT_ANSWERS, FEW_FINDS = 50, 5
 PRESUMED_NEGATIVES = 100
 FOLDS = 5
 MOST_ENTRIES = (
@@ -76,7 +77,7 @@ class _Vectors:
             self.places[texts] = np.arange(len(texts))
 
     def _centred(self, vectors: Array) -> Array:
-        return np.asarray(VECTOR_LENGTH * unit(vectors - self._centre), F)
+        return np.asarray(unit(vectors - self._centre), F)
 
     def of(self, texts: Array, descriptions: list[str]) -> Array:
         """(texts + descriptions, size). A text that has not been read gets zeros."""
@@ -156,7 +157,8 @@ class Finder:
         presumed = chance.permutation(unanswered)[: min(PRESUMED_NEGATIVES, len(unanswered) // 4)]
         texts = np.append(lesson.rows[learnt], presumed).astype(np.int64)
         values = csr_array(vstack([tfidf.values[texts], *map(tfidf.values_of, descriptions)]))
-        vectors = self._vectors.of(texts, descriptions)
+        vector_length = _vector_length(is_positive)
+        vectors = vector_length * self._vectors.of(texts, descriptions)
         if not is_positive.any() and not (descriptions and (values[[-1]].nnz or vectors.shape[1])):
             return _Scores(np.zeros(len(pile), F), np.zeros(len(lesson.rows), F))  # so the order is random
 
@@ -182,7 +184,7 @@ class Finder:
         # The solver's own bias is too weak for labels of unequal weight: common words would stand in for it.
         dense = np.column_stack([vectors, np.ones(len(vectors), F)]) * lengths[:, None]
         solution = solve(bags, dense, problems, pile.options.seed)
-        direction, bias = solution.directions[FOLDS, :-1], solution.directions[FOLDS, -1]
+        direction, bias = vector_length * solution.directions[FOLDS, :-1], solution.directions[FOLDS, -1]
 
         of_terms = np.zeros(len(is_used), F)
         of_terms[is_used] = solution.weights[FOLDS]
@@ -194,6 +196,17 @@ class Finder:
     def model(self, round: Round, progress: Progress | None = None) -> Model:
         """An ordinary model, taught by the round's answers."""
         return Learner(self._pile).model(round, progress)
+
+
+def _vector_length(is_positive: Array) -> float:
+    """How much the encoder counts. It fades as the latest answers hold fewer finds than all answers do.
+
+    The encoder leads quickly to the texts that are on the subject of those found. But it buries the last
+    few, which are on another subject and share only some words with them.
+    """
+    if is_positive.sum() <= FEW_FINDS:  # too few for a rate, and their words lead to little
+        return VECTOR_LENGTH
+    return VECTOR_LENGTH * min(float(is_positive[-RECENT_ANSWERS:].mean() / is_positive.mean()), 1.0)
 
 
 def _calibrated(scores: _Scores, is_positive: Array) -> list[Array]:

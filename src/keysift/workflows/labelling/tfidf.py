@@ -1,30 +1,37 @@
-"""The stems and pairs of stems in a pile of texts, weighted by TF-IDF."""
+"""The words, stems and pairs of words in a pile of texts, weighted by TF-IDF."""
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from keysift.core.arrays import Array, offsets_of, owners
+from keysift.data.text.character_kinds import KIND, MARK
 from keysift.data.text.containers import encode
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.scanner import Scan, scan
 
 BITS = 22  # of a term's hash
 MIX = np.uint64(0x9E3779B97F4A7C15)
-MOST_WORDS = 20_000_000  # of the whole pile; beyond that the longest texts are cut
+MOST_WORDS = 15_000_000  # of the whole pile; beyond that the longest texts are cut
 ONCE = 32  # the stored value of a term that a text has once; values are bytes
+# Words among a text's first words and marks count so many times, since they tend to name its subject.
+OPENING, OPENING_COUNTS = 15, 3
 F = np.float32
 
 
 def _term_values(scanned: Scan, most_words: int) -> csr_array:
     """(texts, hashes) 1 + log(count), times ONCE."""
     text_of = owners(scanned.text_words)
-    is_kept = np.arange(len(text_of)) - scanned.text_words[text_of] < most_words
-    words, stems = scanned.hashes[is_kept].T
-    keys, text_of = np.where(stems != 0, stems, words) * MIX, text_of[is_kept]
-    pairs = ((keys[:-1] >> np.uint64(7)) ^ keys[1:]) * MIX
+    places = np.arange(len(text_of)) - scanned.text_words[text_of]
+    # Punctuation tells of a text's style, not of its subject.
+    is_kept = (places < most_words) & ((scanned.kinds & KIND) < MARK)
+    (words, stems), text_of = scanned.hashes[is_kept].T * MIX, text_of[is_kept]
+    stems = np.where(stems != 0, stems, words) * MIX
+    pairs = ((words[:-1] >> np.uint64(7)) ^ words[1:]) * MIX
     in_one_text = text_of[:-1] == text_of[1:]
-    terms = np.concatenate([keys, pairs[in_one_text]]) >> np.uint64(64 - BITS)
-    cells = np.concatenate([text_of, text_of[1:][in_one_text]]).astype(np.uint64) << np.uint64(BITS) | terms
+    counted = np.repeat(np.arange(len(words)), np.where(places[is_kept] < OPENING, OPENING_COUNTS, 1))
+    terms = np.concatenate([words[counted], stems[counted], pairs[in_one_text]]) >> np.uint64(64 - BITS)
+    term_texts = np.concatenate([text_of[counted], text_of[counted], text_of[1:][in_one_text]])
+    cells = term_texts.astype(np.uint64) << np.uint64(BITS) | terms
     cells, counts = np.unique(cells, return_counts=True)
     texts = len(scanned.text_words) - 1
     offsets = offsets_of(np.bincount((cells >> np.uint64(BITS)).astype(np.int64), minlength=texts))

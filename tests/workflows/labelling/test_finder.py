@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+import keysift
+from keysift.errors import KeysiftWarning
 from keysift.model.options import Options
 from keysift.workflows.labelling.finder import Finder
 from keysift.workflows.labelling.lessons import Lesson
@@ -60,6 +62,36 @@ def test_one_keyword_leads_to_all_the_others(multilabel):
 def test_with_the_encoder(tiny_encoder):
     rows = search(Finder(pile_of(made_texts(), str(tiny_encoder)), 1), 16, keywords=("smoke",))
     assert set(rows) >= set(range(POSITIVES))
+
+
+def test_the_encoder_stops_counting_once_the_finds_dry_up(tiny_encoder):
+    finders = [Finder(pile_of(made_texts(), vectors), 1) for vectors in ("none", str(tiny_encoder))]
+    finds, others = list(range(10)), list(range(100, 160))
+
+    def difference(rows):
+        by_words, by_both = (finder.fit(lesson_of(rows)).probabilities for finder in finders)
+        return np.abs(by_words - by_both).max()
+
+    assert difference(finds + others) < 1e-4 < 1e-2 < difference(others + finds)
+
+
+def test_shared_punctuation_does_not_make_texts_alike():
+    texts = made_texts()
+    marked = [text + "?!" if row % 2 else text for row, text in enumerate(texts)]
+    plain, other = (Finder(pile_of(pile), 1).fit(lesson_of([1, 3, 100])).queue for pile in (texts, marked))
+    assert plain.tolist() == other.tolist()
+
+
+def test_a_search_counts_from_its_finds_to_what_the_rule_to_stop_allows():
+    truth = {text: "hazard" if "Then" in text else "other" for text in made_texts()}
+    keywords = {"hazard": ["smoke"], "other": []}
+    with pytest.warns(KeysiftWarning, match="before it was safe"):
+        project = keysift.label(
+            list(truth), lambda batch: map(truth.get, batch), keywords, 100, find="hazard", vectors="none"
+        )
+    sought, other = project.counts["hazard"], project.counts["other"]
+    assert (sought.low, sought.high) == (POSITIVES, POSITIVES + project.status().search_stop.most_missed)
+    assert sought.estimate + other.estimate == sought.low + other.high == len(truth)
 
 
 def test_with_nothing_to_go_by_it_asks_in_the_random_order():
