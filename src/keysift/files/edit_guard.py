@@ -123,13 +123,15 @@ def _may_have_entries(path: Path) -> bool:
     else:
         headings = list(_opened(path).headings)
     command, later = _written_by(headings)
-    return command in (_SUGGEST, _AUDIT) or bool(command and (later or _is_saved_anew(path)))
+    return command in (_SUGGEST, _AUDIT, _LABEL) or bool(command and (later or _is_saved_anew(path)))
 
 
 def _edit_in_table(table: Table, to_fill_in: bool, label_column: str | None) -> str | None:
     command, later = _written_by(list(table.headings))
     if command is None:
         return "is no sheet that keysift wrote, and may hold your work" if to_fill_in else None
+    if command is _LABEL:  # any of its labels may be a correction; only its own project can tell
+        return "is a sheet from `keysift label` that may have been corrected by hand"
     if table.open_ended:  # JSON keys have no order: those of later rows come after ours
         later = [name for name in later if _plain(name) == "correction"]
     if command is _SUGGEST:

@@ -2,14 +2,22 @@
 
 import polars as pl
 import pytest
+import xlsxwriter
 from support import BASE_LABELS, BASE_TEXTS, WORDS, sample_reviews
 
 import keysift
 from keysift import KeysiftError, KeysiftWarning, Project
+from keysift.data.vectors.sentence_encoder import SentenceEncoder
 from keysift.files.column_roles import ColumnRoles
+from keysift.files.table import ReadOptions
+from keysift.workflows.labelling.learner import Learner
 
 TRUTH = dict(zip(BASE_TEXTS, BASE_LABELS, strict=True))
 QUICK = {"vectors": "none", "threads": 1}
+
+
+def answer_truly(batch):
+    return [TRUTH[text] for text in batch]
 
 
 def test_the_loop_starts_from_nothing_and_keeps_to_its_budget_across_runs(tmp_path):
@@ -98,3 +106,72 @@ def test_answers_follow_an_edited_file_and_the_sheet_comes_back_whole(tmp_path):
         again = Project.of_file(sheet, roles=ColumnRoles(label=["keysift_label"]), **QUICK)
     with again:
         assert again.answered == 3
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl", "out.parquet"])
+@pytest.mark.parametrize("is_kept", [True, False])
+def test_a_sheet_is_replaced_unless_a_label_in_it_was_corrected(name, is_kept, tmp_path):
+    sheet, kind = tmp_path / name, name[4:].replace("jsonl", "ndjson")
+
+    def labelled(budget):
+        path = tmp_path / "project" if is_kept else None
+        return keysift.label(BASE_TEXTS, answer_truly, budget=budget, project=path, **QUICK)
+
+    labelled(10).write_sheet(sheet)
+    project = labelled(20 if is_kept else 10)  # as when a script runs again
+    project.write_sheet(sheet)
+    frame = getattr(pl, f"read_{kind}")(sheet)
+    assert (frame["labelled_by"] == "person").sum() == project.answered
+    getattr(frame.with_columns(frame["label"].scatter(0, "mine")), f"write_{kind}")(sheet)
+    corrected = sheet.read_bytes()
+    with pytest.raises(KeysiftError, match="corrected by hand"):
+        project.write_sheet(sheet)
+    assert sheet.read_bytes() == corrected
+
+
+def test_a_workbook_comes_back_with_its_other_sheets(tmp_path):
+    data, sheet = tmp_path / "data.xlsx", tmp_path / "out.xlsx"
+    with xlsxwriter.Workbook(data) as book:
+        pl.DataFrame({"text": ["", *BASE_TEXTS], "id": range(len(BASE_TEXTS) + 1)}).write_excel(book, "rows")
+        pl.DataFrame({"note": ["keep me"]}).write_excel(book, "notes")
+    with Project.of_file(data, ReadOptions(sheet="rows"), keywords=WORDS, **QUICK) as project:
+        for number in range(2):
+            project.answer(number, "billing")
+            project.write_sheet(sheet)
+    labellers = pl.read_excel(sheet, sheet_name="rows")["labelled_by"]
+    assert labellers[:4].to_list() == [None, "person", "person", "model"]
+    assert pl.read_excel(sheet, sheet_name="notes")["note"].to_list() == ["keep me"]
+
+
+def test_a_failed_round_shows_in_the_status_and_loses_no_answer(monkeypatch):
+    def fail(*_):
+        raise MemoryError("too much")
+
+    with Project.open(None, BASE_TEXTS, keywords=WORDS, background=True, **QUICK) as project:
+        project.wait()
+        with monkeypatch.context() as patch:
+            patch.setattr(Learner, "fit", fail)
+            project.answer(0, "billing")
+            with pytest.raises(KeysiftError, match="still saved"):
+                project.wait()
+            assert "too much" in project.status().failure
+            assert project.next_texts()
+        project.answer(1, "billing")
+        project.wait()
+        assert (project.status().failure, project.answered) == (None, 2)
+
+
+@pytest.mark.slow
+def test_proposals_encode_no_text_again_and_place_a_large_pile(tiny_encoder, monkeypatch):
+    monkeypatch.setattr("keysift.workflows.labelling.pile.MOST_TEXTS", 150)
+    monkeypatch.setattr("keysift.workflows.labelling.pile.FEWEST_TEXTS", 150)
+    monkeypatch.delattr(SentenceEncoder, "read_some")
+    texts = list(dict.fromkeys(sample_reviews()[0]))
+    project = Project.open(None, texts, vectors=tiny_encoder, threads=1)
+    topics = project.propose_categories(3)
+    assert len(topics.labels) == len(texts) > sum(topic.size for topic in topics.categories) - 1 > 150
+    for topic in topics.categories:
+        assert {topics.labels[example.row] for example in topic.examples} == {topic.name}
+    project.add_categories(topics.keywords)
+    project.split_category(topics.categories[0].name)
+    assert len(project.categories) == 4

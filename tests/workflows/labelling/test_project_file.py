@@ -193,3 +193,27 @@ def test_a_file_that_is_not_ours_to_read_is_refused(change, message, tmp_path):
         connection.execute(change)
     with pytest.raises(KeysiftError, match=message):
         opened(tmp_path / "project")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")
+def test_a_read_only_folder_is_refused_at_once():
+    code = """
+import os, sys, tempfile
+from keysift import KeysiftError, Project
+Project.open(None, ["text"], vectors="none")  # loads all that is needed, while it can be read
+if os.getuid() == 0:  # root may write anywhere
+    os.setuid(65534)
+with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+    Project.open(f"{folder}/old", ["text"], vectors="none").close()
+    os.chmod(folder, 0o500)
+    for name in ("old", "new"):
+        try:
+            Project.open(f"{folder}/{name}", ["text"], vectors="none")
+        except KeysiftError as error:
+            print(error)
+    os.chmod(folder, 0o700)
+"""
+    old, new = run_python(code).splitlines()
+    assert "folder is read-only" in old
+    assert "a folder that you can write to" in new

@@ -38,6 +38,7 @@ class ProjectHistory:
         self.failures: Counter[str] = Counter()
         self.gone: set[int] = set()  # the texts that the data lacked when it was last read
         self.edited: dict[int, int] = {}  # the event in which a text's words last changed
+        self.exports: set[str] = set()  # the digests of the sheets that were written
         self.next_category = 0
         self._start()
         self._is_replaying = True
@@ -85,6 +86,8 @@ class ProjectHistory:
             self.curve = [*(point for point in self.curve if point["answers"] < body["answers"]), body]
         elif kind == "failure":
             self.failures[body["kind"]] += 1
+        elif kind == "export":
+            self.exports.add(body["digest"])
         elif kind == "restart":
             self.settings.pop("keywords", None)
             self._start()

@@ -24,6 +24,7 @@ _TABLES = (
     " body BLOB NOT NULL)",
 )
 _LOCK_WAIT_SECONDS = 0.2
+_MOST_IN_A_STATEMENT = 100  # events; an old SQLite takes only 999 values
 
 
 class StoreError(KeysiftError):
@@ -44,11 +45,20 @@ class StoredEvent(NamedTuple):
 
 
 NewEvent = tuple[str, dict[str, Any]]  # its kind and body
+_EventRow = tuple[str, str, bytes]  # time, kind, body
 
 
 def encoded(text: str) -> bytes:
     """SQLite's own text type holds neither NUL nor half a surrogate pair."""
     return text.encode("utf-8", "surrogatepass")
+
+
+def _as_json(body: dict[str, Any]) -> bytes:
+    return encoded(json.dumps(body, ensure_ascii=False, separators=(",", ":")))
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 class ProjectStore:
@@ -61,6 +71,7 @@ class ProjectStore:
         """With no path, nothing is kept. A new file is no more readable than `data`."""
         self.path = path
         self._connection: sqlite3.Connection | None = None
+        self._deferred: list[_EventRow] = []
         if path is not None:
             _create(path, data)
         with self.closed_on_error(), self._translating("open"):
@@ -126,25 +137,49 @@ class ProjectStore:
 
     def append(self, events: Sequence[NewEvent], texts: Sequence[StoredText] = ()) -> list[StoredEvent]:
         """All are on disk when this returns, and none if it raises."""
-        time, stored = datetime.now(UTC).isoformat(timespec="milliseconds"), []
-        with self._translating("save to"), self._transaction() as connection:
-            connection.executemany(
-                "INSERT INTO texts (number, random_key, content) VALUES (?, ?, ?)",
-                ((number, key, encoded(content)) for number, key, content in texts),
-            )
-            for kind, body in events:
-                content = encoded(json.dumps(body, ensure_ascii=False, separators=(",", ":")))
-                cursor = connection.execute(
-                    "INSERT INTO events (time, kind, body) VALUES (?, ?, ?)", (time, kind, content)
-                )
-                # Parsed again, so that memory holds just what a later opening will read.
-                stored.append(StoredEvent(cursor.lastrowid or 0, time, kind, json.loads(content)))
-        return stored
+        time = _now()
+        rows = [*self._deferred, *((time, kind, _as_json(body)) for kind, body in events)]
+        # SQLite gives up the GIL in every call, and a busy thread is slow to give it back. So an answer is
+        # a single statement, which is a transaction by itself.
+        is_one_statement = not texts and 0 < len(rows) <= _MOST_IN_A_STATEMENT
+        with self._translating("save to"):
+            if is_one_statement:
+                last = self._insert(rows)
+            else:
+                with self._transaction() as connection:
+                    connection.executemany(
+                        "INSERT INTO texts (number, random_key, content) VALUES (?, ?, ?)",
+                        ((number, key, encoded(content)) for number, key, content in texts),
+                    )
+                    last = max((self._insert([row]) for row in rows), default=0)
+        own, self._deferred = rows[len(self._deferred) :], []
+        # Parsed again, so that memory holds just what a later opening will read.
+        return [
+            StoredEvent(number, time, kind, json.loads(body))
+            for number, (_, kind, body) in enumerate(own, last - len(own) + 1)
+        ]
+
+    def _insert(self, rows: Sequence[_EventRow]) -> int:
+        """Gives the number of the last. They are numbered one after another."""
+        query = "INSERT INTO events (time, kind, body) VALUES " + ", ".join(["(?, ?, ?)"] * len(rows))
+        return self._open().execute(query, [cell for row in rows for cell in row]).lastrowid or 0
+
+    def defer(self, kind: str, body: dict[str, Any]) -> StoredEvent:
+        """For an event that a kill may lose. It is written with the next one, or on closing."""
+        self._deferred.append((_now(), kind, _as_json(body)))
+        return StoredEvent(0, self._deferred[-1][0], kind, body)
 
     def close(self) -> None:
         if self._connection is not None:
+            if self._deferred:
+                with suppress(StoreError):
+                    self.append([])
             self._connection.close()
             self._connection = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._connection is not None
 
     @contextmanager
     def closed_on_error(self) -> Iterator[None]:

@@ -1,7 +1,6 @@
 """`discover`, and the same for texts that are already scanned and encoded."""
 
 import os
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -22,7 +21,7 @@ from keysift.data.vectors.language import source_of
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
 from keysift.data.vectors.sources import VectorSource
 from keysift.data.vectors.word_table import WordTable
-from keysift.errors import KeysiftError, KeysiftWarning, warn
+from keysift.errors import KeysiftError, warn, without_warnings
 from keysift.model.options import Options
 from keysift.training.encoded_texts import EncodedTexts
 from keysift.workflows.discover.describing import CleanTexts, describe
@@ -43,7 +42,7 @@ def _checked_count(n: int | None) -> int | None:
     return n
 
 
-def _topics(categories: Sequence[Topic], labels: list[str | None], rows: Array) -> Topics:
+def placed_topics(categories: Sequence[Topic], labels: list[str | None], rows: Array) -> Topics:
     """With sizes counted in the `labels`, and each example's row looked up in `rows`."""
     sizes = Counter(labels)
     placed = [
@@ -123,7 +122,7 @@ def topics_of(
         )
     for row, number in zip(rows.tolist(), groups.numbers.tolist(), strict=True):
         labels[row] = categories[number].name if number >= 0 else None
-    return _topics(categories, labels, rows)
+    return placed_topics(categories, labels, rows)
 
 
 def _texts_needed(n: int | None) -> int:
@@ -138,14 +137,17 @@ def _check_enough(count: int, n: int | None) -> None:
         )
 
 
-def _predicted(texts: list[str], known: list[str | None], threads: int) -> list[str | None]:
-    """The categories of the texts after those that are `known`."""
-    names = list(dict.fromkeys(known))
-    if len(names) == 1:
-        return names * (len(texts) - len(known))
-    with warnings.catch_warnings(action="ignore", category=KeysiftWarning):  # they would be of our labels
+def with_the_rest(
+    texts: list[str], known: list[str | None], threads: int, report: Progress
+) -> list[str | None]:
+    """The categories of all the texts, of which the first are `known`."""
+    names, rest = list(dict.fromkeys(known)), texts[len(known) :]
+    if len(names) == 1 or not rest:
+        return known + names * len(rest)
+    report("Placing the other texts", 0, 1)
+    with without_warnings():  # they would be of our labels
         model = train(texts[: len(known)], list(map(names.index, known)), threads=threads)
-    return [names[number] for number in np.asarray(model.predict(texts[len(known) :], threads=threads))]
+    return known + [names[number] for number in np.asarray(model.predict(rest, threads=threads))]
 
 
 def discover(
@@ -188,10 +190,7 @@ def discover(
         scanned = ScannedTexts(as_texts(distinct[:MOST_TEXTS]), options.training_ignore_rules(), threads)
         source = source_of(options.vectors, True, scanned)
         found = topics_of(scanned, None, source, n, seed=options.seed, threads=threads, progress=report)
-        labels = found.labels
-        if len(distinct) > MOST_TEXTS:
-            report("Placing the other texts", 0, 1)
-            labels = labels + _predicted(distinct, labels, threads)
+        labels = with_the_rest(distinct, found.labels, threads, report)
         report("Done", 1, 1)
     if n and len(found.categories) < n:
         warn(f"The texts fall into only {len(found.categories)} of the {n} categories that were asked for.")
@@ -201,4 +200,4 @@ def discover(
             "If only a part of each text matters, give that part, or name the categories yourself."
         )
     by_text = dict(zip(distinct, labels, strict=True))
-    return _topics(found.categories, [by_text.get(text) for text in given], rows)
+    return placed_topics(found.categories, [by_text.get(text) for text in given], rows)

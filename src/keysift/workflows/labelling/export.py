@@ -1,7 +1,9 @@
 """Each row's final label and who gave it, as columns and as the user's own sheet."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Container, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
@@ -9,10 +11,12 @@ import polars as pl
 from keysift.core.atomic import check_not_an_input, check_writable
 from keysift.core.phrasing import counted
 from keysift.core.progress import Progress
+from keysift.core.text_file import reading
 from keysift.data.labels import of_one_type
 from keysift.data.text.containers import as_texts
+from keysift.errors import KeysiftError, scratch_space
 from keysift.files.annotate import annotate, has_text
-from keysift.files.edit_guard import check_unedited
+from keysift.files.edit_guard import check_unedited, has_content
 from keysift.files.table import TableBatch, headings_of
 from keysift.files.writers import caveats, check_fits, writer_for
 from keysift.files.writers.layout import OutputBatch, OutputLayout
@@ -43,6 +47,10 @@ class FinalLabels:
         place = list(self.outcome.snapshot.categories).index(category)
         texts: list[int] = np.flatnonzero(self.given[:, place] & (self.taken.copies > 0)).tolist()
         return texts
+
+    def row_texts(self) -> pl.Series:
+        texts = [self.taken.texts[text] if text >= 0 else "" for text in self.taken.rows.tolist()]
+        return as_texts(texts).to_polars().alias("text")
 
     def evidence(self, text: int, places: Sequence[int]) -> str:
         """The passages that were marked, or else the key sentence for each of these labels."""
@@ -76,17 +84,43 @@ class FinalLabels:
         )[rows]
 
 
+def digest_of(path: Path) -> str | None:
+    """None for what is no file, such as a pipe."""
+    if not has_content(path):
+        return None
+    with reading(str(path)), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def write_sheet(
-    path: Path, final: FinalLabels, data: DataFile | None, own_files: Sequence[Path], progress: Progress
+    path: Path,
+    final: FinalLabels,
+    data: DataFile | None,
+    own_files: Sequence[Path],
+    earlier: Container[str | None],
+    progress: Progress,
 ) -> list[str]:
+    """`earlier` has the digests of the project's earlier sheets, which may be replaced."""
     check_not_an_input(path, own_files)  # first, since opening the store's file would drop its lock
-    write, taken = writer_for(path, as_it_came=True), final.taken
     check_writable(path)
-    check_unedited(path)
+    try:
+        check_unedited(path)
+    except KeysiftError:
+        if (digest := digest_of(path)) not in earlier:
+            # A script without a project file remembers nothing, but it writes the same sheet each time.
+            with scratch_space(), TemporaryDirectory() as folder:
+                notes = _write(trial := Path(folder, path.name), final, data, progress)
+                if digest_of(trial) == digest:
+                    return notes
+            raise
+    return _write(path, final, data, progress)
+
+
+def _write(path: Path, final: FinalLabels, data: DataFile | None, progress: Progress) -> list[str]:
+    write, taken = writer_for(path, as_it_came=True), final.taken
     if data is None:
         rows = taken.rows.tolist()
-        texts = as_texts([taken.texts[text] if text >= 0 else "" for text in rows]).to_polars()
-        batch = TableBatch({"text": texts}, "row", range(1, len(rows) + 1), 1.0)
+        batch = TableBatch({"text": final.row_texts()}, "row", range(1, len(rows) + 1), 1.0)
         write(OutputLayout(headings_of(["text"])), [OutputBatch(batch, final.columns(rows))])
         return []
     # The file is read again for its other columns, so it may have been sorted or edited meanwhile.

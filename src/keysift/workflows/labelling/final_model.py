@@ -10,7 +10,7 @@ from keysift.data.folds import FOLDS
 from keysift.data.label_hints import LabelHints, MatchedHints
 from keysift.data.labels import Targets, count_spellings, distinct_labels
 from keysift.data.vectors.sentence_encoder import openings_of
-from keysift.errors import KeysiftError
+from keysift.errors import KeysiftError, without_warnings
 from keysift.methods.contract import Guesses, GuessQuality, TrainingSet
 from keysift.methods.losses import certainties_of, probabilities_of
 from keysift.model.model import Model
@@ -115,7 +115,8 @@ def train_model(
         return with_pseudo_labels(data, matched, _guessed(data, labeller, lesson, kept, order))
 
     job = Job(pile.threads, progress or (lambda *_: None))
-    return fit(examples, _options(pile, working, lesson), job, teach).model
+    with without_warnings():  # they advise on settings of `train`, which a project does not have
+        return fit(examples, _options(pile, working, lesson), job, teach).model
 
 
 def _guessed(

@@ -46,7 +46,7 @@ class Retrainer:
         self._wanted, self._tried = 0, -1  # versions of the answers
         self._has_more, self._read_seconds = True, 0.0
         self._reading_failure: str | None = None
-        self._changed, self._in_step = Condition(), Lock()
+        self._changed, self._in_step, self._making_pile = Condition(), Lock(), Lock()
         self._worker: Thread | None = None
         self._is_stopping = False
 
@@ -88,6 +88,26 @@ class Retrainer:
     def model(self, outcome: Outcome, progress: Progress) -> Model:
         assert self._learner is not None  # it made the round
         return self._learner.model(outcome.round, progress)
+
+    def read_pile(self, progress: Progress) -> Pile:
+        """The pile, with all read that the rounds will use. The caller takes turns with the worker."""
+
+        def report(stage: str, done: float, total: float) -> None:
+            self._keep_notice(stage)
+            progress(stage, done, total)
+
+        pile = self._made_pile()
+        while pile.read_more(_READ_SECONDS, report):
+            pass
+        return pile
+
+    def _made_pile(self) -> Pile:
+        with self._making_pile:
+            if self._pile is None:
+                self._report("Reading the texts", 0, 1)
+                taken = self._taken
+                self._pile = Pile(taken.texts, taken.copies, taken.random_order, self._options, self._threads)
+            return self._pile
 
     def _work(self) -> None:
         try:
@@ -136,16 +156,14 @@ class Retrainer:
 
     def _fit(self, read_first: bool) -> None:
         taken, self._read_seconds = self._taken, 0.0
-        if self._pile is None:
-            self._report("Reading the texts", 0, 1)
-            self._pile = Pile(taken.texts, taken.copies, taken.random_order, self._options, self._threads)
+        pile = self._made_pile()
         snapshot = self._snapshot()
         if snapshot.categories:
             while read_first and self._has_more:  # or a seed would not give the same run
-                self._has_more = self._pile.read_more(_READ_SECONDS, self._report)
+                self._has_more = pile.read_more(_READ_SECONDS, self._report)
             sought = snapshot.place_of("find")
             if self._learner is None:
-                self._learner = Learner(self._pile) if sought is None else Finder(self._pile, sought)
+                self._learner = Learner(pile) if sought is None else Finder(pile, sought)
             round = self._learner.fit(snapshot.lesson(taken))
             outcome = Outcome.of(
                 1 + (self.latest.number if self.latest else 0), snapshot, round, taken.copies
@@ -164,11 +182,14 @@ class Retrainer:
     def _report(self, stage: str, done: float, total: float) -> None:
         if self._is_stopping and self._worker:
             raise _ClosedError
-        if isinstance(stage, Notice):
-            self.notices = tuple(dict.fromkeys([*self.notices, str(stage)]))
-        elif self._worker:
+        self._keep_notice(stage)
+        if self._worker and not isinstance(stage, Notice):
             self.stage = stage, min(done / (total or 1), 1.0)
         self._progress(stage, done, total)
+
+    def _keep_notice(self, stage: str) -> None:
+        if isinstance(stage, Notice):
+            self.notices = tuple(dict.fromkeys([*self.notices, str(stage)]))
 
 
 def _reported(what: str, error: Exception) -> str:

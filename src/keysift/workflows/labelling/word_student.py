@@ -1,7 +1,6 @@
 """Pass what is known of the working set on to the rest of a large pile, by words alone."""
 
 import numpy as np
-from scipy.linalg import inv
 
 from keysift.core.arrays import Array
 from keysift.data.vectors.word_table import WordTable
@@ -10,8 +9,26 @@ from keysift.methods.losses import probabilities_of
 F = np.float32
 MOST_TEXTS = 3000  # the time to set it up grows with their cube
 RIDGE, VECTOR_SHARE = 0.3, 0.5  # the second is of the word vectors' part in the kernel
-AT_ONCE = 500
+AT_ONCE, LARGEST_BLOCK = 500, 400
 LARGEST_FACTOR, HALVINGS = 4.0, 10
+
+
+def _inverted(matrix: Array) -> Array:
+    """A positive definite matrix's inverse, by halves and in its own place.
+
+    SciPy's `inv` would hold the GIL for most of a second, and NumPy's works in float64.
+    """
+    if len(matrix) <= LARGEST_BLOCK:
+        matrix[:] = np.linalg.inv(matrix)
+        return matrix
+    half = len(matrix) // 2
+    top, side, bottom = matrix[:half, :half], matrix[:half, half:], matrix[half:, half:]
+    solved = _inverted(top) @ side
+    bottom -= side.T @ solved  # the Schur complement
+    side[:] = -(solved @ _inverted(bottom))
+    top -= side @ solved.T
+    matrix[half:, :half] = side.T
+    return matrix
 
 
 class WordStudent:
@@ -30,7 +47,7 @@ class WordStudent:
                 self._tfidf @ self._tfidf[start : start + AT_ONCE].T.toarray()
             )
         kernel[np.diag_indices_from(kernel)] += RIDGE
-        self._inverse = inv(kernel, overwrite_a=True, check_finite=False)
+        self._inverse = _inverted(kernel)
         self._mean = self._tfidf.mean(0)
 
     def left_out(self, wanted: Array, places: Array) -> Array:

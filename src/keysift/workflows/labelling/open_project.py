@@ -1,0 +1,247 @@
+"""Open a project, take in its data, record its changes, and close it."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from dataclasses import asdict
+from pathlib import Path
+from threading import RLock
+from typing import TYPE_CHECKING, Any, Self
+
+from keysift.core.progress import Progress
+from keysift.core.threads import thread_count
+from keysift.data.labels import Label, RowLabels, read_labels
+from keysift.data.text.containers import as_texts
+from keysift.errors import KeysiftError
+from keysift.files.column_roles import ColumnRoles
+from keysift.files.edit_guard import has_content
+from keysift.files.project.history import ProjectHistory
+from keysift.files.project.store import NewEvent, ProjectStore, StoredText, StoreError
+from keysift.files.table import ReadOptions
+from keysift.workflows.labelling import opening
+from keysift.workflows.labelling.data_file import DataFile
+from keysift.workflows.labelling.intake import take_in_texts
+from keysift.workflows.labelling.retraining import Retrainer
+from keysift.workflows.labelling.snapshot import Outcome, Snapshot
+from keysift.workflows.labelling.text_search import TextSearch
+from keysift.workflows.labelling.views import (
+    ProjectStatus,
+    Task,
+)
+
+if TYPE_CHECKING:
+    pass
+
+SUFFIX = ".keysift-project"
+_CURVE_STEP = 5  # answers between two points
+_SIGNS_OF_DAMAGE = (LookupError, TypeError, ValueError, AttributeError)
+
+
+def silent(stage: str, done: float, total: float) -> None:
+    pass
+
+
+class OpenProject:
+    """The part of a `Project` that holds its store, its history and its retrainer."""
+
+    def __init__(self, store: ProjectStore) -> None:
+        """Use `open`, `of_file` or `resume`."""
+        self._store, self._lock = store, RLock()
+        self._data: DataFile | None = None
+        self._version = 0  # of all that a round learns from
+        self._first_open = 0  # no text before this place in the random order is open
+        self._offered: set[int] = set()
+        self._notices: list[str] = []
+        self._status: tuple[object, ProjectStatus] | None = None
+        events, self._stored_texts = store.events(), store.texts()
+        try:
+            self._history = ProjectHistory(events)
+            numbers = {text.number for text in self._stored_texts}
+            if numbers != set(range(len(numbers))) or not numbers >= self._history.answers.keys():
+                raise LookupError
+        except _SIGNS_OF_DAMAGE:
+            raise store.damaged() from None
+
+    @classmethod
+    def open(
+        cls,
+        path: str | os.PathLike[str] | None,
+        texts: Iterable[str | None],
+        *,
+        labels: Iterable[Any] | None = None,
+        **choices: Any,
+    ) -> Self:
+        """Start a project, or go on with the one at `path`. With no path, nothing is kept.
+
+        Args:
+            texts: All the rows, each time. Those that are new are taken in.
+            labels: For each row its label, a list of them, or None.
+            task: "one" label a text, "several", or "find". By default as before, or as the labels suggest.
+            find: The label to find.
+            background: Retrain on a thread. Close the project to end it.
+            progress: A function of (stage, done, total).
+            threads, keywords, other, vectors, seed, ignore_words, ignore_patterns, strip: As for `train`.
+        """
+        rows = list(as_texts(texts))
+        row_labels, has_lists = (None, False) if labels is None else read_labels(labels, len(rows))
+        store = ProjectStore(None if path is None else Path(path))
+        with store.closed_on_error():
+            return cls(store)._start(rows, row_labels, has_lists, **choices)
+
+    @classmethod
+    def of_file(
+        cls,
+        data: str | os.PathLike[str],
+        options: ReadOptions | None = None,
+        roles: ColumnRoles | None = None,
+        *,
+        path: str | os.PathLike[str] | None = None,
+        **choices: Any,
+    ) -> Self:
+        """As `open`, for a data file. The project is kept at `path`, by default `path_for(data)`.
+
+        `roles` names the columns of the text and, if they are to be taken in, of the labels.
+        `options` and `roles` are as last time if they are None.
+        """
+        file = DataFile(Path(data), options or ReadOptions(), roles or ColumnRoles())
+        path = cls.path_for(data) if path is None else Path(path)
+        progress = choices.get("progress", silent)
+        read = None if os.path.lexists(path) else file.read(progress)  # so that bad data leaves no project
+        store = ProjectStore(path, file.path)
+        with store.closed_on_error():
+            project = cls(store)
+            if source := project._history.settings.get("source"):
+                before = DataFile.stored(file.path, source)
+                file = DataFile(file.path, options or before.options, roles or before.roles)
+            project._data, rows, labels, has_lists = read or file.read(progress)
+            return project._start(rows, labels, has_lists, **choices)
+
+    @classmethod
+    def resume(
+        cls, data: str | os.PathLike[str], *, path: str | os.PathLike[str] | None = None, **choices: Any
+    ) -> Self:
+        """Go on with the project of a data file, with the choices that it remembers."""
+        if not os.path.lexists(cls.path_for(data) if path is None else path):
+            raise KeysiftError(f"There is no project for {data} yet. Start one.")
+        return cls.of_file(data, path=path, **choices)
+
+    @staticmethod
+    def path_for(data: str | os.PathLike[str]) -> Path:
+        """Beside the data: feedback.xlsx.keysift-project."""
+        whole = Path(data) if Path(data).name not in ("", "..") else Path(data).resolve()
+        return whole.parent / (whole.name + SUFFIX)
+
+    def _start(
+        self,
+        rows: list[str],
+        labels: list[RowLabels | None] | None,
+        has_lists: bool,
+        *,
+        task: Task | None = None,
+        find: Label | None = None,
+        background: bool = False,
+        threads: int | None = None,
+        progress: Progress = silent,
+        **given: Any,
+    ) -> Self:
+        history, self._threads = self._history, thread_count(threads)
+        options = opening.options_for(history, given)
+        self._taken = taken = take_in_texts(self._stored_texts, history, rows, options.seed)
+        self._stored_texts = []
+        if not taken.copies.any():
+            raise KeysiftError("No row has any text. Check that this is the column with the texts.")
+        if taken.is_unrelated and opening.has_own_answers(history):
+            raise KeysiftError(
+                f"The project {self.path} has answers for other texts, and none of these. "
+                "Pick the same sheet and column as before, or start another project."
+            )
+        source = self._data.to_dict() if self._data else None
+        settings = opening.settings_events(history, task, find, has_lists, options, source)
+        self._options, self._search = (
+            opening.without_categories(options),
+            TextSearch(taken.texts, taken.copies),
+        )
+        self._retrainer = Retrainer(
+            taken, self._options, self._threads, self._snapshot, self._add_to_curve, progress
+        )
+        self._record([*settings, *taken.events], taken.to_store)
+        taken.to_store.clear()  # or each garbage collection would look at them all
+        self._notices += taken.notices
+        opening.take_in_categories(history, self._record, options, find, labels or ())
+        if labels is not None:
+            self._notices += opening.take_in_labels(history, self._record, taken, labels)
+        if background:
+            self._retrainer.start()
+        return self
+
+    def close(self) -> None:
+        """Let go of the file. The project can still be read and exported, but not changed."""
+        self._retrainer.stop()
+        with self._lock:
+            self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _record(self, events: Sequence[NewEvent], texts: Sequence[StoredText] = ()) -> None:
+        """Memory changes only once the disk has."""
+        if not events and not texts:
+            return
+        with self._lock:
+            for event in self._store.append(events, texts):
+                self._history.apply(event)
+                self._version += event.kind != "failure"
+                if event.kind not in ("failure", "answers") or event.body.get("by") == "file":
+                    self._first_open = 0
+            self._status = None
+            self._retrainer.want(self._version)
+
+    def _snapshot(self) -> Snapshot:
+        with self._lock:
+            return Snapshot.of(self._history, self._version)
+
+    def _add_to_curve(self, outcome: Outcome) -> None:
+        answers = len(outcome.round.lesson.rows)
+        with self._lock:
+            curve = self._history.curve
+            if outcome.accuracy and (not curve or abs(answers - curve[-1]["answers"]) >= _CURVE_STEP):
+                # Deferred, so that no answer waits for the disk behind it.
+                point = {"answers": answers, **asdict(outcome.accuracy)}
+                self._history.apply(self._store.defer("accuracy", point))
+                self._status = None
+
+    def _note_export(self, digest: str) -> None:
+        """The sheet is written by now, so a project that cannot be written is no reason to fail."""
+        with self._lock:
+            self._history.apply(self._store.defer("export", {"digest": digest}))
+            with suppress(StoreError):
+                if self._store.is_open:
+                    self._store.append([])
+                elif self.path is not None and has_content(self.path):  # as `keysift.label` gives it
+                    with closing(ProjectStore(self.path)) as store:
+                        store.append([("export", {"digest": digest})])
+
+    @property
+    def path(self) -> Path | None:
+        return self._store.path
+
+    @property
+    def data_path(self) -> Path | None:
+        return self._data.path if self._data else None
+
+    @property
+    def task(self) -> Task:
+        task: Task = self._history.settings["task"]
+        return task
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What the user should know, such as that new rows were taken in."""
+        return (*self._notices, *self._retrainer.notices)
+
+    def allow_several(self) -> None:
+        """From now on a text may have any number of labels. Earlier answers stay as they are."""
+        self._record([("settings", {"task": "several"})] if self.task == "one" else [])

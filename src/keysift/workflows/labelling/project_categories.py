@@ -1,0 +1,100 @@
+"""List, change and propose a project's categories."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from keysift.core.progress import Progress, reporting
+from keysift.data.labels import Label
+from keysift.files.project.store import NewEvent
+from keysift.workflows.labelling.category_changes import CategoryChanges, checked_keywords
+from keysift.workflows.labelling.project_results import ProjectResults
+from keysift.workflows.labelling.views import (
+    Category,
+)
+
+if TYPE_CHECKING:
+    from keysift.workflows.discover.topics import Topics
+
+
+class ProjectCategories(ProjectResults):
+    """A part of `Project`. `undo` takes back each of these changes."""
+
+    @property
+    def categories(self) -> tuple[Category, ...]:
+        with self._lock:
+            return tuple(
+                Category(
+                    one.name, one.keywords, one.description, self._history.sizes[id], one.role == "other"
+                )
+                for id, one in self._history.categories.live.items()
+            )
+
+    def add_category(
+        self, name: Label, keywords: Iterable[str] = (), description: str = "", is_other: bool = False
+    ) -> None:
+        """Earlier answers stay. `is_other` makes it the one for texts that fit no other, if there is none."""
+        with self._lock:
+            changes = CategoryChanges(self._history)
+            role = "other" if is_other and self._history.categories.with_role("other") is None else None
+            changes.new(name, keywords, description=str(description), role=role)
+            self._change(*changes.additions())
+
+    def add_categories(self, keywords: Mapping[Any, Iterable[str]]) -> None:
+        """Several at once, such as `propose_categories().keywords`. One undo takes back all."""
+        with self._lock:
+            changes = CategoryChanges(self._history)
+            for name, words in keywords.items():
+                changes.new(name, words)
+            self._change(*changes.additions())
+
+    def rename_category(self, name: Label, new_name: Label) -> None:
+        with self._lock:
+            self._change(CategoryChanges(self._history).change(name, name=new_name))
+
+    def set_keywords(self, name: Label, keywords: Iterable[str]) -> None:
+        with self._lock:
+            self._change(CategoryChanges(self._history).change(name, keywords=checked_keywords(keywords)))
+
+    def set_description(self, name: Label, description: str) -> None:
+        with self._lock:
+            self._change(CategoryChanges(self._history).change(name, description=str(description)))
+
+    def merge_categories(self, names: Iterable[Label], into: Label) -> None:
+        """`into` is one of them, another category, or a new name. It gets all their answers and keywords."""
+        with self._lock:
+            self._change(CategoryChanges(self._history).merge(names, into))
+
+    def split_category(self, name: Label, parts: Mapping[Any, Iterable[str]] | None = None) -> None:
+        """Put `parts`, {name: keywords}, in its place, or two proposed ones. Its texts are asked again."""
+        if parts is None:
+            proposed, taken = self.propose_categories(2, within=name).keywords, self._history.categories.named
+            parts = {
+                f"{name}: {part}" if taken(part) is not None else part: proposed[part] for part in proposed
+            }
+        with self._lock:
+            self._change(CategoryChanges(self._history).split(name, parts))
+
+    def delete_category(self, name: Label) -> None:
+        """The texts that it leaves without a label are asked again."""
+        with self._lock:
+            self._change(CategoryChanges(self._history).delete(name))
+
+    def _change(self, *events: NewEvent) -> None:
+        self._record([(kind, body | {"by": "person"}) for kind, body in events])
+
+    def propose_categories(
+        self, n: int | None = None, *, within: Label | None = None, progress: bool | Progress = False
+    ) -> "Topics":
+        """What `discover` finds in all the texts, or in those of one category. It changes nothing."""
+        from keysift.workflows.labelling.proposals import propose  # slow to import
+
+        numbers, taken = np.flatnonzero(self._taken.copies), []
+        if within is not None:
+            with self._lock:
+                id = CategoryChanges(self._history).id_of(within)
+                taken = [str(category.name) for category in self.categories]
+            numbers = np.array(self._final_labels().texts_of(id), np.int64)
+        with reporting(progress) as report:
+            return propose(self._retrainer.read_pile(report), self._taken.texts, numbers, n, taken, report)
