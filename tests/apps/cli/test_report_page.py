@@ -37,6 +37,7 @@ def test_the_report_filters_searches_and_sorts(run, visit, review_model):
     wanted = [row for row in billing if "charged twice" in texts[row].lower() and "the" in texts[row].lower()]
     assert rows_shown(page) == wanted != []
     page.click("#shares [aria-pressed=true]")
+    page.check("#columns")
     for words, row in (("cafe refund", 112), ("shop77x", 77)):
         page.fill("#search", words)
         assert row in rows_shown(page)
