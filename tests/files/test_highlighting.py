@@ -82,7 +82,8 @@ def test_each_of_several_labels_shows_its_own_evidence(tagging_model):
 def test_any_text_is_shown_as_it_is(review_model, text):
     (row,) = review_model.explain([text], sentences="all", keywords="all").to_polars().to_dicts()
     shown = str(render_result(row)).partition('dir="auto">')[2].rpartition("</p>")[0]
-    assert unescape(re.sub("<[^>]*>", "", shown)) == row["text"].replace("\0", "\ufffd")
+    wanted = re.sub(r"(?i)<br\s*/?>", "\n", row["text"]).replace("\0", "\ufffd")
+    assert unescape(re.sub("<[^>]*>", "", shown)) == wanted
 
 
 @pytest.mark.parametrize("filler", ["We sat by the lake. ", "lake "])
@@ -103,3 +104,12 @@ def test_a_notebook_needs_no_script_and_says_how_many_it_shows(review_model):
     assert "<script" not in html
     assert html.count("<em title") == 25
     assert "The first 25 of 30 texts" in html
+
+
+@pytest.mark.parametrize("keywords", [None, "all"])
+def test_a_break_tag_is_a_line_break_and_the_marks_stay_in_place(base_model, keywords):
+    text = "Hello<br /><BR>team.<br/>Refund the invoice."
+    (row,) = base_model.explain([text], keywords=keywords).to_polars().to_dicts()
+    element = parsed(row)
+    assert shown_texts(element) == ["Hello\n\nteam.\nRefund the invoice."]
+    assert {"Refund", "invoice"} <= set(marked(element, "b"))

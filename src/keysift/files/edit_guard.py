@@ -39,6 +39,7 @@ _PREDICT = _SheetColumns(
     (
         *("unsure_reason", "key_sentences", "keywords", "tier", "read_sentences", "top"),
         *("probability", "evidence_sentences", "evidence_keywords"),
+        *("rival", "rival_probability", "deciding_sentences", "deciding_keywords"),
     ),
 )
 _DIGEST = _SheetColumns(("theme", "quote", "matched", "counted_as", "row"))

@@ -243,6 +243,7 @@ class Model:
         sentences: Count | None = ...,
         keywords: Count | None = ...,
         label: Label | None = ...,
+        why_not: Label | None = ...,
         top: int | None = ...,
         against: bool = ...,
         threads: int | None = ...,
@@ -256,6 +257,7 @@ class Model:
         sentences: Count | None = ...,
         keywords: Count | None = ...,
         label: Label | None = ...,
+        why_not: Label | None = ...,
         top: int | None = ...,
         against: bool = ...,
         threads: int | None = ...,
@@ -268,6 +270,7 @@ class Model:
         sentences: Count | None = None,
         keywords: Count | None = None,
         label: Label | None = None,
+        why_not: Label | None = None,
         top: int | None = None,
         against: bool = False,
         threads: int | None = None,
@@ -279,18 +282,27 @@ class Model:
         that speak for the label; "all" gives every sentence or every word, those against it too. `label`
         explains that label, predicted or not. `top` adds the likeliest labels with their probabilities.
         `against` adds the strongest spans that speak against the label, with weights below 0.
+
+        `why_not` compares the predicted label with that one, or with the runner-up where that one won: the
+        weights say what made the difference, and the score is the gap between the two logits. The labels of
+        a multi-label model do not compete, so there it is the same as `label` with `against`.
         """
-        request = self._request(sentences, keywords, label, top, against)
+        request = self._request(sentences, keywords, label, top, against, why_not)
         explanations = self._explained(request, threads, as_texts(texts))
         return explanations[0] if is_one_text(texts) else explanations
 
     def explained_with_label(
-        self, texts: Iterable[str | None], label: Label | None, threads: int | None, **options: Any
+        self,
+        texts: Iterable[str | None],
+        label: Label | None,
+        threads: int | None,
+        why_not: Label | None = None,
+        **options: Any,
     ) -> tuple[Explanations, Explanations | None]:
-        """For keysift's own output: `explain` without a label, and with it if given, from one reading."""
+        """For keysift's own output: from one reading, plain `explain` and that with `label` or `why_not`."""
         requests = [self._request(**options)]
-        if label is not None:
-            requests.append(self._request(label=label, **options))
+        if label is not None or why_not is not None:
+            requests.append(self._request(label=label, why_not=why_not, **options))
         found, *about = self._explained_each(requests, threads, as_texts(texts))
         return found, about[0] if about else None
 
@@ -301,13 +313,24 @@ class Model:
         label: Label | None = None,
         top: int | None = None,
         against: bool = False,
+        why_not: Label | None = None,
     ) -> Request:
-        return Request(
+        if label is not None and why_not is not None:
+            raise KeysiftError("Both label and why_not are given. Ask one of the two at a time.")
+        request = Request(
             None if sentences is None else checked("sentences", sentences, _count),
             None if keywords is None else checked("keywords", keywords, _count),
             None if label is None else find_label(label, self._labels, "label="),
             checked("top", top or 0, whole_number),
             bool(against),
+        )
+        if why_not is None:
+            return request
+        asked = find_label(why_not, self._labels, "why_not=")
+        return (
+            request._replace(label=asked, against=True)
+            if self.multilabel
+            else request._replace(why_not=asked)
         )
 
     def _explained(self, request: Request, threads: int | None, texts: Texts) -> Explanations:
@@ -317,14 +340,16 @@ class Model:
         self, requests: list[Request], threads: int | None, texts: Texts
     ) -> list[Explanations]:
         given = self._decider, self._blank, self._bases
-        task = self._labels, self.multilabel, self._method.kind
 
         def find_each(scan: Scan, reading: Reading) -> list[Findings]:
             return [find(request, *given, scan, reading) for request in requests]
 
         by_request, explained = zip(*self._read(texts, find_each, threads), strict=True), []
         for request, parts in zip(requests, by_request, strict=True):
-            both_sides = None
+            kind, both_sides = self._method.kind, None
+            if kind == "attention" and request.why_not is not None:
+                kind = "occlusion"  # attention is the same whatever the label
+            task = self._labels, self.multilabel, kind
             if not request.against:
                 both_sides = partial(self._explained, request._replace(against=True), threads)
             explained.append(Explanations(texts, join(parts), *task, both_sides, request.keywords != 0))

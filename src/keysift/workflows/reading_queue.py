@@ -1,4 +1,4 @@
-"""Predictions with one label's probability and evidence beside them, to sort the texts by."""
+"""Predictions with the answer to a question beside them: how likely is this label, or why not that one."""
 
 from typing import Any
 
@@ -7,10 +7,16 @@ import polars as pl
 from keysift.data.labels import Label
 from keysift.model.model import Model
 
-_COLUMNS = {
+_LABEL_COLUMNS = {
     "confidence": "probability",
     "key_sentences": "evidence_sentences",
     "keywords": "evidence_keywords",
+}
+_WHY_NOT_COLUMNS = {
+    "rival": "rival",
+    "rival_probability": "rival_probability",
+    "key_sentences": "deciding_sentences",
+    "keywords": "deciding_keywords",
 }
 
 
@@ -22,4 +28,5 @@ def labelled_frame(
     frame = found.to_polars(text=False)
     if about is None:
         return frame
-    return frame.hstack(about.to_polars(text=False).select(list(_COLUMNS)).rename(_COLUMNS))
+    columns = _WHY_NOT_COLUMNS if label is None else _LABEL_COLUMNS
+    return frame.hstack(about.to_polars(text=False).select(list(columns)).rename(columns))

@@ -63,6 +63,16 @@ def test_offsets_count_code_points(server, served_model, texts):
 
 
 @pytest.mark.slow
+def test_why_not_compares_with_the_winner(server, served_model):
+    texts = ["Refund the invoice. It is a parcel.", "late parcel"]
+    assert (
+        server.results(texts, why_not="shipping") == served_model.explain(texts, why_not="shipping").to_rows()
+    )
+    for body in ({"why_not": "nothing"}, {"why_not": "billing", "label": "billing"}):
+        refused = server.post("/predict", json={"texts": texts, **body})
+        assert (refused.status_code, "why_not" in refused.text) == (422, True)
+
+
 def test_requests_at_once_each_get_their_own_answer(server):
     asked = [(BASE_TEXTS[n % 30 : n % 30 + n % 4], n % 2) for n in range(200)] + [(BASE_TEXTS * 400, 1)]
     alone = [server.results(texts, top=top) for texts, top in asked]

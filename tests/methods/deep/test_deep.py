@@ -160,9 +160,8 @@ def test_it_is_exact_only_where_sift_decided_alone(model):
         ("encoder", "blend", True),
     }
     for found in explanations:
-        if found.kind == "exact":
-            total = found.base + sum(span.weight for span in found.sentences)
-            assert total == pytest.approx(found.score, abs=1e-3)
+        total = found.base + sum(span.weight for span in found.sentences)
+        assert total == pytest.approx(found.score, abs=1e-3)
     assert list(explanations[50:60]) == list(explanations)[50:60]
 
 

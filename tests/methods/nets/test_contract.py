@@ -49,6 +49,22 @@ def test_it_learns_a_toy_task(fit):
     assert {"refund", "invoice", "fee"} & {word for word, _ in model.keywords(3)["billing"]}
 
 
+def test_why_not_weighs_the_gap_between_two_logits(fit):
+    model, sentences = fit("base"), ["Refund the invoice.", "The parcel is late."]
+    texts = [" ".join(sentences), *sentences]
+    logs = np.log(model.predict_proba(texts))
+    for asked in model.labels:
+        found, *others = model.explain([texts[0], *BATCH], why_not=asked, sentences="all")
+        gaps = logs[:, model.labels.index(found.label)] - logs[:, model.labels.index(found.rival)]
+        weight = {span.text: span.weight for span in found.sentences}
+        assert found.score == pytest.approx(gaps[0], abs=1e-3)
+        if found.kind == "occlusion":
+            assert weight[sentences[1]] == pytest.approx(gaps[0] - gaps[1], abs=1e-3)
+            continue
+        for one in (found, *others):
+            assert one.base + sum(span.weight for span in one.sentences) == pytest.approx(one.score, abs=1e-3)
+
+
 def test_it_learns_several_labels_a_text(fit):
     model = fit("multilabel")
     texts, labels = topic_texts(3, 20, seed=1, multilabel=True)

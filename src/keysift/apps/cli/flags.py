@@ -36,6 +36,15 @@ Threads = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON; its keys are the names in Python.")]
 JsonRows = Annotated[bool, Option("--json", help="Print JSONL on a terminal too.")]
+WhyNot = Annotated[
+    str | None,
+    Option("--why-not", metavar="LABEL", help="Show what made the predicted label win over this one."),
+]
+
+
+def check_one_question(label: str | None, why_not: str | None) -> None:
+    if label is not None and why_not is not None:
+        raise BadParameter("--label is given too. Ask one of the two at a time.", param_hint="--why-not")
 
 
 @dataclass(frozen=True)

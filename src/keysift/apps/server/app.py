@@ -86,22 +86,31 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
     served = {"model": model_id, "kind": model.explain("").kind, "most_request_bytes": MAX_REQUEST_BYTES}
     page, description = render_page("try.html"), json.dumps(served | model.info())
 
-    def known(label: Label | None) -> Label | None:
-        return None if label is None else labels[find_label(label, labels, "label")]
+    def known(label: Label | None, field: str) -> Label | None:
+        return None if label is None else labels[find_label(label, labels, field)]
 
-    def highlighted(text: str, label: Label | None) -> schemas.Highlighted:
-        (found,), about = model.explained_with_label([text], label, 1, top=_SHOWN_LABELS, against=True)
+    def highlighted(text: str, label: Label | None, why_not: Label | None) -> schemas.Highlighted:
+        (found,), about = model.explained_with_label(
+            [text], label, 1, why_not, top=_SHOWN_LABELS, against=True
+        )
         shown = found if about is None else about[0]
+        is_unsure = found.unsure and (about is None or shown.rival is not None)  # of the prediction only
         return schemas.Highlighted(
-            html=render_result({**result_of(shown), "unsure": found.unsure and label is None, "top": []}),
+            html=render_result({**result_of(shown), "unsure": is_unsure, "top": []}),
             top=[schemas.Likelihood(label=name, probability=chance) for name, chance in found.top],
             predicted=list(found.by_label),
+            model=model_id,
+            kind=shown.kind,
+            explained=schemas.Likelihood(label=shown.label, probability=shown.confidence),
+            rival=shown.rival,
+            score=shown.score,
+            base=shown.base,
         )
 
     async def predict(request: Request) -> Response:
         """Label texts, with the key sentences and keywords behind each label."""
         asked, size = await _body(request, schemas.PredictRequest)
-        asked.label = known(asked.label)
+        asked.label, asked.why_not = known(asked.label, "label"), known(asked.why_not, "why_not")
         results = await predictor.results(asked, size, request.receive)
         return Response(opening + results + b"]}", media_type="application/json")
 
@@ -118,8 +127,8 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
     async def highlight(request: Request) -> schemas.Highlighted:
         """One text as HTML, with the evidence for and against its label."""
         asked, size = await _body(request, schemas.HighlightRequest)
-        label = known(asked.label)
-        return await predictor.run(size, lambda _: highlighted(asked.text, label), [request.receive])
+        question = known(asked.label, "label"), known(asked.why_not, "why_not")
+        return await predictor.run(size, lambda _: highlighted(asked.text, *question), [request.receive])
 
     @app.post(
         "/label-file",
@@ -173,7 +182,7 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
         """For Prometheus."""
         return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
-    highlighted("Warm up. Twice.", labels[0])
+    highlighted("Warm up. Twice.", labels[0], None)
     for count in (None, "all"):
         model.explain(["Warm up.", ""], sentences=count, keywords=count, top=2)
     return app

@@ -43,9 +43,15 @@ class Predictor:
     def _rows(
         self, texts: list[str | None], options: tuple[Any, ...], threads: int | None
     ) -> list[dict[str, Any]]:
-        sentences, keywords, label, top = options
+        sentences, keywords, label, why_not, top = options
         rows = self._model.explain(
-            texts, sentences=sentences, keywords=keywords, label=label, top=top, threads=threads
+            texts,
+            sentences=sentences,
+            keywords=keywords,
+            label=label,
+            why_not=why_not,
+            top=top,
+            threads=threads,
         ).to_rows()
         self._metrics.texts.inc(len(rows))
         self._metrics.unsure.inc(sum(row["unsure"] for row in rows))
@@ -53,7 +59,8 @@ class Predictor:
 
     async def results(self, request: PredictRequest, size: int, client: Receive) -> bytes:
         """The results, parted by commas. `size` is that of the body."""
-        texts, options = request.texts, (request.sentences, request.keywords, request.label, request.top)
+        texts = request.texts
+        options = request.sentences, request.keywords, request.label, request.why_not, request.top
         wants_many = any(count == "all" or (count or 0) > MANY_SPANS for count in options[:2])
         if wants_many and size > MOST_BYTES_FOR_MANY:
             raise KeysiftError(

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from keysift.data.labels import Label
-from keysift.methods.contract import Tier
+from keysift.methods.contract import Kind, Tier
 from keysift.model.unsure import Reason
 
 MOST_TEXTS, MOST_TOP, MOST_SPANS = 100_000, 100, 1_000_000
@@ -15,6 +15,9 @@ Count = Annotated[int, Field(ge=0, le=MOST_SPANS)] | Literal["all"]
 class _RequestBody(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)  # a misspelt field must not be passed over
     label: Label | None = Field(None, description="Explain this label, whichever is predicted.")
+    why_not: Label | None = Field(
+        None, description="Explain what made the predicted label win over this one."
+    )
 
 
 class PredictRequest(_RequestBody):
@@ -53,6 +56,10 @@ class Result(BaseModel):
     )
     top: list[Likelihood] | None = Field(None, description="Only if asked for.")
     unsure_reason: Reason | None = Field(description="Why the text is unsure; null if it is not.")
+    rival: Label | None = Field(
+        None, description="Only with why_not: that label, or the runner-up if it won."
+    )
+    rival_probability: float | None = None
 
 
 class Predictions(BaseModel):
@@ -64,6 +71,12 @@ class Highlighted(BaseModel):
     html: str = Field(description="The text as the report shows it, escaped.")
     top: list[Likelihood]
     predicted: list[Label]
+    model: str = Field(description="The id of the model that answered.")
+    kind: Kind = Field(description="What the weights are.")
+    explained: Likelihood = Field(description="The label whose evidence is marked; the first, if several.")
+    rival: Label | None = Field(description="With why_not: what that label is compared with.")
+    score: float
+    base: float = Field(description="The score of an empty text.")
 
 
 class Health(BaseModel):

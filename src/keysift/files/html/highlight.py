@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 
 from keysift.core.phrasing import unsure_note
-from keysift.files.html.page import macro, writable
+from keysift.files.html.page import BREAK_TAG, macro, writable
 
 Result = Mapping[str, Any]  # `text`, and the columns that `predict` writes to JSONL
 Span = Mapping[str, Any]
 
 LONGEST_TEXT = 20_000  # characters; of a longer text only the passages around the evidence are shown
 _MOST_PASSAGES, _LONGEST_PASSAGE, _CONTEXT = 10, 1_000, 200  # passages of each kind of span
+_PADDING = "\uffff"  # Unicode keeps it for such inner uses
 
 
 class Piece(NamedTuple):
@@ -37,6 +38,11 @@ class Side(NamedTuple):
     confidence: float | None
     passages: list[HighlightedPassage]
     notice: str | None  # that nothing stands out
+
+
+def _padded_line_breaks(text: str) -> str:
+    """With a line break for each `<br />`, padded to the tag's length so that every offset stays right."""
+    return BREAK_TAG.sub(lambda tag: "\n".ljust(len(tag[0]), _PADDING), text)
 
 
 def _covering(spans: Sequence[Span], starts: Sequence[int]) -> Iterator[Span | None]:
@@ -74,11 +80,11 @@ def _passages(
     cuts = {0, len(text), *(span[edge] for spans in kinds for span in spans for edge in ("start", "end"))}
     for gap in gaps:
         cuts = {cut for cut in cuts if not gap[0] < cut < gap[1]}.union(gap)
-    edges = sorted(cuts)
+    edges, text = sorted(cuts), _padded_line_breaks(text)
     pieces = (
         Piece("", left_out=end - start)
         if (start, end) in gaps
-        else Piece(text[start:end], sentence, keyword, bool(read_span))
+        else Piece(text[start:end].replace(_PADDING, ""), sentence, keyword, bool(read_span))
         for (start, end), sentence, keyword, read_span in zip(
             pairwise(edges), *(_covering(spans, edges) for spans in kinds), strict=False
         )
@@ -109,6 +115,12 @@ def render_result(result: Result) -> Markup:
         notice = result["notices"][place] if "notices" in result else None
         passages = _passages(result["text"] or "", sentences, keywords, read)
         sides.append(Side(label, confidence, passages, notice))
-    others = [entry for entry in result.get("top") or [] if entry["label"] not in labels]
+    rival = None if result.get("rival") is None else (result["rival"], result["rival_probability"])
+    others = [
+        entry for entry in result.get("top") or [] if entry["label"] not in [*labels, result.get("rival")]
+    ]
     unsure = result["unsure"] and unsure_note(result.get("unsure_reason"))
-    return Markup(writable(macro("evidence.html", "result")(sides, unsure, others, result.get("tier"))))
+    html = macro("evidence.html", "result")(
+        sides, unsure, others, result.get("tier"), rival, result.get("nearest")
+    )
+    return Markup(writable(html))

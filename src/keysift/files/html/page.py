@@ -18,7 +18,7 @@ from keysift.files.html.scripts import joined_modules
 if TYPE_CHECKING:
     import jinja2
 
-_BREAK_TAG = re.compile(r"<br\s*/?>", re.IGNORECASE)
+BREAK_TAG = re.compile(r"<br\s*/?>", re.IGNORECASE)
 
 
 @cache
@@ -49,7 +49,7 @@ def _script_hash(name: str) -> str:
 
 def _line_breaks(text: str) -> str:
     """Texts from the web often have <br /> for a line break. Any other tag stays text."""
-    return _BREAK_TAG.sub("\n", text)
+    return BREAK_TAG.sub("\n", text)
 
 
 @cache

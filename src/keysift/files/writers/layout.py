@@ -95,7 +95,8 @@ def readable(added: pl.DataFrame, label_separator: str | None, decimal_mark: str
 def around_keywords(added: pl.DataFrame) -> dict[str, Iterator[list[str]]]:
     """For a column of key sentences, each readable cell in pieces: plain, keyword, plain, and so on."""
     spans = {name.replace(PREFIX, ""): added[name] for name in added.columns if added[name].dtype == pl.List}
-    pairs = ("key_sentences", "keywords"), ("evidence_sentences", "evidence_keywords")
+    pairs = [("key_sentences", "keywords")]
+    pairs += [(f"{kind}_sentences", f"{kind}_keywords") for kind in ("evidence", "deciding")]
     return {
         spans[sentences].name: map(
             _pieces,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.sections import Section, check_sound
 from keysift.core.threads import run_all
-from keysift.data.text.scanner import Scan
+from keysift.data.text.containers import encode
+from keysift.data.text.scanner import Scan, scan
 from keysift.methods.cascade.blend import Blend, confidences_of
 from keysift.methods.contract import Kind, Method, Piece, Result
 from keysift.methods.sift.sift import Sift, SiftReading
@@ -48,6 +50,11 @@ class Cascade(Method):
         self._threshold, self._room = thresholds[efforts.index(values["effort"])], values["max_words"]
         check_sound(isinstance(self._room, int) and 0 < self._room <= LONGEST_PASSAGE, "max_words is unsound")
         check_sound(isinstance(values["encoder_helps"], bool | None), "encoder_helps is unsound")
+
+    @cached_property
+    def blank(self) -> Array:
+        """(1, labels) the logits of an empty text."""
+        return self.sift.read(scan(encode([""]))).logits
 
     @property
     def settings(self) -> dict[str, Any]:

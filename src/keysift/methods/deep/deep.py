@@ -44,7 +44,7 @@ class DeepReading:
 
     @cached_property
     def _sentence_scores(self) -> list[Array]:
-        """For each passage (parts, labels): the encoder's scores, shared out by reading each part alone.
+        """For each passage (parts, labels): what the encoder adds, shared out by reading each part alone.
 
         That costs one more reading of the passage, where leaving each part out would cost one for each.
         """
@@ -55,7 +55,10 @@ class DeepReading:
             alone = np.array([encoder(part.ids) for part in passage] if len(passage) > 1 else [whole])
             require_numbers(alone)
             shares = np.array([[len(part.ids)] for part in passage]) / len(ids_of(passage))
-            return scores_of(shares * (alone + whole - (shares * alone).sum(0)), self.method.sift.multilabel)
+            logits = alone + whole - (shares * alone).sum(0)
+            # The base stays that of an empty text, so the parts also carry what the blend does to it.
+            moved = self.method.blend(self.method.blank, logits) - self.method.blank
+            return scores_of(shares * moved, self.method.sift.multilabel)
 
         return run_all(share_out, list(self.passages), current_call().threads)
 
@@ -65,7 +68,7 @@ class DeepReading:
         evidence = self.first.evidence(labels, scales * factors, with_words)
         for place, (text, passage) in enumerate(self.passages.items()):
             if labels[text] >= 0:
-                scores = self._sentence_scores[place][:, labels[text]] * blend.encoder * scales[text]
+                scores = self._sentence_scores[place][:, labels[text]] * scales[text]
                 evidence.sentences[[part.sentence for part in passage]] += scores
         return evidence
 

@@ -10,8 +10,7 @@ import numpy as np
 from keysift.core.arrays import Array, offsets_of, owners
 from keysift.core.checks import fraction, positive, whole_number
 from keysift.core.sections import Section
-from keysift.data.text.containers import encode
-from keysift.data.text.scanner import Scan, scan
+from keysift.data.text.scanner import Scan
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
 from keysift.methods.cascade.cascade import LONGEST_PASSAGE, Cascade, current_call
 from keysift.methods.contract import Evidence, MethodFit, Picks, TrainingSet
@@ -85,7 +84,6 @@ class Embed(Cascade):
         super().__init__(saved, labels, multilabel)
         self._encoder = SentenceEncoder.restore(saved.part("encoder"))
         self._head = SentenceHead.restore(saved.part("head"), self._encoder.size, labels)
-        self.blank = self.sift.read(scan(encode([""]))).logits  # (1, labels)
 
     @classmethod
     def train(cls, data: TrainingSet, settings: Mapping[str, Any]) -> MethodFit:

@@ -62,26 +62,44 @@ class NeuralReading:
     def cut(self) -> int:
         return int(np.count_nonzero(self.texts.lengths < self.whole.lengths))
 
+    def _no_evidence(self) -> Evidence:
+        return Evidence(np.zeros(len(self.scan.kinds)), np.zeros(len(self.scan.sentence_words) - 1))
+
     def evidence(self, labels: Array, scales: Array, with_words: bool) -> Evidence:
-        texts, method = self.texts, self.method
-        words, sentences = np.zeros(len(self.scan.kinds)), np.zeros(len(self.scan.sentence_words) - 1)
-        evidence, is_wanted = Evidence(words, sentences, method.selects), labels >= 0
-        if method.kind == "attention":
-            words[texts.words] = self.outputs.word_attention * is_wanted[owners(texts.text_items)]
-            weights = method.sentence_attention(texts, self.outputs) * is_wanted[owners(texts.text_sentences)]
-            sentences[texts.sentences[texts.sentence_items[:-1]]] = weights
-            return evidence
+        texts, method, is_wanted = self.texts, self.method, labels >= 0
 
         def label_scores(logits: Array, rows: Array) -> Array:
             scores = scores_of(logits, method.multilabel, (np.arange(len(rows)), labels[rows]))
             return np.asarray(scores * scales[rows])
 
+        if method.kind != "attention":
+            return self._occluded(label_scores, is_wanted, with_words)._replace(is_selection=method.selects)
+        words, sentences, _ = self._no_evidence()
+        words[texts.words] = self.outputs.word_attention * is_wanted[owners(texts.text_items)]
+        weights = method.sentence_attention(texts, self.outputs) * is_wanted[owners(texts.text_sentences)]
+        sentences[texts.sentences[texts.sentence_items[:-1]]] = weights
+        return Evidence(words, sentences, method.selects)
+
+    def contrast(self, labels: Array, rivals: Array, scales: Array, with_words: bool) -> Evidence:
+        """By occlusion for every network, since attention is the same whatever the label."""
+
+        def gaps(logits: Array, rows: Array) -> Array:
+            places = np.arange(len(rows))
+            return np.asarray((logits[places, labels[rows]] - logits[places, rivals[rows]]) * scales[rows])
+
+        return self._occluded(gaps, labels >= 0, with_words)
+
+    def _occluded(
+        self, measure: Callable[[Array, Array], Array], wanted: Array, with_words: bool
+    ) -> Evidence:
+        """`measure` scores some logits, given the text that each row of them came from."""
+
         def score(some: Sequences, rows: Array) -> Array:
-            return label_scores(method.run(some).logits, rows)
+            return measure(self.method.run(some).logits, rows)
 
         # Of the text as it was read: else dropping a sentence would bring in words from past the limit.
-        before = label_scores(self.logits, np.arange(len(labels)))
-        occlude(texts, is_wanted, score, before, evidence, with_words)
+        before, evidence = measure(self.logits, np.arange(len(wanted))), self._no_evidence()
+        occlude(self.texts, wanted, score, before, evidence, with_words)
         return evidence
 
 

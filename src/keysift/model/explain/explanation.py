@@ -14,6 +14,7 @@ from keysift.data.text.offsets import END
 from keysift.methods.contract import Kind, Tier
 from keysift.model.explain.findings import Entries, Findings, Spans, Verdicts
 from keysift.model.explain.to_rows import to_rows
+from keysift.model.explain.why_not import Rivals
 from keysift.model.unsure import REASONS, Reason
 
 if TYPE_CHECKING:
@@ -48,6 +49,12 @@ class Explanation:
     _by_label: "dict[Label, Explanation] | None" = field(default=None, repr=False)
     unsure_reason: Reason | None = None
     _lacks_keywords: bool = field(default=False, repr=False, compare=False)  # though they were asked for
+    # With `why_not`: what the label is compared with. The score is then the gap between the two logits.
+    rival: Label | None = None
+    rival_probability: float | None = None
+
+    def __setstate__(self, values: list[Any]) -> None:
+        Explanation.__init__(self, *values)  # an older pickle has fewer fields
 
     @property
     def notice(self) -> str | None:
@@ -56,6 +63,8 @@ class Explanation:
             return None
         if any(span.weight > 0 for span in self.sentences):
             return "No word in this text stands out."
+        if self.rival is not None:
+            return f"Nothing in this text speaks clearly for {self.label} rather than {self.rival}."
         return "Nothing in this text speaks clearly for the label."
 
     @property
@@ -69,6 +78,8 @@ class Explanation:
         del values["_by_label"], values["_lacks_keywords"], values["top"]
         if self.tier is None:
             del values["tier"], values["read_sentences"]
+        if self.rival is None:
+            del values["rival"], values["rival_probability"]
         if self.top:
             values["top"] = [{"label": label, "probability": probability} for label, probability in self.top]
         if self._by_label is not None:
@@ -124,7 +135,7 @@ class Explanations(Sequence[Explanation]):
         if not isinstance(index, slice):
             return self._build(range(len(self))[index])
         rows = np.arange(*index.indices(len(self)))
-        verdicts, entries, sentences, keywords, closely_read = self._findings
+        verdicts, entries, sentences, keywords, closely_read, rivals = self._findings
         kept = take_rows(self._text_entries, rows)[0]
         findings = Findings(
             Verdicts(*(column[rows] for column in verdicts)),
@@ -132,6 +143,7 @@ class Explanations(Sequence[Explanation]):
             sentences.take(kept),
             keywords.take(kept),
             None if closely_read is None else closely_read.take(rows),
+            None if rivals is None else Rivals(*(column[rows] for column in rivals)),
         )
         texts = as_texts([self._texts[row] for row in rows.tolist()])
         task = self._labels, self._multilabel, self._kind
@@ -144,7 +156,10 @@ class Explanations(Sequence[Explanation]):
         return f"<Explanations of {len(self):,} texts>"
 
     def _build(self, row: int) -> Explanation:
-        text, (verdicts, entries, sentences, keywords, closely_read) = self._texts[row], self._findings
+        text, (verdicts, entries, sentences, keywords, closely_read, rivals) = (
+            self._texts[row],
+            self._findings,
+        )
 
         def spans_of(spans: Spans, offsets: Array, entry: int) -> list[Span]:
             kept = slice(offsets.item(entry), offsets.item(entry + 1))
@@ -176,6 +191,8 @@ class Explanations(Sequence[Explanation]):
                 None,
                 REASONS[reason],
                 self._seeks_keywords and not (found and found[0].weight > 0),
+                None if rivals is None else self._labels[rivals.labels[row]],
+                None if rivals is None else rivals.probabilities.item(row),
             )
             for entry in text_entries
         ]
@@ -189,6 +206,7 @@ class Explanations(Sequence[Explanation]):
         """A row a text: text, predicted, confidence, unsure, key_sentences, keywords and unsure_reason.
 
         Before the last, embed and deep add tier and read_sentences, and `top` adds top.
+        After it, `why_not` adds rival and rival_probability.
         """
         from keysift.model.explain.to_polars import to_frame  # Polars is slow to import
 

@@ -22,6 +22,7 @@ from keysift.model.explain.selection import (
     pick_sentences,
     with_against,
 )
+from keysift.model.explain.why_not import Rivals, contrast, rivals_of
 from keysift.model.unsure import LOW_CONFIDENCE
 
 
@@ -31,6 +32,7 @@ class Request(NamedTuple):
     label: int | None  # to explain, whatever is predicted
     top: int
     against: bool = False  # add the strongest spans against the label
+    why_not: int | None = None  # to compare the predicted label with
 
 
 class Spans(NamedTuple):
@@ -71,6 +73,7 @@ class Findings(NamedTuple):
     sentences: Spans
     keywords: Spans
     closely_read: Spans | None  # by text, not by entry
+    rivals: Rivals | None = None
 
 
 def _joined(parts: Sequence[Sequence[Array]]) -> list[Array]:
@@ -80,10 +83,11 @@ def _joined(parts: Sequence[Sequence[Array]]) -> list[Array]:
 def join(parts: Sequence[Findings]) -> Findings:
     if len(parts) == 1:
         return parts[0]
-    *columns, read = zip(*parts, strict=True)
+    *columns, read, rivals = zip(*parts, strict=True)
     verdicts, entries, sentences, keywords = map(_joined, columns)
     closely_read = None if read[0] is None else Spans(*_joined(read))
-    return Findings(Verdicts(*verdicts), Entries(*entries), Spans(*sentences), Spans(*keywords), closely_read)
+    found = Verdicts(*verdicts), Entries(*entries), Spans(*sentences), Spans(*keywords), closely_read
+    return Findings(*found, None if rivals[0] is None else Rivals(*_joined(rivals)))
 
 
 def _pick(scan: Scan, vocabulary: Vocabulary, evidence: Evidence, request: Request) -> tuple[Picks, Picks]:
@@ -111,6 +115,7 @@ def _find_spans(
     temperature: float,
     entry_counts: Array,
     labels: Array,
+    rivals: Rivals | None,
     request: Request,
 ) -> list[Spans]:
     """The key sentences and keywords of each entry. Round r explains every text's r-th label."""
@@ -119,7 +124,10 @@ def _find_spans(
     def spans_for(of_text: Array) -> list[Spans]:
         if request.sentences == 0 and request.keywords == 0:  # occlusion is costly
             of_text = np.full(len(of_text), -1)
-        evidence = reading.evidence(of_text, scales, with_words=request.keywords != 0)
+        if rivals is None:
+            evidence = reading.evidence(of_text, scales, with_words=request.keywords != 0)
+        else:
+            evidence = contrast(reading, of_text, rivals.labels, scales, with_words=request.keywords != 0)
         return [Spans.of(scan, picks) for picks in _pick(scan, vocabulary, evidence, request)]
 
     if len(labels) == len(entry_counts):
@@ -156,13 +164,22 @@ def find(
     if request.top:
         top = np.argsort(-probabilities, 1, "stable")[:, : request.top].copy()
         top_probabilities = probabilities[texts[:, None], top]
-    scores = decider.calibration.scores(reading.logits, (rows, labels))
-    temperature = decider.calibration.temperature
-    sentences, keywords = _find_spans(scan, decider.vocabulary, reading, temperature, counts, labels, request)
+    calibration, rivals = decider.calibration, None
+    if request.why_not is None:
+        scores, entry_bases = calibration.scores(reading.logits, (rows, labels)), bases[labels]
+    else:
+        logits, (blank_logits,) = calibration.logits(reading.logits), calibration.logits(blank[None])
+        rivals = rivals_of(request.why_not, labels, logits, probabilities)
+        scores = logits[rows, labels] - logits[rows, rivals.labels]
+        entry_bases = blank_logits[labels] - blank_logits[rivals.labels]
+    sentences, keywords = _find_spans(
+        scan, decider.vocabulary, reading, calibration.temperature, counts, labels, rivals, request
+    )
     return Findings(
         Verdicts(counts, reasons, top, top_probabilities),
-        Entries(labels, probabilities[rows, labels], scores, bases[labels], is_predicted),
+        Entries(labels, probabilities[rows, labels], scores, entry_bases, is_predicted),
         sentences,
         keywords,
         None if reading.closely_read is None else Spans.of(scan, reading.closely_read),
+        rivals,
     )

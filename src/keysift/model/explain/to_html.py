@@ -120,6 +120,9 @@ def result_of(explanation: "Explanation") -> Result:
             for name, spans in (("key_sentences", "sentences"), ("keywords", "keywords"))
         },
         "notices": [one.notice for one in each or [explanation]],
+        "rival": explanation.rival,
+        "rival_probability": explanation.rival_probability,
+        "nearest": None if each else explanation.label,
         "tier": explanation.tier,
         "read_sentences": [{"start": span.start, "end": span.end} for span in explanation.read_sentences],
         "top": [

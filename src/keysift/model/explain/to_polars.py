@@ -79,4 +79,7 @@ def to_frame(
         }
         columns["top"] = _lists(pl.DataFrame(pairs).to_struct(), np.full(rows, top))
     columns["unsure_reason"] = _REASONS.gather(verdicts.reasons)
+    if (rivals := findings.rivals) is not None:
+        columns["rival"] = names.gather(rivals.labels)
+        columns["rival_probability"] = pl.Series(rivals.probabilities)
     return pl.DataFrame(columns)

@@ -31,7 +31,7 @@ def to_rows(
     counts = findings.sentences.counts.tolist(), findings.keywords.counts.tolist()
     each_entry = zip(entries.labels.tolist(), entries.is_predicted.tolist(), *counts, strict=True)
     confidences, reasons = entries.confidences.tolist(), verdicts.reasons.tolist()
-    read = findings.closely_read
+    read, rivals = findings.closely_read, findings.rivals
     read_spans = iter(()) if read is None else _flat(read)
     rows, first_entry = [], 0
     for place, entry_count in enumerate(verdicts.entry_counts.tolist()):
@@ -61,6 +61,9 @@ def to_rows(
             top = zip(numbers, shares, strict=True)
             row["top"] = [{"label": labels[number], "probability": share} for number, share in top]
         row["unsure_reason"] = REASONS[reasons[place]]
+        if rivals is not None:
+            row["rival"] = labels[rivals.labels[place]]
+            row["rival_probability"] = rivals.probabilities.item(place)
         rows.append(row)
         first_entry += entry_count
     return rows

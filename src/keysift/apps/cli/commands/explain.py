@@ -19,6 +19,7 @@ def explain(
         str | None, Option(metavar="LABEL", help="Explain this label in place of the predicted one.")
     ] = None,
     *,
+    why_not: flags.WhyNot = None,
     evidence: flags.EvidenceFlags,
     encoding: Annotated[str, Option(metavar="NAME", help="Of stdin, such as cp1252 or utf-16.")] = "utf-8",
     as_json: flags.Json = False,
@@ -26,9 +27,13 @@ def explain(
     """Show a text's label, key sentences and keywords."""
     from keysift.apps.cli.terminal.explanations import print_explanations
     from keysift.core.text_file import read_all_of_stdin, read_argument
+    from keysift.data.labels import find_label
 
+    flags.check_one_question(label, why_not)
     counts = evidence.arguments()
     model = keysift.load(model_path)
+    if why_not is not None:
+        counts |= {"why_not": model.labels[find_label(why_not, model.labels, "--why-not")], "against": True}
     for name in filter(os.path.isfile, texts):
         note(f"{name} is explained as a text. For the rows in that file, use `keysift predict`.")
     texts = [read_all_of_stdin(encoding) if text == "-" else read_argument(text, encoding) for text in texts]

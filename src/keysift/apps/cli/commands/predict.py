@@ -13,6 +13,7 @@ from keysift.apps.cli.messages import note, say, working
 from keysift.apps.cli.row_output import is_file, rows_writer
 from keysift.core.atomic import check_writable, write_whole
 from keysift.core.phrasing import counted
+from keysift.errors import KeysiftError
 from keysift.files.column_roles import ColumnRoles
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ def predict(
             "--label", metavar="LABEL", help="Add this label's probability and evidence, to sort the rows by."
         ),
     ] = None,
+    why_not: flags.WhyNot = None,
     threads: flags.Threads = None,
     as_json: flags.JsonRows = False,
 ) -> None:
@@ -47,6 +49,7 @@ def predict(
     from keysift.files.writers import caveats, check_fits
     from keysift.workflows.reading_queue import labelled_frame
 
+    flags.check_one_question(label, why_not)
     counts = evidence.arguments()
     to_file, page_path = is_file(output), output if output and is_page_name(output) else None
     if page_path:
@@ -55,6 +58,13 @@ def predict(
         write = rows_writer(output, data, as_it_came=True)
     model = keysift.load(model_path)
     wanted = None if label is None else model.labels[find_label(label, model.labels, "--label")]
+    if why_not is not None:
+        if model.multilabel:
+            raise KeysiftError(
+                f"{model_path} decides each label by itself, so --why-not has no winner to compare with. "
+                "Use --label for one label's probability and evidence."
+            )
+        counts["why_not"] = model.labels[find_label(why_not, model.labels, "--why-not")]
     files = inputs.open(data, ColumnRoles.stored(model.source))
     if page_path:
         from keysift.workflows.report_page import report_of_files

@@ -46,11 +46,18 @@ def _print_tier(out: Console, explanation: Explanation) -> None:
         out.print(f"    {shortened(one_line(span.text), _READ_WIDTH)}", style="dim italic")
 
 
+def _rival(explanation: Explanation) -> str:
+    if explanation.rival_probability is None:
+        return ""
+    return f"  rather than {one_line(explanation.rival)}  {percent(explanation.rival_probability)}"
+
+
 def _print_one(out: Console, explanation: Explanation) -> None:
     out.print(
         Text.assemble(
             (one_line(explanation.label), "bold"),
             f"  {percent(explanation.confidence)}",
+            _rival(explanation),
             (f"  {unsure_note(explanation.unsure_reason)}" if explanation.unsure else "", "yellow"),
         )
     )
@@ -64,8 +71,15 @@ def _print_one(out: Console, explanation: Explanation) -> None:
             rows.add_row(Text("" if index else heading, "dim"), weight, one_line(span.text))
     if rows.row_count:
         print_table(rows)
+    if explanation.rival is not None:
+        label, rival = one_line(explanation.label), one_line(explanation.rival)
+        out.print(
+            f"  + is for {label}, and - for {rival}. The gap is {explanation.score:+.2f}; "
+            f"an empty text has {explanation.base:+.2f}.",
+            style="dim",
+        )
     if explanation.notice:
-        out.print(f"  {explanation.notice}", style="dim")
+        out.print(f"  {one_line(explanation.notice)}", style="dim")
 
 
 def _highlighted(explanation: Explanation) -> Text:

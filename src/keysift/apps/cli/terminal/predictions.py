@@ -38,6 +38,9 @@ def print_rows(
             if label is not None:
                 rows.columns[3].header = f"key sentence for {one_line(shortened(str(label), 30))}"
                 rows.add_column("probability", width=11, justify="right")
+            if "rival" in labelled.columns:
+                rows.columns[3].header = "deciding sentence"
+                rows.add_column("rather than", ratio=2)
             for number, row in enumerate(labelled.iter_rows(named=True), shown + 1):
                 add_row(rows, number, *_cells(row))
             print_table(rows)
@@ -56,14 +59,16 @@ def _cells(row: dict[str, Any]) -> tuple[str, ...]:
         for entry in row.get("top", [])
         if entry["label"] not in labels
     ]
-    sentence = next((span["text"] for span in row.get("evidence_sentences", row["key_sentences"])), "")
+    asked = "deciding" if "rival" in row else "evidence"
+    sentence = next((span["text"] for span in row.get(f"{asked}_sentences", row["key_sentences"])), "")
     return (
         ", ".join(map(str, labels)) + (f"; or {', '.join(others)}" if others else ""),
         percent(row["confidence"]) + (f" {unsure_note(row['unsure_reason'])}" if row["unsure"] else ""),
         shortened(sentence),
-        ", ".join(span["text"] for span in row.get("evidence_keywords", row["keywords"])),
+        ", ".join(span["text"] for span in row.get(f"{asked}_keywords", row["keywords"])),
         *([row["tier"]] if "tier" in row else []),
         *([percent(row["probability"])] if "probability" in row else []),
+        *([f"{row['rival']} ({percent(row['rival_probability'])})"] if "rival" in row else []),
     )
 
 
