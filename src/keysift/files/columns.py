@@ -17,6 +17,7 @@ from keysift.files.annotator_answers import ANSWER_COLUMNS, FLAT_ANSWERS
 from keysift.files.cells import cell_text, is_blank, text_series, values_of
 from keysift.files.dotted_paths import parsed, paths_in, splits
 from keysift.files.first_row import first_row_is_data
+from keysift.files.guessed_labels import final_label_column
 from keysift.files.table import Table, TableBatch
 
 _ROWS_FOR_PATHS = 200
@@ -300,6 +301,8 @@ def _paths(table: Table, columns: Sequence[str]) -> dict[str, Any]:
 def _fitting(table: Table, role: Role, taken: Sequence[str]) -> list[str]:
     """The columns with a usual name. Later rows are looked at only if the first have none."""
     first = list(table.headings)
+    if role is LABEL and (final := final_label_column(table)) and final not in taken:
+        return [final]  # the data's own column of labels lacks all the answers given since
     found = _usual(table, first, role, taken)
     if not found and role is TEXT:  # such as data.text
         found = [

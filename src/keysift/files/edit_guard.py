@@ -16,6 +16,7 @@ from keysift.core.text_file import open_text, reading
 from keysift.errors import KeysiftError
 from keysift.files.cells import is_blank, values_of
 from keysift.files.columns import LABEL
+from keysift.files.guessed_labels import LABEL_COLUMNS
 from keysift.files.input_files import SUGGEST_COLUMNS
 from keysift.files.model_file import OPENING_BYTES, begins_as_model
 from keysift.files.readers import format_extension, open_table, reader_by_extension
@@ -46,7 +47,7 @@ _DIGEST = _SheetColumns(("theme", "quote", "matched", "counted_as", "row"))
 _DISCOVER = _SheetColumns(("proposed_category",))
 _SUGGEST = _SheetColumns(SUGGEST_COLUMNS)
 _AUDIT = _SheetColumns(("row", "suggested", "doubt"), ("evidence", "keywords", "copy_of"))
-_LABEL = _SheetColumns(("label", "labelled_by", "confidence", "evidence"))
+_LABEL = _SheetColumns(LABEL_COLUMNS)
 _COMMANDS = (_PREDICT, _DIGEST, _DISCOVER, _SUGGEST, _AUDIT, _LABEL)
 _EXPECTED = tuple(name for command in _COMMANDS for name in command.always)
 

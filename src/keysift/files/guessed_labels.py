@@ -9,19 +9,21 @@ from keysift.errors import warn
 from keysift.files.cells import values_of
 from keysift.files.table import Table, TableBatch
 
+LABEL_COLUMNS = ("label", "labelled_by", "confidence", "evidence")
+
 
 class GuessedLabels:
     def __init__(self, table: Table, label_columns: Sequence[str]) -> None:
         self._name, self._column = table.name, _labelled_by_column(table, label_columns)
-        self._is_guess: list[bool] = []
+        self._labellers: list[Any] = []
 
     def add(self, batch: TableBatch) -> None:
         if self._column:
-            self._is_guess += (cell == "model" for cell in values_of(batch.column(self._column)))
+            self._labellers += values_of(batch.column(self._column))
 
     def drop(self, labels: list[Any]) -> None:
         """Take the labels of the guessed rows away."""
-        rows = [row for row, is_guess in enumerate(self._is_guess) if is_guess]
+        rows = [row for row, by in enumerate(self._labellers) if by == "model"]
         for row in rows:
             labels[row] = None
         if rows:
@@ -30,6 +32,19 @@ class GuessedLabels:
                 f"{counted(len(rows), 'row')}, so they count as unlabelled. Write 'person' there for those "
                 "that you checked. Many of the others were picked for being hard, so their score is too low."
             )
+        if by_llm := self._labellers.count("llm"):
+            warn(
+                f"{self._name}: an LLM gave the labels of {counted(by_llm, 'row')}. They count like the "
+                "others, so a score on them is agreement with the LLM, not accuracy."
+            )
+
+
+def final_label_column(table: Table) -> str | None:
+    """In a sheet from `keysift label`, the column of labels that it added last."""
+    names = list(table.headings)
+    plain = list(map(_plain, names))
+    starts = [at for at in range(len(names)) if tuple(plain[at : at + len(LABEL_COLUMNS)]) == LABEL_COLUMNS]
+    return names[starts[-1]] if starts else None
 
 
 def _labelled_by_column(table: Table, label_columns: Sequence[str]) -> str | None:

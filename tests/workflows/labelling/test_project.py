@@ -4,9 +4,11 @@ import polars as pl
 import pytest
 import xlsxwriter
 from support import BASE_LABELS, BASE_TEXTS, WORDS, sample_reviews
+from typer.testing import CliRunner
 
 import keysift
 from keysift import KeysiftError, KeysiftWarning, Project
+from keysift.apps.cli import app
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.table import ReadOptions
@@ -175,3 +177,16 @@ def test_proposals_encode_no_text_again_and_place_a_large_pile(tiny_encoder, mon
     project.add_categories(topics.keywords)
     project.split_category(topics.categories[0].name)
     assert len(project.categories) == 4
+
+
+def test_train_takes_a_sheet_s_answers_and_neither_its_old_labels_nor_its_guesses(tmp_path):
+    data, sheet, model = tmp_path / "data.csv", tmp_path / "out.csv", tmp_path / "model.keysift"
+    labels = [BASE_LABELS[0], *[None] * (len(BASE_TEXTS) - 1)]
+    pl.DataFrame({"text": BASE_TEXTS, "label": labels}).write_csv(data)
+    with Project.of_file(data, roles=ColumnRoles(label=["label"]), keywords=WORDS, **QUICK) as project:
+        for turn, number in enumerate(project.next_texts(20)):
+            project.answer(number, TRUTH[project.text(number)], by="llm" if turn < 5 else "person")
+        project.write_sheet(sheet)
+    result = CliRunner().invoke(app, ["train", str(sheet), "-o", str(model), "--vectors", "none"])
+    assert keysift.load(model).facts.rows == 21
+    assert "an LLM gave the labels of 5 rows" in result.output

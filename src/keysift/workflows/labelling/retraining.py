@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 from threading import Condition, Lock, Thread
 from time import monotonic
 
@@ -17,6 +19,7 @@ from keysift.workflows.labelling.snapshot import Outcome, Snapshot
 
 _READ_SECONDS = 0.5  # an answer waits no longer than this for its retraining to start
 _REFIT_SECONDS = 5.0  # of reading, after which the round is made again even with no new answer
+_ENCODER_MODULES = ("onnx", "onnxruntime", "tokenizers")
 
 
 class _ClosedError(Exception):
@@ -51,6 +54,10 @@ class Retrainer:
         self._is_stopping = False
 
     def start(self) -> None:
+        # Loading one of these holds the GIL for a tenth of a second or more, so do it before any answer.
+        for module in _ENCODER_MODULES if self._options.vectors != "none" else ():
+            with suppress(ImportError):  # the worker reports it, if it is needed
+                import_module(module)
         self._worker = Thread(target=self._work, name="keysift-retraining", daemon=True)
         self._worker.start()
 
