@@ -11,6 +11,7 @@ from keysift.workflows.labelling import pile as pile_module
 from keysift.workflows.labelling.learner import Learner
 from keysift.workflows.labelling.lessons import Lesson
 from keysift.workflows.labelling.pile import Pile
+from keysift.workflows.labelling.word_student import inverse_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::keysift.KeysiftWarning")
 
@@ -191,3 +192,9 @@ def test_with_an_encoder_rounds_work_while_it_reads(tiny_encoder):
         round.probabilities, Learner(pile_of(texts, str(tiny_encoder))).fit(lesson).probabilities
     )
     assert learner.model(round).method == "embed"
+
+
+def test_the_inverse_of_a_kernel_of_like_texts_is_precise():
+    points = np.random.default_rng(0).normal(0.3, size=(1001, 100)).astype(np.float32) / 10
+    kernel = points @ points.T + np.eye(len(points), dtype=np.float32) * np.float32(0.3)
+    assert np.abs(inverse_of(kernel.copy()) @ kernel - np.eye(len(points))).max() < 1e-4

@@ -13,22 +13,24 @@ AT_ONCE, LARGEST_BLOCK = 500, 400
 LARGEST_FACTOR, HALVINGS = 4.0, 10
 
 
-def _inverted(matrix: Array) -> Array:
-    """A positive definite matrix's inverse, by halves and in its own place.
-
-    SciPy's `inv` would hold the GIL for most of a second, and NumPy's works in float64.
-    """
+def _inverse_factor(matrix: Array) -> Array:
+    """The inverse of a positive definite matrix's Cholesky factor, by halves and in the matrix's place."""
     if len(matrix) <= LARGEST_BLOCK:
-        matrix[:] = np.linalg.inv(matrix)
+        matrix[:] = np.linalg.inv(np.linalg.cholesky(matrix))
         return matrix
     half = len(matrix) // 2
-    top, side, bottom = matrix[:half, :half], matrix[:half, half:], matrix[half:, half:]
-    solved = _inverted(top) @ side
-    bottom -= side.T @ solved  # the Schur complement
-    side[:] = -(solved @ _inverted(bottom))
-    top -= side @ solved.T
-    matrix[half:, :half] = side.T
+    top, side, bottom = matrix[:half, :half], matrix[half:, :half], matrix[half:, half:]
+    below = side @ _inverse_factor(top).T
+    bottom -= below @ below.T
+    side[:] = -(_inverse_factor(bottom) @ (below @ top))
+    matrix[:half, half:] = 0
     return matrix
+
+
+def inverse_of(matrix: Array) -> Array:
+    """Overwrites the positive definite `matrix`. SciPy's `inv` holds the GIL for most of a second."""
+    factor = _inverse_factor(matrix)
+    return np.asarray(factor.T @ factor)
 
 
 class WordStudent:
@@ -47,7 +49,7 @@ class WordStudent:
                 self._tfidf @ self._tfidf[start : start + AT_ONCE].T.toarray()
             )
         kernel[np.diag_indices_from(kernel)] += RIDGE
-        self._inverse = _inverted(kernel)
+        self._inverse = inverse_of(kernel)
         self._mean = self._tfidf.mean(0)
 
     def left_out(self, wanted: Array, places: Array) -> Array:
