@@ -48,6 +48,23 @@ def test_labels_are_split_predicted_or_left_unread(run):
     )
 
 
+def test_a_column_of_dates_is_found_or_hinted_at(run):
+    Path("t.txt").write_text("refund\n")
+    command = ("digest", "base.keysift", "d.csv", "--themes", "t.txt")
+    rows = [
+        ("refund", 20 + day, f"2025-03-0{day} 09:30", f"2025-0{day}-15" * (day > 1)) for day in range(1, 10)
+    ]
+    run.write_csv("d.csv", [("text", "id", "Opened", "Closed"), *rows])
+    shown = run(*command)
+    assert shown.stdout.startswith("This covers 9 texts from 1 Mar 2025 to 9 Mar 2025")
+    assert "Trends are by day, from the column Opened." in shown.stdout
+    assert "To follow 'Closed', use --by" in shown.stderr
+    assert run.json(*command, "--by", "id")["period"] == "day"
+    assert run.json(*command, "--by", "closed")["period"] == "month"
+    run.write_csv("d.csv", [("text", "Day"), ("refund", "03/04/2025")])
+    assert "The dates in 'Day' can be read in two ways" in run(*command).stderr
+
+
 def test_refusals(run):
     Path("t.csv").write_text("theme,words\nmoney,fee\n")
     assert "no column 'shop'" in run.refusal(*BASE, "--by", "shop")
@@ -65,10 +82,12 @@ def test_users_text_stays_text(run, visit):
     assert "\x1b" not in run(*command).stdout
     run(*command, "-o", "d.html")
     page = visit(Path("d.html"), viewport={"width": 360, "height": 700})
-    page.click("summary")
-    for place in ("h2 bdi", "h3 bdi", "summary bdi", "td bdi"):
+    page.click(".groups summary")
+    for place in ("h3 bdi", "h4 bdi", ".groups summary bdi", "td bdi", "#cards .chip", "#cards dd"):
         assert page.locator(place).first.text_content() == HOSTILE
-    assert page.locator("blockquote span").text_content() == text
+    for place in ("blockquote span", "#cards .text"):
+        assert page.locator(place).first.text_content() == text
     assert (page.inner_text("mark"), page.inner_text("cite")) == ("fee", "row\xa01")
-    assert page.locator("img, script").count() == 0
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert "base.keysift" in page.inner_text("h1 + p")

@@ -19,8 +19,11 @@ from keysift.errors import KeysiftError, warn
 from keysift.files.keyword_file import read_themes
 from keysift.model.model import Model, checked_model
 from keysift.training.rows import Rows
+from keysift.workflows.digest.changes import with_changes
+from keysift.workflows.digest.column_values import cell_names, days_of
 from keysift.workflows.digest.groups import Groups
 from keysift.workflows.digest.mentions import Mentions
+from keysift.workflows.digest.periods import Periods
 from keysift.workflows.digest.results import Digest
 from keysift.workflows.digest.theme_counts import best_quotes, count_themes
 
@@ -39,10 +42,11 @@ def _themes(value: Any) -> dict[str, list[str]]:
 
 def _labelled(
     model: Model, texts: Texts, labels: Any, has_text: Array, threads: int
-) -> tuple[Targets, list[Label], int]:
-    """The targets, the labels that they number, and how many rows' labels were predicted."""
+) -> tuple[Targets, list[Label], Array]:
+    """The targets, the labels that they number, and whether each row's labels were predicted."""
     given = Rows.of(texts, labels)
-    rows, lacking = list(given.labels), np.flatnonzero(has_text & ~given.has_label)
+    is_predicted = has_text & ~given.has_label
+    rows, lacking = list(given.labels), np.flatnonzero(is_predicted)
     predicted: list[Any] = model.predict(texts.take(lacking), threads=threads)
     for row, guess in zip(lacking.tolist(), predicted, strict=True):
         rows[row] = tuple(guess) if model.multilabel else (guess,)
@@ -52,7 +56,18 @@ def _labelled(
     targets, unknown = number_labels([row or filler for row in rows], model.labels, multilabel)
     if unknown:
         warn(f"The model does not know the labels {listed(unknown, 5)}. They are counted as given.")
-    return targets, [*model.labels, *unknown], len(lacking)
+    return targets, [*model.labels, *unknown], is_predicted
+
+
+def _days(dates: Any, rows: int) -> Array:
+    cells = cell_names(dates, "dates", rows)
+    days = days_of(cells)
+    if days is None:
+        raise KeysiftError(
+            f"`dates` holds {listed(dict.fromkeys(cells), 3)}. "
+            "Give dates, or strings with the year first: 2025-03-31."
+        )
+    return days
 
 
 def digest(
@@ -62,6 +77,7 @@ def digest(
     themes: Themes | None = None,
     by: Iterable[Any] | None = None,
     *,
+    dates: Iterable[Any] | None = None,
     n: int = 10,
     quotes: int = 3,
     vectors: str | os.PathLike[str] | None = None,
@@ -76,6 +92,7 @@ def digest(
         labels: A label, a list of labels or None for each text.
         themes: {name: [word or phrase, ...]}, or the path of a themes file. By default they are proposed.
         by: A value for each text, such as its product, to break the counts down by. Dates count by month.
+        dates: A date for each text, to give each theme its trend. By default those of `by`, if it has dates.
         n: The most themes to propose for a label.
         quotes: The most quotes to keep for a theme. `to_polars()` gives them all.
         vectors: Used only to propose themes. As for `train`; sentence-transformers/all-MiniLM-L6-v2 by
@@ -95,9 +112,11 @@ def digest(
             f"None of the {len(given):,} rows has text, so there is nothing to count. Give texts."
         )
     groups, rows = None if by is None else Groups.of(by, len(given)), np.flatnonzero(has_text)
+    days = (groups.days if groups else None) if dates is None else _days(dates, len(given))
+    periods = None if days is None else Periods.of(days, rows)
     with reporting(progress) as report:
         report("Labelling", 0, 1)
-        targets, names, predicted = _labelled(model, given, labels, has_text, cores)
+        targets, names, is_predicted = _labelled(model, given, labels, has_text, cores)
         if chosen is None:
             from keysift.workflows.digest.propose_themes import propose_themes  # counting needs no SciPy
 
@@ -111,9 +130,24 @@ def digest(
         report("Counting", 0, 1)
         mentions = Mentions.of(given, targets, names, chosen, model.ignore_rules, cores)
         choose_quotes = partial(best_quotes, model, mentions, n=quotes, threads=cores)
-        counted = count_themes(mentions, chosen, rows, groups, choose_quotes)
+        counted, with_a_theme = count_themes(
+            mentions, chosen, rows, is_predicted, groups, periods, choose_quotes
+        )
         report("Done", 1, 1)
     shown = {theme.name for label in counted for theme in label.themes}
     if absent := [name for name in chosen if name not in shown]:
         warn(f"These themes come up under no label: {listed(absent, 10)}. Check their words.")
-    return Digest(len(rows), predicted, bool(groups and groups.are_months), counted, chosen, mentions)
+    return Digest(
+        texts=len(rows),
+        texts_predicted=int(is_predicted.sum()),
+        by_month=bool(groups and groups.are_months),
+        labels=with_changes(counted, periods.periods) if periods else counted,
+        themes=chosen,
+        texts_with_a_theme=with_a_theme,
+        period=periods.unit if periods else None,
+        periods=periods.periods if periods else [],
+        _mentions=mentions,
+        _rows=rows,
+        _is_predicted=is_predicted,
+        _model=model,
+    )

@@ -1,6 +1,7 @@
 """Count the themes for each label, and choose their best quotes."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from keysift.core.names import name_key
 from keysift.model.model import Model
 from keysift.workflows.digest.groups import Groups
 from keysift.workflows.digest.mentions import Mentions
+from keysift.workflows.digest.periods import Periods
 from keysift.workflows.digest.results import LabelDigest, Quote, Theme
 
 LEAST_LIFT, LEAST_Z = 1.5, 3.0  # how far a theme's rate must stand above that in the other labels
@@ -24,15 +26,19 @@ def smoothed_rates(counts: Array, sizes: Array, overall: float) -> Array:
     return np.asarray(counts / (sizes + 1 / max(overall, 1e-9)))
 
 
-def _labels_to_list(counts: Array, sizes: Array, total: int, texts: int) -> Array:
-    """The labels to list a theme under: first where it is commonest, then where it comes close."""
+def stands_out(counts: Any, sizes: Any, total: int, texts: int) -> Any:
+    """Whether a theme is clearly commoner in a label than in the other texts. For one label, or an array."""
     rates, overall = counts / np.maximum(sizes, 1), total / texts
     elsewhere = (total - counts) / np.maximum(texts - sizes, 1)
     errors = np.sqrt(overall * (1 - overall) * (1 / np.maximum(sizes, 1) + 1 / np.maximum(texts - sizes, 1)))
-    stands_out = (rates >= LEAST_LIFT * elsewhere) & (rates - elsewhere > LEAST_Z * errors)
-    smoothed = smoothed_rates(counts, sizes, overall)
-    stands_out &= (counts > 2) & (smoothed >= LEAST_SHARE_OF_BEST * smoothed.max())
-    labels = np.flatnonzero((counts > 0) & (stands_out | (smoothed == smoothed.max())))
+    return (counts > 2) & (rates >= LEAST_LIFT * elsewhere) & (rates - elsewhere > LEAST_Z * errors)
+
+
+def _labels_to_list(counts: Array, sizes: Array, total: int, texts: int) -> Array:
+    """The labels to list a theme under: first where it is commonest, then where it comes close."""
+    smoothed = smoothed_rates(counts, sizes, total / texts)
+    is_close = stands_out(counts, sizes, total, texts) & (smoothed >= LEAST_SHARE_OF_BEST * smoothed.max())
+    labels = np.flatnonzero((counts > 0) & (is_close | (smoothed == smoothed.max())))
     return labels[np.argsort(-smoothed[labels], kind="stable")]
 
 
@@ -40,10 +46,15 @@ def count_themes(
     mentions: Mentions,
     themes: dict[str, list[str]],
     rows: Array,
+    is_predicted: Array,
     groups: Groups | None,
+    periods: Periods | None,
     choose: Callable[[Array, int], list[Quote]],
-) -> list[LabelDigest]:
-    """Count the themes in these rows. A theme is listed first under the label where it is commonest."""
+) -> tuple[list[LabelDigest], int]:
+    """Count the themes in these rows for each label, and the rows that have any theme of their labels.
+
+    The labels come in the order of the themes that are commonest in them.
+    """
     targets, counted = mentions.targets, mentions.targets.take(rows)
     sizes, members = counted.sizes(), [rows[part] for part in counted.rows_by_label()]
     listed: dict[int, list[tuple[Theme, Array]]] = {}
@@ -70,16 +81,19 @@ def count_themes(
                 dict(zip(words, np.bincount(uses % len(words), minlength=len(words)).tolist(), strict=True)),
                 choose(label_quotes, label),
                 groups.counts(label_rows, groups.sizes(members[label])) if groups else [],
+                periods.sizes(label_rows) if periods else [],
             )
             (listed if label == labels[0] else shared).setdefault(label, []).append((theme, label_rows))
         first_word += len(words)
-    digests = []
+    digests, has_theme = [], np.zeros(len(targets), np.bool_)
     for label in dict.fromkeys([*listed, *shared, *np.flatnonzero(sizes).tolist()]):
         entries = listed.get(label, []) + shared.get(label, [])
-        covered = len(np.unique(np.concatenate([rows[:0], *(held for _, held in entries)])))
-        found = [theme for theme, _ in entries]
-        digests.append(LabelDigest(mentions.labels[label], int(sizes[label]), covered, found))
-    return digests
+        covered = np.unique(np.concatenate([rows[:0], *(held for _, held in entries)]))
+        has_theme[covered] = True
+        found = sorted((theme for theme, _ in entries), key=lambda theme: -theme.texts)
+        predicted = int(is_predicted[members[label]].sum())
+        digests.append(LabelDigest(mentions.labels[label], int(sizes[label]), len(covered), found, predicted))
+    return digests, int(has_theme.sum())
 
 
 def best_quotes(

@@ -1,5 +1,6 @@
 """keysift digest."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -45,7 +46,9 @@ def digest(
     from keysift.files.keyword_file import read_themes
     from keysift.files.labelled_rows import optional_labels, read_rows
     from keysift.files.review_sheets import write_review_sheet
+    from keysift.workflows.digest.date_column import find_dates
     from keysift.workflows.digest.digest_page import digest_page
+    from keysift.workflows.report_page import other_cells_of_rows
 
     if output and is_page_name(output):
         check_writable(output)
@@ -55,18 +58,24 @@ def digest(
     with working() as show:
         files = inputs.open(data, ColumnRoles.stored(model.source))
         label_columns = optional_labels(files)
-        by_columns = files.find(by, "--by") if by else None
+        by_columns = files.find(by, "--by") if by else []
         if inputs.label and not any(roles.label for roles in label_columns):
             files.find(inputs.label[0], "--label")  # refuses, and lists the columns
         if inputs.no_labels:
             label_columns = [ColumnRoles() for _ in files]
-        rows = read_rows(files, label_columns, show, keep_cells=bool(write or by), known=model.labels)
+        has_other_columns = bool(
+            set(files.layout.headings) - files.text_columns() - {*label_columns[0].label}
+        )
+        keep_cells = bool(output or by or has_other_columns)
+        rows = read_rows(files, label_columns, show, keep_cells=keep_cells, known=model.labels)
+        date_column, dates = (None if write and not as_json else find_dates(rows, by_columns)) or ("", None)
         found = keysift.digest(
             model,
             rows.texts,
             rows.labels,
             themes,
             rows.cells(by_columns) if by_columns else None,
+            dates=dates,
             n=count,
             quotes=quotes,
             vectors=vectors,
@@ -76,7 +85,7 @@ def digest(
     if as_json:
         print_json(found.to_dict())
     elif not output:
-        print_digest(found)
+        print_digest(found, date_column)
     if write:
         every_quote = found.to_polars()
         numbers = every_quote["row"]
@@ -86,7 +95,15 @@ def digest(
             say_caveats(files.tables)
             say(f"Wrote {counted(len(every_quote), 'quote')} to {output}.")
     elif output:
-        write_whole(output, digest_page(found, ", ".join(path.name for path in data), by).encode())
+        page = digest_page(
+            found,
+            ", ".join(Path(table.name).name for table in files.tables),
+            model_name=model_path.name,
+            by=by,
+            date_column=date_column,
+            facts_of=partial(other_cells_of_rows, rows),
+        )
+        write_whole(output, page.encode())
         say(f"Wrote {output}.")
     if themes is None and found.themes:
         beside = output if output and is_file(output) else Path(data[0].name.lstrip("-") or "digest")
