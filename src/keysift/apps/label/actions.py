@@ -11,6 +11,8 @@ from keysift.errors import KeysiftError
 if TYPE_CHECKING:
     from keysift.workflows.labelling.project import Project
 
+Action = Callable[["Project", RequestFields], Reply | None]
+
 _MOST_DOUBTED = 200
 
 
@@ -95,13 +97,9 @@ def delete_category(project: "Project", asked: RequestFields) -> None:
     project.delete_category(asked.one("name", str))
 
 
-ACTIONS: dict[str, Callable[["Project", RequestFields], Reply | None]] = {
-    "card": card,
+LOOKUPS: dict[str, Action] = {"card": card, "search": search, "answers": answers, "doubted": doubted}
+CHANGES: dict[str, Action] = {
     "answer": answer,
-    "undo": undo,
-    "search": search,
-    "answers": answers,
-    "doubted": doubted,
     "categories/add": add_categories,
     "categories/ensure": ensure_category,
     "categories/edit": edit_category,

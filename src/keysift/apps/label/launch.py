@@ -57,6 +57,17 @@ def _only_one(project: Path) -> Iterator[Path]:
             lock.unlink()
 
 
+def _leave_note(note: Path, link: str) -> None:
+    try:
+        with os.fdopen(os.open(note, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "w") as file:
+            file.write(link)
+    except OSError as error:
+        raise KeysiftError(
+            f"Cannot write in {note.absolute().parent}: {error.strerror}. "
+            "Make room there, or name another place with --project."
+        ) from None
+
+
 def serve_page(workspace: Workspace, port: int | None, opens: bool, on_ready: Callable[[str], None]) -> None:
     """Runs until a signal comes. `on_ready` gets the link."""
     token = secrets.token_urlsafe()
@@ -68,8 +79,7 @@ def serve_page(workspace: Workspace, port: int | None, opens: bool, on_ready: Ca
     with _only_one(workspace.path) as note, _listener(port) as listener, closing(workspace):
         address = f"http://{HOST}:{listener.getsockname()[1]}/?project={name}"
         link = f"{address}#token={token}"
-        with os.fdopen(os.open(note, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "w") as file:
-            file.write(link)
+        _leave_note(note, link)
         workspace.resume()
         on_ready(link)
         if opens:

@@ -1,5 +1,6 @@
 """The first rows of the data, and a guess at its columns, for the start screen."""
 
+import codecs
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,15 +12,17 @@ from keysift.files.cells import cell_text, is_blank, values_of
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.columns import TEXT, choose_columns, label_columns
 from keysift.files.readers import open_table, reader_by_extension
-from keysift.files.readers.read_workbook import read_workbook, sheet_names
+from keysift.files.readers.read_workbook import longest_sheet, read_workbook, sheet_names
 from keysift.files.table import ReadOptions, SheetOrigin, Table
 
 _ROWS, _LONGEST_CELL = 8, 240
 
 
-def preview_of(path: Path, options: ReadOptions, given: ColumnRoles) -> dict[str, Any]:
+def preview_of(path: Path, options: ReadOptions, given: ColumnRoles, may_guess: bool) -> dict[str, Any]:
+    """With `may_guess`, a file that is not UTF-8 is shown in the likeliest other encoding."""
     shown: dict[str, Any] = {"sheets": [], "sheet": options.sheet, "columns": [], "text": [], "label": []}
     shown |= {"encoding": options.encoding, "header": options.header, "problem": None}
+    shown |= {"separator": given.label_separator}
     try:
         if reader_by_extension(path) is read_workbook:
             with suppress(KeysiftError):  # it may be a text file under a workbook's name
@@ -27,6 +30,10 @@ def preview_of(path: Path, options: ReadOptions, given: ColumnRoles) -> dict[str
         table = _opened(path, options, shown["sheets"])
         cells = _first_cells(table)
     except KeysiftError as error:
+        if may_guess and isinstance(error.__cause__, UnicodeDecodeError):
+            is_marked = error.__cause__.object.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            guessed = replace(options, encoding="utf-16" if is_marked else "cp1252")
+            return preview_of(path, guessed, given, may_guess=False)
         return shown | {"problem": without_options(error)}
     if isinstance(table.origin, SheetOrigin):
         shown["sheet"] = table.origin.sheet
@@ -45,7 +52,7 @@ def _opened(path: Path, options: ReadOptions, sheets: list[str]) -> Table:
     except KeysiftError:
         if options.sheet or len(sheets) < 2:
             raise
-        return open_table(path, replace(options, sheet=sheets[0]))  # no sheet stands out, so the user picks
+        return open_table(path, replace(options, sheet=longest_sheet(path)))  # no heading stands out
 
 
 def _first_cells(table: Table) -> dict[str, list[str]]:

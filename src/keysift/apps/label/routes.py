@@ -16,9 +16,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from keysift.apps.label.actions import ACTIONS
+from keysift.apps.label.actions import CHANGES, LOOKUPS, Action
 from keysift.apps.label.fields import RequestFields
 from keysift.apps.label.replies import Reply, state_of
+from keysift.apps.label.tab_changes import TabChanges
 from keysift.apps.label.wording import without_options
 from keysift.apps.label.workspace import NotOpenYet, Workspace
 from keysift.core.scratch import scratch_folder
@@ -57,12 +58,16 @@ class LabelRoutes:
         self.open_paths = frozenset([*self._files, "/api/ticket"])
 
     def app(self) -> Starlette:
+        tabs = TabChanges()
         handlers: dict[str, Callable[[RequestFields], Response]] = {
-            **{name: partial(self._act, name) for name in ACTIONS},
+            **{name: partial(self._act, action) for name, action in LOOKUPS.items()},
+            **{name: partial(self._act, partial(tabs.change, action)) for name, action in CHANGES.items()},
+            "undo": partial(self._act, tabs.undo),
             "ticket": self._redeem,
             "state": lambda _: self._with_state({}),
             "preview": self._preview,
             "start": self._start,
+            "back": self._back,
             "categories/propose": self._propose,
             "export/sheet": self._sheet,
             "export/summary": self._summary,
@@ -79,8 +84,8 @@ class LabelRoutes:
         stamp = {"run": self._run, "serial": next(self._serials)}
         return _json(reply | {"state": state_of(self._workspace) | stamp})
 
-    def _act(self, name: str, asked: RequestFields) -> Response:
-        return self._with_state(ACTIONS[name](self._workspace.opened(), asked) or {})
+    def _act(self, action: Action, asked: RequestFields) -> Response:
+        return self._with_state(action(self._workspace.opened(), asked) or {})
 
     def _redeem(self, asked: RequestFields) -> Response:
         given = asked.one("ticket", str).encode(errors="replace")
@@ -102,13 +107,21 @@ class LabelRoutes:
 
         workspace = self._workspace
         job = {"task": workspace.choices.get("task", "one"), "find": workspace.choices.get("find")}
-        return _json(preview_of(workspace.data, self._options(asked), workspace.roles or ColumnRoles()) | job)
+        options, roles = self._options(asked), workspace.roles or ColumnRoles()
+        may_guess = asked.raw("encoding") is None and options.encoding == ReadOptions().encoding
+        return _json(preview_of(workspace.data, options, roles, may_guess) | job)
 
     def _start(self, asked: RequestFields) -> Response:
         task, given = asked.one("task", str), self._workspace.roles or ColumnRoles()
         roles = replace(given, text=asked.many("text", str), label=asked.many("label", str))
+        if task == "several" and roles.label and (separator := asked.optional("separator", str)):
+            roles = replace(roles, label_separator=separator)
         find = asked.one("find", str) if task == "find" else None
         self._workspace.begin(self._options(asked), roles, {"task": task, "find": find})
+        return self._with_state({})
+
+    def _back(self, _: RequestFields) -> Response:
+        self._workspace.back_to_start()
         return self._with_state({})
 
     def _propose(self, asked: RequestFields) -> Response:

@@ -1,9 +1,10 @@
 """The project behind the page, from before it is opened until it is closed."""
 
+import logging
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -50,6 +51,7 @@ class Workspace:
     def begin(self, options: ReadOptions | None, roles: ColumnRoles | None, choices: dict[str, Any]) -> None:
         """Open it on a thread, so that the page can show the progress. A second tab's call does nothing."""
         if self.project is None and self._opening.acquire(blocking=False):
+            self.problem = None
             threading.Thread(target=self._open_reporting, args=(options, roles, choices), daemon=True).start()
 
     def open(self, options: ReadOptions | None, roles: ColumnRoles | None, **choices: Any) -> "Project":
@@ -59,16 +61,29 @@ class Workspace:
 
     def _open_reporting(self, options: ReadOptions | None, roles: ColumnRoles | None, more: Any) -> None:
         try:
-            with self.working("Reading the file"):
-                project = self.open(options, roles, background=True, **more)
+            with self.working("Reading the file"), ExitStack() as if_failing:
+                project = if_failing.enter_context(self.open(options, roles, background=True, **more))
                 self.work = ("Getting ready. The very first time, this takes half a minute", None)
                 for text in project.next_texts():
                     project.card(text)  # it compiles here, under a progress bar
-            self.project, self.problem = project, None
+                if_failing.pop_all()
+            self.project = project
         except KeysiftError as error:
             self.problem = str(error)
+        except Exception as error:  # or the page would wait with no word of it
+            logging.getLogger("keysift").exception("The project could not be opened")
+            self.problem = f"The file could not be opened ({type(error).__name__}: {error})."
         finally:
             self._opening.release()
+
+    def back_to_start(self) -> None:
+        """Let the user choose other columns or another job."""
+        project = self.opened()
+        if project.asked():
+            raise KeysiftError("There are answers already, so the texts and the job stay as they are.")
+        with self._opening:
+            self.project = None
+            project.close()
 
     @contextmanager
     def working(self, first_stage: str) -> Iterator[Progress]:

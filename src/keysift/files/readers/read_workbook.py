@@ -94,6 +94,12 @@ def sheet_names(path: Path) -> list[str]:
         return fastexcel.read_excel(path.read_bytes()).sheet_names
 
 
+def longest_sheet(path: Path) -> str:
+    with _reading_workbook(path):
+        book = fastexcel.read_excel(path.read_bytes())
+        return max(book.sheet_names, key=lambda name: _load(book, name, "string").height)
+
+
 def _with_ods_times(content: bytes) -> bytes:
     """fastexcel reads an .ods time as empty, but hands on any `date-value` as it is spelt."""
     damage = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)  # which fastexcel will report

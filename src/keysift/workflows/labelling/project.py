@@ -189,6 +189,12 @@ class Project(ProjectCategories):
         with self._lock:
             return LlmUsage(self._history.tokens[0], self._history.tokens[1], dict(self._history.failures))
 
+    @property
+    def last_change(self) -> int | None:
+        """A number for the change that `undo` would take back."""
+        with self._lock:
+            return self._history.undoable[-1].number if self._history.undoable else None
+
     def undo(self, request_id: str | None = None) -> Undone | None:
         """Take back the person's last answer or change to the categories. None if there is none."""
         with self._lock:

@@ -1,8 +1,8 @@
 // The categories, and proposals for more.
 
-import { button, chip, keyCap, progressBar, whileBusy } from "../shared/components.js";
+import { button, chip, emptyState, keyCap, progressBar, whileBusy } from "../shared/components.js";
 import { element, fill, isolated } from "../shared/elements.js";
-import { counted, folded, percent } from "../shared/phrasing.js";
+import { counted, directionOf, folded, percent } from "../shared/phrasing.js";
 import {
   addCategory,
   deleteCategory,
@@ -12,13 +12,37 @@ import {
 } from "./category_dialogs.js";
 import { categoryKeys } from "./category_keys.js";
 import { toastError, workLine } from "./messages.js";
-import { call, project } from "./server.js";
+import { call, changes, project } from "./server.js";
 import { heading } from "./wording.js";
 
 /** @import {Category, Proposal} from "./types.js" */
 
 /** @type {Proposal[] | null} They are kept while the user is on other screens. */
 let proposals = null;
+/** @type {Map<string, Proposal>} Those that were added, whose size and examples still help until there are answers. */
+const added = new Map();
+let isProposing = false;
+
+async function propose() {
+  if (isProposing) return;
+  isProposing = true;
+  changes.dispatchEvent(new Event("state"));
+  proposals = (await call("categories/propose").catch(toastError))?.proposals ?? proposals ?? [];
+  isProposing = false;
+  changes.dispatchEvent(new Event("state"));
+}
+
+async function backToStart() {
+  await call("back");
+  proposals = null;
+  history.replaceState(null, "", location.pathname + location.search);
+}
+
+/** @param {Proposal} proposal */
+const shareWords = ({ share }) => `about ${percent(share)} of the texts`;
+
+/** @param {string} words */
+const example = (words) => element("p", { class: "example clamped", dir: directionOf(words) }, words);
 
 /** @param {string[]} words */
 const wordChips = (words) =>
@@ -35,7 +59,10 @@ const wordChips = (words) =>
  * @param {() => unknown} act
  */
 function action(verb, name, act, kind = "quiet") {
-  const control = button(verb, () => whileBusy(control, async () => act(), toastError), kind, {
+  // The second half of a double click may land on a button that has just taken the first one's place.
+  const onclick = (/** @type {MouseEvent} */ event) =>
+    event.detail < 2 && whileBusy(control, async () => act(), toastError);
+  const control = button(verb, onclick, kind, {
     "aria-label": `${verb} ${name}`,
   });
   return control;
@@ -46,9 +73,9 @@ export class CategoriesScreen {
   #proposed = element("section", { class: "stack" });
   #work = element("div");
   #drawn = "";
-  #isProposing = false;
   #onward = element("a", { class: "button primary", href: "#label" }, "Start labelling");
-  #propose = button("Suggest categories", () => this.#fetchProposals());
+  #propose = button("Suggest categories", propose);
+  #back = button("← Change the column or the job", () => backToStart().catch(toastError), "quiet");
   view = element("div", { class: "screen stack" });
 
   constructor() {
@@ -57,21 +84,19 @@ export class CategoriesScreen {
     const explanation = isFinding
       ? "Typical words help keysift to find the first ones."
       : "Change them at any time. Your answers follow.";
-    fill(this.view, heading("Categories", explanation, ...tools, this.#onward), this.#own, this.#proposed);
-    if (!project().categories.length && !proposals) this.#fetchProposals();
-  }
-
-  async #fetchProposals() {
-    if (this.#isProposing) return;
-    this.#isProposing = true;
-    this.update();
-    proposals = (await call("categories/propose").catch(toastError))?.proposals ?? proposals;
-    this.#isProposing = false;
-    this.update();
+    fill(
+      this.view,
+      heading("Categories", explanation, ...tools, this.#onward),
+      this.#own,
+      this.#proposed,
+      element("div", {}, this.#back),
+    );
+    if (!project().categories.length && !proposals) queueMicrotask(propose);
   }
 
   update() {
-    const { categories, answered } = project();
+    const { categories, answered, answered_by: answeredBy, skipped } = project();
+    this.#back.hidden = answeredBy.person + skipped > 0;
     const keys = categoryKeys();
     fill(this.#work, workLine() || progressBar(null, "Reading the texts"));
     this.#onward.textContent = answered ? "Go on labelling" : "Start labelling";
@@ -81,7 +106,7 @@ export class CategoriesScreen {
       categories.map((one) => [one.name, one.keywords, one.answers]),
       [...keys],
       proposals,
-      this.#isProposing,
+      isProposing,
     ]);
     if (shown === this.#drawn) return;
     this.#drawn = shown;
@@ -98,7 +123,8 @@ export class CategoriesScreen {
    */
   #category(category, key) {
     const { name } = category;
-    const changes = project().task !== "find" && [
+    const proposal = category.answers ? undefined : added.get(name);
+    const edits = project().task !== "find" && [
       project().categories.length > 1 && action("Merge", name, () => mergeCategory(category)),
       action("Split", name, () => splitCategory(category)),
       action("Delete", name, () => deleteCategory(category)),
@@ -108,24 +134,34 @@ export class CategoriesScreen {
       { class: "cluster" },
       key && keyCap(key),
       element("h2", {}, isolated(name)),
-      element("span", { class: "note small" }, counted(category.answers, "answer")),
+      element(
+        "span",
+        { class: "note small" },
+        proposal ? shareWords(proposal) : counted(category.answers, "answer"),
+      ),
     );
     const tools = element(
       "div",
       { class: "cluster" },
       action("Edit", name, () => editCategory(category)),
-      changes,
+      edits,
     );
     return element(
       "li",
       { class: "entry" },
-      element("div", { class: "stack" }, title, wordChips(category.keywords)),
+      element(
+        "div",
+        { class: "stack" },
+        title,
+        wordChips(category.keywords),
+        proposal?.examples.slice(0, 1).map(example),
+      ),
       tools,
     );
   }
 
   #drawProposals() {
-    if (this.#isProposing) {
+    if (isProposing) {
       const words = element(
         "p",
         {},
@@ -144,9 +180,19 @@ export class CategoriesScreen {
     }
     const taken = project().categories.map(({ name }) => folded(name));
     const open = proposals?.filter(({ name }) => !taken.includes(folded(name))) ?? [];
+    if (!open.length && proposals && !taken.length)
+      return fill(
+        this.#proposed,
+        emptyState(
+          "No categories yet",
+          "No common themes were found. Add categories of your own.",
+          button("Add a category", addCategory, "primary"),
+        ),
+      );
     if (!open.length) return fill(this.#proposed);
     /** @param {Proposal[]} categories */
     const add = async (categories) => {
+      for (const proposal of categories) added.set(proposal.name, proposal);
       await call("categories/add", { categories });
       proposals = proposals?.filter((one) => !categories.includes(one)) ?? null;
     };
@@ -155,11 +201,9 @@ export class CategoriesScreen {
         "div",
         { class: "cluster" },
         element("h2", {}, isolated(proposal.name)),
-        element("span", { class: "note small" }, `about ${percent(proposal.share)} of the texts`),
+        element("span", { class: "note small" }, shareWords(proposal)),
       );
-      const examples = proposal.examples.map((words) =>
-        element("p", { class: "example clamped", dir: "auto" }, words),
-      );
+      const examples = proposal.examples.map(example);
       return element(
         "li",
         { class: "entry" },

@@ -1,12 +1,12 @@
 // The dialogs that add, edit, merge, split and delete a category.
 
-import { field, openDialog, select } from "../shared/components.js";
-import { element, isolated } from "../shared/elements.js";
-import { counted } from "../shared/phrasing.js";
-import { categoryKeys, DIGITS, giveKey } from "./category_keys.js";
+import { field, openDialog, progressBar, select } from "../shared/components.js";
+import { element, fill, isolated } from "../shared/elements.js";
+import { counted, folded } from "../shared/phrasing.js";
+import { categoryKeys, DIGITS, giveKey, keysFollowGuess } from "./category_keys.js";
 import { call, changes, project } from "./server.js";
 import { toastWithUndo } from "./undoing.js";
-import { wordsIn } from "./wording.js";
+import { categoryList, wordsIn } from "./wording.js";
 
 /** @import {Category, Proposal} from "./types.js" */
 
@@ -19,6 +19,11 @@ function nameAndWords({ name, keywords }, title = "Name") {
       field(title, nameField),
       field("Typical words", wordsField, "Optional, with commas between. They guide the first guesses."),
     ],
+    /** @param {Proposal} proposal It replaces nothing that the user has typed. */
+    offer(proposal) {
+      if (nameField.value || wordsField.value) return;
+      [nameField.value, wordsField.value] = [proposal.name, proposal.keywords.join(", ")];
+    },
     read: () => ({ name: nameField.value.trim(), keywords: wordsIn(wordsField.value) }),
   };
 }
@@ -39,7 +44,7 @@ export function editCategory(category) {
     [...(present ? [] : [""]), ...DIGITS].map((digit) => [digit, digit || "None"]),
     present,
   );
-  const hasKey = project().task !== "find";
+  const hasKey = project().task !== "find" && !keysFollowGuess();
   const run = async () => {
     const edited = read();
     await call("categories/edit", { name: category.name, new_name: edited.name, keywords: edited.keywords });
@@ -52,9 +57,9 @@ export function editCategory(category) {
 /** @param {Category} category */
 export function mergeCategory({ name }) {
   const others = project().categories.filter((other) => other.name !== name);
-  const into = select(
-    others.map((other) => [other.name, other.name]),
-    null,
+  const into = categoryList(
+    others.map((other) => other.name),
+    { required: true },
   );
   const run = async () => {
     await call("categories/merge", { name, into: into.value });
@@ -69,11 +74,9 @@ export function mergeCategory({ name }) {
 
 /** @param {Category} category */
 export async function splitCategory({ name, answers }) {
-  /** @type {{proposals: Proposal[]}} If there are too few texts for a proposal, the user names the parts. */
-  const { proposals } = await call("categories/propose", { within: name }).catch(() => ({ proposals: [] }));
-  const parts = ["First part", "Second part"].map((title, place) =>
-    nameAndWords(proposals[place] ?? { name: "", keywords: [] }, title),
-  );
+  const parts = ["First part", "Second part"].map((title) => nameAndWords({ name: "", keywords: [] }, title));
+  const looking = "Looking for two themes in its texts";
+  const search = element("p", { class: "work note small" }, looking, progressBar(null, looking));
   const note =
     answers > 0 &&
     element(
@@ -85,10 +88,18 @@ export async function splitCategory({ name, answers }) {
     await call("categories/split", { name, categories: parts.map(({ read }) => read()) });
     toastWithUndo(["Split ", isolated(name), "."]);
   };
-  openDialog(["Split ", isolated(name)], [...parts.flatMap(({ fields }) => fields), note], {
+  const columns = parts.map(({ fields }) => element("div", { class: "stack" }, fields));
+  openDialog(["Split ", isolated(name)], [search, element("div", { class: "parts" }, columns), note], {
     name: "Split",
     run,
   });
+  /** @type {{proposals: Proposal[]}} If there are too few texts for a proposal, the user names the parts. */
+  const { proposals } = await call("categories/propose", { within: name }).catch(() => ({ proposals: [] }));
+  const taken = project().categories.flatMap((other) => (other.name === name ? [] : [folded(other.name)]));
+  proposals.slice(0, parts.length).forEach((part, place) => {
+    parts[place].offer(taken.includes(folded(part.name)) ? { ...part, name: `${name}: ${part.name}` } : part);
+  });
+  fill(search, proposals.length ? "These are suggestions. Change them as you like." : "Name the two parts.");
 }
 
 /** @param {Category} category */

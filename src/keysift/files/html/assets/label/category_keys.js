@@ -5,6 +5,13 @@ import { project } from "./server.js";
 
 export const DIGITS = [..."1234567890"];
 
+const MOST_WITH_OWN_KEYS = 20;
+
+/** With so many categories that a digit would seldom help, the digits go to each text's likeliest. */
+export function keysFollowGuess() {
+  return project().categories.length > MOST_WITH_OWN_KEYS;
+}
+
 /** @returns {Map<string, string>} Each digit's category, which may be gone. */
 function stored() {
   return new Map(recall("keys") ?? []);
@@ -15,6 +22,7 @@ export function categoryKeys() {
   const { categories, task, find } = project();
   const names = categories.map(({ name }) => name);
   if (task === "find") return new Map(names.map((name) => [name, name === find ? "Y" : "N"]));
+  if (keysFollowGuess()) return new Map();
   const owners = new Map([...stored()].filter(([, name]) => names.includes(name)));
   const keyless = names.filter((name) => ![...owners.values()].includes(name));
   const free = DIGITS.filter((digit) => !owners.has(digit)).slice(0, keyless.length);

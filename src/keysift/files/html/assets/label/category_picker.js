@@ -1,16 +1,17 @@
 // The categories beside the text, with their keys, and the field that finds one by name.
 
 import { keyCap } from "../shared/components.js";
-import { element, fill, isolated } from "../shared/elements.js";
+import { element, fill } from "../shared/elements.js";
 import { folded, percent } from "../shared/phrasing.js";
-import { categoryKeys, DIGITS } from "./category_keys.js";
+import { categoryKeys, DIGITS, keysFollowGuess } from "./category_keys.js";
 import { project } from "./server.js";
-import { displayName } from "./wording.js";
+import { breakable, displayName } from "./wording.js";
 
 /** @import {Card} from "./types.js" */
 /** @typedef {{name: string, isNew?: boolean}} Choice */
 
-const LIKELY = 4; // shown first, where the list is too long to take in at a glance
+const LIKELY = 5; // shown first, where the list is too long to take in at a glance
+const ALPHABET = new Intl.Collator(undefined, { numeric: true });
 const LEAST_SHOWN_PROBABILITY = 0.05;
 
 /**
@@ -64,6 +65,21 @@ export class CategoryPicker {
     fill(this.view, project().task !== "find" && finder, this.#list);
   }
 
+  /** @returns {Map<string, string>} The key that is shown beside each category that has one. */
+  get keys() {
+    if (!keysFollowGuess()) return categoryKeys();
+    return new Map(
+      this.#likeliest()
+        .slice(0, LIKELY)
+        .map((name, place) => [name, DIGITS[place]]),
+    );
+  }
+
+  #likeliest() {
+    const names = new Set(project().categories.map(({ name }) => name));
+    return this.#ranked.map(([name]) => name).filter((name) => names.has(name));
+  }
+
   /** @returns {Choice | undefined} What Enter in the field picks. */
   get activeChoice() {
     return this.#options[this.#active]?.choice;
@@ -115,8 +131,11 @@ export class CategoryPicker {
 
   /** @returns {[heading: string, choices: Choice[]][]} */
   #groups() {
-    const names = project().categories.map(({ name }) => name);
-    const likeliest = this.#ranked.map(([name]) => name).filter((name) => names.includes(name));
+    const { categories, find } = project();
+    const names = categories
+      .map(({ name }) => name)
+      .sort((one, other) => +(other === find) - +(one === find));
+    const likeliest = this.#likeliest();
     const choices = (/** @type {string[]} */ some) => some.map((name) => ({ name }));
     const typed = this.field.value.trim();
     if (typed) {
@@ -126,13 +145,13 @@ export class CategoryPicker {
     }
     if (names.length <= DIGITS.length + LIKELY || !likeliest.length) return [["", choices(names)]];
     return [
-      ["Likeliest", choices([...new Set([...this.#chosen, ...likeliest.slice(0, LIKELY)])])],
-      [`All ${names.length}`, choices(names)],
+      ["Likeliest", choices([...new Set([...likeliest.slice(0, LIKELY), ...this.#chosen])])],
+      [`All ${names.length}`, choices(keysFollowGuess() ? names.sort(ALPHABET.compare) : names)],
     ];
   }
 
   #draw() {
-    const [keys, probabilities, before] = [categoryKeys(), new Map(this.#ranked), this.activeChoice];
+    const [keys, probabilities, before] = [this.keys, new Map(this.#ranked), this.activeChoice];
     this.#options = [];
     const groups = this.#groups().map(([heading, choices]) =>
       element(
@@ -156,7 +175,7 @@ export class CategoryPicker {
    */
   #option(choice, key, probability) {
     const isChosen = this.#chosen.includes(choice.name);
-    const name = isolated(displayName(choice.name));
+    const name = breakable(displayName(choice.name));
     const node = element(
       "div",
       {

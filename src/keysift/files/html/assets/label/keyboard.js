@@ -58,7 +58,8 @@ export function isInField(event) {
  * @param {KeyboardEvent} event
  */
 export function pressesControl(event) {
-  const isOnControl = event.target instanceof Element && event.target.matches("button, a, input, summary");
+  const isOnControl =
+    event.target instanceof Element && event.target.matches("button, a, input, select, summary");
   return isOnControl && (event.key === "Enter" || event.key === " ");
 }
 

@@ -1,21 +1,23 @@
 // The screen on which texts are labelled, one at a time.
 
-import { button, emptyState, keyCap, progressBar } from "../shared/components.js";
+import { button, emptyState, keyCap } from "../shared/components.js";
 import { element, fill, isolated } from "../shared/elements.js";
 import { counted, number, percent } from "../shared/phrasing.js";
 import { RequestError } from "../shared/requests.js";
-import { categoryKeys } from "./category_keys.js";
 import { CategoryPicker } from "./category_picker.js";
+import { HeldKeys, refuseKey } from "./held_keys.js";
 import { digitOf, isInField, letterOf, pressesControl, startsWord } from "./keyboard.js";
 import { clearToast, toast, toastError, workLine } from "./messages.js";
 import { save, unsaved } from "./saving.js";
+import { searchProgress } from "./search_progress.js";
 import { call, project } from "./server.js";
 import { TextView } from "./text_view.js";
-import { undoneWords } from "./undoing.js";
+import { undoneWords, undoThen } from "./undoing.js";
 import { answerChip, answerWords } from "./wording.js";
 
 /** @import {Choice} from "./category_picker.js" */
 /** @import {Card} from "./types.js" */
+/** @import {Undone} from "./undoing.js" */
 /** @typedef {{title: string, texts: number[], place: number, origin: string}} Batch */
 
 const RETRY_MS = 1000;
@@ -36,6 +38,10 @@ export function labelInTurn(title, texts) {
   location.hash = "label";
 }
 
+function choosingHint() {
+  return project().categories.length ? "Choose from the list" : "Type the name of a first category";
+}
+
 export class LabelScreen {
   view = element("div");
   /** @type {Card | null} It is never refreshed once it has a guess, so a key means what the eye saw. */
@@ -47,6 +53,7 @@ export class LabelScreen {
   #requests = 0;
   #categoryNames = "";
   #batch = requestedBatch;
+  #keys = new HeldKeys();
 
   #text = new TextView((words) => this.#announce(words ? `Reason: ${words}` : "No reason is marked."));
   #picker = new CategoryPicker((choice, event) => this.#pick(choice, event));
@@ -66,6 +73,7 @@ export class LabelScreen {
       { class: "surface card" },
       this.#about,
       this.#text.view,
+      this.#text.keySentence,
       element(
         "footer",
         {},
@@ -88,9 +96,13 @@ export class LabelScreen {
   }
 
   update() {
-    const { answered, texts, categories, round, remaining } = project();
-    fill(this.#tally, workLine(), element("span", {}, `${number(answered)} of ${number(texts)} labelled`));
-    if (project().task === "find") this.#showSearch();
+    const { answered, texts, categories, round, remaining, accuracy, task } = project();
+    const figures = [
+      `${number(answered)} of ${number(texts)} labelled`,
+      task !== "find" && accuracy && `accuracy about ${percent(accuracy.estimate)}`,
+    ];
+    fill(this.#tally, workLine(), element("span", {}, figures.filter(Boolean).join(" · ")));
+    if (task === "find") fill(this.#search, searchProgress());
     const names = JSON.stringify(categories.map(({ name }) => name));
     if (names !== this.#categoryNames && this.#card) this.#showChosen();
     this.#categoryNames = names;
@@ -107,7 +119,7 @@ export class LabelScreen {
     if (action) {
       event.preventDefault();
       const mayRepeat = event.key in ARROW_STEPS || event.key in PAGE_STEPS;
-      if (!event.repeat || mayRepeat) action();
+      if (!event.repeat || mayRepeat) this.#keys.run(action);
     } else if (!isFinding && startsWord(event)) {
       if (project().task === "find") toast("Press Y for yes or N for no.");
       else this.#picker.field.focus(); // the browser then types the letter there
@@ -145,9 +157,11 @@ export class LabelScreen {
     if (project().task === "find")
       key = { 1: "Y", y: "Y", 2: "N", n: "N" }[key ?? letterOf(event) ?? ""] ?? null;
     if (key === null) return null;
-    const name = [...categoryKeys()].find(([, its]) => its === key)?.[0];
-    return () =>
-      name === undefined ? toast(`No category has the key ${key}.`) : this.#pick({ name }, event);
+    return () => {
+      const name = [...this.#picker.keys].find(([, its]) => its === key)?.[0];
+      if (name === undefined) toast(`No category has the key ${key}.`);
+      else this.#pick({ name }, event);
+    };
   }
 
   /**
@@ -166,7 +180,7 @@ export class LabelScreen {
     if (event instanceof MouseEvent && event.detail > 1 && event.timeStamp - this.#shownAt < 250)
       return false; // a double click
     if (this.#card && !this.#requests && !unsaved && event.timeStamp >= this.#shownAt) return true;
-    toast("That came before the next text was shown, so it was not used.", "warning");
+    refuseKey();
     return false;
   }
 
@@ -174,11 +188,20 @@ export class LabelScreen {
    * @param {Choice} choice
    * @param {Event} event
    */
-  async #pick({ name, isNew }, event) {
+  #pick({ name, isNew }, event) {
     if (!this.#wasSeen(event)) return;
     this.#picker.clear();
-    if (isNew && !(await this.#during(save("categories/ensure", { name })))) return;
-    if (project().task !== "several") return this.#save([name]);
+    if (!isNew) return this.#choose(name);
+    this.#keys.during(async () => {
+      const isAdded = Boolean(await this.#during(save("categories/ensure", { name })));
+      if (isAdded) this.#choose(name);
+      return isAdded;
+    });
+  }
+
+  /** @param {string} name */
+  #choose(name) {
+    if (project().task !== "several") return void this.#save([name]);
     const isTicked = !this.#chosen.includes(name);
     this.#chosen = isTicked ? [...this.#chosen, name] : this.#chosen.filter((other) => other !== name);
     this.#isTouched = true;
@@ -234,9 +257,16 @@ export class LabelScreen {
   }
 
   /** It waits its turn behind an answer that is still being saved. */
-  async undo() {
-    const undone = await this.#during(save("undo"));
-    if (!undone) return;
+  undo() {
+    this.#keys.during(async () => {
+      const before = this.#card;
+      await this.#during(undoThen((undone) => this.#showUndone(undone)));
+      return this.#card !== before && this.#shownAt === 0;
+    });
+  }
+
+  /** @param {Undone} undone */
+  async #showUndone(undone) {
     if (!undone.card) toast(undoneWords(undone));
     if (undone.kind === null) return;
     fill(this.#last, undoneWords(undone));
@@ -244,6 +274,7 @@ export class LabelScreen {
     const place = this.#batch?.texts.indexOf(undone.card.number) ?? -1;
     this.#batch = this.#batch && place >= 0 ? { ...this.#batch, place } : null;
     this.#show(undone.card);
+    this.#shownAt = 0; // the user has seen it before
   }
 
   /**
@@ -324,7 +355,7 @@ export class LabelScreen {
     const question = {
       one: ["Which category fits best?"],
       several: ["Which categories apply?"],
-      find: ["Is this one of ", element("strong", {}, isolated(find ?? "")), "?"],
+      find: ["Does this match “", element("strong", {}, isolated(find ?? "")), "”?"],
     }[task];
     const facts = [
       batch && `${batch.title}: ${number(batch.place + 1)} of ${number(batch.texts.length)}`,
@@ -348,23 +379,11 @@ export class LabelScreen {
     if (this.#isTouched) source = "Your choice";
     else if (isAnswered) source = "Present answer";
     else if (!card.guess) source = "No guess yet";
-    const words = this.#canAccept() ? answerWords(this.#chosen) : "Choose from the list";
+    const words = this.#canAccept() ? answerWords(this.#chosen) : choosingHint();
     fill(this.#guess, element("p", { class: "eyebrow" }, source), element("strong", {}, isolated(words)));
     fill(this.#accept, isSeveral ? "Save" : isAnswered ? "Keep" : "Accept", keyCap("Enter"));
     this.#accept.disabled = !this.#canAccept();
     this.#picker.show(card.ranked, this.#chosen);
-  }
-
-  #showSearch() {
-    const { found, answered, search_stop: stop } = project();
-    fill(
-      this.#search,
-      element("h2", { class: "eyebrow" }, stop?.is_safe ? "You can stop" : "Found so far"),
-      element("p", { class: "figure" }, number(found)),
-      element("p", { class: "note small" }, `in ${counted(answered, "text")} read`),
-      stop && progressBar(stop.recall, "Share that is surely found"),
-      stop && element("p", { class: "note small" }, stop.message),
-    );
   }
 
   /** @param {string} words */

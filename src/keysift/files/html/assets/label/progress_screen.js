@@ -1,13 +1,15 @@
 // How far the job has come: accuracy, counts, and whether to go on.
 
 import { lineChart } from "../shared/chart.js";
-import { intervalBar, notice, progressBar, tile } from "../shared/components.js";
+import { emptyState, intervalBar, notice, progressBar, tile } from "../shared/components.js";
 import { element, fill, isolated } from "../shared/elements.js";
 import { counted, number, percent } from "../shared/phrasing.js";
 import { project } from "./server.js";
 import { heading } from "./wording.js";
 
 /** @import {Project} from "./types.js" */
+
+const FEWEST_FOR_COUNTS = 8; // random answers; with fewer, a single one moves a count by much of the pile
 
 /** @param {Project} project */
 function accuracyTile({ accuracy, random_answers: sample }) {
@@ -38,7 +40,12 @@ function curveSection({ curve, task }) {
 }
 
 /** @param {Project} project */
-function countsSection({ categories, rows, task, find }) {
+function countsSection({ categories, rows, task, find, remaining, random_answers: sample }) {
+  if (remaining && sample < FEWEST_FOR_COUNTS)
+    return emptyState(
+      "Counts will show here",
+      "After a few dozen answers, keysift can say how many rows there are of each kind, and how sure that is.",
+    );
   const shown = categories
     .flatMap(({ name, answers, count }) =>
       count && (task !== "find" || name === find) ? [{ name, answers, count }] : [],
@@ -100,7 +107,14 @@ export class ProgressScreen {
     );
     const figures =
       now.task === "find"
-        ? [tile("Found", number(now.found)), tile("Safe to stop?", stop?.is_safe ? "Yes" : "Not yet")]
+        ? [
+            tile("Found", number(now.found), "Texts that you said yes to."),
+            tile(
+              "Safe to stop?",
+              stop?.is_safe ? "Yes" : "Not yet",
+              stop && progressBar(stop.recall, "Share that is surely found"),
+            ),
+          ]
         : [accuracyTile(now)];
     fill(
       this.view,

@@ -1,6 +1,7 @@
 // The answers so far, with those that the model doubts first.
 
 import { element } from "../shared/elements.js";
+import { pressesControl } from "./keyboard.js";
 import { TextList } from "./text_list.js";
 import { heading } from "./wording.js";
 
@@ -33,7 +34,11 @@ let chosen = SOURCES[0];
 export class ReviewScreen {
   #list = new TextList();
   #tabs = SOURCES.map((source) =>
-    element("button", { type: "button", onclick: () => this.#show(source) }, source.title),
+    element(
+      "button",
+      { type: "button", onclick: (event) => (event.detail && event.target.blur(), this.#show(source)) },
+      source.title,
+    ),
   );
   view = element(
     "div",
@@ -48,6 +53,11 @@ export class ReviewScreen {
 
   constructor() {
     this.#show(chosen);
+  }
+
+  /** @param {KeyboardEvent} event */
+  onKey(event) {
+    if (event.key === "Enter" && !pressesControl(event)) this.#list.goThrough();
   }
 
   /** @param {Source} source */

@@ -1,6 +1,7 @@
 // Finds texts by their words, so that they can be labelled.
 
 import { element } from "../shared/elements.js";
+import { pressesControl } from "./keyboard.js";
 import { TextList } from "./text_list.js";
 import { heading } from "./wording.js";
 
@@ -17,6 +18,7 @@ export class SearchScreen {
     dir: "auto",
     autofocus: true,
     value: query,
+    placeholder: "Words, or a “phrase in quotes”",
     "aria-label": "Words to search for",
     oninput: () => this.#typed(),
   });
@@ -35,6 +37,9 @@ export class SearchScreen {
   /** @param {KeyboardEvent} event */
   onKey(event) {
     if (event.key === "Escape") location.hash = "label";
+    if (event.key === "Enter" && !pressesControl(event)) this.#list.goThrough();
+    if (event.key === "Enter" && event.target === this.#field)
+      this.#search()?.then(() => this.#list.goThrough());
   }
 
   #typed() {
@@ -44,9 +49,10 @@ export class SearchScreen {
   }
 
   #search() {
+    clearTimeout(this.#timer);
     this.#list.view.hidden = !query.trim();
-    if (!query.trim()) return;
-    this.#list.show({
+    if (!query.trim()) return null;
+    return this.#list.show({
       title: "Search",
       route: "search",
       query: { query },

@@ -6,6 +6,7 @@ import { recall, remember } from "./browser_storage.js";
 /** @import {State} from "./types.js" */
 
 const POLL_MS = 700;
+const TAB = crypto.randomUUID(); // so that the server knows whose change an undo would take back
 export const PATIENCE_SECONDS = 8;
 
 /** Fires "state" and "connection". */
@@ -60,7 +61,11 @@ function setState(next) {
  */
 export async function send(route, body = {}, seconds) {
   try {
-    const response = await request(`/api/${route}`, { body, token: recall("token"), seconds });
+    const response = await request(`/api/${route}`, {
+      body: { tab: TAB, ...body },
+      token: recall("token"),
+      seconds,
+    });
     setConnection("up");
     return response;
   } catch (error) {

@@ -1,8 +1,9 @@
 // The first screen: which sheet and columns to read, and what the job is.
 
-import { field, problemLine, select, whileBusy } from "../shared/components.js";
-import { element, fill, isolated } from "../shared/elements.js";
+import { field, problemLine, progressBar, select, whileBusy } from "../shared/components.js";
+import { element, fill } from "../shared/elements.js";
 import { messageOf } from "../shared/requests.js";
+import { PreviewTable } from "./preview_table.js";
 import { call, state } from "./server.js";
 import { heading } from "./wording.js";
 
@@ -10,8 +11,8 @@ import { heading } from "./wording.js";
 
 const TASKS = [
   ["one", "One category for each text", "Sort them, and count each kind."],
-  ["several", "Several categories for each text", "A text may be about more than one thing."],
-  ["find", "Find all texts of one kind", "Read the likeliest first, and learn when to stop."],
+  ["several", "Several categories for each text", "A text may be about several things."],
+  ["find", "Find all texts of one kind", "Read the likeliest first, and know when to stop."],
 ];
 /** @type {[string, string][]} */
 const ENCODINGS = [
@@ -27,43 +28,83 @@ const ENCODINGS = [
   ["cp949", "Korean"],
 ];
 
+/** @type {[string, string][]} */
+const SEPARATORS = [
+  ["", "Nothing: one label a cell"],
+  [";", "A semicolon"],
+  [",", "A comma"],
+  ["|", "A bar"],
+];
+
+/** @type {Preview | null} With the user's choices, which outlast an opening that fails. */
+let chosen = null;
+
+/** @type {(names: string[]) => [string, string][]} */
+const named = (names) => names.map((name) => [name, name]);
+
+/**
+ * @param {string} id
+ * @param {string} name
+ * @param {[string, string][]} options
+ * @param {string | null} present It is offered too, since the command may have given any.
+ * @param {(value: string) => void} pick
+ * @param {string} [hint]
+ */
+function list(id, name, options, present, pick, hint) {
+  const extra = present && options.every(([value]) => value !== present) ? named([present]) : [];
+  const onchange = (/** @type {any} */ event) => pick(event.target.value);
+  return field(name, select([...options, ...extra], present, { id, onchange }), hint);
+}
+
 export class StartScreen {
   #problem = problemLine();
-  #form = element("form", { class: "surface padded stack", onsubmit: (event) => this.#start(event) });
-  #table = element("div", {
-    class: "surface scrolls preview",
-    tabindex: 0,
-    role: "region",
-    "aria-label": "The first rows",
-  });
-  #submit = element("button", { class: "button primary large" }, "Continue");
+  #jobs = element("fieldset", { class: "jobs", "aria-label": "The job" });
+  #columns = element("div", { class: "surface padded stack" }, progressBar(null, "Reading the file"));
+  #table = new PreviewTable();
+  #submit = element("button", { class: "button primary large", disabled: true }, "Continue");
   #hasOptionsOpen = false;
-  /** @type {Preview | null} With the user's choices. */
-  #preview = null;
+  #reads = 0;
   view = element(
-    "div",
-    { class: "stack" },
-    heading(
-      "What shall we label?",
-      "You answer a few texts, and keysift learns to label the rest. Your file is never changed, and stays on this computer.",
-    ),
+    "form",
+    { class: "stack", onsubmit: (event) => this.#start(event) },
+    heading("What shall we label?", "You answer a few texts, and keysift learns to label the rest."),
     this.#problem,
-    element("div", { class: "start" }, this.#form, this.#table),
+    this.#jobs,
+    element("div", { class: "start" }, this.#columns, this.#table.view),
+    element(
+      "footer",
+      { class: "onward cluster apart" },
+      element("p", { class: "note small" }, "Your file is never changed, and stays on this computer."),
+      this.#submit,
+    ),
   );
 
   constructor() {
-    this.#read({});
+    this.#table.view.hidden = true;
+    const before = chosen;
+    if (before) queueMicrotask(() => this.#draw(before));
+    else this.#read({}).then(() => this.update());
+  }
+
+  update() {
+    if (!state?.problem) return;
+    this.#problem.textContent = state.problem;
+    this.#hasOptionsOpen = true;
+    if (chosen) this.#draw(chosen);
   }
 
   /** @param {Partial<Preview>} change */
   async #read(change) {
-    const { sheet, encoding, header, task, find } = { ...this.#preview, ...change };
+    const { sheet, encoding, header, task, find } = { ...chosen, ...change };
+    const turn = ++this.#reads;
+    this.#submit.disabled = true;
     try {
       /** @type {Preview} */
       const preview = await call("preview", { sheet, encoding, header });
-      this.#problem.textContent = preview.problem ?? (this.#preview ? "" : (state?.problem ?? ""));
-      this.#preview = { ...preview, task: task ?? preview.task, find: find ?? preview.find };
-      this.#draw(this.#preview);
+      if (turn !== this.#reads) return;
+      this.#problem.textContent = preview.problem ?? "";
+      chosen = { ...preview, task: task ?? preview.task, find: find ?? preview.find };
+      this.#draw(chosen);
     } catch (error) {
       this.#problem.textContent = messageOf(error);
     }
@@ -74,30 +115,41 @@ export class StartScreen {
     const focused = document.activeElement?.id;
     /** @param {Partial<Preview>} change */
     const choose = (change) => this.#draw(Object.assign(preview, change));
-    /** @type {(names: string[]) => [string, string][]} */
-    const named = (names) => names.map((name) => [name, name]);
-    /** @type {(id: string, name: string, options: [string, string][], chosen: string | null, pick: (value: string) => void) => HTMLElement} */
-    const list = (id, name, options, chosen, pick) =>
-      field(name, select(options, chosen, { id, onchange: (event) => pick(event.target.value) }));
-    const columns = preview.columns.map(({ name }) => name);
-    const [text, ...joined] = preview.text;
-    const others = named(columns.filter((name) => name !== text));
-    const tasks = TASKS.map(([task, name, detail]) => {
+    this.#drawJobs(preview, choose);
+    this.#drawColumns(preview, choose);
+    this.#table.show(preview);
+    this.#submit.disabled = !preview.text.length;
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  }
+
+  /**
+   * @param {Preview} preview
+   * @param {(change: Partial<Preview>) => void} choose
+   */
+  #drawJobs(preview, choose) {
+    const jobs = TASKS.map(([task, name, detail]) => {
       const onchange = () => choose({ task: /** @type {Preview["task"]} */ (task) });
-      const radio = element("input", {
-        type: "radio",
-        id: `task-${task}`,
-        name: "task",
-        checked: task === preview.task,
-        onchange,
-      });
+      const checked = task === preview.task;
       return element(
         "label",
         { class: "option" },
-        radio,
+        element("input", { type: "radio", id: `task-${task}`, name: "task", checked, onchange }),
         element("span", { class: "small" }, element("strong", {}, name), element("small", {}, detail)),
       );
     });
+    fill(this.#jobs, jobs);
+  }
+
+  /**
+   * @param {Preview} preview
+   * @param {(change: Partial<Preview>) => void} choose
+   */
+  #drawColumns(preview, choose) {
+    const { task, sheets, label, encoding } = preview;
+    const columns = preview.columns.map(({ name }) => name);
+    const [text, ...joined] = preview.text;
+    /** @type {[string, string][]} */
+    const others = [["", "None"], ...named(columns.filter((name) => name !== text))];
     const sought = element("input", {
       type: "text",
       id: "find",
@@ -112,94 +164,63 @@ export class StartScreen {
       checked: preview.header,
       onchange: () => this.#read({ header: !preview.header }),
     });
+    const characterSets =
+      !sheets.length &&
+      list(
+        "encoding",
+        "Character set",
+        ENCODINGS,
+        encoding,
+        (encoding) => this.#read({ encoding }),
+        "Change it if the letters look wrong.",
+      );
+    const isUnusual = encoding !== ENCODINGS[0][0] || Boolean(preview.problem);
     const options = element(
       "details",
-      {
-        open: this.#hasOptionsOpen || Boolean(preview.problem),
-        ontoggle: (event) => (this.#hasOptionsOpen = event.target.open),
-      },
+      { open: this.#hasOptionsOpen, ontoggle: (event) => (this.#hasOptionsOpen = event.target.open) },
       element("summary", {}, "More options"),
       element(
         "div",
         { class: "stack" },
-        list("joined", "A second column of text", [["", "None"], ...others], joined[0], (name) =>
-          choose({ text: name ? [text, name] : [text] }),
-        ),
-        list("encoding", "Character set", ENCODINGS, preview.encoding, (encoding) =>
-          this.#read({ encoding }),
-        ),
+        !isUnusual && characterSets,
+        others.length > 1 &&
+          list("joined", "A second column of text", others, joined[0], (name) =>
+            choose({ text: name ? [text, name] : [text] }),
+          ),
         element("label", { class: "tick" }, header, "The first row holds the headings"),
       ),
     );
-    this.#submit.disabled = !text;
     fill(
-      this.#form,
-      preview.sheets.length > 1 &&
-        list("sheet", "Sheet", named(preview.sheets), preview.sheet, (sheet) => this.#read({ sheet })),
-      list("text-column", "Column with the text", named(columns), text, (name) =>
-        choose({ text: [name], label: preview.label.filter((other) => other !== name) }),
-      ),
-      others.length > 0 &&
-        list(
-          "label-column",
-          "Column with labels you already have",
-          [["", "None"], ...others],
-          preview.label[0],
-          (name) => choose({ label: name ? [name] : [] }),
+      this.#columns,
+      task === "find" && field("What are you looking for?", sought, "A few words, such as “lost luggage”."),
+      isUnusual && characterSets,
+      sheets.length > 1 &&
+        list("sheet", "Sheet", named(sheets), preview.sheet, (sheet) => this.#read({ sheet })),
+      columns.length > 0 &&
+        list("text-column", "Column with the text", named(columns), text, (name) =>
+          choose({ text: [name], label: label.filter((other) => other !== name) }),
         ),
-      element(
-        "fieldset",
-        {},
-        element("legend", {}, "The job"),
-        element("div", { class: "stack", "--gap": ".5rem" }, tasks),
-      ),
-      preview.task === "find" &&
-        field("What are you looking for?", sought, "A few words, such as “lost luggage”."),
+      others.length > 1 &&
+        list("label-column", "Column with labels you already have", others, label[0], (name) =>
+          choose({ label: name ? [name] : [] }),
+        ),
+      task === "several" &&
+        label.length === 1 &&
+        list("separator", "What parts the labels in a cell", SEPARATORS, preview.separator, (separator) =>
+          choose({ separator }),
+        ),
       options,
-      this.#submit,
     );
-    this.#drawTable(preview);
-    if (focused) document.getElementById(focused)?.focus();
-  }
-
-  /** @param {Preview} preview */
-  #drawTable({ columns, text, label }) {
-    /** @param {string} name */
-    const role = (name) => ({
-      class: text.includes(name) ? "is-text" : label.includes(name) ? "is-label" : null,
-    });
-    const headings = columns.map(({ name }) => element("th", role(name), isolated(name)));
-    const rows = (columns[0]?.cells ?? []).map((_, row) =>
-      element(
-        "tr",
-        {},
-        columns.map(({ name, cells }) =>
-          element("td", role(name), element("div", { class: "clamped", dir: "auto" }, cells[row])),
-        ),
-      ),
-    );
-    this.#table.hidden = !columns.length;
-    fill(
-      this.#table,
-      element(
-        "table",
-        { class: "table" },
-        element("thead", {}, element("tr", {}, headings)),
-        element("tbody", {}, rows),
-      ),
-    );
-    this.#table.scrollLeft =
-      (this.#table.querySelector(".is-text")?.getBoundingClientRect().left ?? 0) -
-      this.#table.getBoundingClientRect().left +
-      this.#table.scrollLeft -
-      200;
   }
 
   /** @param {SubmitEvent} event */
   #start(event) {
     event.preventDefault();
-    const { sheet, encoding, header, text, label, task, find } = this.#preview ?? {};
-    const start = () => call("start", { sheet, encoding, header, text, label, task, find });
+    const { sheet, encoding, header, text, label, separator, task, find } = chosen ?? {};
+    const start = () =>
+      call("start", { sheet, encoding, header, text, label, separator, task, find }).then(() =>
+        this.update(),
+      );
     whileBusy(this.#submit, start, (message) => (this.#problem.textContent = message));
   }
 }

@@ -1,14 +1,14 @@
 // A list of texts, in which one is opened, or several get the same answer.
 
-import { button, emptyState, select, whileBusy } from "../shared/components.js";
+import { button, emptyState, keyCap, whileBusy } from "../shared/components.js";
 import { element, fill, isolated } from "../shared/elements.js";
-import { counted } from "../shared/phrasing.js";
+import { counted, directionOf, number } from "../shared/phrasing.js";
 import { labelInTurn } from "./label_screen.js";
 import { toastError } from "./messages.js";
 import { save } from "./saving.js";
 import { call, project } from "./server.js";
 import { toastWithUndo } from "./undoing.js";
-import { answerChip, answerWords, displayName } from "./wording.js";
+import { answerChip, answerWords, categoryList } from "./wording.js";
 
 /** @import {Entry, Listing} from "./types.js" */
 /** @typedef {{route: string, query: object, title: string, ifEmpty: [title: string, explanation: string]}} Source */
@@ -19,6 +19,12 @@ const LABELLERS = { person: "You said", llm: "The LLM said", file: "Your file sa
 export class TextList {
   view = element("div", { class: "stack" });
   #turn = 0;
+  /** @type {[title: string, texts: number[]]} */
+  #listed = ["", []];
+
+  goThrough() {
+    if (this.#listed[1].length) labelInTurn(...this.#listed);
+  }
 
   /** @param {Source} source */
   async show(source, limit = PAGE) {
@@ -27,6 +33,8 @@ export class TextList {
     const listing = await call(source.route, { ...source.query, limit }).catch(toastError);
     if (!listing || turn !== this.#turn) return;
     const { total, entries } = listing;
+    const numbers = entries.map((entry) => entry.number);
+    this.#listed = [source.title, numbers];
     if (!total) return void fill(this.view, emptyState(...source.ifEmpty));
     /** @type {(texts: number[], labels: string[]) => Promise<void>} */
     const answer = async (texts, labels) => {
@@ -34,7 +42,6 @@ export class TextList {
       toastWithUndo([`Saved ${counted(texts.length, "text")} as `, isolated(answerWords(labels)), "."]);
       await this.show(source, limit);
     };
-    const numbers = entries.map((entry) => entry.number);
     const ticks = entries.map((_, place) =>
       element("input", { type: "checkbox", "aria-label": `Select text ${place + 1}` }),
     );
@@ -53,9 +60,8 @@ export class TextList {
       type: "checkbox",
       onchange: () => ticks.forEach((tick) => (tick.checked = all.checked)),
     });
-    const category = select(
-      project().categories.map(({ name }) => [name, displayName(name)]),
-      null,
+    const category = categoryList(
+      project().categories.map(({ name }) => name),
       { "aria-label": "Category for the selected texts" },
     );
     const selected = () => numbers.filter((_, place) => ticks[place].checked);
@@ -82,10 +88,15 @@ export class TextList {
         { class: "cluster" },
         category,
         apply,
-        button("Go through them", () => labelInTurn(source.title, numbers), "primary"),
+        button(["Go through them", keyCap("Enter")], () => this.goThrough(), "primary"),
       ),
     );
-    const onchange = () => (apply.disabled = !selected().length || !category.value);
+    const onchange = () => {
+      const { length } = selected();
+      apply.disabled = !length || !category.value;
+      apply.textContent = length ? `Label ${number(length)} selected` : "Label selected";
+      [all.checked, all.indeterminate] = [length === ticks.length, length > 0 && length < ticks.length];
+    };
     const more = entries.length < total && button("Show more", () => this.show(source, limit + PAGE), "more");
     fill(
       this.view,
@@ -109,18 +120,23 @@ function describe({ excerpt, answer, is_edited: isEdited }) {
       answerChip(answer.labels),
       isEdited && "The text has changed since.",
     );
-  return element("div", { class: "stack" }, element("p", { class: "excerpt", dir: "auto" }, pieces), said);
+  return element(
+    "div",
+    { class: "stack" },
+    element("p", { class: "excerpt", dir: directionOf(excerpt.join("")) }, pieces),
+    said,
+  );
 }
 
 /**
  * @param {Entry} entry
  * @param {(texts: number[], labels: string[]) => Promise<void>} answer
  */
-function verdictButtons({ number, guess, answer: given }, answer) {
+function verdictButtons({ number: text, guess, answer: given }, answer) {
   /** @type {(words: (string | Node)[], labels: string[]) => HTMLElement} */
   const verdict = (words, labels) => {
     const control = button(element("span", {}, words), () =>
-      whileBusy(control, () => answer([number], labels), toastError),
+      whileBusy(control, () => answer([text], labels), toastError),
     );
     return control;
   };

@@ -2,7 +2,7 @@
 
 import { button } from "../shared/components.js";
 import { element, fill } from "../shared/elements.js";
-import { counted } from "../shared/phrasing.js";
+import { counted, directionOf } from "../shared/phrasing.js";
 
 /** @import {Card, Span} from "./types.js" */
 
@@ -14,6 +14,13 @@ const overlap = (one, other) => one[0] < other[1] && other[0] < one[1];
 
 export class TextView {
   view = element("div", { id: "text", dir: "auto", tabindex: 0, role: "region", "aria-label": "The text" });
+  /** Quotes the key sentence where a long text has it out of sight. */
+  keySentence = element("button", {
+    id: "key-sentence",
+    type: "button",
+    hidden: true,
+    onclick: () => this.view.querySelector(".key-sentence")?.scrollIntoView({ block: "nearest" }),
+  });
   /** @type {{span: Span, node: HTMLElement}[]} */
   #sentences = [];
   /** @type {Span[]} The reason. */
@@ -31,8 +38,24 @@ export class TextView {
     this.quotes = card.answer?.quotes ?? [];
     this.#cursor = -1;
     this.view.classList.toggle("long", card.text.length > LONG_TEXT);
+    this.view.dir = directionOf(card.text);
     this.#draw(card, SHOWN_AT_FIRST);
     this.view.scrollTop = 0;
+    this.#quoteKeySentence(card);
+  }
+
+  /** @param {Card} card */
+  #quoteKeySentence({ text, key_sentence: span }) {
+    this.keySentence.hidden = true;
+    if (!span || text.length <= LONG_TEXT) return;
+    const bottom = this.view.querySelector(".key-sentence")?.getBoundingClientRect().bottom ?? Infinity;
+    if (bottom <= this.view.getBoundingClientRect().bottom) return;
+    const words = Array.from(text.slice(0, 2 * span[1]))
+      .slice(...span)
+      .join("");
+    const quote = element("span", { class: "clamped", dir: this.view.dir }, words);
+    fill(this.keySentence, element("span", { class: "eyebrow" }, "Key sentence, further down"), quote);
+    this.keySentence.hidden = false;
   }
 
   /**

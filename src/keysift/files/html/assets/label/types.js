@@ -9,7 +9,6 @@
  * @property {string} name
  * @property {string[]} keywords
  * @property {number} answers
-
  * @property {Estimate | null} count In rows.
  */
 
@@ -88,6 +87,7 @@
  * @property {{name: string, cells: string[]}[]} columns
  * @property {string[]} text
  * @property {string[]} label
+ * @property {string | null} separator
  * @property {Project["task"]} task
  * @property {string | null} find
  * @property {string | null} problem

@@ -1,10 +1,10 @@
 // Words and small pieces that several screens share.
 
-import { chip } from "../shared/components.js";
+import { chip, select } from "../shared/components.js";
 import { element } from "../shared/elements.js";
 import { project } from "./server.js";
 
-/** @import {Child} from "../shared/elements.js" */
+/** @import {Attributes, Child} from "../shared/elements.js" */
 
 /**
  * When finding, the two categories are the answers to a question.
@@ -14,6 +14,26 @@ export function displayName(name) {
   const { task, find } = project();
   if (task !== "find") return name;
   return name === find ? "Yes" : "No";
+}
+
+/** @param {string} name It may wrap after an underscore, as after a space. */
+export function breakable(name) {
+  return element(
+    "bdi",
+    {},
+    name.split(/(?<=_)/).flatMap((part, place) => [place > 0 && element("wbr"), part]),
+  );
+}
+
+/**
+ * A list in which nothing is chosen at first, so that no category is taken by a slip.
+ * @param {string[]} names
+ * @param {Attributes} attributes
+ */
+export function categoryList(names, attributes) {
+  /** @type {[string, string][]} */
+  const options = names.map((name) => [name, displayName(name)]);
+  return select([["", "Choose a category"], ...options], "", attributes);
 }
 
 /** @param {string[] | null} labels null for a skip. */

@@ -18,6 +18,20 @@ export function counted(count, noun, plural = `${noun}s`) {
   return `${number(count)} ${count === 1 ? noun : plural}`;
 }
 
+const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/u;
+
+/**
+ * That of most words. A browser goes by the first letter, and so turns an Arabic text that starts with "@united".
+ * @param {string} text
+ */
+export function directionOf(text) {
+  const words = text
+    .slice(0, 1000)
+    .split(/\s+/)
+    .filter((word) => /\p{L}/u.test(word));
+  return 2 * words.filter((word) => RIGHT_TO_LEFT.test(word)).length > words.length ? "rtl" : "auto";
+}
+
 /**
  * Without case, accents and the marks that join words, for comparing what was typed.
  * @param {string} text
