@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from keysift.core.arrays import Array, cut, offsets_of
-from keysift.core.progress import Progress
+from keysift.core.progress import Notice, Progress
 from keysift.core.threads import thread_count
 from keysift.data.label_hints import LabelHints
 from keysift.data.text.containers import as_texts
@@ -105,7 +105,7 @@ class Pile:
 
     def _read(self) -> Iterator[Step]:
         if self._source is not None:
-            self._open(self._source)
+            yield from self._open(self._source)
             yield "Looking up words", 1, 1
         if len(self.first_texts) < len(self):
             for start, stop in cut(offsets_of(self.sizes + 1), BYTES_AT_ONCE):
@@ -116,7 +116,7 @@ class Pile:
             self._encode(unread[:ENCODED_AT_ONCE])
             yield "Reading the texts closely", len(self.vectors), len(self._working.texts)
 
-    def _open(self, source: str) -> None:
+    def _open(self, source: str) -> Iterator[Step]:
         scanned = self.scanned(np.sort(self.first_texts))
         try:
             words = WordTable.of(scanned, number_words(scanned), source, ANY_WORD)
@@ -125,10 +125,12 @@ class Pile:
         except KeysiftError:
             if self.options.names_vectors:
                 raise
-            warn(
+            loss = (
                 f"The encoder {source} could not be fetched, so guesses go by the texts' own words, and are "
                 "less often right. Check the network."
             )
+            warn(loss)
+            yield Notice(loss), 0, 1  # the page shows no warnings
             return
         self.words, self.encoder = words, encoder
         self._working = self._working_on(self._working.texts)
