@@ -1,67 +1,36 @@
-"""`keysift label` in a process of its own, and its page in Chromium."""
+"""The labelling page in Chromium."""
 
 import re
-import subprocess
-import sys
-from contextlib import ExitStack
 
-import httpx
 import polars as pl
 import pytest
+import xlsxwriter
+from page_steps import KEYWORDS, answer, begin, downloaded, exported_answers, go_to, press
 from playwright.sync_api import expect
 from support import sample_reviews
 
-pytestmark = pytest.mark.slow
+import keysift
 
-COMMAND = [sys.executable, "-m", "keysift", "label", "reviews.csv", "--vectors", "none", "--no-open"]
-KEYWORDS = ("--keywords", "topics.txt")
-expect.set_options(timeout=20_000)
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def launch(tmp_path):
-    """Starts the command, and gives its process and its link."""
-    pl.DataFrame({"text": sample_reviews()[0]}).write_csv(tmp_path / "reviews.csv")
-    (tmp_path / "topics.txt").write_text(
-        "billing: charged\ndelivery: parcel\ndefect: broken\npraise: great\n"
+def page(open_page, reviews):
+    """At the first text, with four categories."""
+    return begin(open_page(reviews, keywords=KEYWORDS))
+
+
+def send_keys(page, *keys):
+    """All at one moment, and as any layout would send them: each is (key, code)."""
+    page.evaluate(
+        """(keys) => keys.forEach(([key, code]) =>
+            document.body.dispatchEvent(new KeyboardEvent("keydown", { key, code, bubbles: true })))""",
+        list(map(list, keys)),
     )
-    with ExitStack() as stack:
-
-        def start(*options, port=0):
-            command = [*COMMAND, "--port", str(port), *options]
-            process = stack.enter_context(
-                subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
-            )
-            stack.callback(process.kill)
-            return process, re.search(r"http://\S+", process.stderr.readline())[0]
-
-        yield start
 
 
-def begin(page, job="One category"):
-    page.get_by_label(job).check()
-    page.get_by_role("button", name="Continue").click()
-    expect(page.locator("#guess")).to_contain_text("Guess", timeout=120_000)
-
-
-def answer(page, key):
-    """Gives the text that was answered, once the next is shown."""
-    number, text = page.locator(".desk").get_attribute("data-text"), page.locator("#text").text_content()
-    page.keyboard.press(key)
-    expect(page.locator(".desk")).not_to_have_attribute("data-text", number)
-    return text
-
-
-def exported_answers(page):
-    page.get_by_role("link", name="Export").click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download sheet").click()
-    sheet = pl.read_csv(download.value.path()).filter(pl.col("labelled_by") == "person")
-    return dict(sheet.select("text", "label").rows())
-
-
-def test_one_label_from_the_start_to_the_sheet(launch, visit):
-    page = visit(launch(*KEYWORDS)[1])
+def test_one_label_from_the_start_to_the_sheet(open_page, reviews):
+    page = open_page(reviews, keywords=KEYWORDS)
     begin(page)
     expected = {answer(page, "2"): "delivery"}
     slip = answer(page, "1")
@@ -77,8 +46,8 @@ def test_one_label_from_the_start_to_the_sheet(launch, visit):
     assert exported_answers(page) == expected
 
 
-def test_several_labels(launch, visit):
-    page = visit(launch(*KEYWORDS)[1])
+def test_several_labels(open_page, reviews):
+    page = open_page(reviews, keywords=KEYWORDS)
     begin(page, "Several categories")
     for option in page.get_by_role("option").all():
         if (option.get_attribute("aria-checked") == "true") != (option.text_content()[0] in "13"):
@@ -87,8 +56,8 @@ def test_several_labels(launch, visit):
     assert sorted(re.findall(r"\w+", exported_answers(page)[text])) == ["billing", "defect"]
 
 
-def test_finding(launch, visit):
-    page = visit(launch("--find", "parcel")[1])
+def test_finding(open_page, reviews):
+    page = open_page(reviews, task="find", find="parcel")
     begin(page, "Find all")
     found, other = answer(page, "y"), answer(page, "n")
     expect(page.locator(".figure")).to_have_text("1")
@@ -96,44 +65,173 @@ def test_finding(launch, visit):
     assert answers[found] == "parcel" != answers[other]
 
 
-def test_no_answer_is_lost_to_a_refusal_a_kill_a_reload_or_a_second_tab(launch, visit):
-    process, link = launch(*KEYWORDS)
-    page = visit(link)
-    begin(page)
-    expected = {page.locator("#text").text_content(): "billing"}
-    page.route("**/api/answer", lambda route: route.fulfill(status=507, json={"detail": "The disk is full."}))
-    page.keyboard.press("1")
-    expect(page.locator("#connection")).to_contain_text("The disk is full.")
-    page.keyboard.press("2")
+def test_a_workbook_opens_on_its_longest_sheet_and_the_choice_can_be_changed(open_page, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        pl.DataFrame({"About": ["Export of March"], "Owner": ["Support"]}).write_excel(book, "Cover")
+        pl.DataFrame({"Said": sample_reviews()[0][:40]}).with_row_index("No").write_excel(book, "March")
+    page = open_page(tmp_path / "book.xlsx", keywords=KEYWORDS)
+    expect(page.locator("th.is-text")).to_have_text("Said")
+    expect(page.get_by_role("button", name="Continue")).to_be_in_viewport(ratio=1)
+    page.locator("#sheet").select_option("Cover")
+    expect(page.locator("th.is-text")).to_have_text("About")
+    expect(begin(page).locator("#text")).to_have_text("Export of March")
+    go_to(page, "Categories")
+    press(page, "← Change the column or the job")
+    page.locator("#sheet").select_option("March")
+    expect(page.locator("th.is-text")).to_have_text("Said")
+    expect(begin(page).locator(".underline")).to_contain_text("0 of 40")
+
+
+def test_a_windows_csv_with_several_labels_in_a_cell(open_page, tmp_path):
+    rows = "text,label\nZu spät für 20 €,Zeit;Preis\nZu teuer,Preis\nGröße passt nicht,\n"
+    (tmp_path / "windows.csv").write_bytes(rows.encode("cp1252"))
+    page = open_page(tmp_path / "windows.csv")
+    expect(page.locator(".preview")).to_contain_text("Zu spät für 20 €")
+    page.get_by_label("Character set").select_option("utf-8")
+    expect(page.locator("form [role=alert]")).to_contain_text("text. Pick its character set from the list.")
+    page.get_by_label("Character set").select_option("cp1252")
+    expect(page.locator(".preview")).to_be_visible()
+    page.get_by_label("Several categories").check()
+    page.get_by_label("What parts the labels").select_option(";")
+    expect(begin(page, "Several categories").locator("#text")).to_have_text("Größe passt nicht")
+    assert sorted(page.locator(".choice .name").all_text_contents()) == ["Preis", "Zeit"]
+
+
+def test_a_file_that_cannot_be_opened_says_why(open_page, tmp_path):
+    (tmp_path / "empty.csv").write_text("id,text\n1,\n2,\n")
+    page = open_page(tmp_path / "empty.csv")
+    press(page, "Continue")
+    expect(page.locator("form [role=alert]")).to_contain_text("text")
+
+
+def test_proposed_categories_are_added_and_changed_and_the_answers_follow(open_page, reviews):
+    page = open_page(reviews)
+    press(page, "Continue")
+    page.get_by_role("button", name="Add all").dblclick(timeout=120_000, delay=100)
+    names = page.locator("ul.surface h2")
+    expect(page.get_by_role("link", name="Start labelling")).to_be_visible()
+    expect(page.locator("#toast")).to_be_empty()  # the second click has deleted nothing
+    first, second, third, *_ = names.all_text_contents()
+    go_to(page, "Label")
+    texts = [answer(page, key) for key in "123"]
+    go_to(page, "Categories")
+    press(page, f"Edit {first}")
+    page.get_by_label("Name", exact=True).fill("renamed")
+    press(page, "Save")
+    expect(page.locator("dialog")).to_have_count(0)
+    press(page, f"Merge {second}")
+    page.get_by_label("Into").select_option("renamed")
+    press(page, "Merge")
+    expect(page.locator("dialog")).to_have_count(0)
+    press(page, f"Delete {third}")
+    press(page, "Delete")
+    expect(page.locator("dialog")).to_have_count(0)
+    press(page, "New category")
+    page.keyboard.type("renamed\n")
+    expect(page.locator("dialog")).to_contain_text("already")
+    page.get_by_label("Name", exact=True).fill("added")
+    press(page, "Add")
+    expect(names.last).to_have_text("added")
+    assert exported_answers(page) == dict.fromkeys(texts[:2], "renamed")
+
+    go_to(page, "Categories")
+    press(page, "Split renamed")
+    expect(page.get_by_label("Second part")).not_to_have_value("")
+    press(page, "Split")
+    expect(page.locator("#toast")).to_contain_text("Split renamed")
+    go_to(page, "Label")
+    expect(page.locator("#text")).to_have_text(re.compile("|".join(map(re.escape, texts))))
+
+
+def test_search_hits_are_labelled_together_and_reviewed_and_give_a_model(page):
+    expected = {}
+    for word, label in (("parcel", "delivery"), ("charged", "billing")):
+        page.keyboard.press("/")
+        page.get_by_label("Words to search for").fill(word)
+        expect(page.locator(".hit").first).to_have_text(word, ignore_case=True)
+        expected |= dict.fromkeys(page.locator(".excerpt").all_text_contents(), label)
+        page.locator(".toolbar input").check()
+        page.get_by_label("Category for the selected").select_option(label)
+        page.get_by_role("button", name=re.compile(r"Label \d+ selected")).click()
+        expect(page.locator("#toast")).to_contain_text(f"as {label}")
+    go_to(page, "Review")
+    press(page, "All answers")
+    expect(page.locator(".excerpt").first).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(page.locator("#guess")).to_contain_text("Present answer")
+    expected[answer(page, "3")] = "defect"
+    assert exported_answers(page) == expected
+    assert "delivery" in downloaded(page, "summary").read_text("utf-8")
+    model = keysift.load(downloaded(page, "model"))
+    assert list(model.predict(["The parcel is late.", "I was charged twice."])) == ["delivery", "billing"]
+
+
+def test_a_tab_asks_before_it_undoes_the_answer_of_another(page):
+    answer(page, "1")
+    other = page.context.new_page()
+    other.goto(page.url)
+    theirs = answer(other, "2")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("dialog")).to_contain_text("another tab")
+    expect(page.locator(".underline")).to_contain_text("2 of")
+    press(page, "Undo it")
+    expect(page.locator("#text")).to_have_text(theirs)
+    expect(page.locator("dialog")).to_have_count(0)
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator(".underline")).to_contain_text("0 of")
+
+
+def test_a_quick_correction_is_used_but_an_unseen_text_is_not_answered(page):
+    slip = page.locator("#text").text_content()
+    send_keys(page, ("1", "Digit1"), ("ArrowLeft", "ArrowLeft"), ("2", "Digit2"), ("3", "Digit3"))
     expect(page.locator("#toast")).to_contain_text("not used")
-    page.reload()
-    page.unroute("**/api/answer")
-    expect(page.locator(".underline")).to_contain_text("1 of")
-
-    expected[page.locator("#text").text_content()] = "defect"
-    process.kill()
-    process.wait()
-    page.keyboard.press("3")
-    expect(page.locator("#connection")).to_contain_text("connection to keysift is lost")
-    second = page.context.new_page()
-    second.goto(launch(port=httpx.URL(link).port)[1])
-    expect(second.locator(".underline")).to_contain_text("2 of")
-    assert exported_answers(second) == expected
+    expect(page.locator("#last .chip")).to_have_text("delivery")
+    assert exported_answers(page) == {slip: "delivery"}
 
 
-def test_the_texts_need_the_token_and_a_second_command_gives_the_link(launch, tmp_path):
-    link = launch()[1]
-    url, token = httpx.URL(link).join("/api/preview"), {"Authorization": f"Bearer {link.split('=')[-1]}"}
-    attempts = [{}, token | {"Origin": "http://example.org"}, token]
-    statuses = [httpx.post(url, json={}, headers=one, trust_env=False).status_code for one in attempts]
-    assert statuses == [401, 403, 200]
-    assert link in subprocess.run(COMMAND, cwd=tmp_path, capture_output=True, text=True, timeout=60).stderr
+def test_other_layouts_and_an_input_method(page):
+    expected = {}
+    for key, label in ((("é", "Digit2"), "delivery"), (("٣", "Digit3"), "defect")):  # French, Arabic
+        expected[page.locator("#text").text_content()] = label
+        send_keys(page, key)
+        expect(page.locator("#last .chip")).to_have_text(label)
+    page.keyboard.press("Space")
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Input.imeSetComposition", {"text": "はいそう", "selectionStart": 4, "selectionEnd": 4})
+    for key in ("1", "Enter"):  # these choose among the input method's words
+        devtools.send(
+            "Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": key, "windowsVirtualKeyCode": 229}
+        )
+    page.keyboard.insert_text("配送")
+    expected[answer(page, "Enter")] = "配送"
+    assert exported_answers(page) == expected
 
 
-def test_axe_finds_no_fault(launch, visit, check_accessibility):
-    page = visit(launch(*KEYWORDS)[1])
-    begin(page)
+def test_with_many_categories_the_digits_go_to_the_likeliest(open_page, reviews):
+    page = begin(open_page(reviews, keywords={f"kind_{number}": [] for number in range(30)} | KEYWORDS))
+    runner_up = page.locator(".choice .name").nth(1).text_content()
+    answer(page, "2")
+    expect(page.locator("#last .chip")).to_have_text(runner_up)
+
+
+def test_a_text_runs_the_way_of_most_of_its_words(open_page, tmp_path):
+    (tmp_path / "arabic.csv").write_text("text\n@united ضاعت حقيبتي في المطار\n", "utf-8")
+    expect(begin(open_page(tmp_path / "arabic.csv", keywords=KEYWORDS)).locator("#text")).to_have_css(
+        "direction", "rtl"
+    )
+
+
+def test_the_key_sentence_of_a_long_text_is_in_sight(open_page, tmp_path):
+    filler = "We went there on a Friday. " * 150
+    texts = [f"{filler}The parcel was late.", f"{filler}The parcel was lost."]
+    pl.DataFrame({"text": texts}).write_csv(tmp_path / "long.csv")
+    page = begin(open_page(tmp_path / "long.csv", keywords=KEYWORDS))
+    expect(page.get_by_role("button", name="Accept")).to_be_in_viewport(ratio=1)
+    page.get_by_role("button", name="Key sentence, further down").click()
+    expect(page.locator(".key-sentence")).to_be_in_viewport()
+
+
+def test_axe_finds_no_fault(page, check_accessibility):
     for screen in ("Label", "Categories", "Progress", "Review", "Export"):
-        page.get_by_role("link", name=screen, exact=True).click()
-        expect(page.locator("h1")).to_have_text(screen)
+        go_to(page, screen)
         check_accessibility(page)
