@@ -88,6 +88,7 @@ def test_the_period_suits_the_span_and_by_stays_by_month(base_model, days, perio
     assert [group.group for group in found.labels[0].themes[0].by[:2]] == ["1970-01", "2025-01"]
     if period:
         assert (found.periods[0].name, found.periods[0].first) == (first, "2025-01-01")
+        assert "2,502 texts (2,500 of them dated 1 Jan 2025 to" in found.summary()
         assert sum(found.labels[0].themes[0].trend) == 2_500
 
 
@@ -111,6 +112,6 @@ def test_the_summary_gives_the_figures_with_the_largest_theme_first(base_model):
     three = keysift.digest(base_model, [*texts, "password"], [*labels, None], themes).summary().splitlines()
     assert three[0].endswith("The model predicted the labels of 1 text; the rest came with the data.")
     assert three[1:3] == [
-        "The largest theme is “Fees”: 20 texts, or 66.7% of those labelled “billing”.",
+        "The largest theme within a label is “Fees”: 20 texts, or 66.7% of those labelled “billing”.",
         "Next come “Late” (3 under “shipping”) and “Tax” (2 under “billing”).",
     ]

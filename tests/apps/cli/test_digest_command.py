@@ -61,8 +61,9 @@ def test_a_column_of_dates_is_found_or_hinted_at(run):
     assert "To follow 'Closed', use --by" in shown.stderr
     assert run.json(*command, "--by", "id")["period"] == "day"
     assert run.json(*command, "--by", "closed")["period"] == "month"
-    run.write_csv("d.csv", [("text", "Day"), ("refund", "03/04/2025")])
-    assert "The dates in 'Day' can be read in two ways" in run(*command).stderr
+    for heading, cell in [("Day", "03/04/2025"), ("order_date", "March 4, 2025")]:
+        run.write_csv("d.csv", [("text", heading), ("refund", cell)])
+        assert f"'{heading}' seems to hold dates" in run(*command).stderr
 
 
 def test_refusals(run):

@@ -1,5 +1,6 @@
 """Find the column of dates in the files of a digest, so that trends need no option."""
 
+import re
 from typing import Any
 
 from keysift.core.phrasing import listed, quoted
@@ -9,6 +10,7 @@ from keysift.files.labelled_rows import LabelledRows
 from keysift.workflows.digest.column_values import cell_names, days_of, have_year_last
 
 _SAMPLE = 50  # cells of each batch, which spare reading most columns through
+_DATE_HEADING = re.compile(r"(?<![a-z])(date|timestamp|created.?(at|on))(?![a-z])", re.IGNORECASE)
 
 
 def _sample(rows: LabelledRows, column: str) -> list[str]:
@@ -32,11 +34,15 @@ def find_dates(rows: LabelledRows, by_columns: list[str]) -> tuple[str, list[Any
     if by_columns and by_columns[0] in found:
         return headings[by_columns[0]] or by_columns[0], rows.cells(by_columns)
     if not found:
-        unclear = [name for name, sample in samples.items() if have_year_last(sample)]
-        if unclear and not set(unclear) & set(by_columns):  # --by has a warning of its own
+        unclear = [
+            name
+            for name, sample in samples.items()
+            if have_year_last(sample) or (any(sample) and _DATE_HEADING.search(name))
+        ]
+        if unclear and not (unclear[0] in by_columns and have_year_last(samples[unclear[0]])):  # --by warns
             warn(
-                f"The dates in {quoted(unclear[0])} can be read in two ways, so there are no trends. "
-                "To get them, write the year first: 2025-03-31."
+                f"{quoted(unclear[0])} seems to hold dates, but in a form that keysift does not read. "
+                "To get trends, write them with the year first: 2025-03-31."
             )
         return None
     chosen = max(found, key=lambda name: sum(map(bool, samples[name])))

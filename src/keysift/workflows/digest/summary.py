@@ -32,16 +32,24 @@ def _joined(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
-def largest_themes(digest: Digest) -> list[ListedTheme]:
+def _by_size(digest: Digest) -> list[ListedTheme]:
     listed = [(label, theme) for label in digest.labels for theme in label.themes]
     return sorted(listed, key=lambda pair: -pair[1].texts)
+
+
+def largest_themes(digest: Digest) -> list[ListedTheme]:
+    """Each theme once, under the label where it has the most texts."""
+    largest: dict[str, ListedTheme] = {}
+    for label, theme in _by_size(digest):
+        largest.setdefault(theme.name, (label, theme))
+    return list(largest.values())
 
 
 def largest_labels(digest: Digest) -> list[LabelDigest]:
     return sorted(digest.labels, key=lambda label: -label.texts)
 
 
-def span(periods: Sequence[Period]) -> str:
+def _span(periods: Sequence[Period]) -> str:
     first, last = (day_name(date.fromisoformat(day)) for day in (periods[0].first, periods[-1].last))
     return f"{first} to {last}"
 
@@ -74,7 +82,9 @@ def change_phrase(digest: Digest, change: Change) -> str:
 def _scope(digest: Digest) -> str:
     labels = largest_labels(digest)
     opening = f"This covers {counted(digest.texts, 'text')}"
-    opening += f" from {span(digest.periods)}" if digest.periods else ""
+    if dated := sum(period.texts for period in digest.periods):
+        dates = _span(digest.periods)
+        opening += f" from {dates}" if dated == digest.texts else f" ({dated:,} of them dated {dates})"
     if not labels:
         return f"{opening}, and none has a label."
     shares = _joined([f"{_name(one.label)} ({percent(one.texts / digest.texts)})" for one in labels[:NAMED]])
@@ -102,7 +112,7 @@ def _largest(digest: Digest) -> list[str]:
         return list(map(_themes_under, digest.labels))
     (label, theme), *others = largest_themes(digest)[: NAMED + 1]
     first = (
-        f"The largest theme is {_name(theme.name)}: {counted(theme.texts, 'text')}, "
+        f"The largest theme within a label is {_name(theme.name)}: {counted(theme.texts, 'text')}, "
         f"or {percent(theme.rate)} of those labelled {_name(label.label)}."
     )
     if not others:
@@ -112,7 +122,7 @@ def _largest(digest: Digest) -> list[str]:
 
 
 def _changes(digest: Digest) -> str:
-    changed = [(label, theme, theme.change) for label, theme in largest_themes(digest) if theme.change]
+    changed = [(label, theme, theme.change) for label, theme in _by_size(digest) if theme.change]
     if not changed:
         return f"From {digest.period} to {digest.period}, no theme shows a clear rise or fall in its share."
     changed.sort(key=lambda found: -abs(found[2].rate - found[2].other_rate))
@@ -129,7 +139,7 @@ def _contrast(digest: Digest) -> str:
     """In place of the trend, if there are no dates."""
     apart = [
         (label, theme, theme.rate_elsewhere)
-        for label, theme in largest_themes(digest)
+        for label, theme in _by_size(digest)
         if theme.rate_elsewhere is not None
         and stands_out(theme.texts, label.texts, theme.texts + theme.texts_elsewhere, digest.texts)
     ]
