@@ -28,6 +28,7 @@ NOT_RUN = {
     r"^make |^python -m benchmarks": "installs packages, and runs these tests or hours of training",
     r"^docker |^export KEYSIFT_TOKEN": "needs Docker",
     r"keysift\.spark": "needs Spark, which has tests of its own",
+    r"--llm |keysift\.llm": "needs an LLM; test_llm.py runs it against a stand-in",
     r"import keysift, ray": "needs Ray",
 }
 BRIEFLY = ["--set", "epochs=1", "--threads", "1"]  # added where a network is trained

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from keysift.workflows.labelling.project import Project
     from keysift.workflows.labelling.propose_keywords import propose_keywords
     from keysift.workflows.labelling.suggestions import Suggestion, suggest
+    from keysift.workflows.llm import llm
 
 # Both libraries read these as they are imported, and others import them too, so this cannot wait.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -60,6 +61,7 @@ __all__ = [
     "drift",
     "evaluate",
     "label",
+    "llm",
     "load",
     "propose_keywords",
     "sentences",
@@ -86,6 +88,7 @@ _HOMES = {
     **dict.fromkeys(("Topic", "Topics"), "workflows.discover.topics"),
     "propose_keywords": "workflows.labelling.propose_keywords",
     "label": "workflows.labelling.loop",
+    "llm": "workflows.llm",
     "Project": "workflows.labelling.project",
     "KeysiftClassifier": "estimator",
     "Model": "model.model",

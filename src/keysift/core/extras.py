@@ -7,6 +7,7 @@ from keysift.errors import KeysiftError
 # The modules that each extra of pyproject.toml brings, on every platform.
 EXTRAS = {
     "compare": ("matplotlib", "sklearn"),
+    "llm": ("openai",),
     "nets": ("torch", "Stemmer", "transformers", "onnxscript"),
     "parquet": ("pyarrow",),
     "serve": ("fastapi", "httptools", "prometheus_client"),

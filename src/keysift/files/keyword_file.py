@@ -29,6 +29,7 @@ _COLON = re.compile(r":(?:\s|$)|：")  # tried first, since a label may hold a c
 _SEPARATOR = re.compile(r"[,;|\t\r\n，；、]")
 _QUOTES = '"“”'
 _JSON_LABEL = re.compile(r'("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*")\s*:(.*)')
+_DESCRIPTION = re.compile(r"#\s+(.+?)\s+=\s+(.+)")  # a comment to all else that reads the file
 _FORMS = "Give a table with the columns label and keyword, or lines like 'billing: refund, late fee'."
 
 
@@ -51,6 +52,31 @@ def read_keywords(path: Path) -> dict[str, list[str]]:
     if not keywords:
         raise KeysiftError(f"{path} names no label. {_FORMS}")
     return {label: list(by_key.values()) for label, by_key in keywords.items()}
+
+
+def read_descriptions(path: Path) -> dict[str, str]:
+    """{label: description}, from lines like `# billing = charges and refunds`, or a column `description`."""
+    labels, options = {name_key(label): label for label in read_keywords(path)}, ReadOptions()
+    with side_file(path):
+        is_text = reader_by_extension(path) in (None, read_delimited)
+        if is_text and not _is_table(path, options):
+            with open_text(path, options.encoding) as file:
+                lines = map(_DESCRIPTION.fullmatch, map(_tidy, file.lines()))
+                pairs = [(line[1].strip(_QUOTES), line[2]) for line in lines if line]
+        else:
+            pairs = list(_table_descriptions(path, read_delimited if is_text else open_table))
+    return {labels[name_key(label)]: words for label, words in pairs if words and name_key(label) in labels}
+
+
+def _table_descriptions(path: Path, reader: Reader) -> Iterator[tuple[str, str]]:
+    with warnings.catch_warnings(action="ignore", category=KeysiftWarning):  # it may have no header
+        table = reader(path, ReadOptions(expected=tuple(KEYWORD.usual_names)))
+    described = [name for name, heading in table.headings.items() if name_key(heading) == "description"]
+    if described and (named := _named_columns(table)):
+        for batch in table.batches():
+            labels, cells = (values_of(batch.column(name)) for name in (named[0], described[0]))
+            for label, cell in zip(labels, cells, strict=True):
+                yield unguarded(_tidy(label)), " ".join(_tidy(cell).split())
 
 
 def _tidy(cell: object) -> str:

@@ -36,6 +36,8 @@ class Command(TyperCommand):
         values, _, _ = parser.parse_args(args)
         for option in single:
             first, *others = dict.fromkeys(values.get(option.name or "", [None]))
+            if others and option.name == "llm_url":  # it may hold a password
+                raise BadParameter("it takes one value, but is given several. Keep one.", ctx, option)
             if others:
                 raise BadParameter(
                     f"it takes one value, but is given {first!r} and {others[0]!r}. Keep one.", ctx, option

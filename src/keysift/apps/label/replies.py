@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 Reply = dict[str, Any]
 
 _EXCERPT, _BEFORE_A_HIT = 360, 100  # characters
+_CHECKED_AT_ONCE = 50
 _PLAIN_FIGURES = ("task", "rows", "texts", "answered", "answered_by", "skipped", "remaining", "found")
 
 
@@ -35,6 +36,7 @@ def state_of(workspace: Workspace) -> Reply:
 
 def _project(project: "Project", status: "ProjectStatus") -> Reply:
     counts, stop = {name: asdict(count) for name, count in status.counts.items()}, status.search_stop
+    check = status.llm_check
     return {name: getattr(status, name) for name in _PLAIN_FIGURES} | {
         "find": None if status.find is None else str(status.find),
         "is_current": status.is_current,
@@ -50,6 +52,7 @@ def _project(project: "Project", status: "ProjectStatus") -> Reply:
             for one in project.categories
         ],
         "accuracy": status.accuracy and asdict(status.accuracy),
+        "llm_check": check and asdict(check) | {"unchecked": check.unchecked[:_CHECKED_AT_ONCE]},
         "curve": list(map(asdict, status.curve)),
         "advice": status.advice and status.advice.sentence,
         "search_stop": stop and {"is_safe": stop.is_safe, "recall": stop.recall, "message": stop.sentence},

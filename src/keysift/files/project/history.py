@@ -35,6 +35,7 @@ class ProjectHistory:
         self.settings: dict[str, Any] = {}
         self.requests: dict[str, StoredEvent] = {}
         self.tokens = [0, 0]  # in and out
+        self.replies = 0  # an LLM's, usable or not
         self.failures: Counter[str] = Counter()
         self.gone: set[int] = set()  # the texts that the data lacked when it was last read
         self.edited: dict[int, int] = {}  # the event in which a text's words last changed
@@ -66,6 +67,7 @@ class ProjectHistory:
         if body.get("by") == "person":
             self.undoable.append(event)
         self.tokens = [sum(pair) for pair in zip(self.tokens, body.get("tokens", (0, 0)), strict=True)]
+        self.replies += "tokens" in body
         if kind == "answers":
             self._add_answers(event)
         elif kind in CATEGORY_EVENTS:

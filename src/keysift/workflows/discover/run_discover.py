@@ -10,10 +10,12 @@ import numpy as np
 from keysift.api import train
 from keysift.core.arrays import Array
 from keysift.core.checks import checked, whole_number
-from keysift.core.phrasing import counted
+from keysift.core.names import name_key
+from keysift.core.phrasing import counted, shortened
 from keysift.core.progress import Progress, reporting
 from keysift.core.threads import one_blas_thread, thread_count
 from keysift.data.text.containers import as_texts
+from keysift.data.text.ignore_rules import IgnoreRules
 from keysift.data.text.near_copies import group_copies, originals
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.word_ids import number_words
@@ -28,11 +30,13 @@ from keysift.workflows.discover.describing import CleanTexts, describe
 from keysift.workflows.discover.grouping import find_groups
 from keysift.workflows.discover.noise import without_noise
 from keysift.workflows.discover.topics import Topic, Topics
+from keysift.workflows.llm import Llm, category_names, excerpt, visible
 
 MOST_TEXTS = 20_000  # that are grouped; a model that learns from those places the others
 MOST_CATEGORIES = 200
 MOSTLY_UNCLEAR = 0.2  # the share of the texts without a category from which a warning is given
 LEAST_TEXTS, TEXTS_A_CATEGORY = 6, 3
+SENT_OF_AN_EXAMPLE = 500  # characters
 _NO_VECTORS = np.zeros((0, 0), np.float32)
 
 
@@ -150,11 +154,37 @@ def with_the_rest(
     return known + [names[number] for number in np.asarray(model.predict(rest, threads=threads))]
 
 
+def _named_by(llm: Llm, topics: Topics, texts: list[str], rules: IgnoreRules) -> Topics:
+    # Examples are taken from the whole texts, since a pattern may not match in a passage.
+    shown = [
+        (
+            [word for word in topic.words if visible(word, rules) == word],
+            [
+                shortened(excerpt(visible(texts[one.row], rules)), SENT_OF_AN_EXAMPLE)
+                for one in topic.examples
+            ],
+        )
+        for topic in topics.categories
+    ]
+    taken, names = {name_key(topic.name) for topic in topics.categories}, {}
+    for place, name in sorted(category_names(llm, shown).items()):
+        old = topics.categories[place].name
+        if name_key(name) not in taken - {name_key(old)}:
+            taken.add(name_key(name))
+            names[old] = name
+    if kept := len(shown) - len(names):
+        warn(
+            f"The LLM gave no name of their own to {kept} of the categories, which are named by their words."
+        )
+    return topics.renamed(names)
+
+
 def discover(
     texts: Iterable[str | None],
     n: int | None = None,
     vectors: str | os.PathLike[str] | None = None,
     *,
+    llm: Llm | None = None,
     ignore_words: Iterable[str] | None = None,
     ignore_patterns: Iterable[str] | None = None,
     strip: Iterable[str] | None = None,
@@ -169,6 +199,7 @@ def discover(
         n: How many categories. By default the number is chosen from the texts.
         vectors: As for `train`; by default MiniLM for the texts' language is fetched. With "none", nothing
             is fetched, and the categories are looser.
+        llm: `keysift.llm(...)`, to name the categories. It is sent the words and three examples of each.
 
     The other arguments are those of `train`.
 
@@ -177,6 +208,8 @@ def discover(
         model = keysift.train(texts, keywords=topics.keywords)
     """
     options = Options.of(Options.among(locals()))
+    if not isinstance(llm, Llm | None):
+        raise KeysiftError(f"llm is of type {type(llm).__name__}. Give keysift.llm(model, url).")
     n, threads, given = _checked_count(n), thread_count(threads), list(as_texts(texts))
     first_rows: dict[str, int] = {}
     for row, text in enumerate(given):
@@ -200,4 +233,5 @@ def discover(
             "If only a part of each text matters, give that part, or name the categories yourself."
         )
     by_text = dict(zip(distinct, labels, strict=True))
-    return placed_topics(found.categories, [by_text.get(text) for text in given], rows)
+    topics = placed_topics(found.categories, [by_text.get(text) for text in given], rows)
+    return _named_by(llm, topics, given, options.ignore_rules()) if llm else topics

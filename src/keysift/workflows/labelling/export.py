@@ -92,6 +92,18 @@ def digest_of(path: Path) -> str | None:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _check_place(path: Path, own_files: Sequence[Path]) -> None:
+    check_not_an_input(path, own_files)  # first, since opening the store's file would drop its lock
+    check_writable(path)
+
+
+def check_sheet_path(path: Path, own_files: Sequence[Path], earlier: Container[str | None]) -> None:
+    _check_place(path, own_files)
+    writer_for(path, as_it_came=True)
+    if digest_of(path) not in earlier:
+        check_unedited(path)
+
+
 def write_sheet(
     path: Path,
     final: FinalLabels,
@@ -101,8 +113,7 @@ def write_sheet(
     progress: Progress,
 ) -> list[str]:
     """`earlier` has the digests of the project's earlier sheets, which may be replaced."""
-    check_not_an_input(path, own_files)  # first, since opening the store's file would drop its lock
-    check_writable(path)
+    _check_place(path, own_files)
     try:
         check_unedited(path)
     except KeysiftError:

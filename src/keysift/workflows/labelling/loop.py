@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from typing import Any
 
-from keysift.core.checks import checked, whole_number
+from keysift.core.checks import checked, fraction, whole_number
 from keysift.core.names import label_key
 from keysift.core.phrasing import counted, quoted
 from keysift.core.progress import Progress, reporting
@@ -13,22 +13,25 @@ from keysift.data.label_shapes import COLLECTIONS
 from keysift.data.labels import Label, clean_label
 from keysift.errors import KeysiftError, warn
 from keysift.model.options import Options
+from keysift.workflows.labelling.llm_loop import ask_llm
 from keysift.workflows.labelling.project import Project
+from keysift.workflows.llm import Llm
 
 Ask = Callable[[list[str]], Iterable[Any]]
-BATCH = 10
+BATCH, BUDGET = 10, 200
 
 
 def label(
     texts: Iterable[str | None],
     ask: Ask,
     keywords: Mapping[Any, Iterable[str]] | None = None,
-    budget: int | None = 200,
+    budget: int | None = BUDGET,
     *,
     labels: Iterable[Any] | None = None,
     project: str | os.PathLike[str] | None = None,
     find: Label | None = None,
     other: Label | None = None,
+    agreement: float | None = None,
     batch_size: int = BATCH,
     vectors: str | os.PathLike[str] | None = None,
     seed: int | None = None,
@@ -43,13 +46,14 @@ def label(
     Args:
         texts: Any iterable of strings, or a column. A text with copies is asked once.
         ask: Takes a list of texts and gives an answer for each: a label, a list of labels, None to skip, or
-            a pair (answer, quote). A label that is not known becomes a category.
+            a pair (answer, quote). A label that is not known becomes a category. Or `keysift.llm(...)`.
         keywords: {label: [word or phrase, ...]} to start from. Without it, the answers bring the labels.
         budget: The most texts to ask, counting skips and those that `project` has from earlier runs.
-            None sets no limit.
+            None sets no limit. For an LLM it counts calls, retries included.
         labels: The labels that some rows have already, and None for the others. They cost no budget.
         project: A file that keeps each answer as it comes. A rerun goes on from it.
         find: Ask for this label's likeliest texts first, and stop once 95% are found, with 95% confidence.
+        agreement: For an LLM: go on with the least sure rows until the sheet should agree with it so often.
         batch_size: The most texts in one call of `ask`. The model is retrained between calls.
         other, vectors, seed, threads, ignore_words, ignore_patterns, strip, progress: As for `train`.
 
@@ -65,6 +69,9 @@ def label(
     budget = None if budget is None else checked("budget", budget, whole_number)
     if checked("batch_size", batch_size, whole_number) < 1:
         raise KeysiftError(f"batch_size is {batch_size!r}. Give a whole number from 1.")
+    agreement = None if agreement is None else checked("agreement", agreement, fraction)
+    if agreement is not None and not isinstance(ask, Llm):
+        raise KeysiftError("agreement is for an LLM. Give keysift.llm(...) as ask, or leave it out.")
     # A bar would draw over the questions of an `ask` that uses the terminal, so it is off by default.
     with reporting(progress) as report:
         opened = Project.open(
@@ -74,7 +81,10 @@ def label(
         with nullcontext() if project is None else opened:
             for notice in opened.notices if project is not None else ():
                 warn(notice)
-            ask_until_done(opened, ask, budget, batch_size, report)
+            if isinstance(ask, Llm):
+                ask_llm(opened, ask, budget, agreement, batch_size, report)
+            else:
+                ask_until_done(opened, ask, budget, batch_size, report)
     return opened
 
 

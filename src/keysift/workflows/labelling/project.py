@@ -4,17 +4,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from keysift.api import sentences
 from keysift.core.phrasing import counted, quoted
 from keysift.data.labels import Label
 from keysift.data.marks import MarkReader
+from keysift.data.text.ignore_rules import IgnoreRules
 from keysift.errors import KeysiftError
 from keysift.files.project.history import LABELLERS
 from keysift.workflows.labelling import opening, review
 from keysift.workflows.labelling.category_changes import CategoryChanges
-from keysift.workflows.labelling.estimates import Estimate
+from keysift.workflows.labelling.estimates import Estimate, chance_right
 from keysift.workflows.labelling.finder import RANDOM_EVERY as RANDOM_EVERY_WHEN_FINDING
 from keysift.workflows.labelling.project_categories import ProjectCategories
 from keysift.workflows.labelling.snapshot import Outcome
@@ -31,9 +34,6 @@ from keysift.workflows.labelling.views import (
     TextCard,
     Undone,
 )
-
-if TYPE_CHECKING:
-    pass
 
 RANDOM_EVERY = 4
 
@@ -114,6 +114,25 @@ class Project(ProjectCategories):
             self._offered.update(chosen)
             return chosen
 
+    def least_sure(self, count: int, exclude: Iterable[int] = ()) -> list[int]:
+        """The open texts whose guesses are expected to put the most wrong rows in the sheet."""
+        round = self._outcome().round
+        wrong_rows = (1 - chance_right(round, round.probabilities)) * self._taken.copies
+        order = np.argsort(-wrong_rows, kind="stable")
+        texts: list[int] = order[~np.isin(order, [*round.lesson.closed, *exclude])][:count].tolist()
+        return texts
+
+    def key_sentences(self, number: int, labels: int = 4) -> list[tuple[int, int]]:
+        """The span of the key sentence for each of a text's likeliest labels."""
+        round = self._outcome().round
+        places = np.argsort(-round.probabilities[self._checked(number)])[:labels].tolist()
+        return list(filter(None, (round.key_sentence(number, place) for place in places)))
+
+    @property
+    def ignore_rules(self) -> IgnoreRules:
+        """What the user asked to hide."""
+        return self._options.ignore_rules()
+
     def card(self, number: int) -> TextCard:
         text, outcome = self.text(number), self._retrainer.available()
         with self._lock:
@@ -187,7 +206,8 @@ class Project(ProjectCategories):
     @property
     def llm_usage(self) -> LlmUsage:
         with self._lock:
-            return LlmUsage(self._history.tokens[0], self._history.tokens[1], dict(self._history.failures))
+            history = self._history
+            return LlmUsage(history.tokens[0], history.tokens[1], dict(history.failures), history.replies)
 
     @property
     def last_change(self) -> int | None:
@@ -263,6 +283,7 @@ class Project(ProjectCategories):
             for point in history.curve
         )
         counts = zip(outcome.snapshot.categories, outcome.counts, strict=True) if outcome else ()
+        check = self._llm_check(outcome)
         return ProjectStatus(
             task=self.task,
             find=None if sought is None else live[sought].name,
@@ -282,10 +303,11 @@ class Project(ProjectCategories):
             failure=None,
             notices=(),
             random_answers=int(outcome.round.lesson.is_random.sum()) if outcome else 0,
-            accuracy=outcome.accuracy if outcome else None,
+            accuracy=check.model_accuracy if check else outcome.accuracy if outcome else None,
+            llm_check=check,
             curve=curve,
             counts={live[id].name: count for id, count in counts if id in live},
-            advice=still_helps(curve, outcome.round) if outcome and sought is None else None,
+            advice=still_helps(curve, outcome.round, bool(check)) if outcome and sought is None else None,
             search_stop=outcome.search_stop if outcome else None,
         )
 

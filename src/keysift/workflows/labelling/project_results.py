@@ -12,11 +12,13 @@ from keysift.data.labels import Label
 from keysift.errors import KeysiftError
 from keysift.files.column_roles import ColumnRoles
 from keysift.model.model import Model
-from keysift.workflows.labelling.estimates import Estimate
-from keysift.workflows.labelling.export import FinalLabels, digest_of, write_sheet
+from keysift.workflows.labelling.estimates import Estimate, sheet_accuracy_of
+from keysift.workflows.labelling.export import FinalLabels, check_sheet_path, digest_of, write_sheet
+from keysift.workflows.labelling.llm_check import llm_check
 from keysift.workflows.labelling.open_project import OpenProject, silent
 from keysift.workflows.labelling.snapshot import Outcome
 from keysift.workflows.labelling.summary_page import summary_page
+from keysift.workflows.labelling.views import LlmCheck
 
 if TYPE_CHECKING:
     pass
@@ -36,6 +38,10 @@ class ProjectResults(OpenProject):
             raise KeysiftError("There are no categories yet. Add some, and answer a few texts.")
         return outcome
 
+    def _llm_check(self, outcome: Outcome | None) -> LlmCheck | None:
+        with self._lock:
+            return llm_check(outcome, self._history, self._taken.random_order) if outcome else None
+
     def _final_labels(self) -> FinalLabels:
         return FinalLabels(self._outcome(), self._taken)
 
@@ -49,7 +55,21 @@ class ProjectResults(OpenProject):
     def accuracy(self) -> Estimate | None:
         """The model's, on the texts that were drawn at random. None until a few of those are answered."""
         outcome = self._retrainer.current()
+        if check := self._llm_check(outcome):  # an LLM's answers are not the truth
+            return check.model_accuracy
         return outcome.accuracy if outcome else None
+
+    @property
+    def agreement(self) -> Estimate | None:
+        """How often the model gives the LLM's answer, on the texts that were drawn at random."""
+        check = self._llm_check(self._retrainer.current())
+        return check.agreement if check else None
+
+    @property
+    def sheet_agreement(self) -> Estimate | None:
+        """The share of the finished sheet's rows that should have the label that the labeller would give."""
+        outcome = self._retrainer.current()
+        return sheet_accuracy_of(outcome.round, self._taken.copies) if outcome else None
 
     @property
     def model(self) -> Model:
@@ -71,10 +91,16 @@ class ProjectResults(OpenProject):
         final = self._final_labels()
         return final.columns(self._taken.rows.tolist()).insert_column(0, final.row_texts())
 
+    def check_sheet_path(self, path: str | os.PathLike[str]) -> None:
+        """Refuse now what `write_sheet` would refuse after long work."""
+        check_sheet_path(Path(path), self._own_files(), self._history.exports)
+
+    def _own_files(self) -> list[Path]:
+        return [file for file in (self.path, self.data_path) if file is not None]
+
     def write_sheet(self, path: str | os.PathLike[str], progress: Progress = silent) -> list[str]:
         """Write the data's rows and columns with ours beside them. Gives notes for the user, if any."""
-        own_files = [file for file in (self.path, self.data_path) if file is not None]
-        earlier = self._history.exports
+        own_files, earlier = self._own_files(), self._history.exports
         notes = write_sheet(Path(path), self._final_labels(), self._data, own_files, earlier, progress)
         if (digest := digest_of(Path(path))) is not None and digest not in earlier:
             self._note_export(digest)
@@ -82,4 +108,5 @@ class ProjectResults(OpenProject):
 
     def to_html(self) -> str:
         """A one-page summary with counts, intervals and quotes. The page fetches nothing."""
-        return summary_page(self._final_labels(), self.data_path.name if self.data_path else "")
+        final, source = self._final_labels(), self.data_path.name if self.data_path else ""
+        return summary_page(final, source, self._llm_check(final.outcome))

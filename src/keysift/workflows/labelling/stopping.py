@@ -42,9 +42,9 @@ class Advice:
     sentence: str
 
 
-def still_helps(curve: Sequence[CurvePoint], round: Round) -> Advice:
+def still_helps(curve: Sequence[CurvePoint], round: Round, by_llm: bool = False) -> Advice:
     """Whether more answers are likely to make the model better. `curve` has the oldest point first."""
-    lesson = round.lesson
+    lesson, figure = round.lesson, "agreement" if by_llm else "accuracy"
     if len(lesson.closed) >= len(round.probabilities):
         return Advice(False, "No text is left to label.")
     answers = len(lesson.rows)
@@ -52,20 +52,21 @@ def still_helps(curve: Sequence[CurvePoint], round: Round) -> Advice:
     if not curve:
         return Advice(True, "It is too early to tell how good the guesses are. Keep going.")
     if curve[-1].accuracy.low >= NEARLY_PERFECT:
-        return Advice(False, "Nearly all guesses are right. More answers would mainly narrow the counts.")
+        verdict = "agree with the LLM" if by_llm else "are right"
+        return Advice(False, f"Nearly all guesses {verdict}. More answers would mainly narrow the counts.")
     gain, is_early = _gain_by_doubling(curve), lesson.is_random.sum() < RANDOM_TO_JUDGE
     if gain is not None and gain >= LEAST_GAIN:
-        return Advice(True, "Accuracy still seems to be rising, so more answers should help.")
+        return Advice(True, f"{figure.title()} still seems to be rising, so more answers should help.")
     if not is_early and gain is not None:
         sentence = (
-            f"Accuracy has not risen measurably over the last {counted(answers // 2, 'answer')}. "
+            f"{figure.title()} has not risen measurably over the last {counted(answers // 2, 'answer')}. "
             "More would mainly narrow the counts."
         )
         if thin := _thin_labels(round):
             sentence += f" The model has seen few examples of {listed(thin, 3)}: try searching for some."
         return Advice(False, sentence)
     return Advice(
-        True, "It is too early to tell whether accuracy has levelled off. More answers should help."
+        True, f"It is too early to tell whether {figure} has levelled off. More answers should help."
     )
 
 

@@ -10,6 +10,7 @@ from keysift.data.labels import Label
 from keysift.files.html.page import render_page
 from keysift.workflows.labelling.estimates import Estimate
 from keysift.workflows.labelling.export import FinalLabels
+from keysift.workflows.labelling.views import LlmCheck
 
 _LABELS_WITH_QUOTES, _QUOTES, _CANDIDATES, _QUOTE_WIDTH, _SHORT_QUOTE = 8, 2, 12, 150, 30
 
@@ -21,7 +22,7 @@ class _LabelLine:
     quotes: list[tuple[str, bool]]  # each with whether the label is the model's guess
 
 
-def summary_page(final: FinalLabels, source: str) -> str:
+def summary_page(final: FinalLabels, source: str, check: LlmCheck | None) -> str:
     outcome, copies, lesson = final.outcome, final.taken.copies, final.outcome.round.lesson
     sought = outcome.snapshot.place_of("find")
     places = sorted(range(len(lesson.labels)), key=lambda place: -outcome.counts[place].estimate)
@@ -44,9 +45,9 @@ def summary_page(final: FinalLabels, source: str) -> str:
         lines=lines,
         widest=max(1, *(line.count.high for line in lines)),
         multilabel=lesson.multilabel,
-        accuracy=outcome.accuracy,
+        accuracy=check.model_accuracy if check else outcome.accuracy,
         sampled=int(lesson.is_random.sum()),
-        sampled_by_llm=bool((final.by[lesson.rows[lesson.is_random]] == "llm").any()),
+        check=check,
         stop=outcome.search_stop,
     )
 

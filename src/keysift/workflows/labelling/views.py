@@ -90,6 +90,20 @@ class LlmUsage:
     input_tokens: int
     output_tokens: int
     failures: dict[str, int]  # failed calls, by kind
+    replies: int  # the calls that the model replied to, with a usable answer or not
+
+
+@dataclass(frozen=True, slots=True)
+class LlmCheck:
+    """Each figure is None until it has a few texts. The model is judged on texts that it had not seen."""
+
+    agreement: Estimate | None  # of the model with the LLM
+    sampled: int  # the random texts behind that
+    llm_accuracy: Estimate | None  # against a person
+    checked: int
+    model_accuracy: Estimate | None
+    judged: int
+    unchecked: tuple[int, ...]  # the texts that a person should answer next, in this order
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,8 +126,9 @@ class ProjectStatus:
     failure: str | None  # why the last retraining failed
     notices: tuple[str, ...]
     random_answers: int
-    accuracy: Estimate | None
-    curve: tuple[AccuracyPoint, ...]
+    accuracy: Estimate | None  # never against an LLM's answers
+    llm_check: LlmCheck | None  # if an LLM has answered random texts
+    curve: tuple[AccuracyPoint, ...]  # with `llm_check`, it shows agreement
     counts: dict[Label, Estimate]  # in rows
     advice: Advice | None
     search_stop: SearchStop | None

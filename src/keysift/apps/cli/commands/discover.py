@@ -9,6 +9,7 @@ from typer import Option
 import keysift
 from keysift.apps.cli import flags
 from keysift.apps.cli.input_flags import InputFlags
+from keysift.apps.cli.llm_flags import LlmFlags
 from keysift.apps.cli.messages import print_json, say, working
 from keysift.apps.cli.row_output import is_file, rows_writer, say_caveats
 from keysift.apps.cli.training_flags import TrainingFlags
@@ -32,6 +33,7 @@ def discover(
     *,
     inputs: InputFlags,
     training: TrainingFlags,
+    asking: LlmFlags,
     threads: flags.Threads = None,
     as_json: flags.Json = False,
 ) -> None:
@@ -49,6 +51,7 @@ def discover(
     elif output:
         write_rows = rows_writer(output, data)
     arguments = training.arguments()
+    arguments["llm"] = asking.labeller()
     with working() as show:
         files = inputs.open(data)
         rows = read_rows(files, [ColumnRoles() for _ in files], show, keep_cells=bool(write_rows))

@@ -1,6 +1,7 @@
 """keysift label."""
 
 import os
+import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,12 +10,14 @@ from typer import Option
 
 from keysift.apps.cli import flags
 from keysift.apps.cli.input_flags import InputFlags
+from keysift.apps.cli.llm_flags import LlmFlags
 from keysift.apps.cli.messages import note, say, working
 from keysift.apps.cli.training_flags import TrainingFlags
 from keysift.errors import KeysiftError
 
 if TYPE_CHECKING:
     from keysift.apps.label.workspace import Workspace
+    from keysift.workflows.llm import Llm
 
 
 def label(
@@ -25,6 +28,7 @@ def label(
     *,
     inputs: InputFlags,
     training: TrainingFlags,
+    asking: LlmFlags,
     find: Annotated[str | None, Option(metavar="LABEL", help="Find all texts of this kind.")] = None,
     project: Annotated[
         Path | None, flags.input_path("FILE", "Keep the answers here.  [default: beside the data]")
@@ -52,7 +56,9 @@ def label(
         None if roles == ColumnRoles() else roles,
         training.arguments() | job | {"threads": threads},
     )
-    if output:
+    if llm := asking.labeller(training.keywords):
+        _label_by(llm, asking, workspace, output)
+    elif output:
         _write_sheet(workspace, output)
     else:
         open_page(workspace, port, not no_open)
@@ -67,6 +73,34 @@ def open_page(workspace: "Workspace", port: int | None, opens: bool) -> None:
 
     with suppress(KeyboardInterrupt):
         serve_page(workspace, port, opens, announce)
+
+
+def _label_by(llm: "Llm", asking: LlmFlags, workspace: "Workspace", output: Path | None) -> None:
+    from keysift.apps.cli.terminal.llm_run import print_llm_run
+    from keysift.workflows.labelling.llm_loop import ask_llm
+    from keysift.workflows.labelling.loop import BATCH, BUDGET
+
+    if not (
+        os.path.lexists(workspace.path) or workspace.roles or {"keywords", "find"} & set(workspace.choices)
+    ):
+        raise KeysiftError("The LLM needs labels to choose from. Give --keywords; `discover` proposes some.")
+    budget = BUDGET if asking.budget is None else asking.budget
+    with working() as show, workspace.open(workspace.options, workspace.roles, progress=show) as project:
+        if output:
+            project.check_sheet_path(output)  # before anything is paid for
+        for notice in project.notices:
+            note(notice)
+        run = ask_llm(project, llm, budget, asking.agreement, BATCH, show)
+        notes = project.write_sheet(output, show) if output else []
+    print_llm_run(project, run)
+    for message in notes:
+        note(message)
+    say(f"Wrote {output}." if output else f"The answers are in {workspace.path}. For the sheet, add -o FILE.")
+    if (check := project.status().llm_check) and not check.llm_accuracy and project.task != "find":
+        command = ["keysift", "label", str(workspace.data)]
+        if workspace.path != project.path_for(workspace.data):
+            command += ["--project", str(workspace.path)]
+        say(f"Agreement is not accuracy. To check a sample, run `{shlex.join(command)}` and open Progress.")
 
 
 def _write_sheet(workspace: "Workspace", output: Path) -> None:

@@ -18,7 +18,7 @@ import { answerChip, answerWords } from "./wording.js";
 /** @import {Choice} from "./category_picker.js" */
 /** @import {Card} from "./types.js" */
 /** @import {Undone} from "./undoing.js" */
-/** @typedef {{title: string, texts: number[], place: number, origin: string}} Batch */
+/** @typedef {{title: string, texts: number[], place: number, origin: string, isBlind: boolean}} Batch */
 
 const RETRY_MS = 1000;
 const ANNOUNCED_CHARACTERS = 600;
@@ -32,9 +32,10 @@ let requestedBatch = null;
  * Shows these texts in turn, and then goes back to the present screen.
  * @param {string} title
  * @param {number[]} texts
+ * @param {boolean} [isBlind] Show no answer and no guess, which would sway the user.
  */
-export function labelInTurn(title, texts) {
-  requestedBatch = { title, texts, place: 0, origin: location.hash };
+export function labelInTurn(title, texts, isBlind = false) {
+  requestedBatch = { title, texts, place: 0, origin: location.hash, isBlind };
   location.hash = "label";
 }
 
@@ -108,7 +109,7 @@ export class LabelScreen {
     this.#categoryNames = names;
     if (this.#requests) return;
     if (!this.#card && remaining) this.#load();
-    else if (this.#card && !this.#card.guess && round) this.#addGuess(this.#card);
+    else if (this.#card && !this.#card.guess && round && !this.#batch?.isBlind) this.#addGuess(this.#card);
   }
 
   /** @param {KeyboardEvent} event */
@@ -211,7 +212,7 @@ export class LabelScreen {
 
   /** @param {Event} event */
   #acceptChosen(event) {
-    if (this.#card && !this.#canAccept()) toast("There is no guess yet. Choose an answer from the list.");
+    if (this.#card && !this.#canAccept()) toast("There is no guess. Choose an answer from the list.");
     else this.#answer(this.#chosen, event);
   }
 
@@ -319,6 +320,8 @@ export class LabelScreen {
 
   /** @param {Card | null} card */
   #show(card) {
+    if (card && this.#batch?.isBlind)
+      card = { ...card, answer: null, guess: null, ranked: [], key_sentence: null };
     this.#card = card;
     if (!card) return this.#showEnd();
     this.#chosen = card.answer?.labels ?? card.guess ?? [];
@@ -361,7 +364,8 @@ export class LabelScreen {
       batch && `${batch.title}: ${number(batch.place + 1)} of ${number(batch.texts.length)}`,
       card.copies > 1 && `In ${counted(card.copies, "row")}`,
     ];
-    const back = batch && element("a", { href: batch.origin }, "Back to the list");
+    const back =
+      batch && element("a", { href: batch.origin }, batch.isBlind ? "See the results" : "Back to the list");
     fill(
       this.#about,
       element("span", {}, question),
@@ -378,6 +382,7 @@ export class LabelScreen {
     let source = probability === undefined ? "Guess" : `Guess · ${percent(probability)} likely`;
     if (this.#isTouched) source = "Your choice";
     else if (isAnswered) source = "Present answer";
+    else if (this.#batch?.isBlind) source = "The LLM’s answer is hidden";
     else if (!card.guess) source = "No guess yet";
     const words = this.#canAccept() ? answerWords(this.#chosen) : choosingHint();
     fill(this.#guess, element("p", { class: "eyebrow" }, source), element("strong", {}, isolated(words)));

@@ -28,9 +28,21 @@
  * @property {number} round
  * @property {number} random_answers
  * @property {Estimate | null} accuracy
+ * @property {LlmCheck | null} llm_check With it, the curve shows agreement with the LLM.
  * @property {{answers: number, accuracy: Estimate}[]} curve
  * @property {string | null} advice
  * @property {{is_safe: boolean, recall: number, message: string} | null} search_stop
+ */
+
+/**
+ * @typedef {object} LlmCheck
+ * @property {Estimate | null} agreement
+ * @property {number} sampled
+ * @property {Estimate | null} llm_accuracy
+ * @property {number} checked
+ * @property {Estimate | null} model_accuracy
+ * @property {number} judged
+ * @property {number[]} unchecked The texts to check next.
  */
 
 /**
