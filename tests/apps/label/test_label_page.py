@@ -235,3 +235,26 @@ def test_axe_finds_no_fault(page, check_accessibility):
     for screen in ("Label", "Categories", "Progress", "Review", "Export"):
         go_to(page, screen)
         check_accessibility(page)
+
+
+def test_an_llms_answers_are_checked_blind(open_page, reviews, tmp_path):
+    truth = dict(zip(*sample_reviews(), strict=True))
+    options = {"path": tmp_path / "answers", "keywords": KEYWORDS, "vectors": "none"}
+    with keysift.Project.of_file(reviews, **options) as project:
+        for number in project.next_texts(60):
+            project.answer(number, truth[project.text(number)].replace("praise", "billing"), [(0, 5)], "llm")
+    page = begin(open_page(reviews))
+    go_to(page, "Progress")
+    expect(page.locator("#screen")).to_contain_text("Agreement with the LLM")
+    expect(page.get_by_text("Not yet")).to_have_count(2)
+    page.get_by_role("button", name="Check").click()
+    checked = []
+    for _ in range(6):
+        expect(page.locator("#guess")).to_contain_text("hidden")
+        expect(page.locator(".is-chosen, .reason, .key-sentence, .choice small")).to_have_count(0)
+        checked.append(truth[page.locator("#text").text_content()])
+        answer(page, str(list(KEYWORDS).index(checked[-1]) + 1))
+    page.get_by_role("link", name="See the results").click()
+    right = 1 - checked.count("praise") / 6
+    expect(page.locator("#screen")).to_contain_text(re.compile(rf"The LLM’s accuracy\s*{right:.0%}"))
+    expect(page.get_by_text("judged on 6 texts")).to_have_count(2)

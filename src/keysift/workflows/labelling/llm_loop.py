@@ -115,7 +115,9 @@ def _reason_to_stop(project: Project, is_learning: bool, agreement: float | None
     if agreement is not None and can_judge and _agrees(project, agreement):
         return "The wanted agreement is reached."
     if agreement is None and not is_learning:
-        return "More answers no longer help the model."
+        return (
+            "More answers no longer help the model. To have the least sure rows asked too, give an agreement."
+        )
     return None if left else "The budget is spent."
 
 
