@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from keysift.apps.label.wording import without_options
 from keysift.apps.label.workspace import Workspace
+from keysift.apps.page_wording import without_options
 
 if TYPE_CHECKING:
     from keysift.workflows.labelling.project import Project

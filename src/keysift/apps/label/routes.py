@@ -20,8 +20,8 @@ from keysift.apps.label.actions import CHANGES, LOOKUPS, Action
 from keysift.apps.label.fields import RequestFields
 from keysift.apps.label.replies import Reply, state_of
 from keysift.apps.label.tab_changes import TabChanges
-from keysift.apps.label.wording import without_options
 from keysift.apps.label.workspace import NotOpenYet, Workspace
+from keysift.apps.page_wording import without_options
 from keysift.core.scratch import scratch_folder
 from keysift.errors import KeysiftError
 from keysift.files.column_roles import ColumnRoles
@@ -103,7 +103,7 @@ class LabelRoutes:
         )
 
     def _preview(self, asked: RequestFields) -> Response:
-        from keysift.apps.label.preview import preview_of
+        from keysift.apps.file_preview import preview_of
 
         workspace = self._workspace
         job = {"task": workspace.choices.get("task", "one"), "find": workspace.choices.get("find")}

@@ -1,9 +1,9 @@
 // The first screen: which sheet and columns to read, and what the job is.
 
-import { field, problemLine, progressBar, select, whileBusy } from "../shared/components.js";
+import { field, problemLine, progressBar, whileBusy } from "../shared/components.js";
 import { element, fill } from "../shared/elements.js";
+import { characterSetList, named, pickList, PreviewTable } from "../shared/file_preview.js";
 import { messageOf } from "../shared/requests.js";
-import { PreviewTable } from "./preview_table.js";
 import { call, state } from "./server.js";
 import { heading } from "./wording.js";
 
@@ -13,19 +13,6 @@ const TASKS = [
   ["one", "One category for each text", "Sort them, and count each kind."],
   ["several", "Several categories for each text", "A text may be about several things."],
   ["find", "Find all texts of one kind", "Read the likeliest first, and know when to stop."],
-];
-/** @type {[string, string][]} */
-const ENCODINGS = [
-  ["utf-8", "Unicode (usual)"],
-  ["utf-16", "Unicode (UTF-16)"],
-  ["cp1252", "Western European"],
-  ["cp1250", "Central European"],
-  ["cp1251", "Cyrillic"],
-  ["cp1256", "Arabic"],
-  ["cp1255", "Hebrew"],
-  ["gb18030", "Chinese"],
-  ["cp932", "Japanese"],
-  ["cp949", "Korean"],
 ];
 
 /** @type {[string, string][]} */
@@ -38,23 +25,6 @@ const SEPARATORS = [
 
 /** @type {Preview | null} With the user's choices, which outlast an opening that fails. */
 let chosen = null;
-
-/** @type {(names: string[]) => [string, string][]} */
-const named = (names) => names.map((name) => [name, name]);
-
-/**
- * @param {string} id
- * @param {string} name
- * @param {[string, string][]} options
- * @param {string | null} present It is offered too, since the command may have given any.
- * @param {(value: string) => void} pick
- * @param {string} [hint]
- */
-function list(id, name, options, present, pick, hint) {
-  const extra = present && options.every(([value]) => value !== present) ? named([present]) : [];
-  const onchange = (/** @type {any} */ event) => pick(event.target.value);
-  return field(name, select([...options, ...extra], present, { id, onchange }), hint);
-}
 
 export class StartScreen {
   #problem = problemLine();
@@ -165,16 +135,8 @@ export class StartScreen {
       onchange: () => this.#read({ header: !preview.header }),
     });
     const characterSets =
-      !sheets.length &&
-      list(
-        "encoding",
-        "Character set",
-        ENCODINGS,
-        encoding,
-        (encoding) => this.#read({ encoding }),
-        "Change it if the letters look wrong.",
-      );
-    const isUnusual = encoding !== ENCODINGS[0][0] || Boolean(preview.problem);
+      !sheets.length && characterSetList("encoding", encoding, (encoding) => this.#read({ encoding }));
+    const isUnusual = encoding !== "utf-8" || Boolean(preview.problem);
     const options = element(
       "details",
       { open: this.#hasOptionsOpen, ontoggle: (event) => (this.#hasOptionsOpen = event.target.open) },
@@ -184,7 +146,7 @@ export class StartScreen {
         { class: "stack" },
         !isUnusual && characterSets,
         others.length > 1 &&
-          list("joined", "A second column of text", others, joined[0], (name) =>
+          pickList("joined", "A second column of text", others, joined[0], (name) =>
             choose({ text: name ? [text, name] : [text] }),
           ),
         element("label", { class: "tick" }, header, "The first row holds the headings"),
@@ -195,18 +157,18 @@ export class StartScreen {
       task === "find" && field("What are you looking for?", sought, "A few words, such as “lost luggage”."),
       isUnusual && characterSets,
       sheets.length > 1 &&
-        list("sheet", "Sheet", named(sheets), preview.sheet, (sheet) => this.#read({ sheet })),
+        pickList("sheet", "Sheet", named(sheets), preview.sheet, (sheet) => this.#read({ sheet })),
       columns.length > 0 &&
-        list("text-column", "Column with the text", named(columns), text, (name) =>
+        pickList("text-column", "Column with the text", named(columns), text, (name) =>
           choose({ text: [name], label: label.filter((other) => other !== name) }),
         ),
       others.length > 1 &&
-        list("label-column", "Column with labels you already have", others, label[0], (name) =>
+        pickList("label-column", "Column with labels you already have", others, label[0], (name) =>
           choose({ label: name ? [name] : [] }),
         ),
       task === "several" &&
         label.length === 1 &&
-        list("separator", "What parts the labels in a cell", SEPARATORS, preview.separator, (separator) =>
+        pickList("separator", "What parts the labels in a cell", SEPARATORS, preview.separator, (separator) =>
           choose({ separator }),
         ),
       options,

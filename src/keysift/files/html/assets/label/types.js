@@ -91,19 +91,13 @@
 /** @typedef {{name: string, keywords: string[], share: number, examples: string[]}} Proposal */
 
 /**
- * @typedef {object} Preview
- * @property {string[]} sheets
- * @property {string | null} sheet
- * @property {string} encoding
- * @property {boolean} header
- * @property {{name: string, cells: string[]}[]} columns
- * @property {string[]} text
- * @property {string[]} label
+ * @typedef {object} JobChoices
  * @property {string | null} separator
  * @property {Project["task"]} task
  * @property {string | null} find
- * @property {string | null} problem
  */
+
+/** @typedef {import("../shared/file_preview.js").FilePreview & JobChoices} Preview */
 
 /**
  * @typedef {object} Screen

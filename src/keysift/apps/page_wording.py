@@ -1,4 +1,4 @@
-"""The library's messages, as the page shows them."""
+"""The library's messages, as the labelling page and the server's page show them."""
 
 import re
 
@@ -13,11 +13,13 @@ _ADVICE_IN_THE_PAGE = {
 }
 
 
-def without_options(message: object) -> str:
+def without_options(
+    message: object, otherwise: str = "The file cannot be read this way. Try other choices."
+) -> str:
     """Advice that names an option gives way to the page's own, or is left out."""
     kept = filter(None, map(_for_the_page, _SENTENCE_END.split(str(message))))
     words = re.sub(r";(?=$| [A-Z])", ".", " ".join(dict.fromkeys(kept)))
-    return words or "The file cannot be read this way. Try other choices."
+    return words or otherwise
 
 
 def _for_the_page(sentence: str) -> str | None:
