@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from support import HOSTILE, any_text, sample_reviews, spans_of, topic_texts
 
+import keysift
 from keysift.files.html.highlight import render_result
 
 MIXED = "My parcel came. They owe me a refund."
@@ -65,6 +66,14 @@ def test_a_row_as_predict_writes_it_is_marked_by_code_points(review_model):
         for tag, is_for in zip(tags, (True, False), strict=True):
             wanted = [span["text"] for span in row[name] if (span["weight"] > 0) == is_for]
             assert sorted(marked(element, tag)) == sorted(wanted)
+
+
+def test_a_text_with_no_label_says_whose_evidence_is_marked():
+    texts, labels = topic_texts(3, 30, multilabel=True)
+    model = keysift.train([*texts, *(f"Nothing new, {n}." for n in range(40))], [*labels, *[[]] * 40])
+    found = model.explain("Nothing new.", against=True)
+    assert not found.by_label
+    assert f"for and against <bdi>{found.label}</bdi>" in found._repr_html_()
 
 
 def test_each_of_several_labels_shows_its_own_evidence(tagging_model):

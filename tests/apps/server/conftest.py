@@ -14,7 +14,7 @@ import keysift
 class Server:
     """`keysift serve` in a process of its own, on a free port of loopback."""
 
-    def __init__(self, folder, *options, limits=None, **environment):
+    def __init__(self, folder, *options, port=0, limits=None, **environment):
         """`limits` sets constants of the server's modules, so that no test waits a minute."""
         self.folder, self.scratch = folder, folder / "scratch"
         self.scratch.mkdir(exist_ok=True)
@@ -24,7 +24,7 @@ class Server:
             imports = "from keysift.apps.cli import main; from keysift.apps.server import intake, running"
             program = ["-c", f"{imports}; {settings}main()"]
         self.process = subprocess.Popen(
-            [sys.executable, *program, "serve", "model.keysift", "--port", "0", *options],
+            [sys.executable, *program, "serve", "model.keysift", "--port", str(port), *options],
             cwd=folder,
             env=os.environ | {"TMPDIR": str(self.scratch), **environment},
             stdout=subprocess.PIPE,

@@ -1,13 +1,34 @@
+import warnings
+
 import pytest
+from playwright.sync_api import expect
 from support import BASE_LABELS, BASE_TEXTS, PROBES
 
 import keysift
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.filterwarnings("ignore:The encoder did not help")
-def test_the_results_equal_the_local_ones(serving, tiny_encoder):
-    model = keysift.train(BASE_TEXTS, BASE_LABELS, method="embed", vectors=tiny_encoder)
+
+@pytest.fixture(scope="module")
+def served(serving, tiny_encoder):
+    with warnings.catch_warnings(action="ignore"):  # that an untrained encoder does not help
+        model = keysift.train(BASE_TEXTS, BASE_LABELS, method="embed", vectors=tiny_encoder)
     with serving(model) as server:
-        results = server.results([*PROBES, None])
+        yield model, server
+
+
+def test_the_results_equal_the_local_ones(served):
+    model, server = served
+    results = server.results([*PROBES, None])
     assert results == model.explain([*PROBES, None]).to_rows()
     assert [result["tier"] for result in results] == ["encoder"] * len(PROBES) + ["sift"]
+
+
+def test_the_page_marks_what_was_read_when_asked_why_not(served, visit):
+    expect.set_options(timeout=30_000)
+    page = visit(served[1].url)
+    page.fill("#text", PROBES[0])
+    page.select_option("#why-not", "shipping")
+    expect(page.locator("#highlights .rival")).to_have_text("shipping")
+    expect(page.locator("#highlights .read")).to_have_text(PROBES[0])
+    expect(page.locator(".legend:visible")).to_contain_text("Read by the encoder")

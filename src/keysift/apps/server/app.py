@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Coroutine
+from functools import partial
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote
 
@@ -13,11 +14,13 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
+from keysift.apps.page_wording import without_options
 from keysift.apps.server import schemas
 from keysift.apps.server.predicting import Predictor
 from keysift.apps.server.prometheus import Metrics
-from keysift.apps.server.uploads import TooLarge, Upload, label_upload
+from keysift.apps.server.uploads import TooLarge, Upload, label_upload, preview_upload
 from keysift.apps.server.work_queue import WorkQueue
+from keysift.core.phrasing import unsure_sentence
 from keysift.data.labels import Label, find_label
 from keysift.errors import MAX_REQUEST_BYTES, KeysiftError
 from keysift.files.html.highlight import render_result
@@ -60,9 +63,9 @@ async def _body(request: Request, kind: type[Body]) -> tuple[Body, int]:
         raise RequestValidationError(error.errors(include_input=False)[:3]) from None
 
 
-async def _refuse(_: Request, error: Exception) -> Response:
+async def _refuse(request: Request, error: Exception) -> Response:
     """FastAPI's own answer would repeat the input."""
-    detail = str(error)
+    detail = without_options(error) if request.query_params.get("for_page") == "true" else str(error)
     if isinstance(error, RequestValidationError):
         places = [[str(part)[:50] for part in one["loc"] if part != "query"] for one in error.errors()]
         fields = [".".join(place[:2] if place[:1] == ["texts"] else place[:1]) or "body" for place in places]
@@ -105,6 +108,7 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
             rival=shown.rival,
             score=shown.score,
             base=shown.base,
+            why_unsure=unsure_sentence(found.unsure_reason) if is_unsure else None,
         )
 
     async def predict(request: Request) -> Response:
@@ -145,6 +149,7 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
         no_header: bool = False,
         quotes: str | None = None,
         lines: bool = False,
+        for_page: Annotated[bool, Query(include_in_schema=False)] = False,  # messages then name no option
     ) -> Response:
         """The table in the body, given back with the columns that `keysift predict` adds."""
         upload = Upload(
@@ -156,11 +161,30 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
         done = await upload_lane.run(
             lambda abandoned: label_upload(model, upload, abandoned), [request.receive]
         )
+        notes = [without_options(note, otherwise="") for note in done.notes] if for_page else done.notes
         headers = {
             "Content-Disposition": f"attachment; filename*=UTF-8''{quote(done.name)}",
-            "Keysift-Notes": quote(" ".join(done.notes)[:600]),
+            "Keysift-Notes": quote(" ".join(filter(None, notes))[:600]),
+            "Keysift-Model": model_id,
         }
         return Response(done.content, headers=headers, media_type="application/octet-stream")
+
+    @app.post("/preview-file", include_in_schema=False)
+    async def preview_file(
+        request: Request,
+        name: str,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        no_header: bool = False,
+    ) -> Response:
+        """For the page: the first rows, and the sheets and columns to pick from."""
+        upload = Upload(
+            name, await request.body(), [], ReadOptions(not no_header, encoding or "utf-8", sheet)
+        )
+        work = partial(preview_upload, model, upload, encoding is None)
+        return Response(
+            json.dumps(await upload_lane.run(work, [request.receive])), media_type="application/json"
+        )
 
     @app.get("/", response_class=HTMLResponse)
     async def try_it() -> Response:
@@ -171,6 +195,11 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
     async def health() -> schemas.Health:
         """Answers only once the model is loaded and warm."""
         return schemas.Health()
+
+    @app.get("/model")
+    async def served_model() -> schemas.ServedModel:
+        """The model's id alone, to notice when another is served."""
+        return schemas.ServedModel(model=model_id)
 
     @app.get("/info", response_model=dict[str, Any])
     async def info() -> Response:

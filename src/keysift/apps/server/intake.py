@@ -52,7 +52,7 @@ class Queues:
         self._uploads, self._large, self._small = Queue(32), Queue(400), Queue(4000)
 
     def of(self, path: str, stated_size: int | None) -> Queue:
-        if path == "/label-file":
+        if path in ("/label-file", "/preview-file"):
             return self._uploads
         return self._large if stated_size is None or stated_size > SMALL_BYTES else self._small
 

@@ -5,7 +5,9 @@ from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
 
-_PATHS = frozenset(["/", "/predict", "/highlight", "/label-file", "/health", "/info", "/metrics"])
+_PATHS = frozenset(
+    ["/", "/predict", "/highlight", "/label-file", "/preview-file", "/health", "/model", "/info", "/metrics"]
+)
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 
 

@@ -77,6 +77,11 @@ class Highlighted(BaseModel):
     rival: Label | None = Field(description="With why_not: what that label is compared with.")
     score: float
     base: float = Field(description="The score of an empty text.")
+    why_unsure: str | None = Field(description="A sentence for a reader, if the prediction is unsure.")
+
+
+class ServedModel(BaseModel):
+    model: str = Field(description="The start of the SHA-256 of the model file.")
 
 
 class Health(BaseModel):

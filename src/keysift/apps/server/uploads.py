@@ -1,4 +1,4 @@
-"""Label an uploaded table, in a process of its own: a file that swells can then harm no other request."""
+"""Preview or label an upload, in a process of its own: a file that swells can then harm no other request."""
 
 import gzip
 import multiprocessing
@@ -10,18 +10,19 @@ import sys
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import accumulate
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from pathlib import Path
 from threading import Event, Thread
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
 
+from keysift.apps.file_preview import preview_of
 from keysift.core.scratch import clear_temporary_folder, scratch_folder
 from keysift.errors import MAX_REQUEST_BYTES, KeysiftError, KeysiftWarning
 from keysift.files.annotate import annotate, without_text_note
@@ -33,6 +34,9 @@ from keysift.files.table import ReadOptions
 from keysift.files.writers import caveats, check_fits, writer_for
 from keysift.model.model import Model
 
+T = TypeVar("T")
+
+LONGEST_NAME, LONGEST_NAME_ON_DISK = 255, 50  # characters; a disk counts bytes
 MOST_UNPACKED, MOST_ROWS = 8 * MAX_REQUEST_BYTES, 1_000_000
 _ADVICE = "Send it in parts, or use `keysift predict`."
 SPARE_MEMORY = 3 << 30  # bytes, beyond what the model takes
@@ -96,12 +100,22 @@ def _limit_memory() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would keep the texts
 
 
-def _label(model: Model, path: Path, output: Path, upload: Upload) -> list[str]:
-    """The notes that the command would print."""
-    model.explain([""]).to_polars()  # starts what threads there will be, whose stacks count as memory
+def _prepare_to_read(path: Path) -> None:
     _limit_memory()
     with suppress(OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):  # the reader will say why
         _check_total(map(len, _unpacked(path)))
+
+
+def _preview(path: Path, options: ReadOptions, remembered: ColumnRoles, may_guess: bool) -> dict[str, Any]:
+    pl.select(pl.lit("").str.len_bytes())  # starts Polars' threads, whose stacks count as memory
+    _prepare_to_read(path)
+    return preview_of(path, options, ColumnRoles(), may_guess, remembered)
+
+
+def _label(model: Model, path: Path, output: Path, upload: Upload) -> list[str]:
+    """The notes that the command would print."""
+    model.explain([""]).to_polars()  # starts what threads there will be, whose stacks count as memory
+    _prepare_to_read(path)
     with warnings.catch_warnings(record=True, action="always", category=KeysiftWarning) as caught:
         files = InputFiles(
             [path], upload.options, ColumnRoles(text=upload.text_columns), ColumnRoles.stored(model.source)
@@ -135,12 +149,13 @@ def _work(server: Connection, folder: Path) -> None:
     Thread(target=_end_with_the_server, args=[folder]).start()
     with server:
         try:
-            server.send(_label(*server.recv()))
+            job, arguments = server.recv()
+            server.send(job(*arguments))
         except Exception as error:
             server.send(error)
 
 
-def _label_in_a_process(folder: Path, abandoned: Event, *arguments: Any) -> list[str]:
+def _in_a_process(folder: Path, abandoned: Event, job: Callable[..., T], *arguments: Any) -> T:
     if sys.platform != "win32":
         resource_tracker.ensure_running()  # starting it would lift the mask
         # Signals reach the whole group, and the process must outlast them. It inherits this mask.
@@ -151,11 +166,11 @@ def _label_in_a_process(folder: Path, abandoned: Event, *arguments: Any) -> list
         with theirs:
             process.start()
         try:
-            ours.send(arguments)
+            ours.send((job, arguments))
             while not ours.poll(0.1):
                 if abandoned.is_set():
                     raise CancelledError
-            outcome: list[str] | Exception = ours.recv()
+            outcome: T | Exception = ours.recv()
         except (EOFError, ConnectionError):
             raise MemoryError from None
         finally:
@@ -170,22 +185,47 @@ def _label_in_a_process(folder: Path, abandoned: Event, *arguments: Any) -> list
     return outcome
 
 
-def label_upload(model: Model, upload: Upload, abandoned: Event) -> Labelled:
-    """The files lie in a private folder, which is gone when this returns."""
-    name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", upload.name)[-1])[-50:].lstrip(". ") or "upload"
+def _whole_name(upload: Upload) -> str:
+    """Without its folders, and what no file's name may hold."""
+    name = re.split(r"[/\\]", upload.name)[-1]
+    return re.sub(r'[\x00-\x1f\x7f<>:"|?*]', "_", name)[-LONGEST_NAME:].lstrip(". ") or "upload"
+
+
+def _labelled_name(name: str) -> str:
+    stem = Path(name.removesuffix(".gz")).stem
+    return f"{stem}-labelled{_KEPT_FORMATS.get(format_extension(Path(name)), '.xlsx')}"
+
+
+@contextmanager
+def _on_disk(upload: Upload) -> Iterator[tuple[Path, Path, Callable[[object], str]]]:
+    """The file and a place for the output, in a private folder, and what puts true names in messages."""
+    name = _whole_name(upload)
+    plain_name = re.sub(r"[^\w .()-]", "_", name)[-LONGEST_NAME_ON_DISK:].lstrip(". ") or "upload"
     with scratch_folder() as folder:
-        path = Path(folder, name)
-        stem = Path(name.removesuffix(".gz")).stem
-        output = Path(folder, f"{stem}-labelled{_KEPT_FORMATS.get(format_extension(path), '.xlsx')}")
+        path, output = Path(folder, plain_name), Path(folder, _labelled_name(plain_name))
         path.write_bytes(upload.content)
 
-        def without_folder(message: object) -> str:
-            return str(message).replace(str(path), name).replace(str(output), output.name)
+        def renamed(message: object) -> str:
+            return str(message).replace(str(output), _labelled_name(name)).replace(str(path), name)
 
         try:
-            notes = _label_in_a_process(folder, abandoned, model, path, output, upload._replace(content=b""))
+            yield path, output, renamed
         except MemoryError:
             raise TooLarge(f"Reading the file failed, most likely for lack of memory. {_ADVICE}") from None
         except KeysiftError as error:
-            raise type(error)(without_folder(error)) from None
-        return Labelled(output.name, output.read_bytes(), list(map(without_folder, notes)))
+            raise type(error)(renamed(error)) from None
+
+
+def preview_upload(model: Model, upload: Upload, may_guess: bool, abandoned: Event) -> dict[str, Any]:
+    with _on_disk(upload) as (path, _, renamed):
+        remembered = ColumnRoles.stored(model.source)
+        preview = _in_a_process(path.parent, abandoned, _preview, path, upload.options, remembered, may_guess)
+        return preview | {"problem": preview["problem"] and renamed(preview["problem"])}
+
+
+def label_upload(model: Model, upload: Upload, abandoned: Event) -> Labelled:
+    with _on_disk(upload) as (path, output, renamed):
+        notes = _in_a_process(
+            path.parent, abandoned, _label, model, path, output, upload._replace(content=b"")
+        )
+        return Labelled(_labelled_name(_whole_name(upload)), output.read_bytes(), list(map(renamed, notes)))

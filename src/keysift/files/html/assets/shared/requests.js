@@ -12,7 +12,7 @@ export class RequestError extends Error {
 }
 
 /**
- * A GET, or a POST of JSON if there is a body.
+ * A GET, or a POST if there is a body: of a file's bytes as they are, or else of JSON.
  * @param {string} path
  * @param {{body?: unknown, token?: string | null, seconds?: number}} options
  */
@@ -20,7 +20,7 @@ export async function request(path, { body, token, seconds } = {}) {
   const response = await fetch(path, {
     method: body === undefined ? "GET" : "POST",
     headers: token ? { Authorization: `Bearer ${token}` } : {},
-    body: JSON.stringify(body),
+    body: body instanceof ArrayBuffer ? body : JSON.stringify(body),
     signal: seconds ? AbortSignal.timeout(1000 * seconds) : null,
   }).catch(noAnswer);
   if (response.ok) return response;
