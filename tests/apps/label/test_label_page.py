@@ -65,6 +65,13 @@ def test_finding(open_page, reviews):
     assert answers[found] == "parcel" != answers[other]
 
 
+def test_a_break_tag_is_a_line_break_and_moves_no_sentence(open_page, tmp_path):
+    pl.DataFrame({"text": ["👍 It came late.<br /><br />I want a refund."]}).write_csv(tmp_path / "one.csv")
+    page = begin(open_page(tmp_path / "one.csv", keywords=KEYWORDS))
+    expect(page.locator("#text .sentence").last).to_have_text("I want a refund.")
+    assert page.locator("#text").text_content() == "👍 It came late.\n\nI want a refund."
+
+
 def test_a_workbook_opens_on_its_longest_sheet_and_the_choice_can_be_changed(open_page, tmp_path):
     with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
         pl.DataFrame({"About": ["Export of March"], "Owner": ["Support"]}).write_excel(book, "Cover")

@@ -2,7 +2,7 @@
 
 import { button, chip, emptyState, keyCap, progressBar, whileBusy } from "../shared/components.js";
 import { element, fill, isolated } from "../shared/elements.js";
-import { counted, directionOf, folded, percent } from "../shared/phrasing.js";
+import { counted, directionOf, folded, percent, withLineBreaks } from "../shared/phrasing.js";
 import {
   addCategory,
   deleteCategory,
@@ -42,7 +42,8 @@ async function backToStart() {
 const shareWords = ({ share }) => `about ${percent(share)} of the texts`;
 
 /** @param {string} words */
-const example = (words) => element("p", { class: "example clamped", dir: directionOf(words) }, words);
+const example = (words) =>
+  element("p", { class: "example clamped", dir: directionOf(words) }, withLineBreaks(words));
 
 /** @param {string[]} words */
 const wordChips = (words) =>

@@ -2,7 +2,7 @@
 
 import { button, emptyState, keyCap, whileBusy } from "../shared/components.js";
 import { element, fill, isolated } from "../shared/elements.js";
-import { counted, directionOf, number } from "../shared/phrasing.js";
+import { counted, directionOf, number, withLineBreaks } from "../shared/phrasing.js";
 import { labelInTurn } from "./label_screen.js";
 import { toastError } from "./messages.js";
 import { save } from "./saving.js";
@@ -109,7 +109,7 @@ export class TextList {
 /** @param {Entry} entry */
 function describe({ excerpt, answer, is_edited: isEdited }) {
   const pieces = excerpt.map((piece, place) =>
-    place % 2 ? element("mark", { class: "hit" }, piece) : piece,
+    place % 2 ? element("mark", { class: "hit" }, piece) : withLineBreaks(piece),
   );
   const said =
     answer &&

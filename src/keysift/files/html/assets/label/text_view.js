@@ -2,11 +2,12 @@
 
 import { button } from "../shared/components.js";
 import { element, fill } from "../shared/elements.js";
-import { counted, directionOf } from "../shared/phrasing.js";
+import { counted, directionOf, withLineBreaks } from "../shared/phrasing.js";
 
 /** @import {Card, Span} from "./types.js" */
 
 const LONG_TEXT = 420; // characters, from which the type is smaller
+const PADDING = "\uffff"; // Unicode keeps it for such inner uses
 const SHOWN_AT_FIRST = 12_000; // laying out more would delay the text
 
 /** @type {(one: Span, other: Span) => boolean} */
@@ -63,9 +64,9 @@ export class TextView {
    * @param {number} limit In code points.
    */
   #draw(card, limit) {
-    const characters = Array.from(card.text.slice(0, 2 * limit)).slice(0, limit);
+    const characters = Array.from(withLineBreaks(card.text.slice(0, 2 * limit), PADDING)).slice(0, limit);
     /** @type {(start: number, end?: number) => string} */
-    const cut = (start, end) => characters.slice(start, end).join("");
+    const cut = (start, end) => characters.slice(start, end).join("").replaceAll(PADDING, "");
     const spans = card.sentences.filter(([start]) => start < limit);
     this.#sentences = spans.map((span, place) => {
       const node = element("span", { class: "sentence", onclick: () => this.#click(place) }, cut(...span));
@@ -76,7 +77,7 @@ export class TextView {
       cut(spans[place - 1]?.[1] ?? 0, span[0]),
       node,
     ]);
-    const hidden = card.text.length - cut(0).length;
+    const hidden = card.text.length - characters.join("").length;
     const rest =
       hidden > 0 && button(`Show ${counted(hidden, "more character")}`, () => this.#draw(card, 10 * limit));
     fill(this.view, pieces, cut(spans.at(-1)?.[1] ?? 0), rest);

@@ -2,7 +2,7 @@
 
 import { field, select } from "./components.js";
 import { element, fill, isolated } from "./elements.js";
-import { directionOf } from "./phrasing.js";
+import { directionOf, withLineBreaks } from "./phrasing.js";
 
 /**
  * @typedef {object} FilePreview See apps/file_preview.py.
@@ -74,7 +74,8 @@ export class PreviewTable {
       class: text.includes(name) ? "is-text" : label.includes(name) ? "is-label" : null,
     });
     /** @param {string} words */
-    const cell = (words) => element("div", { class: "clamped", dir: directionOf(words) }, words);
+    const cell = (words) =>
+      element("div", { class: "clamped", dir: directionOf(words) }, withLineBreaks(words));
     const headings = columns.map(({ name }) => element("th", role(name), isolated(name)));
     const rows = (columns[0]?.cells ?? []).map((_, row) =>
       element(

@@ -43,3 +43,14 @@ export function folded(text) {
     .replace(/[\s_-]+/g, " ")
     .trim();
 }
+
+const BREAK_TAG = /<br\s*\/?>/gi;
+
+/**
+ * Texts from the web often have <br /> for a line break. Any other tag stays text.
+ * @param {string} text
+ * @param {string} padding Fills each break up to its tag's length, so that offsets stay right.
+ */
+export function withLineBreaks(text, padding = "") {
+  return text.replace(BREAK_TAG, (tag) => "\n".padEnd(tag.length, padding));
+}
