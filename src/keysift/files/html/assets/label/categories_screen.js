@@ -10,7 +10,7 @@ import {
   mergeCategory,
   splitCategory,
 } from "./category_dialogs.js";
-import { categoryKeys } from "./category_keys.js";
+import { categoriesByKey, categoryKeys } from "./category_keys.js";
 import { toastError, workLine } from "./messages.js";
 import { call, changes, project } from "./server.js";
 import { heading } from "./wording.js";
@@ -113,7 +113,7 @@ export class CategoriesScreen {
     this.#drawn = shown;
     fill(
       this.#own,
-      categories.map((category) => this.#category(category, keys.get(category.name))),
+      categoriesByKey().map((category) => this.#category(category, keys.get(category.name))),
     );
     this.#drawProposals();
   }

@@ -85,7 +85,10 @@ export async function splitCategory({ name, answers }) {
       `The ${counted(answers, "text")} that you put here will be asked again.`,
     );
   const run = async () => {
-    await call("categories/split", { name, categories: parts.map(({ read }) => read()) });
+    const [digit, categories] = [categoryKeys().get(name), parts.map(({ read }) => read())];
+    await call("categories/split", { name, categories });
+    if (digit) giveKey(categories[0].name, digit);
+    changes.dispatchEvent(new Event("state"));
     toastWithUndo(["Split ", isolated(name), "."]);
   };
   const columns = parts.map(({ fields }) => element("div", { class: "stack" }, fields));

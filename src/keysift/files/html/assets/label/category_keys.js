@@ -31,6 +31,13 @@ export function categoryKeys() {
   return new Map([...owners].map(([digit, name]) => [name, digit]));
 }
 
+/** The categories in the order of their keys, as on the keyboard; then those that have none. */
+export function categoriesByKey() {
+  const [keys, order] = [categoryKeys(), [...DIGITS, "Y", "N", undefined]];
+  const place = (/** @type {{name: string}} */ { name }) => order.indexOf(keys.get(name));
+  return [...project().categories].sort((one, other) => place(one) - place(other));
+}
+
 /**
  * The digit's former owner gets the category's former digit.
  * @param {string} name

@@ -3,7 +3,7 @@
 import { keyCap } from "../shared/components.js";
 import { element, fill } from "../shared/elements.js";
 import { folded, percent } from "../shared/phrasing.js";
-import { categoryKeys, DIGITS, keysFollowGuess } from "./category_keys.js";
+import { categoriesByKey, categoryKeys, DIGITS, keysFollowGuess } from "./category_keys.js";
 import { project } from "./server.js";
 import { breakable, displayName } from "./wording.js";
 
@@ -131,10 +131,7 @@ export class CategoryPicker {
 
   /** @returns {[heading: string, choices: Choice[]][]} */
   #groups() {
-    const { categories, find } = project();
-    const names = categories
-      .map(({ name }) => name)
-      .sort((one, other) => +(other === find) - +(one === find));
+    const names = categoriesByKey().map(({ name }) => name);
     const likeliest = this.#likeliest();
     const choices = (/** @type {string[]} */ some) => some.map((name) => ({ name }));
     const typed = this.field.value.trim();
