@@ -17,6 +17,7 @@ from keysift.apps.label.workspace import Workspace
 from keysift.apps.server.access import Access
 from keysift.apps.server.guard import Guard
 from keysift.apps.server.running import listen, run_app
+from keysift.core.threads import thread_count
 from keysift.errors import KeysiftError, KeysiftWarning
 
 HOST, USUAL_PORT = "127.0.0.1", 8765
@@ -70,6 +71,8 @@ def _leave_note(note: Path, link: str) -> None:
 
 def serve_page(workspace: Workspace, port: int | None, opens: bool, on_ready: Callable[[str], None]) -> None:
     """Runs until a signal comes. `on_ready` gets the link."""
+    if workspace.choices.get("threads") is None:  # a core is left for the browser and the answers
+        workspace.choices["threads"] = max(1, thread_count(None) - 1)
     token = secrets.token_urlsafe()
     routes = LabelRoutes(workspace, token)
     app = Guard(routes.app(), Access.of(HOST, token, []), open_paths=routes.open_paths)

@@ -8,6 +8,7 @@ from keysift.apps.label.workspace import Workspace
 from keysift.apps.page_wording import without_options
 
 if TYPE_CHECKING:
+    from keysift.workflows.labelling.estimates import Estimate
     from keysift.workflows.labelling.project import Project
     from keysift.workflows.labelling.views import Answer, ProjectStatus
 
@@ -35,7 +36,7 @@ def state_of(workspace: Workspace) -> Reply:
 
 
 def _project(project: "Project", status: "ProjectStatus") -> Reply:
-    counts, stop = {name: asdict(count) for name, count in status.counts.items()}, status.search_stop
+    counts, stop = {name: _interval(count) for name, count in status.counts.items()}, status.search_stop
     check = status.llm_check
     return {name: getattr(status, name) for name in _PLAIN_FIGURES} | {
         "find": None if status.find is None else str(status.find),
@@ -51,12 +52,17 @@ def _project(project: "Project", status: "ProjectStatus") -> Reply:
             }
             for one in project.categories
         ],
-        "accuracy": status.accuracy and asdict(status.accuracy),
+        "accuracy": status.accuracy and _interval(status.accuracy),
+        "curve": [{"answers": one.answers, "accuracy": _interval(one.accuracy)} for one in status.curve],
         "llm_check": check and asdict(check) | {"unchecked": check.unchecked[:_CHECKED_AT_ONCE]},
-        "curve": list(map(asdict, status.curve)),
         "advice": status.advice and status.advice.sentence,
         "search_stop": stop and {"is_safe": stop.is_safe, "recall": stop.recall, "message": stop.sentence},
     }
+
+
+def _interval(figure: "Estimate") -> Reply:
+    """With many categories, `asdict` would take most of an answer's time."""
+    return {"estimate": figure.estimate, "low": figure.low, "high": figure.high}
 
 
 def names(labels: Iterable[object] | None) -> list[str] | None:

@@ -16,6 +16,7 @@ from keysift.errors import KeysiftError
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.edit_guard import has_content
 from keysift.files.project.history import ProjectHistory
+from keysift.files.project.location import project_path_for
 from keysift.files.project.store import NewEvent, ProjectStore, StoredText, StoreError
 from keysift.files.table import ReadOptions
 from keysift.workflows.labelling import opening
@@ -32,7 +33,6 @@ from keysift.workflows.labelling.views import (
 if TYPE_CHECKING:
     pass
 
-SUFFIX = ".keysift-project"
 _CURVE_STEP = 5  # answers between two points
 _SIGNS_OF_DAMAGE = (LookupError, TypeError, ValueError, AttributeError)
 
@@ -128,8 +128,7 @@ class OpenProject:
     @staticmethod
     def path_for(data: str | os.PathLike[str]) -> Path:
         """Beside the data: feedback.xlsx.keysift-project."""
-        whole = Path(data) if Path(data).name not in ("", "..") else Path(data).resolve()
-        return whole.parent / (whole.name + SUFFIX)
+        return project_path_for(data)
 
     def _start(
         self,

@@ -42,8 +42,8 @@ def label(
     """Label texts in your browser, with a model that learns as you go."""
     from keysift.apps.label.workspace import Workspace
     from keysift.files.column_roles import ColumnRoles
+    from keysift.files.project.location import project_path_for
     from keysift.files.table import ReadOptions
-    from keysift.workflows.labelling.project import Project
 
     if not os.path.exists(data):  # noqa: PTH110 (Path.exists raises on a forbidden folder)
         raise KeysiftError(f"There is no file {data}. Give the file with the texts.")
@@ -51,7 +51,7 @@ def label(
     job = {} if find is None else {"task": "find", "find": find}
     workspace = Workspace(
         data,
-        project or Project.path_for(data),
+        project or project_path_for(data),
         None if options == ReadOptions() else options,
         None if roles == ColumnRoles() else roles,
         training.arguments() | job | {"threads": threads},
