@@ -38,6 +38,16 @@ class Verdict(NamedTuple):
         return Verdict(self.probabilities[rows], self.predicted.take(rows), self.reasons[rows])
 
 
+class TextVerdicts(NamedTuple):
+    """What is kept of the verdicts on many texts, whose probabilities would be too large to hold."""
+
+    predicted: Targets
+    label_confidences: Array  # of each predicted label
+    confidences: Array  # (texts,) as `predict` writes them
+    reasons: Array  # (texts,)
+    scores: Array  # (texts, some labels) probabilities
+
+
 class Answers(NamedTuple):
     """A verdict, before it is known what is unsure."""
 

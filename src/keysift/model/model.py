@@ -21,7 +21,7 @@ from keysift.errors import KeysiftError, warn
 from keysift.files.model_file import from_bytes, to_bytes
 from keysift.methods.contract import Reading, cut_notice
 from keysift.model.adjusting import adjusted, warn_of_shortfalls
-from keysift.model.decision import Decider
+from keysift.model.decision import Decider, TextVerdicts
 from keysift.model.efforts import at_effort, curve
 from keysift.model.explain.explanation import Explanation, Explanations
 from keysift.model.explain.findings import Findings, Request, find, join
@@ -365,32 +365,33 @@ class Model:
 
     def scored(
         self, texts: Texts, truth: Targets, unknown: list[Label], threads: int | None
-    ) -> tuple[Report, Targets, Array]:
-        """For keysift's own analyses: the report, the predicted labels, and their confidences."""
+    ) -> tuple[Report, TextVerdicts]:
+        """For keysift's own analyses: the report, and the verdicts behind it."""
         ranked, labels = labels_to_rank(truth, len(self._labels)), [*self._labels, *unknown]
-        predicted, confidences, unsure, scores = self._verdicts(texts, ranked, threads)
-        report = Report.of(truth, predicted, confidences, unsure, labels)
-        return replace(report, rankings=rankings(truth, ranked, scores, labels)), predicted, confidences
+        said = self._verdicts(texts, ranked, threads)
+        report = Report.of(truth, said.predicted, said.label_confidences, said.reasons != 0, labels)
+        return replace(report, rankings=rankings(truth, ranked, said.scores, labels)), said
 
     def verdicts(self, texts: Texts, threads: int | None) -> tuple[Targets, Array, Array]:
         """For keysift's own analyses: the predicted labels, their confidences, and which texts are unsure."""
-        return self._verdicts(texts, np.zeros(0, np.int64), threads)[:3]
+        said = self._verdicts(texts, np.zeros(0, np.int64), threads)
+        return said.predicted, said.label_confidences, said.reasons != 0
 
-    def _verdicts(
-        self, texts: Texts, labels: Array, threads: int | None
-    ) -> tuple[Targets, Array, Array, Array]:
-        """The last has the probabilities of these `labels`."""
+    def _verdicts(self, texts: Texts, labels: Array, threads: int | None) -> TextVerdicts:
+        """`labels` are those to give scores for."""
         blank = self._blank
 
         def outcome(scan: Scan, reading: Reading) -> tuple[Array, ...]:
             verdict = self._decider(scan, reading.logits, blank)
             predicted, scores = verdict.predicted, verdict.probabilities[:, labels]
-            return np.diff(predicted.offsets), predicted.numbers, verdict.confidences, verdict.unsure, scores
+            of_labels = verdict.confidences
+            of_texts = verdict.probabilities.max(1) if self.multilabel else of_labels
+            return np.diff(predicted.offsets), predicted.numbers, of_labels, of_texts, verdict.reasons, scores
 
         parts = self._read(texts, outcome, threads)
-        counts, numbers, confidences, unsure, scores = map(np.concatenate, zip(*parts, strict=True))
+        counts, numbers, *others = map(np.concatenate, zip(*parts, strict=True))
         predicted = Targets(offsets_of(counts), numbers, len(self._labels), self.multilabel)
-        return predicted, confidences, unsure, scores
+        return TextVerdicts(predicted, *others)
 
 
 def checked_model(model: object, name: str = "model") -> Model:

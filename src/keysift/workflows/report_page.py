@@ -48,6 +48,7 @@ def other_cells_of_rows(rows: LabelledRows, numbers: list[int]) -> list[Facts]:
 
 def report_of_files(
     model: Model,
+    model_name: str,
     files: InputFiles,
     label: Label | None,
     counts: dict[str, Any],
@@ -55,7 +56,7 @@ def report_of_files(
     progress: Progress,
 ) -> ReportPage:
     """`counts` are options of `explain`. With a `label`, each text shows the evidence for that one."""
-    page = ReportPage(", ".join(Path(table.name).name for table in files.tables), label)
+    page = ReportPage(", ".join(Path(table.name).name for table in files.tables), label, model_name)
     header_rows = 0
     for batch, every_text in files.texts():
         first_row, filled = page.rows + page.without_text + header_rows, has_text(every_text).arg_true()

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from keysift.core.names import whole_characters
-from keysift.core.phrasing import counted, percent
+from keysift.core.phrasing import counted, percent, unsure_sentence
 from keysift.files.html.scripts import joined_modules
 
 if TYPE_CHECKING:
@@ -69,6 +69,7 @@ def _templates() -> "jinja2.Environment":
         "count": "{:,}".format,
         "counted": counted,
         "line_breaks": _line_breaks,
+        "unsure_sentence": unsure_sentence,
     }
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment

@@ -47,17 +47,19 @@ class Cards:
 class ReportPage:
     """Every row is counted, and the first are shown."""
 
-    def __init__(self, source: str = "", about: object = None) -> None:
-        """`about` is a label that every text is explained for."""
+    def __init__(self, source: str = "", about: object = None, model: str = "") -> None:
+        """`source` and `model` are names. `about` is a label that every text is explained for."""
         self.cards, self.rows, self.unsure = Cards(), 0, 0
         self.without_text = 0  # further rows, which get no label and no card
-        self._source, self._about = source, about
+        self._source, self._about, self._model = source, about, model
+        self._reasons: Counter[str] = Counter()
         self._counts: Counter[str | None] = Counter()  # None for no label
         self._groups: dict[str | None, str] = {}
 
     def count(self, results: pl.DataFrame) -> None:
         self.rows += len(results)
         self.unsure += int(results["unsure"].sum())
+        self._reasons.update(results["unsure_reason"].drop_nulls())
         self._counts.update(chain.from_iterable(map(_names, map(labels_of, results["predicted"].to_list()))))
 
     def show(
@@ -88,6 +90,8 @@ class ReportPage:
             "report.html",
             source=self._source,
             about=self._about,
+            model=self._model,
+            reasons=self._reasons,
             rows=self.rows,
             unsure=self.unsure,
             without_text=self.without_text,

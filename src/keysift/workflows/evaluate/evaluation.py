@@ -7,26 +7,19 @@ from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from keysift.core.arrays import Array, owners
+from keysift.core.arrays import Array
 from keysift.data.labels import Label, Targets, find_label, number_labels, read_truth
 from keysift.data.text.containers import Texts, as_texts
 from keysift.errors import KeysiftError
+from keysift.files.annotate import has_text
 from keysift.methods.tally import Tally
 from keysift.model.model import Model, checked_model
 from keysift.model.report import Report
 from keysift.workflows.evaluate.changes import Changes
+from keysift.workflows.evaluate.coverage import CoveragePoint, coverage
 
 COVERAGE_STEPS = 100
 Cell = tuple[int | None, int | None]  # the numbers of an actual and a predicted label; None for no label
-
-
-@dataclass(frozen=True, slots=True)
-class CoveragePoint:
-    confidence: float  # keep the texts with at least this much
-    share: float  # of all texts
-    accuracy: float  # among those kept
 
 
 class ScoredRows(NamedTuple):
@@ -38,6 +31,8 @@ class ScoredRows(NamedTuple):
     truth: Targets
     predicted: Targets
     is_right: Array
+    confidences: Array
+    reasons: Array  # why each is unsure; see model/unsure.py
     threads: int | None
 
 
@@ -83,22 +78,11 @@ class Evaluation:
             "changes": self.changes and self.changes.to_dict(),
         }
 
-    def to_html(self) -> str:
-        """A self-contained page."""
+    def to_html(self, *, model_name: str = "", data_name: str = "", old_name: str = "") -> str:
+        """A self-contained page. The names, such as those of the files, are for its heading."""
         from keysift.workflows.evaluate.evaluation_page import render_evaluation
 
-        return render_evaluation(self)
-
-
-def _coverage(confidences: Array, is_right: Array) -> list[CoveragePoint]:
-    """Accuracy among the most confident texts. Texts of equal confidence are kept or dropped together."""
-    order = np.argsort(-confidences, kind="stable")
-    ranked, right, rows = confidences[order], np.cumsum(is_right[order]), len(order)
-    steps = -(-rows * np.arange(1, COVERAGE_STEPS + 1) // COVERAGE_STEPS)
-    return [
-        CoveragePoint(float(ranked[kept - 1]), kept / rows, int(right[kept - 1]) / kept)
-        for kept in np.unique(np.searchsorted(-ranked, -ranked[steps - 1], "right")).tolist()
-    ]
+        return render_evaluation(self, model_name, data_name, old_name)
 
 
 def _changes(scored: ScoredRows, labelled: Texts, labels: list[Label], old_model: Model) -> Changes:
@@ -129,9 +113,12 @@ def evaluate(
     given = as_texts(texts)
     rows, truth, unknown = read_truth(labels, len(given), model.labels, model.multilabel)
     labelled = given.take(rows)
-    report, predicted, label_confidences = model.scored(labelled, truth, unknown, threads)
-    confidences = np.zeros(len(rows))
-    np.maximum.at(confidences, owners(predicted.offsets), label_confidences)
-    scored = ScoredRows(model, given, rows, truth, predicted, Tally.of(truth, predicted).is_right, threads)
+    report, said = model.scored(labelled, truth, unknown, threads)
+    # `predict` writes no confidence for a row with no text, so no cut keeps it.
+    confidences = said.confidences * has_text(labelled.to_polars()).to_numpy()
+    is_right = Tally.of(truth, said.predicted).is_right
+    scored = ScoredRows(
+        model, given, rows, truth, said.predicted, is_right, confidences, said.reasons, threads
+    )
     changes = None if against is None else _changes(scored, labelled, list(report.per_label), against)
-    return Evaluation(report, _coverage(confidences, scored.is_right), changes, scored)
+    return Evaluation(report, coverage(confidences, is_right, COVERAGE_STEPS), changes, scored)

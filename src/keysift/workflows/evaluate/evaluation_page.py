@@ -1,21 +1,27 @@
 """The evaluation report: scores, plots, and a confusion matrix whose cells open their texts."""
 
 from collections import Counter, defaultdict
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from keysift.core.arrays import Array
+from keysift.core.phrasing import counted
 from keysift.data.labels import Label
-from keysift.files.html.highlight import named
+from keysift.files.html.highlight import labels_of, named
 from keysift.files.html.page import render_page
 from keysift.model.explain.to_html import EXPLAINED_AT_ONCE, Cards
+from keysift.model.model import Prediction
+from keysift.model.unsure import REASONS
 from keysift.workflows.evaluate.changes import verdict
-from keysift.workflows.evaluate.evaluation import Cell, Evaluation
+from keysift.workflows.evaluate.coverage import coverage
+from keysift.workflows.evaluate.evaluation import Cell, Evaluation, ScoredRows
 from keysift.workflows.evaluate.evaluation_plots import plots, reading_plot
 
 MOST_IN_MATRIX, MOST_MISTAKES, MOST_SCORED = 20, 30, 500
 MOST_READING_CURVES = 4
+MOST_CUTS = 10_000  # up to this many texts, the page can cut between any two
 _MISTAKES_PER_RIGHT = 3  # texts shown, where the page cannot hold all
 
 
@@ -27,10 +33,51 @@ class Group(NamedTuple):
     places: list[int]  # among the labelled rows
 
 
-def _cell_group(cell: Cell, places: list[int], names: dict[int | None, str]) -> Group:
-    actual, predicted = (names[number] for number in cell)
-    name = f"{actual}, rightly" if cell[0] == cell[1] else f"{actual}, taken for {predicted}"
+def _cell_group(cell: Cell, places: list[int], names: list[str]) -> Group:
+    actual, predicted = ("" if number is None else names[number] for number in cell)
+    if cell[0] is None:
+        name = f"{predicted}, given as an extra label"
+    elif cell[1] is None:
+        name = f"{actual}, missed"
+    else:
+        name = f"{actual}, rightly" if cell[0] == cell[1] else f"{actual}, taken for {predicted}"
     return Group("cell{}-{}".format(*cell), name, places)
+
+
+def _label_groups(cells: dict[Cell, list[int]], numbers: list[int], names: list[str]) -> dict[int, Group]:
+    """For those of these labels that have mistakes: the texts that missed each, or got it wrongly."""
+    places: dict[int | None, set[int]] = defaultdict(set)
+    for (actual, predicted), inside in cells.items():
+        if actual != predicted:
+            places[actual].update(inside)
+            places[predicted].update(inside)
+    return {
+        number: Group(f"label{number}", f"{names[number]}: all mistakes", sorted(places[number]))
+        for number in sorted(numbers)
+        if number in places
+    }
+
+
+def _label_facts(actual: Prediction, predicted: Prediction) -> list[tuple[str, str]]:
+    """The right answer, and of several labels those that differ."""
+    wanted, given = labels_of(actual), labels_of(predicted)
+    differences = {
+        "missed": [label for label in wanted if label not in given],
+        "extra": [label for label in given if label not in wanted],
+    }
+    facts = [("✗ actual" if any(differences.values()) else "✓ actual", named(actual))]
+    if isinstance(actual, list):
+        facts += [(name, named(labels)) for name, labels in differences.items() if labels]
+    return facts
+
+
+def _steps(scored: ScoredRows) -> list[tuple[float, int, int]]:
+    """For the page's script: each cut, the texts that it keeps, and how many of them are right."""
+    steps = []
+    for point in coverage(scored.confidences, scored.is_right, MOST_CUTS):
+        kept = round(point.share * len(scored.rows))
+        steps.append((point.confidence, kept, round(point.accuracy * kept)))
+    return steps
 
 
 def _outcome_groups(evaluation: Evaluation) -> dict[str, Group]:
@@ -73,10 +120,11 @@ def _cards(evaluation: Evaluation, groups: list[Group]) -> Cards:
         places = order[start : start + EXPLAINED_AT_ONCE]
         rows = scored.rows[places].tolist()
         found = scored.model.explain(scored.texts.take(np.array(rows)), against=True, threads=scored.threads)
-        actuals = scored.truth.take(np.array(places)).named(labels)
-        for place, row, actual, explanation in zip(places, rows, actuals, found, strict=True):
-            heading = "✓ actual" if scored.is_right[place] else "✗ actual"
-            facts = [(heading, named(actual))]
+        actuals, predictions = (
+            targets.take(np.array(places)).named(labels) for targets in (scored.truth, scored.predicted)
+        )
+        all_facts = map(_label_facts, actuals, predictions)
+        for place, row, facts, explanation in zip(places, rows, all_facts, found, strict=True):
             if row in changes:
                 facts += [("old model", named(changes[row].old)), ("change", changes[row].outcome)]
             cards.add(row, explanation, keys[place], facts)
@@ -94,32 +142,40 @@ def _to_plot(evaluation: Evaluation) -> list[Label]:
     return list(dict.fromkeys(wanted + rare))[:MOST_READING_CURVES]
 
 
-def render_evaluation(evaluation: Evaluation) -> str:
-    report, changes = evaluation.report, evaluation.changes
-    names: dict[int | None, str] = dict(enumerate(map(str, report.per_label)))
-    names[None] = named([])
+def render_evaluation(evaluation: Evaluation, model_name: str, data_name: str, old_name: str) -> str:
+    report, changes, scored = evaluation.report, evaluation.changes, evaluation.scored
+    labels, scores = list(report.per_label), list(report.per_label.values())
+    names = list(map(str, labels))
+    commonest = sorted(range(len(names)), key=lambda number: -scores[number].support)[:MOST_SCORED]
+    by_label = _label_groups(evaluation.cells, commonest, names)
     by_size = sorted(evaluation.cells.items(), key=lambda item: -len(item[1]))
     cells = {cell: _cell_group(cell, places, names) for cell, places in by_size}
     in_matrix, outcomes = _in_matrix(cells, len(report.per_label)), _outcome_groups(evaluation)
     is_whole = len(report.per_label) <= MOST_IN_MATRIX
     mistakes = [] if is_whole else [cell for cell in cells if cell[0] != cell[1]][:MOST_MISTAKES]
     cells = {cell: group for cell, group in cells.items() if cell in mistakes or set(cell) <= set(in_matrix)}
-    groups = [*outcomes.values(), *cells.values()]
+    filters = {"Outcome": outcomes.values(), "By label": by_label.values(), "By confusion": cells.values()}
     return render_page(
         "evaluation.html",
         report=report,
-        multilabel=evaluation.scored.model.multilabel,
+        model_name=model_name,
+        model_facts=f"{scored.model.method}, trained on {counted(scored.model.facts.rows, 'labelled text')}",
+        data_name=data_name,
+        old_name=old_name,
+        multilabel=scored.model.multilabel,
+        reasons=Counter(REASONS[reason] for reason in scored.reasons[scored.reasons != 0].tolist()),
+        steps=_steps(scored),
         changes=changes,
         verdict=changes and verdict(changes),
         plots=plots(report, evaluation.coverage),
         curves=[(label, reading_plot(report.rankings[label])) for label in _to_plot(evaluation)],
         coverage=evaluation.coverage,
-        scores=sorted(report.per_label.items(), key=lambda item: -item[1].support)[:MOST_SCORED],
+        scores=[(labels[number], scores[number], by_label.get(number)) for number in commonest],
         names=names,
         in_matrix=in_matrix,
         cells=cells,
         mistakes=mistakes,
         outcomes=outcomes,
-        groups=groups,
-        cards=_cards(evaluation, groups),
+        filters=filters,
+        cards=_cards(evaluation, list(chain.from_iterable(filters.values()))),
     )

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from keysift.files.html.page import macro
 from keysift.model.ranking import Ranking
 from keysift.model.report import Z_95, Report, wilson_bound
-from keysift.workflows.evaluate.evaluation import CoveragePoint
+from keysift.workflows.evaluate.coverage import CoveragePoint
 
 
 def plots(report: Report, coverage: Sequence[CoveragePoint]) -> tuple[Markup, Markup]:

@@ -64,7 +64,12 @@ def evaluate(
         evaluation = keysift.evaluate(model, rows.texts, rows.labels, against=old_model, threads=threads)
         if output:
             show("Writing the report", 0, 1)
-            write_whole(output, evaluation.to_html().encode())
+            page = evaluation.to_html(
+                model_name=model_path.name,
+                data_name=", ".join(path.name for path in data if str(path) != "-") or "standard input",
+                old_name=against.name if against else "",
+            )
+            write_whole(output, page.encode())
     report = evaluation.report
     if left_out := sum(rows.is_kept) - report.rows:
         note(f"left out {counted(left_out, 'row')} with no label.")

@@ -70,7 +70,7 @@ def predict(
         from keysift.workflows.report_page import report_of_files
 
         with working(bar=not files.is_live) as show:
-            page = report_of_files(model, files, wanted, counts, threads, show)
+            page = report_of_files(model, model_path.name, files, wanted, counts, threads, show)
             write_whole(page_path, page.render().encode())
         if page.without_text:
             note(without_text_note(page.without_text))
