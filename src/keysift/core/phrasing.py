@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 _UNSURE_SENTENCES = {
-    "low confidence": "The model needs more confidence than this to be sure of such an answer.",
+    "low confidence": "The confidence is under what the model needs to be sure of such an answer.",
     "unfamiliar": "The text is unlike the training texts, so the confidence may mislead.",
     "too long": "The text is far longer than the training texts, so the confidence may mislead.",
     "possible miss": "A label that the text did not get is too likely to rule out.",

@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix
@@ -113,6 +114,10 @@ def test_several_labels_to_a_text(visit, tagging_model, tmp_path):
     page = visit(tmp_path / "out.html")
     page.locator("#matrix tr").nth(1).locator("td").last.click()
     assert rows_shown(page) == missed
+    assert "0, missed" in page.inner_text("#filters")
+    page.locator("#matrix tr").last.locator("button").first.click()
+    assert "given as an extra label" in page.inner_text("#filters")
+    assert "extra" in page.locator("#cards article").first.locator("dt").all_inner_texts()
 
 
 def test_a_page_that_holds_only_part_has_texts_of_every_cell(visit, models, data, tmp_path, monkeypatch):
@@ -159,3 +164,133 @@ def test_rows_count_as_in_the_file_when_a_label_map_drops_some(run, visit):
     run.write_csv("map.csv", [("from", "to"), ("junk", "")])
     run("evaluate", "base.keysift", "later.csv", "--label-map", "map.csv", "-o", "scores.html")
     assert "row 2" in visit(Path("scores.html")).inner_text("main")
+
+
+def confidences_in(path):
+    if path.suffix == ".jsonl":
+        return pl.Series([json.loads(line)["confidence"] for line in path.read_text("utf-8").splitlines()])
+    if path.suffix == ".tsv":
+        return pl.read_csv(path, separator="\t")["confidence"]
+    read = {".csv": pl.read_csv, ".xlsx": pl.read_excel, ".parquet": pl.read_parquet}[path.suffix]
+    return read(path)["confidence"]
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_each_printed_cut_keeps_what_it_promises_in_every_format(run, visit, multilabel):
+    texts, labels = topic_texts(4, 30, multilabel=multilabel)
+    if multilabel:  # so that it may give no label
+        texts, labels = [*texts, *(f"We call the shop {n}." for n in range(30))], [*labels, *[[]] * 30]
+    model = keysift.train(texts, labels)
+    model.save("m.keysift")
+    texts, labels = topic_texts(4, 20, seed=1, multilabel=multilabel)
+    # Copies tie, repeats bring the confidence close to 1, and the last has none.
+    texts += [*texts[:5], *(f"{text} " * 6 for text in texts[:10]), "We call today.", "The shop page.", " "]
+    labels = noisy([*labels, *labels[:5], *labels[:10], *labels[:3]], 0.15)
+    run.write_jsonl("a.jsonl", [{"text": t, "label": label} for t, label in zip(texts, labels, strict=True)])
+    predicted = model.predict(texts)
+    assert ([] in predicted[:-1]) == multilabel
+    is_right = np.array(
+        [
+            np.array_equal(np.sort([a], None), np.sort([b], None))
+            for a, b in zip(labels, predicted, strict=True)
+        ]
+    )
+    points = run.json("evaluate", "m.keysift", "a.jsonl", "-o", "out.html")["coverage"]
+    promises = [(one["confidence"], one["share"], one["accuracy"], 1e-9) for one in points]
+
+    page = visit(Path("out.html"))
+    for cells in page.locator("#cuts tbody tr").evaluate_all(
+        "all => all.map(row => [...row.cells].map(cell => cell.textContent))"
+    ):
+        promises.append((float(cells[2]), *(float(cell[:-1]) / 100 for cell in cells[:2]), 0.001))
+    best = max(one["accuracy"] for one in points if one["share"] < 1)
+    for aim, wanted in [("right", (best + is_right.mean()) / 2), ("kept", 0.05), ("kept", 0.777)]:
+        page.select_option("#aim", aim)
+        page.fill("#wanted", str(100 * wanted))
+        cut, share, right = page.locator("#cut-answer strong").all_inner_texts()
+        promises.append((float(cut), float(share[:-1]) / 100, float(right[:-1]) / 100, 0.001))
+        assert promises[-1][1 if aim == "kept" else 2] >= wanted - 0.001
+        if aim == "right":
+            most = max(one["share"] for one in points if one["accuracy"] >= wanted)
+            assert promises[-1][1] == pytest.approx(most, abs=0.001)
+    page.fill("#wanted", "101")
+    assert "up to 100" in page.inner_text("#cut-answer")
+
+    for suffix in ("csv", "tsv", "xlsx", "jsonl", "parquet"):
+        run("predict", "m.keysift", "a.jsonl", "-o", f"out.{suffix}")
+        confidences = confidences_in(Path(f"out.{suffix}")).fill_null(0)
+        for cut, share, accuracy, within in promises:
+            kept = (confidences >= cut).to_numpy()
+            assert (kept.mean(), is_right[kept].mean()) == pytest.approx((share, accuracy), abs=within)
+
+
+@pytest.fixture(scope="module")
+def many_labels(tmp_path_factory):
+    """An evaluation with more labels than the matrix holds, and its page."""
+    (texts, labels), (later, actual) = (topic_texts(30, 5, seed) for seed in (0, 1))
+    named = "a_label_with_a_long_name_{}".format
+    model = keysift.train(texts, list(map(named, labels)))
+    found = keysift.evaluate(model, later, list(map(named, noisy(actual, 0.4))))
+    path = tmp_path_factory.mktemp("pages") / "many.html"
+    path.write_text(found.to_html(model_name="new.keysift", data_name="later.csv"), "utf-8")
+    return found, path
+
+
+def test_a_labels_row_opens_its_mistakes_and_the_table_sorts(visit, many_labels):
+    found, page = many_labels[0], visit(many_labels[1])
+    assert page.title().startswith("new.keysift on later.csv")
+    for wanted in (sorted, lambda counts: sorted(counts, reverse=True)):
+        page.get_by_role("button", name="mistakes", exact=True).click()
+        counts = list(map(int, page.locator("#scores th + td").all_inner_texts()))
+        assert counts == wanted(counts)
+    name = page.locator("#scores tbody th").first
+    name.click()
+    label = name.inner_text()
+    pairs = [((label, other), (other, label)) for other in found.report.per_label if other != label]
+    assert rows_shown(page) == sorted(row for pair in pairs for cell in pair for row in found.rows(*cell))
+    assert len(rows_shown(page)) == counts[0] > 0
+
+
+def test_paper_gets_whole_tables_and_the_filters(visit, many_labels):
+    page = visit(many_labels[1], viewport={"width": 688, "height": 1000})  # A4 within its margins
+    page.fill("#search", "order")
+    page.emulate_media(media="print")
+    is_cut = "box => box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth + 1"
+    assert page.locator(".scrolls").evaluate_all(f"all => all.map({is_cut})") == [False] * 3
+    assert page.evaluate("document.documentElement.scrollWidth") <= 688
+    assert page.locator("details td").evaluate_all("all => all.every(cell => cell.checkVisibility())")
+    assert page.locator("#filters .chip").all_inner_texts() == ["Mistakes", "Search: order", "Most confident"]
+    assert page.locator("#filters").is_visible()
+
+
+IS_SEEN = """node => {
+    const box = node.getBoundingClientRect();
+    const isOnTop = y => node.contains(document.elementFromPoint(box.x + box.width / 2, y));
+    return isOnTop(box.top + 2) && isOnTop(box.bottom - 2);
+}"""
+
+
+def test_a_phone_shows_a_name_beside_its_numbers(visit, many_labels):
+    page = visit(many_labels[1], viewport={"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    for table in ("#scores", "#mistakes", "#matrix"):
+        cells = page.locator(f"{table} tbody tr").first.locator("th, td")
+        cells.last.evaluate("cell => cell.scrollIntoView({block: 'center', inline: 'end'})")
+        assert cells.first.evaluate(IS_SEEN), table
+        assert cells.last.evaluate(IS_SEEN), table
+
+
+def test_the_keyboard_skips_to_the_search_and_never_loses_the_focus(visit, many_labels):
+    page = visit(many_labels[1])
+    page.keyboard.press("Tab")
+    assert page.locator(":focus").evaluate(IS_SEEN)
+    page.keyboard.press("Enter")
+    page.keyboard.type("order")
+    assert page.url.endswith("#search=order")
+    page.locator("#mistakes tbody button").last.focus()
+    for _ in range(20):
+        page.keyboard.press("Shift+Tab")
+        assert page.locator(":focus").evaluate(IS_SEEN)
+    opened = page.locator(":focus").get_attribute("data-opens")
+    page.keyboard.press("Enter")
+    assert page.locator("#group:focus").input_value() == opened

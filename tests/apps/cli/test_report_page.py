@@ -49,6 +49,78 @@ def test_the_report_filters_searches_and_sorts(run, visit, review_model):
     assert rows_shown(page)[:10] == sorted(labelled, key=lambda row: found[row].confidence)[:10]
 
 
+SEARCHES = {
+    "rat": ["A rat!", "The RAT’s tail"],
+    "rat*": ["A rat!", "The RAT’s tail", "Rather great"],
+    "rat, tail": ["The RAT’s tail"],
+    "can": ["I can pay 5"],
+    "can’t": ["I can't pay 3.5"],
+    "5": ["I can pay 5"],
+    "“too late”": ["Too\nlate", "too<br />late", "a too-late parcel"],
+    '"too late': ["Too\nlate", "too<br />late", "a too-late parcel"],
+    "br": [],
+    "creme strasse": ["Cre\u0300me, Straße"],
+    "干净": ["房间不干净wifi很好"],
+    "wifi": ["房间不干净wifi很好"],
+    "c++": ["(c++)"],
+    "(": ["(c++)"],
+    "billing": [],
+}
+
+
+def test_search_finds_whole_words_of_the_text(run, visit):
+    texts = list(dict.fromkeys(text for found in SEARCHES.values() for text in found))
+    run.write_csv("in.csv", [("text", "team"), *((text, "billing") for text in texts)])
+    run("predict", "base.keysift", "in.csv", "-o", "out.html")
+    page = visit(Path("out.html"))
+    for words, wanted in SEARCHES.items():
+        page.fill("#search", words)
+        assert [texts[row] for row in rows_shown(page)] == wanted, words
+    assert f"{len(texts)} more if the other columns" in page.inner_text("#found")
+    for words, hits in [
+        ("creme strasse", ["Cre\u0300me", "Straße"]),
+        ("rath* 干*", []),
+        ("rath*", ["Rather"]),
+    ]:
+        page.fill("#search", words)
+        assert page.locator(".hit").all_text_contents() == hits
+
+
+def test_the_count_says_when_a_text_was_searched_only_in_part(run, visit):
+    run.write_csv("in.csv", [("text",), ("Refund it. " + "So so. " * 3000 + "Zebra. " + "So so. " * 3000,)])
+    run("predict", "base.keysift", "in.csv", "-o", "out.html")
+    page = visit(Path("out.html"))
+    assert "1 unsure: too long. The text is far longer" in page.inner_text("#reasons")
+    for words in ("zebra", "characters"):
+        page.fill("#search", words)
+        assert page.inner_text("#found") == "0 texts; 1 long text could be searched only in part"
+    page.fill("#search", "refund")
+    assert page.inner_text("#found") == "1 text"
+
+
+def test_filters_add_up_and_outlast_reload_and_back(run, visit):
+    run("predict", "base.keysift", "base.csv", "-o", "out.html")
+    page = visit(Path("out.html"))
+
+    def state():
+        return [page.input_value(name) for name in ("#search", "#certainty", "#group")], rows_shown(page)
+
+    states = [state()]
+    page.locator("#search").press_sequentially("the")
+    states.append(state())
+    page.select_option("#certainty", "sure")
+    states.append(state())
+    page.locator("#shares button").first.click()
+    filters, rows = state()
+    assert filters == ["the", "sure", "label0"]
+    assert set() < set(rows) < set(states[-1][1])
+    page.reload()
+    assert state() == (filters, rows)
+    for earlier in reversed(states):
+        page.go_back()
+        assert state() == earlier
+
+
 def test_the_two_sides_differ_without_colour_or_scripts(run, visit, review_model):
     review_model.save("m.keysift")
     text = "My parcel came. They owe me a refund.\n"
