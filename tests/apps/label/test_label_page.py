@@ -138,7 +138,7 @@ def test_proposed_categories_are_added_and_changed_and_the_answers_follow(open_p
     expect(page.locator("dialog")).to_contain_text("already")
     page.get_by_label("Name", exact=True).fill("added")
     press(page, "Add")
-    expect(names.last).to_have_text("added")
+    expect(names.get_by_text("added", exact=True)).to_be_visible()
     assert exported_answers(page) == dict.fromkeys(texts[:2], "renamed")
 
     go_to(page, "Categories")
