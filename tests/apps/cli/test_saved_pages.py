@@ -59,6 +59,11 @@ def test_an_evaluation_of_many_labels_to_a_text_against_an_old_model(run, check,
     assert check("out.html").locator("#changes, #mistakes, .notice.warning").count() == 3
 
 
+def test_the_page_of_the_demo(run, check):
+    run("demo")
+    assert check("keysift-demo.html", "parcel").locator("#shares button").count() == 4
+
+
 def test_the_page_of_discover(run, check):
     run.write_csv("pile.csv", [("text",), *zip(sample_reviews()[0][::3])])
     run("discover", "pile.csv", "--vectors", "none", "-n", 3, "-o", "out.html")
