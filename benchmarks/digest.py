@@ -1,21 +1,49 @@
-"""The themes that a digest proposes."""
+"""The themes that a digest proposes from a training split, and texts of the test split to judge them by."""
+
+import random
+import time
+from itertools import islice
 
 import keysift
 from benchmarks.bench import Bench
-from benchmarks.markdown import percent, print_table
+from benchmarks.markdown import print_table
+
+SETS = ["amazon_fine_food_binary", "airline_reasons", "germeval17", "zh_hotel"]
+NO_COMPLAINTS = {"great", "positive", "neutral", "Can't Tell"}
+THEMES, TEXTS = 10, 10
+AROUND = 90  # characters on each side of the match
+
+
+def _print_sample(found: "keysift.Digest", label: str, theme: str) -> None:
+    quotes = found.to_polars().filter(theme=theme, counted_as=label).unique("row", keep="first").sort("row")
+    rows = quotes.select("quote", "matched").rows()
+    print(f"\n{label}: {theme}\n")
+    for number, (quote, (match, *_)) in enumerate(random.Random(0).sample(rows, min(TEXTS, len(rows))), 1):
+        before, _, after = quote.partition(match)
+        print(f"{number}.", *f"{before[-AROUND:]}**{match}**{after[:AROUND]}".split())
 
 
 def run(bench: Bench) -> None:
-    for name in bench.among(["amazon_fine_food_binary"]):
-        data = bench.data.split(name, "train")
-        first = keysift.digest(keysift.train(*data), *data).labels[0]
+    for name in bench.among(SETS):
+        train, test = bench.data.train_and_test(name)
+        model = keysift.train(*train)
+        start = time.process_time()
+        themes = keysift.digest(model, *train).themes
+        seconds = time.process_time() - start
+        found = keysift.digest(model, *test, themes)
+        complaints = (label for label in found.labels if label.label not in NO_COMPLAINTS)
+        first = [
+            *islice(((str(label.label), theme) for label in complaints for theme in label.themes), THEMES)
+        ]
         rows = (
             {
+                "label": label,
+                "theme": theme.name,
                 "words": ", ".join(theme.words),
                 "texts": f"{theme.texts:,}",
-                "rate": percent(theme.rate),
-                "elsewhere": percent(theme.rate_elsewhere or 0),
             }
-            for theme in first.themes
+            for label, theme in first
         )
-        print_table(f"The first themes of {name}, for {first.label!r}; rates in percent:", rows)
+        print_table(f"{name}: the digest of {len(train.texts):,} texts took {seconds:.1f} s of CPU.", rows)
+        for label, theme in first:
+            _print_sample(found, label, theme.name)

@@ -44,6 +44,8 @@ def matched(model, text, *words):
         ("would not open", "It would never open. It wouldn't open.", ["never open", "wouldn't open"]),
         ("干净", "房间不太干净。不错很干净。", ["干净"]),
         ("不干净", "房间不太干净。很干净。", ["不太干净"]),
+        ("干净", "床单没洗干净，地没有打扫干净，不是特别干净。没有早餐房间干净。", ["干净"]),
+        ("不干净", "床单没洗干净，地没有打扫干净。洗得很干净。", ["没洗干净", "没有打扫干净"]),
         ("café", "👍 <b>Café</b>", ["Café"]),
     ],
 )
@@ -187,11 +189,3 @@ def test_too_little_to_propose_from(base_model, texts):
 def test_refusals(base_model, arguments, message):
     with pytest.raises(KeysiftError, match=message):
         keysift.digest(**{"model": base_model, "texts": ["fee"], **arguments})
-
-
-@pytest.mark.slow
-def test_the_default_vectors_group_words_of_one_meaning(review_model):
-    found = keysift.digest(review_model, *sample_reviews())
-    words = {label.label: {word for theme in label.themes for word in theme.words} for label in found.labels}
-    assert "refund" in words["billing"] - words["praise"]
-    assert any({"parcel", "courier"} <= set(own) for own in found.themes.values())

@@ -14,11 +14,15 @@ from keysift.data.text.scanner import Scan, first_word_hashes, scan
 from keysift.data.text.small_words import NEGATIONS
 
 REACH = 3  # words after a negation that it can apply to
-_NEGATIONS = NEGATIONS + " nor neither none nothing hardly barely"
+_NEGATIONS = NEGATIONS + " nor neither none nothing hardly barely 未"
 # A negation does not reach past these: "not fresh but stale", "not only stale", "did not eat because stale".
 _ENDS = "and but yet though although because since if when while until only just how why aber mais pero"
 _AUXILIARIES = "do does did is are was were am has have had will would can could should"
-_BRIDGES = "有 是 很 太 够 夠 怎 么 麼 算 大"  # where each character is a word, it reaches past these alone
+# Where each character is a word, it reaches further, but only past words of degree ("不是特别干净") and past
+# verbs whose result follows them ("没洗干净", not washed clean).
+CHARACTER_REACH = 5
+_DEGREES = "有 是 很 太 够 夠 怎 么 麼 算 大 那 特 别 別 十 分 非 常 甚 上"
+_BRIDGES = _DEGREES + " 洗 擦 刷 冲 打 扫 掃 清 理 收 拾 弄 搞 做 修 关 關 睡 说 說 讲 講 看 听 聽 煮"
 _NOT = 1  # the number of every negation; 0 is for the words of no phrase
 
 
@@ -38,9 +42,10 @@ def _negated_from(scanned: Scan, is_negation: Array) -> Array:
     hashes, kinds = scanned.hashes[:, 0], scanned.kinds & KIND
     distances, places = np.zeros(len(kinds), np.int8), np.flatnonzero(is_negation)
     ends = scanned.sentence_words[np.searchsorted(scanned.sentence_words, places, side="right")]
-    for distance in range(1, REACH + 1):
+    for distance in range(1, CHARACTER_REACH + 1):
         places, ends = (part[places + 1 < ends] for part in (places + 1, ends))
         goes_on = (kinds[places] <= EMOJI) & ~is_negation[places] & ~np.isin(hashes[places], _keys(_ENDS))
+        goes_on &= (kinds[places] == IDEOGRAPH) | (distance <= REACH)
         distances[places[goes_on]] = distance
         goes_on &= (kinds[places] != IDEOGRAPH) | np.isin(hashes[places], _keys(_BRIDGES))
         places, ends = places[goes_on], ends[goes_on]
@@ -50,7 +55,8 @@ def _negated_from(scanned: Scan, is_negation: Array) -> Array:
 class Matcher:
     """In "not very stale" or "never stale" it finds the phrase "not stale", and not the phrase "stale"."""
 
-    def __init__(self, phrases: Sequence[str]) -> None:
+    def __init__(self, phrases: Sequence[str], minds_negation: bool = True) -> None:
+        self._minds_negation = minds_negation
         scanned = scan(encode(phrases))
         hashes = scanned.hashes[:, 0]
         keys, firsts = np.unique(hashes, return_index=True)
@@ -89,7 +95,8 @@ class Matcher:
 
     def __call__(self, scanned: Scan) -> Hits:
         numbers = look_up_sorted(self._keys, self._numbers, scanned.hashes[:, 0], 0)
-        distances, sentence_of = _negated_from(scanned, numbers == _NOT), owners(scanned.sentence_words)
+        distances = _negated_from(scanned, (numbers == _NOT) & self._minds_negation)
+        sentence_of = owners(scanned.sentence_words)
         firsts = lasts = np.flatnonzero(numbers)
         nodes, found = 1 + (distances[firsts] > 0), []
         while True:

@@ -123,7 +123,7 @@ def digest(
             report("Proposing themes", 0, 1)
             with one_blas_thread():
                 chosen = propose_themes(
-                    given, targets, rows, model.ignore_rules, n, os.fspath(vectors or "auto"), cores
+                    given, targets, names, rows, model.ignore_rules, n, os.fspath(vectors or "auto"), cores
                 )
             if not chosen:
                 warn("No words set a label apart. Give more texts, or write the themes yourself.")

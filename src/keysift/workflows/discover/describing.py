@@ -26,17 +26,17 @@ from keysift.data.vectors.word_table import WordTable
 from keysift.training.encoded_texts import EncodedTexts
 from keysift.workflows.discover.clustering import one_hot
 from keysift.workflows.discover.grouping import Grouping
-from keysift.workflows.discover.naming import (
+from keysift.workflows.discover.subjects import SUBJECTS, fitting_subjects
+from keysift.workflows.discover.topics import Example, Topic
+from keysift.workflows.labelling.term_scores import choose_terms, typicality
+from keysift.workflows.naming.names import (
     SUBJECT_COST,
     NameChoices,
     choose_names,
     language_of,
     phrase_cost,
 )
-from keysift.workflows.discover.phrases import as_written, distinctive, is_telling, is_unspaced, whole_phrases
-from keysift.workflows.discover.subjects import SUBJECTS, fitting_subjects
-from keysift.workflows.discover.topics import Example, Topic
-from keysift.workflows.labelling.term_scores import choose_terms, typicality
+from keysift.workflows.naming.phrases import as_written, distinctive, is_telling, is_unspaced, whole_phrases
 
 F = np.float32
 WORDS, EXAMPLES = 10, 3  # of a category

@@ -40,7 +40,7 @@ GLUE = """
     clearly apparently especially particularly generally usually mostly mainly slightly fairly highly truly
     extremely greatly overly exactly finally eventually initially originally currently previously recently
     unfortunately fortunately sadly hopefully luckily seriously literally personally supposedly overall
-    equally depending
+    equally depending http https www
     immer wieder heute gestern morgen jetzt mehr weniger wenig viele vielen einfach wirklich eigentlich
     vielleicht natürlich wohl nichts warum wann wer wo zwei drei erst erste ersten neue neuen bitte hallo
     gegen ohne wegen weiter bereits etwa rund uhr minuten stunde stunden tage woche jahr jahre jahren zeit
@@ -56,7 +56,7 @@ GENERAL = """
     doing done go going goes went gone come came put let keep kept leave left turn end start begin began
     become became happen cause use using used having bring brought throw threw thrown toss bother manage
     buy bought purchase buyer order product item thing stuff way reason point fact idea example case matter
-    part aspect type people person guy compare comparison similar different update edit follow check
+    part aspect type people person guy compare comparison similar different update edit follow check send sent
     gibt geht gehen kommt kommen machen macht gemacht sagen sagt sagte gesagt lassen lässt steht sehen
 """
 # What follows one of these mostly says how something is: "was stale", "very slow".
@@ -64,3 +64,6 @@ BEFORE_A_QUALITY = """
     is are was were be been being it's they're too very so really quite pretty rather bit somewhat slightly
     extremely overly totally completely
 """
+# In German all nouns have capitals. A name is told by following the first of these more than the second.
+BEFORE_A_NAME = "in nach bei ab aus von zwischen richtung und - –"
+BEFORE_A_NOUN = "der die das den dem des ein eine einen einem einer im am zum zur vom beim wegen kein keine"

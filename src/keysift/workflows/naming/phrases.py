@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from keysift.data.text.small_words import NEGATIONS
+from keysift.data.text.inflections import stem
+from keysift.data.text.small_words import FILLERS, NEGATIONS
 from keysift.data.text.word_ids import LEAST_TEXTS_TO_SHOW
-from keysift.workflows.digest.candidates import names_something
-from keysift.workflows.digest.stop_words import GLUE
+from keysift.workflows.naming.stop_words import GENERAL, GLUE, VERDICTS
 
 MOST_WORDS = 4
 LIFT, CAPITALS = 2.5, 3  # times as often as in the other groups; times as often as in lower case
@@ -19,6 +19,13 @@ _LOOSE_ENDS = {*GLUE.split(), *NEGATIONS.split()} - {"up", "down", "out", "off",
 _CLAUSE = re.compile(r"[^\W\d_]+(?:['’ -][^\W\d_]+)*")
 _WORD_IN_A_SENTENCE = re.compile(r"(?<=[\w,] )[^\W\d_]+(?:-[^\W\d_]+)*")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]+")
+_EMPTY = {stem(word) for words in (VERDICTS, GLUE, GENERAL, NEGATIONS, FILLERS[0]) for word in words.split()}
+
+
+def names_something(term: str) -> bool:
+    if re.search(r"['’,;|\"]", term) or (term.isascii() and len(term) < 3):
+        return False
+    return _EMPTY.isdisjoint(map(stem, [*term.split(), re.sub(r"(ly|ness)$", "", term)]))
 
 
 def is_telling(phrase: str, small: Collection[str]) -> bool:

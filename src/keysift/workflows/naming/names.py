@@ -10,8 +10,8 @@ import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.data.vectors.word_table import unit
-from keysift.workflows.discover.phrases import LINKS
 from keysift.workflows.labelling.term_scores import stems_of
+from keysift.workflows.naming.phrases import LINKS
 
 # A name's score is its mean cosine to the group's texts, less these costs.
 UNEVENNESS_COST = 0.5  # times the spread of those cosines: "tennis" suits a few sports reports very well
@@ -23,6 +23,7 @@ NO_NOUN_COST, PROPER_NAME_COST = (
     0.03,
 )  # "comfortable"; "Microsoft", which is seldom all a group is about
 SUBJECT_COST = 0.04  # for one of the broad subjects
+COVER_WORTH = 0.2  # is added, times the share of the texts that the name speaks for
 PAIRED_AMONG = 12  # the best single phrases
 _NO_ENGLISH_NOUN = re.compile(
     r"\S{3,}(?:able|ous|ful|less|ly|ed|ish|est)"
@@ -39,6 +40,8 @@ class NameChoices(NamedTuple):
     costs: Array
     vectors: Array  # (phrases, size) of length 1
     members: Array  # (texts, size) the group's, less what all texts have in common
+    covers: Array | None = None  # (phrases, texts) whether each speaks for a text, where that is known
+    longest_paired: int = 2  # words
 
 
 def language_of(common_words: Iterable[str]) -> str:
@@ -63,20 +66,22 @@ def _key(name: str) -> frozenset[str]:
 
 def _scored(choices: NameChoices) -> list[tuple[float, tuple[str, ...]]]:
     """Each phrase, and pairs of the best."""
-    phrases, costs, vectors, members = choices
+    phrases, costs, vectors, members, covers, longest_paired = choices
+    covers = np.zeros((len(phrases), 1), np.bool_) if covers is None else covers
 
     def closeness(names: Array) -> Array:
         cosines = names @ members.T
         return np.asarray(cosines.mean(1) - UNEVENNESS_COST * cosines.std(1))
 
-    scores = closeness(vectors) - costs
+    scores = closeness(vectors) - costs + COVER_WORTH * covers.mean(1)
     scored: list[tuple[float, tuple[str, ...]]] = [
         (scores[at], (phrase,)) for at, phrase in enumerate(phrases)
     ]
-    short = [at for at in np.argsort(-scores, kind="stable") if len(phrases[at].split()) <= 2]
+    short = [at for at in np.argsort(-scores, kind="stable") if len(phrases[at].split()) <= longest_paired]
     for one, other in combinations(short[:PAIRED_AMONG], 2):
         if _key(phrases[one]).isdisjoint(_key(phrases[other])):
             together = closeness(unit(vectors[[one]] + vectors[[other]]))[0]
+            together += COVER_WORTH * (covers[one] | covers[other]).mean()
             scored.append((together - max(costs[[one, other]]) - PAIR_COST, (phrases[one], phrases[other])))
     return scored
 

@@ -1,0 +1,1 @@
+"""Readable names for groups of texts, shared by the digest and by discover."""
