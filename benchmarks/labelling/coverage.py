@@ -15,7 +15,7 @@ import keysift
 from benchmarks.data import MULTI_LABEL_SETS, DataFolder
 from benchmarks.markdown import Row, percent, print_table
 from benchmarks.remembering import remembered_encodings
-from keysift.workflows.labelling.estimates import share_right
+from keysift.workflows.labelling.figures.estimates import share_right
 
 SETS = ["ag_news", "airline_reasons", "banking77", "hoasa_id"]
 BATCH = 20

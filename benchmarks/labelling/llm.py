@@ -17,7 +17,7 @@ from benchmarks.labelling.stand_in import ChatReply, ChatRequest, chat_server, c
 from benchmarks.learning.draws import shuffled_splits
 from benchmarks.markdown import Row, percent, print_table
 from benchmarks.remembering import remembered_encodings
-from keysift.workflows.labelling.estimates import Estimate
+from keysift.workflows.labelling.figures.estimates import Estimate
 
 SETS = ["ag_news", "amazon_cat", "imdb"]
 WRONG, SHARES = 0.1, (0.2, 0.3, 0.4, 0.6, 0.8)

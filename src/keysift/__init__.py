@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from keysift.workflows.discover.topics import Topic, Topics
     from keysift.workflows.drift import Drift, drift
     from keysift.workflows.evaluate.evaluation import Evaluation, evaluate
+    from keysift.workflows.labelling.keywords.propose_keywords import propose_keywords
     from keysift.workflows.labelling.loop import label
-    from keysift.workflows.labelling.project import Project
-    from keysift.workflows.labelling.propose_keywords import propose_keywords
+    from keysift.workflows.labelling.project.project import Project
     from keysift.workflows.labelling.suggestions import Suggestion, suggest
     from keysift.workflows.llm import llm
 
@@ -86,10 +86,10 @@ _HOMES = {
     "Digest": "workflows.digest.results",
     "discover": "workflows.discover.run_discover",
     **dict.fromkeys(("Topic", "Topics"), "workflows.discover.topics"),
-    "propose_keywords": "workflows.labelling.propose_keywords",
+    "propose_keywords": "workflows.labelling.keywords.propose_keywords",
     "label": "workflows.labelling.loop",
     "llm": "workflows.llm",
-    "Project": "workflows.labelling.project",
+    "Project": "workflows.labelling.project.project",
     "KeysiftClassifier": "estimator",
     "Model": "model.model",
     "Report": "model.report",

@@ -6,9 +6,9 @@ import pytest
 import keysift
 from keysift.errors import KeysiftWarning
 from keysift.model.options import Options
-from keysift.workflows.labelling.finder import Finder
-from keysift.workflows.labelling.lessons import Lesson
-from keysift.workflows.labelling.pile import Pile
+from keysift.workflows.labelling.learning.finder import Finder
+from keysift.workflows.labelling.learning.lessons import Lesson
+from keysift.workflows.labelling.learning.pile import Pile
 
 COMMON = "parcel box late driver price colour size shop order week kind staff quick shelf door"
 FIRE = "smoke flames burnt sparks melted scorched"

@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 import keysift
 from keysift.model.options import Options
 from keysift.workflows.labelling import pile as pile_module
-from keysift.workflows.labelling.learner import Learner
-from keysift.workflows.labelling.lessons import Lesson
-from keysift.workflows.labelling.pile import Pile
-from keysift.workflows.labelling.word_student import inverse_of
+from keysift.workflows.labelling.learning.learner import Learner
+from keysift.workflows.labelling.learning.lessons import Lesson
+from keysift.workflows.labelling.learning.pile import Pile
+from keysift.workflows.labelling.learning.word_student import inverse_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::keysift.KeysiftWarning")
 

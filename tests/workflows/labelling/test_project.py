@@ -12,7 +12,7 @@ from keysift.apps.cli import app
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.table import ReadOptions
-from keysift.workflows.labelling.learner import Learner
+from keysift.workflows.labelling.learning.learner import Learner
 
 TRUTH = dict(zip(BASE_TEXTS, BASE_LABELS, strict=True))
 QUICK = {"vectors": "none", "threads": 1}
@@ -165,8 +165,8 @@ def test_a_failed_round_shows_in_the_status_and_loses_no_answer(monkeypatch):
 
 @pytest.mark.slow
 def test_proposals_encode_no_text_again_and_place_a_large_pile(tiny_encoder, monkeypatch):
-    monkeypatch.setattr("keysift.workflows.labelling.pile.MOST_TEXTS", 150)
-    monkeypatch.setattr("keysift.workflows.labelling.pile.FEWEST_TEXTS", 150)
+    monkeypatch.setattr("keysift.workflows.labelling.learning.pile.MOST_TEXTS", 150)
+    monkeypatch.setattr("keysift.workflows.labelling.learning.pile.FEWEST_TEXTS", 150)
     monkeypatch.delattr(SentenceEncoder, "read_some")
     texts = list(dict.fromkeys(sample_reviews()[0]))
     project = Project.open(None, texts, vectors=tiny_encoder, threads=1)

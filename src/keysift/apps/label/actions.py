@@ -9,7 +9,7 @@ from keysift.core.names import label_key
 from keysift.errors import KeysiftError
 
 if TYPE_CHECKING:
-    from keysift.workflows.labelling.project import Project
+    from keysift.workflows.labelling.project.project import Project
 
 Action = Callable[["Project", RequestFields], Reply | None]
 

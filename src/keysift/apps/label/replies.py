@@ -8,9 +8,9 @@ from keysift.apps.label.workspace import Workspace
 from keysift.apps.page_wording import without_options
 
 if TYPE_CHECKING:
-    from keysift.workflows.labelling.estimates import Estimate
-    from keysift.workflows.labelling.project import Project
-    from keysift.workflows.labelling.views import Answer, ProjectStatus
+    from keysift.workflows.labelling.figures.estimates import Estimate
+    from keysift.workflows.labelling.project.project import Project
+    from keysift.workflows.labelling.project.views import Answer, ProjectStatus
 
 Reply = dict[str, Any]
 

@@ -8,7 +8,7 @@ from keysift.apps.label.fields import RequestFields
 from keysift.apps.label.replies import Reply
 
 if TYPE_CHECKING:
-    from keysift.workflows.labelling.project import Project
+    from keysift.workflows.labelling.project.project import Project
 
 
 class TabChanges:

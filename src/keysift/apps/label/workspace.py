@@ -15,7 +15,7 @@ from keysift.files.column_roles import ColumnRoles
 from keysift.files.table import ReadOptions
 
 if TYPE_CHECKING:
-    from keysift.workflows.labelling.project import Project
+    from keysift.workflows.labelling.project.project import Project
 
 
 class NotOpenYet(KeysiftError):
@@ -55,7 +55,7 @@ class Workspace:
             threading.Thread(target=self._open_reporting, args=(options, roles, choices), daemon=True).start()
 
     def open(self, options: ReadOptions | None, roles: ColumnRoles | None, **choices: Any) -> "Project":
-        from keysift.workflows.labelling.project import Project
+        from keysift.workflows.labelling.project.project import Project
 
         return Project.of_file(self.data, options, roles, path=self.path, **(self.choices | choices))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.workflows.digest.results import Change, LabelDigest, Period
+from keysift.workflows.digest.results import LabelDigest, Period, TrendChange
 
 FALSE_ALARMS = 0.05  # the chance that a digest in which nothing changed claims any change
 LEAST_RATIO = 1.2  # in a very large file, a change too small to matter is beyond chance too
@@ -30,7 +30,7 @@ def _log_likelihood(found: Array, texts: Array) -> Array:
     return np.asarray(sum(n * np.log(np.maximum(n, 1) / texts) for n in (found, texts - found)))
 
 
-def _change(counts: list[int], periods: list[Period], level: float) -> Change | None:
+def _change(counts: list[int], periods: list[Period], level: float) -> TrendChange | None:
     """Each period is tried as the start of a new rate and as a peak, and all the tries share the `level`."""
     filled = [number for number, period in enumerate(periods) if period.texts]
     table = np.array([(counts[number], periods[number].texts) for number in filled])  # (periods, 2)
@@ -50,7 +50,7 @@ def _change(counts: list[int], periods: list[Period], level: float) -> Change | 
     if 2 * len(tries) * _chance_of_as_many(int(higher[0]), int(higher[1]), marked, texts) > level:
         return None
     rates = float(inside[best]), float(outside[best])
-    return Change("peak" if is_peak[best] else "rise" if is_up[best] else "fall", starts[best], *rates)
+    return TrendChange("peak" if is_peak[best] else "rise" if is_up[best] else "fall", starts[best], *rates)
 
 
 def with_changes(labels: list[LabelDigest], periods: list[Period]) -> list[LabelDigest]:

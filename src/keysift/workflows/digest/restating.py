@@ -6,7 +6,7 @@ from keysift.core.arrays import Array
 from keysift.workflows.digest.candidates import ThemeCandidates
 from keysift.workflows.digest.key_terms import KeyTerms
 from keysift.workflows.digest.senses import Senses
-from keysift.workflows.labelling.term_scores import stems_of
+from keysift.workflows.labelling.keywords.term_scores import stems_of
 from keysift.workflows.naming.stop_words import GENERAL, GLUE, VERDICTS
 
 # The second of each pair is for the multilingual model, to which all words are more alike.

@@ -48,7 +48,7 @@ class Period:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class TrendChange:
     """A change in a theme's share of all texts that is beyond chance."""
 
     kind: Literal["rise", "fall", "peak"]
@@ -70,7 +70,7 @@ class Theme:
     quotes: list[Quote]  # the best first
     by: list[GroupCount]  # months in order; other groups that have the theme, those with most texts first
     trend: list[int] = field(default_factory=list)  # its texts in each of `Digest.periods`
-    change: Change | None = None
+    change: TrendChange | None = None
 
 
 @dataclass(frozen=True, slots=True)

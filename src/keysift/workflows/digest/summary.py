@@ -6,7 +6,7 @@ from datetime import date
 
 from keysift.core.phrasing import counted, percent, shortened
 from keysift.workflows.digest.periods import day_name
-from keysift.workflows.digest.results import Change, Digest, LabelDigest, Period, Theme
+from keysift.workflows.digest.results import Digest, LabelDigest, Period, Theme, TrendChange
 from keysift.workflows.digest.theme_counts import stands_out
 
 NAMED = 3  # labels or themes in one sentence
@@ -68,7 +68,7 @@ def coverage(label: LabelDigest) -> str:
     return f"{counted(label.texts, 'text')}; {rest}"
 
 
-def change_phrase(digest: Digest, change: Change) -> str:
+def change_phrase(digest: Digest, change: TrendChange) -> str:
     """Such as 'rose from 1.2% of all texts before Mar 2025 to 3.4% since'."""
     name = digest.periods[change.period].name
     rate, other = percent(change.rate), percent(change.other_rate)

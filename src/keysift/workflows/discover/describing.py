@@ -28,7 +28,7 @@ from keysift.workflows.discover.clustering import one_hot
 from keysift.workflows.discover.grouping import Grouping
 from keysift.workflows.discover.subjects import SUBJECTS, fitting_subjects
 from keysift.workflows.discover.topics import Example, Topic
-from keysift.workflows.labelling.term_scores import choose_terms, typicality
+from keysift.workflows.labelling.keywords.term_scores import choose_terms, typicality
 from keysift.workflows.naming.names import (
     SUBJECT_COST,
     NameChoices,

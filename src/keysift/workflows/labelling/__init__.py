@@ -1,1 +1,1 @@
-"""Help with labelling: which rows to label next, and which keywords to add."""
+"""Get labels for texts that have none: the loop, its project, and suggested rows and keywords."""

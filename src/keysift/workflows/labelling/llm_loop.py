@@ -8,8 +8,8 @@ from keysift.core.names import label_key
 from keysift.core.phrasing import counted, listed
 from keysift.core.progress import Progress
 from keysift.errors import KeysiftError, warn
-from keysift.workflows.labelling.project import Project
-from keysift.workflows.labelling.stopping import RANDOM_TO_JUDGE
+from keysift.workflows.labelling.figures.stopping import RANDOM_TO_JUDGE
+from keysift.workflows.labelling.project.project import Project
 from keysift.workflows.llm import (
     MOST_CHARACTERS,
     CallFailure,

@@ -14,7 +14,7 @@ from keysift.data.labels import Label, clean_label
 from keysift.errors import KeysiftError, warn
 from keysift.model.options import Options
 from keysift.workflows.labelling.llm_loop import ask_llm
-from keysift.workflows.labelling.project import Project
+from keysift.workflows.labelling.project.project import Project
 from keysift.workflows.llm import Llm
 
 Ask = Callable[[list[str]], Iterable[Any]]

@@ -15,8 +15,8 @@ from keysift.data.text.near_copies import group_copies
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.word_ids import number_words
 from keysift.model.model import Model, Prediction, checked_model
-from keysift.workflows.labelling.choice import MOST_CELLS, choose_rows, fresh_rows, rows_with_words
-from keysift.workflows.labelling.kernel_herding import Herding
+from keysift.workflows.labelling.learning.choice import MOST_CELLS, choose_rows, fresh_rows, rows_with_words
+from keysift.workflows.labelling.learning.kernel_herding import Herding
 
 if TYPE_CHECKING:
     import polars

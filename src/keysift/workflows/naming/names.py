@@ -10,7 +10,7 @@ import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.data.vectors.word_table import unit
-from keysift.workflows.labelling.term_scores import stems_of
+from keysift.workflows.labelling.keywords.term_scores import stems_of
 from keysift.workflows.naming.phrases import LINKS
 
 # A name's score is its mean cosine to the group's texts, less these costs.

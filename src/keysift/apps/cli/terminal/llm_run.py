@@ -2,9 +2,9 @@
 
 from keysift.apps.cli.terminal.console import one_line
 from keysift.core.phrasing import counted, percent
-from keysift.workflows.labelling.estimates import Estimate
+from keysift.workflows.labelling.figures.estimates import Estimate
 from keysift.workflows.labelling.llm_loop import LlmRun
-from keysift.workflows.labelling.project import Project
+from keysift.workflows.labelling.project.project import Project
 
 
 def _interval(share: Estimate) -> str:

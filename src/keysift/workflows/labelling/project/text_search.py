@@ -10,7 +10,7 @@ import polars as pl
 from keysift.core.arrays import Array
 from keysift.data.text.containers import as_texts
 from keysift.data.text.quotes import SPACELESS_FROM
-from keysift.workflows.labelling.views import SearchHit, SearchHits, Spans
+from keysift.workflows.labelling.project.views import SearchHit, SearchHits, Spans
 
 _SINGLE, _DOUBLE = "'`\u00b4\u2018\u2019\u201a\u02bc", '"\u201c\u201d\u201e\u00ab\u00bb'
 _TERM = re.compile(f"[{_DOUBLE}]([^{_DOUBLE}]+)[{_DOUBLE}]|([^\\s{_DOUBLE}]+)")

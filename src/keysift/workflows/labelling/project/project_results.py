@@ -12,13 +12,13 @@ from keysift.data.labels import Label
 from keysift.errors import KeysiftError
 from keysift.files.column_roles import ColumnRoles
 from keysift.model.model import Model
-from keysift.workflows.labelling.estimates import Estimate, sheet_accuracy_of
-from keysift.workflows.labelling.export import FinalLabels, check_sheet_path, digest_of, write_sheet
-from keysift.workflows.labelling.llm_check import llm_check
-from keysift.workflows.labelling.open_project import OpenProject, silent
-from keysift.workflows.labelling.snapshot import Outcome
-from keysift.workflows.labelling.summary_page import summary_page
-from keysift.workflows.labelling.views import LlmCheck
+from keysift.workflows.labelling.figures.estimates import Estimate, sheet_accuracy_of
+from keysift.workflows.labelling.project.export import FinalLabels, check_sheet_path, digest_of, write_sheet
+from keysift.workflows.labelling.project.llm_check import llm_check
+from keysift.workflows.labelling.project.open_project import OpenProject, silent
+from keysift.workflows.labelling.project.snapshot import Outcome
+from keysift.workflows.labelling.project.summary_page import summary_page
+from keysift.workflows.labelling.project.views import LlmCheck
 
 if TYPE_CHECKING:
     pass

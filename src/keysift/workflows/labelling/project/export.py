@@ -20,12 +20,12 @@ from keysift.files.edit_guard import check_unedited, has_content
 from keysift.files.table import TableBatch, headings_of
 from keysift.files.writers import caveats, check_fits, writer_for
 from keysift.files.writers.layout import OutputBatch, OutputLayout
-from keysift.workflows.labelling.data_file import DataFile
-from keysift.workflows.labelling.estimates import chance_right
-from keysift.workflows.labelling.intake import TakenTexts
-from keysift.workflows.labelling.snapshot import Outcome
-from keysift.workflows.labelling.text_edits import without_layout
-from keysift.workflows.labelling.views import Spans
+from keysift.workflows.labelling.figures.estimates import chance_right
+from keysift.workflows.labelling.project.data_file import DataFile
+from keysift.workflows.labelling.project.intake import TakenTexts
+from keysift.workflows.labelling.project.snapshot import Outcome
+from keysift.workflows.labelling.project.text_edits import without_layout
+from keysift.workflows.labelling.project.views import Spans
 
 
 class FinalLabels:

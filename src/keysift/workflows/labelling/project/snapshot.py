@@ -9,11 +9,11 @@ from keysift.core.arrays import Array
 from keysift.data.text.quotes import QuoteFinder
 from keysift.files.project.categories import StoredCategory
 from keysift.files.project.history import FinalAnswer, ProjectHistory, StoredAnswer
-from keysift.workflows.labelling.estimates import Estimate, accuracy_of, counts_of
-from keysift.workflows.labelling.intake import TakenTexts
-from keysift.workflows.labelling.lessons import Lesson, Round
-from keysift.workflows.labelling.stopping import SearchStop, count_when_finding, search_stop
-from keysift.workflows.labelling.views import Spans
+from keysift.workflows.labelling.figures.estimates import Estimate, accuracy_of, counts_of
+from keysift.workflows.labelling.figures.stopping import SearchStop, count_when_finding, search_stop
+from keysift.workflows.labelling.learning.lessons import Lesson, Round
+from keysift.workflows.labelling.project.intake import TakenTexts
+from keysift.workflows.labelling.project.views import Spans
 
 
 def spans_in(text: str, answer: StoredAnswer) -> Spans:

@@ -22,8 +22,8 @@ from keysift.training.pseudo_labels import PseudoLabels, with_pseudo_labels
 from keysift.training.row_counts import RowCounts
 from keysift.training.rows import Rows
 from keysift.training.stacking import KnownRows, StackedLabeller
-from keysift.workflows.labelling.lessons import Lesson
-from keysift.workflows.labelling.pile import Pile, WorkingSet
+from keysift.workflows.labelling.learning.lessons import Lesson
+from keysift.workflows.labelling.learning.pile import Pile, WorkingSet
 
 THRESHOLD = 0.5  # of a multi-label task
 # embed is one to three points better than sift here, but it must explain the whole pile for the sheet.

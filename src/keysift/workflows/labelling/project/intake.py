@@ -13,7 +13,7 @@ from keysift.core.phrasing import counted
 from keysift.data.labels import Label, RowLabels
 from keysift.files.project.history import ProjectHistory
 from keysift.files.project.store import NewEvent, StoredText, encoded
-from keysift.workflows.labelling.text_edits import mended_texts, without_layout
+from keysift.workflows.labelling.project.text_edits import mended_texts, without_layout
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.model.report import Z_95, wilson_bound
-from keysift.workflows.labelling.lessons import Round
+from keysift.workflows.labelling.learning.lessons import Round
 
 LEAST_RANDOM = 5  # with fewer random texts, no accuracy is given
 STRATA = 1 / (1 + np.exp(-np.arange(-6.0, 7.0)))  # edges between probabilities that count as alike

@@ -7,15 +7,15 @@ import pytest
 from scipy.special import expit, softmax
 from scipy.stats import binomtest
 
-from keysift.workflows.labelling.estimates import (
+from keysift.workflows.labelling.figures.estimates import (
     Estimate,
     accuracy_of,
     counts_of,
     share_right,
     sheet_accuracy_of,
 )
-from keysift.workflows.labelling.lessons import Lesson
-from keysift.workflows.labelling.stopping import count_when_finding, search_stop, still_helps
+from keysift.workflows.labelling.figures.stopping import count_when_finding, search_stop, still_helps
+from keysift.workflows.labelling.learning.lessons import Lesson
 
 TEXTS = 1500
 ONES = np.ones(TEXTS, np.int64)

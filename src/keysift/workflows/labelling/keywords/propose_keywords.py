@@ -34,7 +34,13 @@ from keysift.errors import KeysiftError, KeysiftWarning, warn
 from keysift.model.options import Options
 from keysift.training.pipeline import fit_rows, running
 from keysift.training.rows import Rows
-from keysift.workflows.labelling.term_scores import choose_terms, closeness, find_members, is_safe, typicality
+from keysift.workflows.labelling.keywords.term_scores import (
+    choose_terms,
+    closeness,
+    find_members,
+    is_safe,
+    typicality,
+)
 
 MOST_TEXTS = 20_000
 SAMPLE_WORDS = 70_000  # for a first model: a few seconds of the encoder's time

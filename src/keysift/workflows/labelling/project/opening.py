@@ -11,13 +11,13 @@ from keysift.errors import KeysiftError
 from keysift.files.project.history import ProjectHistory
 from keysift.files.project.store import NewEvent
 from keysift.model.options import Options
-from keysift.workflows.labelling.category_changes import (
+from keysift.workflows.labelling.project.category_changes import (
     CategoryChanges,
     checked_keywords,
     checked_name,
     name_for_the_rest,
 )
-from keysift.workflows.labelling.intake import TakenTexts, changed_labels
+from keysift.workflows.labelling.project.intake import TakenTexts, changed_labels
 
 Record = Callable[[Sequence[NewEvent]], object]
 TASKS = {"one": "gives each text one label", "several": "gives texts several labels", "find": "is a search"}

@@ -14,13 +14,13 @@ from keysift.methods.losses import probabilities_of
 from keysift.model.model import Model
 from keysift.training.pseudo_labels import PseudoLabeller
 from keysift.training.stacking import KnownRows, StackedLabeller
-from keysift.workflows.labelling.choice import choose_rows, fresh_rows, rows_with_words
-from keysift.workflows.labelling.final_model import THRESHOLD, given_labels, train_model
-from keysift.workflows.labelling.kernel_herding import Herding
-from keysift.workflows.labelling.key_words import KeyWords
-from keysift.workflows.labelling.lessons import Lesson, Round
-from keysift.workflows.labelling.pile import Pile, WorkingSet
-from keysift.workflows.labelling.word_student import WordStudent
+from keysift.workflows.labelling.learning.choice import choose_rows, fresh_rows, rows_with_words
+from keysift.workflows.labelling.learning.final_model import THRESHOLD, given_labels, train_model
+from keysift.workflows.labelling.learning.kernel_herding import Herding
+from keysift.workflows.labelling.learning.key_words import KeyWords
+from keysift.workflows.labelling.learning.lessons import Lesson, Round
+from keysift.workflows.labelling.learning.pile import Pile, WorkingSet
+from keysift.workflows.labelling.learning.word_student import WordStudent
 
 F = np.float32
 QUEUE, MOST_CANDIDATES = 60, 600

@@ -11,11 +11,11 @@ from keysift.core.progress import Notice, Progress
 from keysift.errors import KeysiftError
 from keysift.model.model import Model
 from keysift.model.options import Options
-from keysift.workflows.labelling.finder import Finder
-from keysift.workflows.labelling.intake import TakenTexts
-from keysift.workflows.labelling.learner import Learner
-from keysift.workflows.labelling.pile import Pile
-from keysift.workflows.labelling.snapshot import Outcome, Snapshot
+from keysift.workflows.labelling.learning.finder import Finder
+from keysift.workflows.labelling.learning.learner import Learner
+from keysift.workflows.labelling.learning.pile import Pile
+from keysift.workflows.labelling.project.intake import TakenTexts
+from keysift.workflows.labelling.project.snapshot import Outcome, Snapshot
 
 _READ_SECONDS = 0.5  # an answer waits no longer than this for its retraining to start
 _REFIT_SECONDS = 5.0  # of reading, after which the round is made again even with no new answer

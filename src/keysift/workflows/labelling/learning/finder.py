@@ -21,11 +21,11 @@ from keysift.methods.logistic import fit_logistic
 from keysift.methods.sift.fit.corpus import Bags
 from keysift.methods.sift.fit.solver import SvmProblem, solve
 from keysift.model.model import Model
-from keysift.workflows.labelling.key_words import KeyWords
-from keysift.workflows.labelling.learner import QUEUE, Learner, LearntRound
-from keysift.workflows.labelling.lessons import Lesson, Round
-from keysift.workflows.labelling.pile import Pile, WorkingSet
-from keysift.workflows.labelling.tfidf import Tfidf
+from keysift.workflows.labelling.learning.key_words import KeyWords
+from keysift.workflows.labelling.learning.learner import QUEUE, Learner, LearntRound
+from keysift.workflows.labelling.learning.lessons import Lesson, Round
+from keysift.workflows.labelling.learning.pile import Pile, WorkingSet
+from keysift.workflows.labelling.learning.tfidf import Tfidf
 
 # Neither the rule to stop nor the count needs random texts. These few may turn up a new kind.
 RANDOM_EVERY = 100

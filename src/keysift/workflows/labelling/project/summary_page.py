@@ -8,9 +8,9 @@ import numpy as np
 from keysift.core.phrasing import shortened
 from keysift.data.labels import Label
 from keysift.files.html.page import render_page
-from keysift.workflows.labelling.estimates import Estimate
-from keysift.workflows.labelling.export import FinalLabels
-from keysift.workflows.labelling.views import LlmCheck
+from keysift.workflows.labelling.figures.estimates import Estimate
+from keysift.workflows.labelling.project.export import FinalLabels
+from keysift.workflows.labelling.project.views import LlmCheck
 
 _LABELS_WITH_QUOTES, _QUOTES, _CANDIDATES, _QUOTE_WIDTH, _SHORT_QUOTE = 8, 2, 12, 150, 30
 

@@ -15,14 +15,14 @@ from keysift.data.marks import MarkReader
 from keysift.data.text.ignore_rules import IgnoreRules
 from keysift.errors import KeysiftError
 from keysift.files.project.history import LABELLERS
-from keysift.workflows.labelling import opening, review
-from keysift.workflows.labelling.category_changes import CategoryChanges
-from keysift.workflows.labelling.estimates import Estimate, chance_right
-from keysift.workflows.labelling.finder import RANDOM_EVERY as RANDOM_EVERY_WHEN_FINDING
-from keysift.workflows.labelling.project_categories import ProjectCategories
-from keysift.workflows.labelling.snapshot import Outcome
-from keysift.workflows.labelling.stopping import still_helps
-from keysift.workflows.labelling.views import (
+from keysift.workflows.labelling.figures.estimates import Estimate, chance_right
+from keysift.workflows.labelling.figures.stopping import still_helps
+from keysift.workflows.labelling.learning.finder import RANDOM_EVERY as RANDOM_EVERY_WHEN_FINDING
+from keysift.workflows.labelling.project import opening, review
+from keysift.workflows.labelling.project.category_changes import CategoryChanges
+from keysift.workflows.labelling.project.project_categories import ProjectCategories
+from keysift.workflows.labelling.project.snapshot import Outcome
+from keysift.workflows.labelling.project.views import (
     AccuracyPoint,
     Answer,
     AnswerPage,

@@ -7,8 +7,8 @@ import numpy as np
 
 from keysift.data.labels import Label
 from keysift.files.project.history import ProjectHistory, StoredAnswer
-from keysift.workflows.labelling.snapshot import Outcome, spans_in
-from keysift.workflows.labelling.views import Answer, DoubtedAnswer, Labeller
+from keysift.workflows.labelling.project.snapshot import Outcome, spans_in
+from keysift.workflows.labelling.project.views import Answer, DoubtedAnswer, Labeller
 
 
 def guess_for(

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from keysift.data.labels import Label
-from keysift.workflows.labelling.estimates import Estimate
-from keysift.workflows.labelling.stopping import Advice, SearchStop
+from keysift.workflows.labelling.figures.estimates import Estimate
+from keysift.workflows.labelling.figures.stopping import Advice, SearchStop
 
 Task = Literal["one", "several", "find"]
 Labeller = Literal["person", "llm", "file"]

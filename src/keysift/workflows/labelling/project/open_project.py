@@ -19,13 +19,13 @@ from keysift.files.project.history import ProjectHistory
 from keysift.files.project.location import project_path_for
 from keysift.files.project.store import NewEvent, ProjectStore, StoredText, StoreError
 from keysift.files.table import ReadOptions
-from keysift.workflows.labelling import opening
-from keysift.workflows.labelling.data_file import DataFile
-from keysift.workflows.labelling.intake import take_in_texts
-from keysift.workflows.labelling.retraining import Retrainer
-from keysift.workflows.labelling.snapshot import Outcome, Snapshot
-from keysift.workflows.labelling.text_search import TextSearch
-from keysift.workflows.labelling.views import (
+from keysift.workflows.labelling.project import opening
+from keysift.workflows.labelling.project.data_file import DataFile
+from keysift.workflows.labelling.project.intake import take_in_texts
+from keysift.workflows.labelling.project.retraining import Retrainer
+from keysift.workflows.labelling.project.snapshot import Outcome, Snapshot
+from keysift.workflows.labelling.project.text_search import TextSearch
+from keysift.workflows.labelling.project.views import (
     ProjectStatus,
     Task,
 )

@@ -9,7 +9,7 @@ from keysift.core.progress import Progress
 from keysift.training.encoded_texts import EncodedTexts
 from keysift.workflows.discover.run_discover import placed_topics, topics_of, with_the_rest
 from keysift.workflows.discover.topics import Topics
-from keysift.workflows.labelling.pile import Pile
+from keysift.workflows.labelling.learning.pile import Pile
 
 
 def propose(

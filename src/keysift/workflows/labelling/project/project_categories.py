@@ -8,9 +8,9 @@ import numpy as np
 from keysift.core.progress import Progress, reporting
 from keysift.data.labels import Label
 from keysift.files.project.store import NewEvent
-from keysift.workflows.labelling.category_changes import CategoryChanges, checked_keywords
-from keysift.workflows.labelling.project_results import ProjectResults
-from keysift.workflows.labelling.views import (
+from keysift.workflows.labelling.project.category_changes import CategoryChanges, checked_keywords
+from keysift.workflows.labelling.project.project_results import ProjectResults
+from keysift.workflows.labelling.project.views import (
     Category,
 )
 
@@ -88,7 +88,7 @@ class ProjectCategories(ProjectResults):
         self, n: int | None = None, *, within: Label | None = None, progress: bool | Progress = False
     ) -> "Topics":
         """What `discover` finds in all the texts, or in those of one category. It changes nothing."""
-        from keysift.workflows.labelling.proposals import propose  # slow to import
+        from keysift.workflows.labelling.project.proposals import propose  # slow to import
 
         numbers, taken = np.flatnonzero(self._taken.copies), []
         if within is not None:

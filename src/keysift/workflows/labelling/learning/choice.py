@@ -5,7 +5,7 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.data.text.character_kinds import EMOJI, KIND
 from keysift.data.text.scanned_texts import ScannedTexts
-from keysift.workflows.labelling.kernel_herding import Herding
+from keysift.workflows.labelling.learning.kernel_herding import Herding
 
 # With fewer labelled rows a label, borderline texts would teach a wrong idea of what is usual for it.
 TYPICAL_FOR_A_LABEL = 8

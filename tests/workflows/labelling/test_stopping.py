@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import hypergeom
 
 from keysift import KeysiftError
-from keysift.workflows.labelling.stopping import search_stop
+from keysift.workflows.labelling.figures.stopping import search_stop
 
 
 def finds_then(noes, finds=40):

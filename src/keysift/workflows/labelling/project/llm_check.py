@@ -6,9 +6,9 @@ import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.files.project.history import ProjectHistory
-from keysift.workflows.labelling.estimates import LEAST_RANDOM, Estimate, share_right
-from keysift.workflows.labelling.snapshot import Outcome
-from keysift.workflows.labelling.views import LlmCheck
+from keysift.workflows.labelling.figures.estimates import LEAST_RANDOM, Estimate, share_right
+from keysift.workflows.labelling.project.snapshot import Outcome
+from keysift.workflows.labelling.project.views import LlmCheck
 
 
 def _share(right: Sequence[bool]) -> Estimate | None:

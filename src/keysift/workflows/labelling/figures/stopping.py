@@ -12,8 +12,8 @@ from scipy.special import gammaln
 from keysift.core.arrays import Array, offsets_of, owners
 from keysift.core.phrasing import counted, listed
 from keysift.errors import KeysiftError
-from keysift.workflows.labelling.estimates import Estimate
-from keysift.workflows.labelling.lessons import Round
+from keysift.workflows.labelling.figures.estimates import Estimate
+from keysift.workflows.labelling.learning.lessons import Round
 
 RANDOM_TO_JUDGE = 100  # with fewer random texts, a curve that looks flat is mostly noise
 ANSWERS_A_LABEL = 3

@@ -1,0 +1,1 @@
+"""Propose more keywords for the labels."""

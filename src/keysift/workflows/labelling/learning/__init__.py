@@ -1,0 +1,1 @@
+"""Learn from the answers, and choose the texts to ask next."""

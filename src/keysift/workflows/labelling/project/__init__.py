@@ -1,0 +1,1 @@
+"""A labelling project: its texts, categories and answers, its retraining, and what it gives."""
