@@ -24,6 +24,7 @@ from benchmarks import (
     speed,
     spelling,
     suggest,
+    throughput,
     traps,
     wide,
 )
@@ -34,6 +35,7 @@ from benchmarks.machine import describe_machine
 PARTS = {
     "accuracy": accuracy,
     "speed": speed,
+    "throughput": throughput,
     "wide": wide,
     "evidence": evidence,
     "traps": traps,
@@ -63,11 +65,15 @@ def main() -> None:
         "--sets", nargs="+", choices=ALL_SETS, default=ALL_SETS, metavar="SET", help=", ".join(ALL_SETS)
     )
     parser.add_argument("--repeats", type=int, default=3, help="a time is the best of this many runs")
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="also time this other checkout")
     options = parser.parse_args()
     if unknown := [part for part in options.parts if part not in PARTS]:
         parser.error(f"there is no part {unknown[0]!r}. Choose from: {', '.join(PARTS)}.")
     if options.repeats < 1:
         parser.error("--repeats must be 1 or more.")
+    against = options.against and options.against.resolve()
+    if against and not (against / "src" / "keysift").is_dir():
+        parser.error(f"{against} has no src/keysift. Make a checkout with: git worktree add FOLDER COMMIT")
     data = DataFolder(options.data)
     present = [name for name in options.sets if data.holds(name)]
     if not present:
@@ -77,7 +83,7 @@ def main() -> None:
     if absent := [name for name in options.sets if name not in present]:
         print(f"\nAbsent, and so skipped: {', '.join(absent)}.")
     with TemporaryDirectory() as scratch:
-        bench = Bench(data, present, Path(scratch), options.repeats)
+        bench = Bench(data, present, Path(scratch), options.repeats, against)
         for part in options.parts or PARTS:
             start = time.perf_counter()
             print(f"\n## {part}", flush=True)

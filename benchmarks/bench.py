@@ -21,6 +21,7 @@ class Bench:
     sets: list[str]  # asked for, and present
     scratch: Path
     repeats: int
+    against: Path | None = None  # another checkout of keysift, to time beside this one
     _trials: dict[tuple[type[System], str], Trial] = field(default_factory=dict)
 
     def among(self, names: Iterable[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import random
 import re
+import string
 from collections import defaultdict
 from itertools import product
 
@@ -11,6 +12,13 @@ QUESTION_SET, TOPIC_SETS = "banking77", ["ag_news", "amazon_cat", "20newsgroups"
 LONGEST_OPENING = 160
 FLATNESS = 20  # the n-th label is drawn in proportion to 1 / (n + FLATNESS)
 _SUBJECT = re.compile(r"^Subject: (.*)", re.MULTILINE)
+_LETTERS = "абцдефгхийклмнопщрстувшжыз"
+_CYRILLIC = str.maketrans(string.ascii_letters, _LETTERS + _LETTERS.upper())
+
+
+def in_cyrillic(split: Split) -> Split:
+    """The same words, letter for letter."""
+    return Split([text.translate(_CYRILLIC) for text in split.texts], split.labels)
 
 
 def _opening(text: str) -> str:

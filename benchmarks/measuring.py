@@ -3,12 +3,17 @@
 import multiprocessing
 import os
 import resource
+import sys
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+Works = dict[str, Callable[[], object]]
+_prepared: Works = {}  # in a child of `best_across_checkouts`
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:
@@ -30,14 +35,55 @@ def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
 
-def _limit_libraries(threads: int) -> None:
+def checkout_environment(checkout: Path | None) -> dict[str, str]:
+    """Variables under which `python -m keysift` is that checkout's."""
+    return {"PYTHONPATH": str(checkout / "src")} if checkout else {}
+
+
+def _set_up(threads: int, checkout: Path | None) -> None:
     for name in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[name] = str(threads)
+    if checkout:
+        sys.path.insert(0, str(checkout / "src"))
+        os.environ.update(checkout_environment(checkout))
 
 
-def in_own_process(work: Callable[[], T], threads: int) -> T:
-    """Run `work` in a process whose libraries start with that many threads."""
+def _own_process(threads: int, checkout: Path | None) -> ProcessPoolExecutor:
     # A spawned process would inherit this one's peak memory; a child of the fork server does not.
-    context = multiprocessing.get_context("forkserver")
-    with ProcessPoolExecutor(1, context, _limit_libraries, (threads,)) as pool:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("forkserver"), _set_up, (threads, checkout))
+
+
+def in_own_process(work: Callable[[], T], threads: int, checkout: Path | None = None) -> T:
+    """Run `work` in a process whose libraries start with that many threads.
+
+    With `checkout`, keysift is that checkout's, so the module of `work` may import only what both have.
+    """
+    with _own_process(threads, checkout) as pool:
         return pool.submit(work).result()
+
+
+def _prepare(make_works: Callable[[], Works]) -> list[str]:
+    _prepared.update(make_works())
+    return list(_prepared)
+
+
+def _cpu_seconds(name: str) -> float:
+    _prepared[name]()  # the other side's turn has emptied the processor's caches
+    start = time.process_time()
+    _prepared[name]()
+    return time.process_time() - start
+
+
+def best_across_checkouts(
+    sides: list[tuple[Callable[[], Works], Path | None]], repeats: int
+) -> list[dict[str, float]]:
+    """Each side's least CPU seconds for each work. A side makes its works in a process on its checkout."""
+    with ExitStack() as stack:
+        pools = [stack.enter_context(_own_process(1, checkout)) for _, checkout in sides]
+        names = [pool.submit(_prepare, make).result() for pool, (make, _) in zip(pools, sides, strict=True)]
+        best = [dict.fromkeys(its_names, float("inf")) for its_names in names]
+        for _ in range(repeats):
+            for pool, seconds in zip(pools, best, strict=True):
+                for name in seconds:
+                    seconds[name] = min(seconds[name], pool.submit(_cpu_seconds, name).result())
+        return best

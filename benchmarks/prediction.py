@@ -1,12 +1,11 @@
 """Texts a second, for each way to predict. Meant for processes of their own, with a set number of threads."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import fasttext
 
 import keysift
-from benchmarks.measuring import best_interleaved
+from benchmarks.measuring import Works, best_interleaved
 from benchmarks.systems import FastText
 from keysift.data.text.containers import as_texts
 from keysift.data.text.scanner import scan
@@ -17,8 +16,6 @@ PREDICT, EXPLAIN, SCAN, PEER = "`predict`", "`explain(...).to_polars()`", "the s
 PREDICT_ONE, EXPLAIN_ONE, PEER_ONE = (f"{call}, one text a call" for call in (PREDICT, "`explain`", PEER))
 BASELINES = {PREDICT: PEER, EXPLAIN: PEER, SCAN: PEER, PREDICT_ONE: PEER_ONE, EXPLAIN_ONE: PEER_ONE}
 TWO_THREADS = [PREDICT, EXPLAIN]
-
-Works = dict[str, Callable[[], object]]
 
 
 def rates(works: Works, texts: int, repeats: int) -> dict[str, float]:

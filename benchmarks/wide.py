@@ -1,6 +1,5 @@
 """Every Python call and container beside the faster peer, varying one thing at a time from a usual case."""
 
-import string
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,18 +13,16 @@ import pyarrow as pa
 
 from benchmarks.bench import Bench
 from benchmarks.data import SENTENCE_GAP, DataFolder, Split
-from benchmarks.made import QUESTION_SET, TOPIC_SETS, many_labels
+from benchmarks.made import QUESTION_SET, TOPIC_SETS, in_cyrillic, many_labels
 from benchmarks.markdown import Row, print_table, times
-from benchmarks.measuring import in_own_process
-from benchmarks.prediction import EXPLAIN, PREDICT, Works, rates
+from benchmarks.measuring import Works, in_own_process
+from benchmarks.prediction import EXPLAIN, PREDICT, rates
 from benchmarks.systems import FastText, TfidfWords
 from keysift.estimator import KeysiftClassifier
 
 USUAL_SET, CHINESE_SET = "amazon_fine_food_binary", "zh_hotel"
 TRAINING_ROWS, TIMED_ROWS, JOINED_IN_LONG = 5000, 2000, 100
 SINGLE_CALLS, SLOW_SINGLE_CALLS = 300, 10  # scikit-learn takes up to 0.1 s for one
-_LETTERS = "абцдефгхийклмнопщрстувшжыз"
-CYRILLIC = str.maketrans(string.ascii_letters, _LETTERS + _LETTERS.upper())
 CONTAINERS: dict[str, Callable[[list[str]], Any]] = {
     "NumPy, object": partial(np.array, dtype=object),
     "NumPy, str": np.array,
@@ -83,7 +80,7 @@ def _changed(split: Split, change: Callable[[str], str]) -> Split:
 
 def _other_cases(data: DataFolder) -> Iterator[tuple[str, str, Split, Split]]:
     usual = data.train_and_test(USUAL_SET)
-    yield "Cyrillic", USUAL_SET, *(_changed(split, lambda text: text.translate(CYRILLIC)) for split in usual)
+    yield "Cyrillic", USUAL_SET, *map(in_cyrillic, usual)
     yield "Chinese", CHINESE_SET, *data.train_and_test(CHINESE_SET)
     yield "77 labels", QUESTION_SET, *data.train_and_test(QUESTION_SET)
     yield "1,000 labels", "", many_labels(data, "train", TRAINING_ROWS), many_labels(data, "test", TIMED_ROWS)
