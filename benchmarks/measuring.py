@@ -1,5 +1,6 @@
 """Clocks, and fresh processes to measure in."""
 
+import importlib
 import multiprocessing
 import os
 import resource
@@ -46,6 +47,10 @@ def _set_up(threads: int, checkout: Path | None) -> None:
     if checkout:
         sys.path.insert(0, str(checkout / "src"))
         os.environ.update(checkout_environment(checkout))
+        # Importing this package has imported this checkout's keysift already.
+        for name in [name for name in sys.modules if name.partition(".")[0] == "keysift"]:
+            del sys.modules[name]
+        importlib.reload(sys.modules["benchmarks"])
 
 
 def _own_process(threads: int, checkout: Path | None) -> ProcessPoolExecutor:

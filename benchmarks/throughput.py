@@ -1,6 +1,5 @@
 """Batch prediction on long texts, many labels and other scripts, beside fastText and another checkout."""
 
-import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -19,8 +18,7 @@ SAMPLED_ROWS, TIMED_ROWS = 5000, 3000
 
 
 def _keysift_works(train: Split, texts: list[str]) -> Works:
-    with warnings.catch_warnings(action="ignore"):  # of labels with few rows
-        model = keysift.train(*train, threads=TRAINING_THREADS)
+    model = keysift.train(*train, threads=TRAINING_THREADS)
     return {
         "`predict`": lambda: model.predict(texts, threads=1),
         "`predict_proba`": lambda: model.predict_proba(texts, threads=1),
@@ -59,13 +57,15 @@ def rows(bench: Bench) -> Iterator[Row]:
             sides.append((works, bench.against))
         ours, peer, *others = best_across_checkouts(sides, bench.repeats)
         for call, seconds in ours.items():
-            yield {
+            row: Row = {
                 "case": case,
                 "call": call,
                 "texts a second": f"{len(texts) / seconds:,.0f}",
                 "against fastText": times(peer[FastText.title] / seconds),
-                **{"against the other checkout": times(other[call] / seconds) for other in others},
             }
+            if others:
+                row["against the other checkout"] = times(others[0][call] / seconds)
+            yield row
 
 
 def run(bench: Bench) -> None:
