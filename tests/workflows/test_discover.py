@@ -200,9 +200,14 @@ def test_it_needs_neither_torch_nor_scikit_learn(tiny_encoder):
 
 
 @needs_shared
-def test_real_complaints_get_names_that_a_person_would_know():
+@pytest.mark.parametrize(
+    "discover",
+    [keysift.discover, lambda texts: keysift.Project.open(None, texts).propose_categories()],
+    ids=["alone", "in a project"],
+)
+def test_real_complaints_get_names_that_a_person_would_know(discover):
     texts, _ = shared_set("airline_reasons", "train")
-    names = " ".join(keysift.discover(texts[:1500]).keywords).lower()
+    names = " ".join(discover(texts[:1500]).keywords).lower()
     assert "hold" in names
     assert "bag" in names or "luggage" in names
-    assert "united" not in names
+    assert not {"united", "jetblue", "southwest", "travel"} & set(names.split())

@@ -154,12 +154,15 @@ def describe(
     subject_vectors, small_vectors = meanings.of_phrases(subjects), meanings.of_phrases(sorted(small))
     own_phrases = distinctive([whole_phrases(own, small) for own in passages])
 
-    choices, keywords = [], []
+    terms_of_groups, keywords = [], []
     for group in range(groups.size):
-        members = meanings.of_group(group)
-        terms = [term for term in counts.typical(group, most) if is_telling(term[0], small)]
-        worths = {spelling: worth for spelling, _, worth in terms}
-        keywords.append(_keywords(worths, meanings.of_phrases(list(worths)), members))
+        terms_of_groups.append([term for term in counts.typical(group, most) if is_telling(term[0], small)])
+        worths = {spelling: worth for spelling, _, worth in terms_of_groups[-1]}
+        keywords.append(_keywords(worths, meanings.of_phrases(list(worths)), meanings.of_group(group)))
+    subjects_of_groups = fitting_subjects(subject_vectors, map(meanings.of_phrases, keywords), small_vectors)
+
+    choices = []
+    for group, (terms, fitting) in enumerate(zip(terms_of_groups, subjects_of_groups, strict=True)):
         # A term that never stands alone is a last resort, but in a script without spaces all are such.
         shares = {term: share if is_unspaced(term) else LAST_RESORT for term, share, _ in terms[:WORDS]}
         shares |= islice(own_phrases[group].items(), most)
@@ -167,13 +170,12 @@ def describe(
         costs = np.array(
             [phrase_cost(*entry, language) for entry in zip(spelt, shares.values(), strict=True)]
         )
-        fitting = fitting_subjects(subject_vectors, meanings.of_phrases(keywords[-1]), small_vectors)
         choices.append(
             NameChoices(
                 spelt + [subjects[at] for at in fitting],
                 np.append(costs, np.full(len(fitting), SUBJECT_COST)),
                 np.vstack([meanings.of_phrases(list(shares)), subject_vectors[fitting]]),
-                members,
+                meanings.of_group(group),
             )
         )
 

@@ -66,6 +66,23 @@ def _encoded_among(encoded: EncodedTexts, rows: Array) -> EncodedTexts:
     return EncodedTexts(np.searchsorted(rows, encoded.rows[is_kept]), encoded.vectors[is_kept], _NO_VECTORS)
 
 
+def _encoded_again(
+    encoded: EncodedTexts,
+    texts: ScannedTexts,
+    had_noise: Array,
+    encoder: SentenceEncoder,
+    threads: int,
+    progress: Progress,
+) -> EncodedTexts:
+    """A vector that was made with the noise would group tweets by the account that they address."""
+    is_stale = had_noise[encoded.rows]
+    if not is_stale.any():
+        return encoded
+    _, read = encoder.read_some(texts, encoded.rows[is_stale], threads, progress)
+    rows = np.append(encoded.rows[~is_stale], encoded.rows[is_stale][: len(read)])
+    return EncodedTexts(rows, np.vstack([encoded.vectors[~is_stale], read]), _NO_VECTORS)
+
+
 def topics_of(
     texts: ScannedTexts,
     encoded: EncodedTexts | None,
@@ -82,8 +99,8 @@ def topics_of(
     """Categories for these `rows` of the texts, or for all. Of over MOST_TEXTS, a sample is placed.
 
     `labels` has an entry for each of the `texts`, with None for those that were left out.
-    No text is encoded here unless `encoded` is None. `source` is the model that it came from, if any, and
-    `encoder` is that model's, if it is loaded already. No category gets a name that is `taken`.
+    If `encoded` is given, only its texts with noise are encoded here. `source` is the model that it came
+    from, if any, and `encoder` is that model's, if it is loaded. No category gets a name that is `taken`.
     """
     n, threads, chance = _checked_count(n), thread_count(threads), np.random.default_rng(seed)
     labels: list[str | None] = [None] * (len(texts.text_words) - 1)
@@ -97,7 +114,8 @@ def topics_of(
         _check_enough(len(rows), n)
         texts = texts.take(rows, threads)
         copies = group_copies(texts, number_words(texts), threads)
-        texts = without_noise(texts, copies, threads)
+        lengths, texts = np.diff(texts.text_words), without_noise(texts, copies, threads)
+        had_noise = np.diff(texts.text_words) != lengths
         readable = np.flatnonzero(WordTable.of(texts, number_words(texts), None, []).presence.sum(1))
         _check_enough(len(readable), n)
         texts, rows, copies = texts.take(readable, threads), rows[readable], copies[readable]
@@ -112,8 +130,10 @@ def topics_of(
         order = chance.permutation(order if len(order) >= _texts_needed(n) else len(rows))
         if encoded is not None:
             encoded = _encoded_among(encoded, rows)
+            if encoder is not None:
+                encoded = _encoded_again(encoded, texts, had_noise[readable], encoder, threads, report)
         elif encoder is None:
-            encoded = EncodedTexts(order[:0], _NO_VECTORS, _NO_VECTORS)
+            encoded = EncodedTexts.none()
         else:
             queue = np.append(order, np.setdiff1d(np.arange(len(rows)), order))
             _, read = encoder.read_some(texts, queue, threads, report)

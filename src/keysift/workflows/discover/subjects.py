@@ -3,12 +3,15 @@
 The list is model-written. A subject is used only where the encoder finds it closer than the texts' phrases.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from keysift.core.arrays import Array
 
 LEAST_CLOSENESS = 0.1  # a mean cosine, less that to the small words
 LEAST_LEAD = 2.45  # in standard deviations of all the subjects' closeness
+MOST_GROUPS = 2  # a subject that fits more is that of the whole pile, as "travel" is of an airline's mail
 
 # In English and in German.
 _SUBJECTS = """
@@ -39,11 +42,8 @@ def _stands_out(closeness: Array) -> Array:
     return np.asarray(closeness > closeness.mean() + LEAST_LEAD * closeness.std())
 
 
-def fitting_subjects(subjects: Array, keywords: Array, small_words: Array) -> Array:
-    """Which subjects stand out as close to a group's keywords; a wrong name would mislead. All are vectors.
-
-    Some subjects are close to any word at all, so each must stand out beyond the small words too.
-    """
+def _fitting(subjects: Array, keywords: Array, small_words: Array) -> Array:
+    """Some subjects are close to any word at all, so each must stand out beyond the small words too."""
     if not (len(subjects) and len(keywords) and len(small_words)):
         return np.zeros(0, np.int64)
     closeness = subjects @ keywords.mean(0)
@@ -51,3 +51,10 @@ def fitting_subjects(subjects: Array, keywords: Array, small_words: Array) -> Ar
     return np.flatnonzero(
         _stands_out(closeness) & _stands_out(beyond_small) & (beyond_small >= LEAST_CLOSENESS)
     )
+
+
+def fitting_subjects(subjects: Array, keywords: Iterable[Array], small_words: Array) -> list[Array]:
+    """For each group, the subjects that stand out as close to its keywords. All are given as vectors."""
+    found = [_fitting(subjects, own, small_words) for own in keywords]
+    groups_fitted = np.bincount(np.concatenate(found), minlength=len(subjects))
+    return [fitting[groups_fitted[fitting] <= MOST_GROUPS] for fitting in found]

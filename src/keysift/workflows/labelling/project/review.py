@@ -10,6 +10,9 @@ from keysift.files.project.history import ProjectHistory, StoredAnswer
 from keysift.workflows.labelling.project.snapshot import Outcome, spans_in
 from keysift.workflows.labelling.project.views import Answer, DoubtedAnswer, Labeller
 
+# Texts are asked for being close calls, so the model merely disagrees with about half of the answers.
+DOUBTFUL_ODDS = 4
+
 
 def guess_for(
     text: int, outcome: Outcome | None, history: ProjectHistory
@@ -90,9 +93,10 @@ def doubted(
     given = outcome.round.given(held_out)
     if lesson.multilabel:
         chances = np.where(lesson.truth, held_out, 1 - held_out).min(1)
+        rivals = 1 - chances
     else:
-        chances = held_out[lesson.truth]
-    wrong = np.flatnonzero((given != lesson.truth).any(1))
+        chances, rivals = held_out[lesson.truth], held_out.max(1)
+    wrong = np.flatnonzero((given != lesson.truth).any(1) & (rivals >= DOUBTFUL_ODDS * chances))
     for row in wrong[np.argsort(chances[wrong], kind="stable")].tolist():
         text = int(lesson.rows[row])
         verdict = history.verdicts.get(text)

@@ -19,7 +19,7 @@ import { heading } from "./wording.js";
 
 /** @type {Proposal[] | null} They are kept while the user is on other screens. */
 let proposals = null;
-/** @type {Map<string, Proposal>} Those that were added, whose size and examples still help until there are answers. */
+/** @type {Map<string, Proposal>} Those that were added, by their words, which outlast a new name. */
 const added = new Map();
 let isProposing = false;
 
@@ -124,7 +124,7 @@ export class CategoriesScreen {
    */
   #category(category, key) {
     const { name } = category;
-    const proposal = category.answers ? undefined : added.get(name);
+    const proposal = category.answers ? undefined : added.get(category.keywords.join());
     const edits = project().task !== "find" && [
       project().categories.length > 1 && action("Merge", name, () => mergeCategory(category)),
       action("Split", name, () => splitCategory(category)),
@@ -193,7 +193,7 @@ export class CategoriesScreen {
     if (!open.length) return fill(this.#proposed);
     /** @param {Proposal[]} categories */
     const add = async (categories) => {
-      for (const proposal of categories) added.set(proposal.name, proposal);
+      for (const proposal of categories) added.set(proposal.keywords.join(), proposal);
       await call("categories/add", { categories });
       proposals = proposals?.filter((one) => !categories.includes(one)) ?? null;
     };
