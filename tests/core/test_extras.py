@@ -71,4 +71,6 @@ for line in (
     assert result.exit_code == 0, result.output
 """
     run_python(PLAIN_INSTALL + code, tmp_path)
-    assert (tmp_path / "a.html").read_text("utf-8").count("<svg") == 2 + 3  # and 3 reading curves
+    page = (tmp_path / "a.html").read_text("utf-8")
+    plots = re.findall(r'role="img" aria-label="The share (\w+)[^>]*>\s*<svg', page)
+    assert plots == ["right", "right", "found", "found", "found"]  # a reading curve for each label

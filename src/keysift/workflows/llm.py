@@ -12,15 +12,11 @@ from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-import numpy as np
-
 from keysift.core.checks import checked, positive, whole_number
 from keysift.core.extras import require
 from keysift.core.names import label_key
 from keysift.core.phrasing import counted, shortened
 from keysift.data.labels import Label
-from keysift.data.text.containers import encode
-from keysift.data.text.ignore_rules import IgnoreRules
 from keysift.data.text.quotes import QuoteFinder, Span
 from keysift.errors import KeysiftError, warn
 
@@ -53,15 +49,6 @@ class CallFailure(Exception):
         self.kind, self.detail, self.is_passing, self.wait = kind, detail, is_passing, wait
         self.tokens: Tokens | None = None
         self.is_mended = False  # the next request will differ, so this one is not held against the text
-
-
-def visible(text: str, rules: IgnoreRules) -> str:
-    """With a space for each ignored character, so that no offset moves."""
-    chunk = encode([text])
-    size = int(chunk.text_bytes[1])
-    before, after = chunk.data[:size], rules.apply(chunk).data[:size]
-    is_hidden = (before != after)[np.flatnonzero(before & 0xC0 != 0x80)].tolist()
-    return "".join(" " if hidden else character for character, hidden in zip(text, is_hidden, strict=True))
 
 
 def excerpt(text: str, key_sentences: Iterable[Span] = ()) -> str:

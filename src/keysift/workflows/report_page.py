@@ -1,6 +1,5 @@
 """Label the rows of some files, and show them as one page."""
 
-from bisect import bisect_left
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ from keysift.data.labels import Label
 from keysift.files.annotate import has_text
 from keysift.files.cells import cell_text, is_blank, values_of
 from keysift.files.input_files import InputFiles
-from keysift.files.labelled_rows import LabelledRows
 from keysift.files.table import TableBatch
 from keysift.model.explain.to_html import EXPLAINED_AT_ONCE, Facts, ReportPage
 from keysift.model.model import Model
@@ -33,17 +31,6 @@ def _other_cells(batch: TableBatch, files: InputFiles, rows: list[int]) -> list[
         ]
         for cells in ([column[row - span.start] for column in columns] for row in rows)
     ]
-
-
-def other_cells_of_rows(rows: LabelledRows, numbers: list[int]) -> list[Facts]:
-    """Of rows that were read with `keep_cells`. The `numbers` rise, and count through all the batches."""
-    facts, start = [], 0
-    for batch in rows.batches:
-        inside = numbers[bisect_left(numbers, start) : bisect_left(numbers, start + len(batch))]
-        if inside:
-            facts += _other_cells(batch, rows.files, [number - start for number in inside])
-        start += len(batch)
-    return facts
 
 
 def report_of_files(

@@ -1,7 +1,10 @@
+import re
 from pathlib import Path
 
 import pytest
-from support import HOSTILE
+from support import BASE_LABELS, BASE_TEXTS, HOSTILE
+
+import keysift
 
 BASE = ("digest", "base.keysift", "base.csv")
 
@@ -73,6 +76,21 @@ def test_refusals(run):
     assert "Cannot read the themes" in run.refusal(*BASE, "--themes", "none.txt")
     assert "would replace the input" in run.refusal(*BASE, "--themes", "t.csv", "-o", "t.csv")
     assert "Cannot tell the format" in run.refusal(*BASE, "-o", "x.pdf")
+
+
+def test_the_page_holds_no_other_column_and_nothing_that_is_ignored(run):
+    rules = {"ignore_words": ["Zoë Quist"], "ignore_patterns": [r"\d{6}"], "strip": ["headers"]}
+    keysift.train(BASE_TEXTS, BASE_LABELS, **rules).save("m.keysift")
+    text = "From: zq@mail.example\nSubject: tax\n\nZoë Quist paid a fee on card 424242."
+    run.write_csv("d.csv", [("text", "address", "shop", "day"), (text, "9 Elm Road", "Leeds", "2025-03-04")])
+    Path("t.txt").write_text("fee\ntax\n")
+    result = run("digest", "m.keysift", "d.csv", "--themes", "t.txt", "--by", "shop", "-o", "d.html")
+    assert "come up under no label: 'tax'" in result.stderr
+    page = Path("d.html").read_text("utf-8")
+    assert re.findall("Elm Road|mail.example|Quist|424242", page) == []
+    assert re.findall("<dd><bdi>(.*?)<", page) == ["2025-03-04", "Leeds"]
+    assert len(re.findall("paid a <mark[^>]*>fee</mark> on card", page)) == 2  # the quote, and the text
+    assert re.search(r'"text" dir="auto">\[…]\s*paid a <mark', page)
 
 
 def test_users_text_stays_text(run, visit):

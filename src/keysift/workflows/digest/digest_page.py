@@ -9,7 +9,8 @@ from keysift.core.phrasing import counted, percent
 from keysift.files.html.page import render_page
 from keysift.workflows.digest import summary
 from keysift.workflows.digest.results import Digest, GroupCount, LabelDigest, Quote, Theme
-from keysift.workflows.digest.text_cards import FactsOfRows, text_cards
+from keysift.workflows.digest.shown_text import masked_quote, with_gaps
+from keysift.workflows.digest.text_cards import Columns, text_cards
 from keysift.workflows.digest.theme_texts import NO_THEME, ThemeTexts
 
 GROUPS_ON_A_PAGE, MONTHS_ON_A_PAGE = 15, 36
@@ -28,6 +29,10 @@ def quote_pieces(quote: Quote) -> list[tuple[str, bool]]:
     """The sentence in parts, each with whether it is one of the theme's words."""
     edges = pairwise([0, *chain.from_iterable(quote.matches), len(quote.text)])
     return [(quote.text[start:end], bool(at % 2)) for at, (start, end) in enumerate(edges)]
+
+
+def _shown_pieces(digest: Digest, quote: Quote) -> list[tuple[str, bool]]:
+    return [(with_gaps(part), is_word) for part, is_word in quote_pieces(masked_quote(digest, quote))]
 
 
 def some_groups(digest: Digest, theme: Theme, groups: int, months: int) -> tuple[list[GroupCount], str]:
@@ -85,12 +90,12 @@ def digest_page(
     model_name: str = "",
     by: str | None = None,
     date_column: str = "",
-    facts_of: FactsOfRows | None = None,
+    columns: Columns | None = None,
 ) -> str:
     """One self-contained page.
 
     `source`, `model_name`, `by` and `date_column` name the data, the model's file and two of the columns.
-    `facts_of` gives the other columns, to show under each text.
+    `columns` are shown under each text.
     """
     texts = ThemeTexts(digest)
     return render_page(
@@ -101,15 +106,16 @@ def digest_page(
         model_name=model_name,
         by=by,
         date_column=date_column,
+        has_ignore_rules=not digest._model.ignore_rules.is_empty,
         origin=summary.origin(digest),
         summary=[summary.theme_pieces(digest, line) for line in summary.summary_lines(digest)],
         largest=_charted(digest),
         labels=_labels_in_order(digest),
         bars=partial(_trend_bars, digest),
         change_phrase=partial(summary.change_phrase, digest),
-        pieces=quote_pieces,
+        pieces=partial(_shown_pieces, digest),
         some_groups=lambda theme: some_groups(digest, theme, GROUPS_ON_A_PAGE, MONTHS_ON_A_PAGE),
         group=texts.group,
         no_theme=NO_THEME,
-        cards={"html": text_cards(digest, texts, facts_of)},
+        cards={"html": text_cards(digest, texts, columns or {})},
     )

@@ -1,23 +1,30 @@
 """The texts of a digest's page, as cards for the list that the report has too."""
 
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
+from keysift.core.phrasing import shortened
+from keysift.files.cells import cell_text, is_blank
 from keysift.files.html.page import macro
 from keysift.model.explain.to_html import MOST_CARDS, MOST_CHARACTERS, Facts
 from keysift.workflows.digest.results import Digest
 from keysift.workflows.digest.theme_texts import ThemeTexts
 
-FactsOfRows = Callable[[list[int]], list[Facts]]  # the rows come in order
+Columns = Mapping[str, Sequence[Any]]  # each has a cell for every row
 
 
-def text_cards(digest: Digest, texts: ThemeTexts, facts_of: FactsOfRows | None) -> list[Markup]:
+def _facts(columns: Columns, row: int) -> Facts:
+    cells = ((name, column[row]) for name, column in columns.items())
+    return [(shortened(name), shortened(cell_text(cell))) for name, cell in cells if not is_blank(cell)]
+
+
+def text_cards(digest: Digest, texts: ThemeTexts, columns: Columns) -> list[Markup]:
     """In the order of the rows, and as many as a report holds."""
     queue, mentions = dict(texts.in_turns(MOST_CARDS)), digest._mentions
     rows = sorted(queue)
-    facts = dict(zip(rows, facts_of(rows), strict=True)) if facts_of else {}
     labels = dict(zip(rows, mentions.targets.take(np.array(rows)).lists(), strict=True))
     card, themed_text = macro("cards.html", "card"), macro("digest_parts.html", "themed_text")
     cards, characters = {}, 0
@@ -28,7 +35,7 @@ def text_cards(digest: Digest, texts: ThemeTexts, facts_of: FactsOfRows | None) 
             texts.theme_names(groups),
             texts.pieces(row, groups),
         )
-        cards[row] = card(row + 1, 0, " ".join(groups), text, facts.get(row, ()))
+        cards[row] = card(row + 1, 0, " ".join(groups), text, _facts(columns, row))
         characters += len(cards[row])
         if characters >= MOST_CHARACTERS:
             break

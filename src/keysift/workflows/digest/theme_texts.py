@@ -10,6 +10,7 @@ import numpy as np
 from keysift.core.arrays import Array, owners
 from keysift.data.labels import Label
 from keysift.workflows.digest.results import Digest
+from keysift.workflows.digest.shown_text import masked_text, with_gaps
 
 NO_THEME = "no-theme"
 
@@ -23,6 +24,7 @@ class ThemeTexts:
     """A group is the texts of one theme under one label, or those that have none of the label's themes."""
 
     def __init__(self, digest: Digest) -> None:
+        self._digest = digest
         self._mentions = mentions = digest._mentions
         self._label_numbers = {label: number for number, label in enumerate(mentions.labels)}
         self._theme_numbers = {name: number for number, name in enumerate(mentions.names)}
@@ -67,7 +69,7 @@ class ThemeTexts:
 
     def pieces(self, row: int, groups: list[str]) -> list[MarkedPiece]:
         """The whole text, cut at the edges of the words of the themes among `groups`."""
-        text = self._mentions.texts[row]
+        text = masked_text(self._digest, row)
         hits = self._hits_by_row[slice(*np.searchsorted(self._hit_rows, [row, row + 1]))]
         opened: dict[int, list[tuple[int, list[str]]]] = defaultdict(list)
         edges = {0, len(text)}
@@ -81,7 +83,6 @@ class ThemeTexts:
         current: list[tuple[int, list[str]]] = []
         for start, end in pairwise(sorted(edges)):
             current = [hit for hit in current + opened[start] if hit[0] > start]
-            pieces.append(
-                MarkedPiece(text[start:end], sorted({group for _, its in current for group in its}))
-            )
+            marking = sorted({group for _, its in current for group in its})
+            pieces.append(MarkedPiece(with_gaps(text[start:end]), marking))
         return pieces

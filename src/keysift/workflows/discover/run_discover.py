@@ -18,6 +18,7 @@ from keysift.data.text.containers import as_texts
 from keysift.data.text.ignore_rules import IgnoreRules
 from keysift.data.text.near_copies import group_copies, originals
 from keysift.data.text.scanned_texts import ScannedTexts
+from keysift.data.text.visible_text import visible
 from keysift.data.text.word_ids import number_words
 from keysift.data.vectors.language import source_of
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
@@ -30,7 +31,7 @@ from keysift.workflows.discover.describing import CleanTexts, describe
 from keysift.workflows.discover.grouping import find_groups
 from keysift.workflows.discover.noise import without_noise
 from keysift.workflows.discover.topics import Topic, Topics
-from keysift.workflows.llm import Llm, category_names, excerpt, visible
+from keysift.workflows.llm import Llm, category_names, excerpt
 
 MOST_TEXTS = 20_000  # that are grouped; a model that learns from those places the others
 MOST_CATEGORIES = 200

@@ -7,6 +7,7 @@ from typing import Any
 from keysift.core.names import label_key
 from keysift.core.phrasing import counted, listed
 from keysift.core.progress import Progress
+from keysift.data.text.visible_text import visible
 from keysift.errors import KeysiftError, warn
 from keysift.workflows.labelling.figures.stopping import RANDOM_TO_JUDGE
 from keysift.workflows.labelling.project.project import Project
@@ -20,7 +21,6 @@ from keysift.workflows.llm import (
     excerpt,
     label_prompt,
     quoted_spans,
-    visible,
 )
 
 GROWTH, LARGEST_BATCH = 8, 64  # a batch adds an eighth to the answers, since a few more change little

@@ -1,6 +1,5 @@
 """keysift digest."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -48,7 +47,6 @@ def digest(
     from keysift.files.review_sheets import write_review_sheet
     from keysift.workflows.digest.date_column import find_dates
     from keysift.workflows.digest.digest_page import digest_page
-    from keysift.workflows.report_page import other_cells_of_rows
 
     if output and is_page_name(output):
         check_writable(output)
@@ -69,12 +67,13 @@ def digest(
         keep_cells = bool(output or by or has_other_columns)
         rows = read_rows(files, label_columns, show, keep_cells=keep_cells, known=model.labels)
         date_column, dates = (None if write and not as_json else find_dates(rows, by_columns)) or ("", None)
+        groups = rows.cells(by_columns) if by_columns else None
         found = keysift.digest(
             model,
             rows.texts,
             rows.labels,
             themes,
-            rows.cells(by_columns) if by_columns else None,
+            groups,
             dates=dates,
             n=count,
             quotes=quotes,
@@ -95,13 +94,17 @@ def digest(
             say_caveats(files.tables)
             say(f"Wrote {counted(len(every_quote), 'quote')} to {output}.")
     elif output:
+        # The page gets sent on, so it holds no column but those that it counts by.
+        columns = {date_column: dates} if dates else {}
+        if by and groups and groups != dates:
+            columns[by] = groups
         page = digest_page(
             found,
             ", ".join(Path(table.name).name for table in files.tables),
             model_name=model_path.name,
             by=by,
             date_column=date_column,
-            facts_of=partial(other_cells_of_rows, rows),
+            columns=columns,
         )
         write_whole(output, page.encode())
         say(f"Wrote {output}.")

@@ -2,7 +2,7 @@
 
 import { button, emptyState, keyCap, whileBusy } from "../shared/components.js";
 import { element, fill, isolated } from "../shared/elements.js";
-import { counted, directionOf, number, withLineBreaks } from "../shared/phrasing.js";
+import { counted, directionOf, inLines, number } from "../shared/phrasing.js";
 import { labelInTurn } from "./label_screen.js";
 import { toastError } from "./messages.js";
 import { save } from "./saving.js";
@@ -109,7 +109,7 @@ export class TextList {
 /** @param {Entry} entry */
 function describe({ excerpt, answer, is_edited: isEdited }) {
   const pieces = excerpt.map((piece, place) =>
-    place % 2 ? element("mark", { class: "hit" }, piece) : withLineBreaks(piece),
+    place % 2 ? element("mark", { class: "hit" }, piece) : inLines(piece),
   );
   const said =
     answer &&
@@ -123,7 +123,7 @@ function describe({ excerpt, answer, is_edited: isEdited }) {
   return element(
     "div",
     { class: "stack" },
-    element("p", { class: "excerpt", dir: directionOf(excerpt.join("")) }, pieces),
+    element("p", { class: "excerpt lines", dir: directionOf(excerpt.join("")) }, pieces),
     said,
   );
 }

@@ -54,7 +54,7 @@ export class TextView {
     const words = Array.from(text.slice(0, 2 * span[1]))
       .slice(...span)
       .join("");
-    const quote = element("span", { class: "clamped", dir: this.view.dir }, words);
+    const quote = element("span", { class: "clamped", dir: this.view.dir }, withLineBreaks(words));
     fill(this.keySentence, element("span", { class: "eyebrow" }, "Key sentence, further down"), quote);
     this.keySentence.hidden = false;
   }

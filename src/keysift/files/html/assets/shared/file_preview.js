@@ -2,7 +2,7 @@
 
 import { field, select } from "./components.js";
 import { element, fill, isolated } from "./elements.js";
-import { directionOf, withLineBreaks } from "./phrasing.js";
+import { directionOf, inLines } from "./phrasing.js";
 
 /**
  * @typedef {object} FilePreview See apps/file_preview.py.
@@ -75,7 +75,7 @@ export class PreviewTable {
     });
     /** @param {string} words */
     const cell = (words) =>
-      element("div", { class: "clamped", dir: directionOf(words) }, withLineBreaks(words));
+      element("div", { class: "clamped lines", dir: directionOf(words) }, inLines(words));
     const headings = columns.map(({ name }) => element("th", role(name), isolated(name)));
     const rows = (columns[0]?.cells ?? []).map((_, row) =>
       element(

@@ -54,3 +54,11 @@ const BREAK_TAG = /<br\s*\/?>/gi;
 export function withLineBreaks(text, padding = "") {
   return text.replace(BREAK_TAG, (tag) => "\n".padEnd(tag.length, padding));
 }
+
+/**
+ * For an excerpt, which has no room for blank lines. Its element needs the class "lines".
+ * @param {string} text
+ */
+export function inLines(text) {
+  return withLineBreaks(text).replace(/\s+/g, (space) => (space.includes("\n") ? "\n" : space));
+}

@@ -132,5 +132,6 @@ export function startList(onChange) {
     first.focus({ preventScroll: true });
   });
   followLinksInPlace();
+  byId("other-columns").hidden = !articles.some((article) => article.querySelector("dd"));
   byId("controls").hidden = false;
 }
