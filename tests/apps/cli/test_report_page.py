@@ -98,6 +98,25 @@ def test_the_count_says_when_a_text_was_searched_only_in_part(run, visit):
     assert page.inner_text("#found") == "1 text"
 
 
+def test_a_long_text_is_folded_around_its_hit_but_printed_whole(run, visit, check_accessibility):
+    lines = "So so.\n" * 60
+    run.write_csv("in.csv", [("text",), (f"{lines}Zebra.\n{lines}",), ("@shop أين الطرد الآن",)])
+    run("predict", "base.keysift", "in.csv", "-o", "out.html")
+    page = visit(Path("out.html"))
+    assert page.locator("#cards .text").last.get_attribute("dir") == "rtl"
+    assert page.locator("#columns").is_hidden()
+    page.fill("#search", "zebra")
+    text = page.locator("#cards .text")
+    folded, hit = text.bounding_box(), page.locator(".hit").bounding_box()
+    assert 0 < hit["y"] - folded["y"] < folded["height"] < 400
+    check_accessibility(page)
+    page.emulate_media(media="print")
+    assert text.bounding_box()["height"] > 2_000
+    page.emulate_media(media="screen")
+    page.get_by_text("Show the whole text").press("Enter")
+    assert page.locator(".text:focus").bounding_box()["height"] > 2_000
+
+
 def test_filters_add_up_and_outlast_reload_and_back(run, visit):
     run("predict", "base.keysift", "base.csv", "-o", "out.html")
     page = visit(Path("out.html"))

@@ -1,7 +1,7 @@
 // A file's first rows with the chosen columns tinted, and the lists that say how to read it.
 
 import { field, select } from "./components.js";
-import { element, fill, isolated } from "./elements.js";
+import { element, fill } from "./elements.js";
 import { directionOf, inLines } from "./phrasing.js";
 
 /**
@@ -76,7 +76,7 @@ export class PreviewTable {
     /** @param {string} words */
     const cell = (words) =>
       element("div", { class: "clamped lines", dir: directionOf(words) }, inLines(words));
-    const headings = columns.map(({ name }) => element("th", role(name), isolated(name)));
+    const headings = columns.map(({ name }) => element("th", { ...role(name), dir: "auto" }, name));
     const rows = (columns[0]?.cells ?? []).map((_, row) =>
       element(
         "tr",

@@ -1,6 +1,7 @@
 // One text of the list: what a search reads of it, and its hits marked.
 
 import { element } from "../shared/elements.js";
+import { directionOf } from "../shared/phrasing.js";
 import { hitsIn, plainForm } from "./search.js";
 
 const LEFT_OUT = ".text small"; // stands for the cut part of a long text
@@ -78,6 +79,8 @@ export class Card {
   marked(patterns, parts) {
     const copy = document.importNode(this.article, true);
     if (patterns.length) for (const part of copy.querySelectorAll(parts)) markHits(part, patterns);
+    for (const text of copy.querySelectorAll(".text"))
+      text.setAttribute("dir", directionOf(text.textContent));
     return copy;
   }
 }

@@ -5,6 +5,7 @@ import { byId, element, fill, isolated } from "../shared/elements.js";
 import { counted, number } from "../shared/phrasing.js";
 import { followLinksInPlace, keepInAddress } from "./address.js";
 import { Card } from "./card.js";
+import { foldLongTexts } from "./folding.js";
 import { patternsOf } from "./search.js";
 
 const [TEXT, TEXT_AND_COLUMNS] = [".text", ".text, dd"];
@@ -58,7 +59,8 @@ function caveats({ patterns, held, total, cut, inColumns }) {
 
 function showFilters() {
   const chosen = [group, certainty].filter((filter) => filter.value);
-  const names = chosen.map((filter) => [isolated(filter.selectedOptions[0].text)]);
+  // These hold our words too, so a right-to-left label at their start must not turn them.
+  const names = chosen.map((filter) => [filter.selectedOptions[0].text]);
   const words = search.value.trim();
   const chips = [...names, ...(words ? [["Search: ", isolated(words)]] : [])];
   fill(
@@ -81,6 +83,7 @@ export function startList(onChange) {
     const next = matches.slice(list.children.length, list.children.length + Number(list.dataset.atOnce));
     const added = next.map((card) => card.marked(patterns, parts));
     list.append(...added);
+    foldLongTexts(added, [".hit", `mark[data-groups~="${CSS.escape(group.value)}"]`, "mark"]);
     more.hidden = list.children.length === matches.length;
     byId("nothing").hidden = matches.length > 0;
     fill(

@@ -1,6 +1,7 @@
 // A typed text with its label and evidence. The server cuts the text at its offsets, so none is indexed here.
 
 import { byId, element, fill, isolated } from "../shared/elements.js";
+import { directionOf } from "../shared/phrasing.js";
 import { messageOf } from "../shared/requests.js";
 import { changes, check, labelNamed, post, server } from "./server.js";
 
@@ -103,6 +104,8 @@ function show(answer, wanted, problem = "") {
   if (!answer) return;
   fill(byId("question"), questionOf(answer, wanted));
   byId("highlights").innerHTML = answer.html;
+  text.dir = directionOf(text.value);
+  for (const shown of byId("highlights").querySelectorAll(".text")) shown.setAttribute("dir", text.dir);
   byId("why-unsure").textContent = answer.why_unsure;
   showLegend(answer);
   showChances(answer, wanted);
