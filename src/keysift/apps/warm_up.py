@@ -19,6 +19,8 @@ def warm_up() -> None:
     )
     model.predict(_RARE_TEXTS)
     model.explain(_RARE_TEXTS)
+    for call in (model.predict, model.predict_proba, model.explain):
+        call(_RARE_TEXTS[0])
 
 
 if __name__ == "__main__":

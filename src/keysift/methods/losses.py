@@ -1,11 +1,12 @@
 """Logits to probabilities, the log loss, and its minimiser."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.core.kernels import kernel
+from keysift.core.kernels import kernel, python_or_kernel
 from keysift.data.labels import Targets
 
 FACTOR_PENALTY = 2.0
@@ -25,13 +26,19 @@ def _softmax(logits: Array, out: Array) -> None:
             out[row, label] /= whole
 
 
+@python_or_kernel
+def softmax(logits: Array) -> Array:
+    """Of each row of a contiguous array."""
+    probabilities = np.empty(logits.shape, logits.dtype)
+    _softmax(logits, probabilities)
+    return probabilities
+
+
 def probabilities_of(logits: Array, multilabel: bool) -> Array:
     """Softmax over each row, or for a multi-label task the sigmoid of each cell."""
     if multilabel:
         return np.asarray(1 / (1 + np.exp(-np.maximum(logits, -80))))
-    probabilities = np.empty(logits.shape, logits.dtype)
-    _softmax(np.ascontiguousarray(logits), probabilities)
-    return probabilities
+    return softmax(np.ascontiguousarray(logits))
 
 
 def certainties_of(probabilities: Array, predicted: Targets) -> Array:
@@ -39,6 +46,11 @@ def certainties_of(probabilities: Array, predicted: Targets) -> Array:
     if predicted.multilabel:
         return np.asarray(np.where(predicted.table(), probabilities, 1 - probabilities).prod(1))
     return np.asarray(probabilities[np.arange(len(probabilities)), predicted.numbers])
+
+
+def above_others(logit: Any, whole: Any, labels: int) -> Any:
+    """A logit less the mean of the others, from the sum of all."""
+    return logit - (whole - logit) / (labels - 1)
 
 
 def scores_of(logits: Array, multilabel: bool, cells: tuple[Array, Array] | None = None) -> Array:
@@ -50,8 +62,9 @@ def scores_of(logits: Array, multilabel: bool, cells: tuple[Array, Array] | None
     if multilabel:
         return selected
     sums = np.add.reduce(logits, 1)
-    others = (sums[:, None] if cells is None else sums[cells[0]]) - selected
-    return np.asarray(selected - others / (logits.shape[1] - 1))
+    return np.asarray(
+        above_others(selected, sums[:, None] if cells is None else sums[cells[0]], logits.shape[1])
+    )
 
 
 def _odds(against: Array) -> Array:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from keysift.core.arrays import Array
+from keysift.core.kernels import python_or_kernel
 from keysift.core.sections import LARGEST, Section, check_sound
 from keysift.data.labels import Targets
 from keysift.methods.losses import certainties_of, fit_temperature, probabilities_of, scores_of
@@ -45,6 +46,26 @@ def temperature_of(raw: Array, truth: Targets, weights: Array) -> float:
     return fit_temperature(raw[some], truth.take(some).table(), weights[some], truth.multilabel)[0]
 
 
+class CalibrationTables(NamedTuple):
+    """For kernels. The shifts are (1, labels), and are added before the temperature is applied."""
+
+    shifts: Array
+    deciding_shifts: Array  # with the leans
+    temperature: float
+
+
+@python_or_kernel
+def calibrated(tables: CalibrationTables, raw: Array) -> Array:
+    logits: Array = (raw + tables.shifts) * tables.temperature
+    return logits
+
+
+@python_or_kernel
+def single_label(tables: CalibrationTables, raw: Array) -> int:
+    """`Calibration.single_labels` of one text."""
+    return int((raw + tables.deciding_shifts).argmax())
+
+
 @dataclass(frozen=True)
 class Calibration:
     multilabel: bool
@@ -56,23 +77,18 @@ class Calibration:
     leans: Array | None = None  # (labels,) added to the logits for `recall`, in the decision only
     promises: tuple[RecallPromise, ...] = ()
 
+    @cached_property
+    def tables(self) -> CalibrationTables:
+        shifts = self.shifts[None] / self.temperature
+        deciding = shifts if self.leans is None else shifts + self.leans / self.temperature
+        return CalibrationTables(shifts, deciding, float(self.temperature))
+
     def logits(self, raw: Array) -> Array:
-        logits: Array = raw + self._raw_shifts
-        logits *= self.temperature
-        return logits
+        return calibrated(self.tables, raw)
 
-    @cached_property
-    def _raw_shifts(self) -> Array:
-        return self.shifts[None] / self.temperature
-
-    @cached_property
-    def _deciding_shifts(self) -> Array:
-        return self._raw_shifts if self.leans is None else self._raw_shifts + self.leans / self.temperature
-
-    def single_labels(self, raw: Array) -> list[int]:
+    def single_labels(self, raw: Array) -> Array:
         """A shorter way to `decide`. The temperature changes no order, so it is left out."""
-        labels: list[int] = (raw + self._deciding_shifts).argmax(1).tolist()
-        return labels
+        return np.asarray((raw + self.tables.deciding_shifts).argmax(1))
 
     def probabilities(self, raw: Array) -> Array:
         return probabilities_of(self.logits(raw), self.multilabel)

@@ -1,11 +1,13 @@
 """From a method's logits to a verdict on each text: probabilities, labels, and whether it is unsure."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from keysift.core.arrays import Array, owners
+from keysift.core.kernels import kernel
 from keysift.core.sections import Section
 from keysift.data.labels import Label, Targets, find_label
 from keysift.data.text.scanner import Scan
@@ -17,7 +19,7 @@ from keysift.model.misses import MissLimits
 from keysift.model.novelty import SHORT_CERTAINTY, Novelty
 from keysift.model.options import Options
 from keysift.model.recall import with_recall
-from keysift.model.unsure import POSSIBLE_MISS, UNFAMILIAR, Thresholds
+from keysift.model.unsure import LOW_CONFIDENCE, POSSIBLE_MISS, UNFAMILIAR, Thresholds
 
 
 class Verdict(NamedTuple):
@@ -59,8 +61,11 @@ class Answers(NamedTuple):
     @classmethod
     def of(cls, calibration: Calibration, raw: Array) -> Self:
         probabilities = calibration.probabilities(raw)
-        predicted = calibration.decide(probabilities)
-        leading = probabilities.argmax(1) if predicted.multilabel else predicted.numbers
+        if calibration.multilabel:
+            predicted, leading = calibration.decide(probabilities), probabilities.argmax(1)
+        else:
+            leading = calibration.single_labels(raw)
+            predicted = Targets.of_numbers(leading, raw.shape[1])
         return cls(probabilities, predicted, calibration.certainties(raw, probabilities, predicted), leading)
 
     def novel_among(self, rows: HeldOutRows) -> Array:
@@ -105,6 +110,29 @@ def _raised(thresholds: Thresholds, calibration: Calibration, held_out: Array, b
     return thresholds.raised((before.certainties, before.leading), (after.certainties, after.leading))
 
 
+@kernel
+def add_doubts(
+    doubts: tuple[Array, Array, Array],  # see DecisionRules
+    probabilities: Array,
+    offsets: Array,  # these two are the predicted Targets
+    predicted: Array,
+    certainties: Array,
+    leading: Array,
+    reasons: Array,  # those of Novelty on the way in
+) -> None:
+    least_certainties, watched_labels, limits = doubts
+    for text in range(len(reasons)):
+        if not reasons[text] and certainties[text] < least_certainties[leading[text]]:
+            reasons[text] = LOW_CONFIDENCE
+        for watched in range(len(limits)):
+            label = watched_labels[watched]
+            is_missed = probabilities[text, label] >= limits[watched]
+            for place in range(offsets[text], offsets[text + 1]):
+                is_missed &= predicted[place] != label
+            if is_missed and not reasons[text]:
+                reasons[text] = POSSIBLE_MISS
+
+
 @dataclass(frozen=True)
 class DecisionRules:
     """All that `balance`, `recall` and `precision` shape."""
@@ -113,14 +141,17 @@ class DecisionRules:
     thresholds: Thresholds
     misses: MissLimits
 
+    @cached_property
+    def doubts(self) -> tuple[Array, Array, Array]:
+        """Copies, so that a kernel sees the same types whether or not they came from a file."""
+        return self.thresholds.least, self.misses.labels.copy(), self.misses.limits.copy()
+
     def verdict(self, answers: Answers, novel: Array) -> Verdict:
-        too_low = self.thresholds.too_low(answers.certainties, answers.leading)  # True is LOW_CONFIDENCE
-        reasons = np.maximum(novel, too_low.view(np.uint8))
-        if len(self.misses.labels):
-            reasons[self.misses.are_reached(answers.probabilities, answers.predicted) & (reasons == 0)] = (
-                POSSIBLE_MISS
-            )
-        return Verdict(answers.probabilities, answers.predicted, reasons)
+        """It takes over `novel`."""
+        probabilities, predicted, certainties, leading = answers
+        labels = predicted.offsets, np.ascontiguousarray(predicted.numbers)
+        add_doubts(self.doubts, probabilities, *labels, np.asarray(certainties, np.float64), leading, novel)
+        return Verdict(probabilities, predicted, novel)
 
     def held_out_verdict(self, rows: HeldOutRows, raw: Array) -> Verdict:
         answers = Answers.of(self.calibration, raw)
@@ -135,8 +166,8 @@ class DecisionRules:
         if len(logits.learnt):
             # People label the very texts that they trained on, and the model is too sure of those.
             thresholds = _raised(thresholds, calibration, raw[~rows.is_labelled], logits.learnt)
-        is_sure = answers.novel_among(rows) == 0
-        is_sure &= ~thresholds.too_low(answers.certainties, answers.leading)
+        so_far = cls(calibration, thresholds, MissLimits.none())
+        is_sure = ~so_far.verdict(answers, answers.novel_among(rows)).unsure
         misses = MissLimits.fit(rows, answers.probabilities, answers.predicted, is_sure, options.precision)
         return cls(calibration, thresholds, misses)
 
@@ -157,7 +188,7 @@ class DecisionRules:
         )
 
     def saved(self) -> dict[str, Section]:
-        return {name: part.saved() for name, part in vars(self).items()}
+        return {part.name: getattr(self, part.name).saved() for part in fields(self)}
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,10 @@ class MissLimits:
     limits: Array  # the probability from which a text that did not get the label is unsure
 
     @classmethod
+    def none(cls) -> Self:
+        return cls(np.zeros(0, np.int64), np.zeros(0))
+
+    @classmethod
     def fit(
         cls, rows: HeldOutRows, probabilities: Array, predicted: Targets, is_sure: Array, precision: float
     ) -> Self:
@@ -35,7 +39,7 @@ class MissLimits:
         most, limits = max(MOST_MISSED, 2 * (1 - precision)), {}
         usual = rows.fair_shares
         if most >= 1 or not rows.is_checked or not usual.any():
-            return cls(np.zeros(0, np.int64), np.zeros(0))
+            return cls.none()
         is_passed_over = ~predicted.table() & is_sure[:, None]
         usual_share = np.average((is_passed_over & rows.truth.table()).any(1), weights=usual)
         spare = max(MOST_UNSURE - np.average(~is_sure, weights=usual), LEAST_FOR_ROOM)
@@ -56,17 +60,10 @@ class MissLimits:
                 limits[label] = limit
         return cls(np.array(list(limits), np.int64), np.array(list(limits.values()), np.float64))
 
-    def are_reached(self, probabilities: Array, predicted: Targets) -> Array:
-        if predicted.multilabel:
-            is_other = ~predicted.table()[:, self.labels]
-        else:
-            is_other = predicted.numbers[:, None] != self.labels
-        return np.asarray(((probabilities[:, self.labels] >= self.limits) & is_other).any(1))
-
     @classmethod
     def restore(cls, saved: Section | None, labels: int) -> Self:
         if saved is None:  # formats 1 and 2
-            return cls(np.zeros(0, np.int64), np.zeros(0))
+            return cls.none()
         numbers = saved.array("labels", np.int64, None, below=labels)
         return cls(numbers, saved.array("limits", np.float64, len(numbers)))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, TypeGuard, TypeVar, overload
 
 import numpy as np
 
@@ -14,30 +14,40 @@ from keysift.core.arrays import Array, offsets_of
 from keysift.core.atomic import written_whole
 from keysift.core.checks import checked, fraction, whole_number
 from keysift.core.sections import Section
+from keysift.core.threads import thread_count
 from keysift.data.labels import Label, Targets, find_label, read_truth
 from keysift.data.text.containers import Texts, as_texts, is_one_text
 from keysift.data.text.scanner import Scan
 from keysift.errors import KeysiftError, warn
 from keysift.files.model_file import from_bytes, to_bytes
 from keysift.methods.contract import Reading, cut_notice
+from keysift.methods.sift.sift import Sift
 from keysift.model.adjusting import adjusted, warn_of_shortfalls
 from keysift.model.decision import Decider, TextVerdicts
 from keysift.model.efforts import at_effort, curve
 from keysift.model.explain.explanation import Explanation, Explanations
 from keysift.model.explain.findings import Findings, Request, find, join
+from keysift.model.explain.one_text import OneTextExplainer, covers
 from keysift.model.explain.selection import Count
 from keysift.model.facts import Facts, as_json
+from keysift.model.one_text import OneTextLabeller
 from keysift.model.options import Options
 from keysift.model.ranking import labels_to_rank, rankings
 from keysift.model.report import Report
 
 T = TypeVar("T")
 Prediction = Label | list[Label]
+_USUAL_REQUEST = Request(None, None, None, 0)
 
 
 def _count(value: Any) -> Count:
     """a whole number from 0, or 'all'"""
     return "all" if value == "all" else whole_number(value)
+
+
+def _is_bare(texts: object, threads: int | None) -> TypeGuard[str]:
+    """Whether this is one string. That needs no threads, but a bad count is still refused."""
+    return isinstance(texts, str) and (threads is None or thread_count(threads) > 0)
 
 
 class Model:
@@ -197,10 +207,25 @@ class Model:
         runs = texts.runs(len(self._labels)) or [(0, 0)]
         return self._method.run_all(lambda run: finish(logits_of(hide(texts.chunk(*run)))), runs, threads)
 
+    @cached_property
+    def _labeller(self) -> OneTextLabeller | None:
+        """The short way for a bare string, if this model has one."""
+        if self.multilabel or not isinstance(self._method, Sift):
+            return None
+        return OneTextLabeller(self._method, self._calibration, self.ignore_rules)
+
+    @cached_property
+    def _explainer(self) -> OneTextExplainer | None:
+        """Likewise."""
+        if self.multilabel or not isinstance(self._method, Sift):
+            return None
+        given = self._decider, self.ignore_rules, self._labels, self._blank, self._bases
+        return OneTextExplainer(self._method, *given)
+
     def _names(self, logits: Array) -> list[Any]:
         labels = self._labels
         if not self._calibration.multilabel:
-            return list(map(labels.__getitem__, self._calibration.single_labels(logits)))
+            return list(map(labels.__getitem__, self._calibration.single_labels(logits).tolist()))
         probabilities = self._calibration.probabilities(logits)
         predicted = self._calibration.decide(probabilities).likeliest_first(probabilities)
         names, offsets = [labels[number] for number in predicted.numbers.tolist()], predicted.offsets.tolist()
@@ -214,6 +239,8 @@ class Model:
 
     def predict(self, texts: Any, *, threads: int | None = None) -> Any:
         """Each text's likeliest label, unless `recall` leans to another. Multi-label: a list of them."""
+        if _is_bare(texts, threads) and (labeller := self._labeller):
+            return self._labels[labeller.label(texts)]
         first, *others = self._from_logits(as_texts(texts), self._names, threads)
         for names in others:
             first += names
@@ -221,6 +248,8 @@ class Model:
 
     def predict_proba(self, texts: str | Iterable[str | None], *, threads: int | None = None) -> Array:
         """float64 (texts, labels) in the order of `labels`; (labels,) for one bare string."""
+        if _is_bare(texts, threads) and (labeller := self._labeller):
+            return labeller.probabilities(texts)
         parts = self._from_logits(as_texts(texts), self._calibration.probabilities, threads)
         return parts[0][0] if is_one_text(texts) else np.concatenate(parts)
 
@@ -288,8 +317,25 @@ class Model:
         a multi-label model do not compete, so there it is the same as `label` with `against`.
         """
         request = self._request(sentences, keywords, label, top, against, why_not)
+        if _is_bare(texts, threads) and covers(request) and (explainer := self._explainer):
+            return explainer.explanation(texts, request)
         explanations = self._explained(request, threads, as_texts(texts))
         return explanations[0] if is_one_text(texts) else explanations
+
+    def rows_one_by_one(
+        self,
+        texts: list[str | None],
+        sentences: Count | None,
+        keywords: Count | None,
+        label: Label | None,
+        why_not: Label | None,
+        top: int | None,
+    ) -> list[dict[str, Any]] | None:
+        """For the server: `explain(texts).to_rows()` with no fixed cost; None if there is no such way."""
+        request = self._request(sentences, keywords, label, top, False, why_not)
+        if covers(request) and (explainer := self._explainer):
+            return [explainer.row(text or "", request) for text in texts]
+        return None
 
     def explained_with_label(
         self,
@@ -315,6 +361,8 @@ class Model:
         against: bool = False,
         why_not: Label | None = None,
     ) -> Request:
+        if sentences is keywords is label is top is why_not is None and not against:
+            return _USUAL_REQUEST
         if label is not None and why_not is not None:
             raise KeysiftError("Both label and why_not are given. Ask one of the two at a time.")
         request = Request(

@@ -194,7 +194,7 @@ def _reasons(
 @kernel
 def _recheck_without_private(
     texts: Array,
-    scan: tuple[Array, ...],
+    scan: tuple[Array, Array, Array, Array, Array, Array],
     private: tuple[Array, Array, Array],
     likeliest: Array,
     certainties: Array,
@@ -203,8 +203,7 @@ def _recheck_without_private(
     shown_kinds: Array,  # (words,) scratch
     out: Array,
 ) -> None:
-    """The reasons of some texts, without their addresses and long numbers."""
-    data, _, hashes, spans, kinds, text_words, _, text_sentences = scan
+    data, hashes, spans, kinds, text_words, text_sentences = scan
     keys, numbers, seen, traits, limits = tables
     for text in texts:
         start, stop, label = text_words[text], text_words[text + 1], likeliest[text]
@@ -217,6 +216,36 @@ def _recheck_without_private(
         familiarity, rarity = _measures(hashes, shown_kinds, start, stop, table, _bits(label), seen, traits)
         if words < stop - start:
             out[text] = _reason(limits, familiarity, rarity, label, certainties[text], words, sentences)
+
+
+@python_or_kernel
+def first_reasons(
+    tables: Any, scan: Scan, logits: Array, blank: Array, likeliest: Array, certainties: Array
+) -> tuple[Array, Array]:
+    """Each text's reason, and the texts to `recheck_without_private`. The tables are a Novelty's."""
+    reasons, suspects = np.empty(len(likeliest), np.uint8), np.empty(len(likeliest), np.int64)
+    keys, numbers, seen, traits, limits = tables
+    count = _reasons(
+        scan.data, scan.text_bytes, scan.hashes, scan.kinds, scan.text_words, scan.text_sentences,
+        logits, blank, likeliest, certainties, reasons, suspects, keys, numbers, seen, traits, limits,
+    )  # fmt: skip
+    return reasons, suspects[:count]
+
+
+@python_or_kernel
+def recheck_without_private(
+    tables: Any, private: Any, scan: Scan, texts: Array, likeliest: Array, certainties: Array, reasons: Array
+) -> None:
+    """Mend the reasons of some texts, leaving out their addresses and long numbers.
+
+    Training never saw those, however many texts had them. They are slow to find, so only the texts that they
+    may have made unsure are looked at again.
+    """
+    is_private, kinds = np.zeros(len(scan.kinds), np.bool_), np.empty(len(scan.kinds), np.uint8)
+    words = scan.data, scan.hashes, scan.spans, scan.kinds, scan.text_words, scan.text_sentences
+    _recheck_without_private(
+        texts, words, private, likeliest, certainties, tables, is_private, kinds, reasons
+    )
 
 
 def _is_content(vocabulary: Vocabulary) -> Array:
@@ -336,19 +365,15 @@ class Novelty:
         return Section(values, {"seen": self.seen, **arrays})
 
     @cached_property
-    def _tables(self) -> tuple[Any, ...]:
+    def tables(self) -> tuple[Any, ...]:
         traits = _traits(self.vocabulary.text_counts, _is_content(self.vocabulary))
         return *self.vocabulary.numbers, self.seen, traits, tuple(self.limits)
 
     def reasons(self, scan: Scan, logits: Array, blank: Array, likeliest: Array, certainties: Array) -> Array:
         """TOO_LONG, UNFAMILIAR or 0 for each text. `blank` has the logits of an empty one."""
-        out, private_texts = np.empty(len(likeliest), np.uint8), np.empty(len(likeliest), np.int64)
-        texts = (scan.data, scan.text_bytes, scan.hashes, scan.kinds, scan.text_words, scan.text_sentences)
-        count = _reasons(*texts, logits, blank, likeliest, certainties, out, private_texts, *self._tables)
-        if count and self.skips_private:
-            # Training never saw addresses or long numbers, however many texts had them. They are slow to
-            # find, so only the texts that they may have made unsure are looked at again.
-            scratch = np.zeros(len(scan.kinds), np.bool_), np.empty_like(scan.kinds)
-            given = tuple(scan), private_tables(), likeliest, certainties, self._tables
-            _recheck_without_private(private_texts[:count], *given, *scratch, out)
-        return out
+        reasons, suspects = first_reasons(self.tables, scan, logits, blank, likeliest, certainties)
+        if len(suspects) and self.skips_private:
+            recheck_without_private(
+                self.tables, private_tables(), scan, suspects, likeliest, certainties, reasons
+            )
+        return reasons

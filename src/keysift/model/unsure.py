@@ -67,7 +67,7 @@ class Thresholds:
 
         Each is the texts' certainties and their likeliest labels.
         """
-        by_label = self._least.copy()
+        by_label = self.least.copy()
         (before, labels_before), (after, labels_after) = held_out, learnt
         for label in np.intersect1d(labels_before, labels_after):
             share = np.mean(before[labels_before == label] < by_label[label])
@@ -79,8 +79,5 @@ class Thresholds:
         return Section({}, {"by_label": self.by_label})
 
     @cached_property
-    def _least(self) -> Array:
+    def least(self) -> Array:
         return np.asarray(np.maximum(self.by_label, COIN_TOSS))
-
-    def too_low(self, certainties: Array, labels: Array) -> Array:
-        return np.asarray(certainties < self._least[labels])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import numpy as np
 
 from keysift.core.arrays import Array, cut, offsets_of
+from keysift.core.kernels import python_or_kernel
 from keysift.core.names import whole_characters
 from keysift.data.text.chat_turns import chat_text
 from keysift.data.text.split_words import PADDING
@@ -65,6 +66,21 @@ def refuse_long(row: int, size: int) -> None:
             f"Text {row + 1:,} has {size / 1e6:,.1f} MB, and the limit is {MAX_TEXT_BYTES // 10**6} MB "
             "a text. Split it into parts."
         )
+
+
+def padded_utf8(text: str) -> bytes:
+    """One text, for `as_chunk`. A kernel takes bytes much faster than Python makes arrays of them."""
+    content = text.encode("utf-8", "surrogatepass")
+    if len(content) > MAX_TEXT_BYTES:
+        refuse_long(0, len(content))
+    return content + _PAD
+
+
+@python_or_kernel
+def as_chunk(padded: bytes) -> Chunk:
+    text_bytes = np.empty(2, np.int64)
+    text_bytes[0], text_bytes[1] = 0, len(padded) - PADDING
+    return Chunk(np.frombuffer(padded, np.uint8), text_bytes)
 
 
 class Texts(ABC):
@@ -160,9 +176,7 @@ class _One(Texts):
         return [(0, 1)]
 
     def chunk(self, start: int, stop: int) -> Chunk:
-        content = _utf8(self._string)  # `encode` would add a twentieth to the time of a prediction
-        refuse_long(0, len(content))
-        return Chunk(np.frombuffer(content + _PAD, np.uint8), np.array((0, len(content)), np.int64))
+        return as_chunk(padded_utf8(self._string))
 
 
 class _Buffer(Texts):

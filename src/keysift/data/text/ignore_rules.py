@@ -10,9 +10,9 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.kernels import kernel
 from keysift.core.kernels.hashing import build_table, extend, find
-from keysift.data.text.containers import Chunk
+from keysift.data.text.containers import Chunk, as_chunk
 from keysift.data.text.mail import PARTS, Spans
-from keysift.data.text.scanner import Scan, scan, word_hashes
+from keysift.data.text.scanner import Scan, scan, with_data, word_hashes
 from keysift.errors import KeysiftError
 
 BLANK = 32
@@ -105,7 +105,11 @@ class IgnoreRules:
                 chunk = Chunk(read_only(data), chunk.text_bytes)
         return chunk
 
+    def visible_bytes(self, padded: bytes) -> bytes:
+        """`apply` for one text, from `padded_utf8`."""
+        return padded if self.is_empty else self.apply(as_chunk(padded)).data.tobytes()
+
     def scan(self, chunk: Chunk) -> Scan:
         """The words that are left, over the texts' own bytes."""
         hidden = self.apply(chunk)
-        return scan(chunk) if hidden is chunk else scan(hidden)._replace(data=chunk.data)
+        return scan(chunk) if hidden is chunk else with_data(scan(hidden), chunk.data)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.core.kernels import inline, kernel
+from keysift.core.kernels import inline, kernel, python_or_kernel
 from keysift.core.kernels.machine import WINDOW, bit_count, bytes_between, copy_window
 from keysift.data.text.scanner import Scan
 
@@ -23,7 +23,7 @@ def _locate(
     data: Array, text_bytes: Array, spans: Array, offsets: Array, words: Array, skipped: Array, out: Array
 ) -> None:
     skipped[0] = 0  # the continuation bytes before each window
-    for window in range(len(skipped) - 1):
+    for window in range(text_bytes[-1] // WINDOW):
         skipped[window + 1] = skipped[window] + bit_count(bytes_between(data, window * WINDOW, 0x80, 0xBF))
     for text in range(len(offsets) - 1):
         origin = _code_points(data, skipped, text_bytes[text])
@@ -34,20 +34,13 @@ def _locate(
             out[pick, FIRST_BYTE], out[pick, BYTES] = start, end - start
 
 
+@python_or_kernel
 def locate(scan: Scan, offsets: Array, words: Array) -> Array:
     """(ranges, 4) the places of ranges of words (first, last). `offsets` says which are each text's."""
     places = np.empty((len(words), 4), np.int32)
-    skipped = np.empty(scan.text_bytes.item(-1) // WINDOW + 1, np.int64)
+    skipped = np.empty(len(scan.data) // WINDOW + 1, np.int64)
     _locate(scan.data, scan.text_bytes, scan.spans, offsets, words, skipped, places)
     return places
-
-
-@kernel
-def _size(places: Array) -> int:
-    size = 0
-    for span in range(len(places)):
-        size += places[span, BYTES]
-    return size
 
 
 @kernel
@@ -66,7 +59,7 @@ def _copy(data: Array, places: Array, content: Array) -> None:
 
 def content_of(scan: Scan, places: Array) -> Array:
     """The bytes at some places, end to end, as valid UTF-8: half a surrogate pair becomes U+FFFD."""
-    size = _size(places)
+    size = np.add.reduce(places[:, BYTES], dtype=np.int64)
     content = np.empty(size + WINDOW, np.uint8)
     _copy(scan.data, places, content)
     return content[:size]

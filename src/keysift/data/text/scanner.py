@@ -94,5 +94,12 @@ def scan_with(tables: Tables, data: Array, text_bytes: Array) -> Scan:
     )
 
 
+@python_or_kernel
+def with_data(scanned: Scan, data: Array) -> Scan:
+    """The same words, over other bytes."""
+    _, text_bytes, hashes, spans, kinds, text_words, sentence_words, text_sentences = scanned
+    return Scan(data, text_bytes, hashes, spans, kinds, text_words, sentence_words, text_sentences)
+
+
 def scan(chunk: Chunk) -> Scan:
     return scan_with(scanner_tables(), *chunk)

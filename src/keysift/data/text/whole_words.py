@@ -7,14 +7,14 @@ Japanese is cut where its script changes. The others are cut into the words that
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.core.kernels import inline, kernel
+from keysift.core.kernels import inline, kernel, python_or_kernel
 from keysift.core.kernels.hashing import extend, find
 from keysift.core.kernels.machine import get, put
 from keysift.data.text.character_bonds import MOST_IDEOGRAPHS, MOST_LETTERS
 from keysift.data.text.character_kinds import IDEOGRAPH, KIND
 from keysift.data.text.scanner import Scan
 from keysift.data.text.split_words import character_at
-from keysift.data.text.vocabulary import Vocabulary
+from keysift.data.text.vocabulary import Vocabulary, VocabularyTable
 
 LETTER, HAN, HIRAGANA, KATAKANA = range(4)
 LONGEST_WORD = 24  # characters; a longer run is cut
@@ -115,6 +115,8 @@ def _find_joins(
     for text in range(len(text_words) - 1):
         start, stop = text_words[text], text_words[text + 1]
         is_unspaced, kana, characters = False, 0, 0
+        for word in range(start, stop + 1):
+            put(joins.view(np.uint8), word, 0)
         for word in range(start, stop):
             is_unspaced |= get(kinds, word) & KIND == IDEOGRAPH
         if not is_unspaced:
@@ -145,13 +147,19 @@ def _find_joins(
             first = end
 
 
+@python_or_kernel
+def joins_with(scan: Scan, bonds: VocabularyTable) -> Array:
+    room = len(scan.kinds) + 1
+    points, best, joins = np.empty(room, np.int32), np.empty(room, np.int64), np.empty(room, np.bool_)
+    _find_joins(
+        scan.data, scan.hashes, scan.spans, scan.kinds, scan.text_words, bonds.keys, bonds.values,
+        points, best, joins,
+    )  # fmt: skip
+    return joins
+
+
 def find_joins(scan: Scan, vocabulary: Vocabulary) -> Array:
     """(words + 1,) whether a reader would take each character and the one before as one word."""
-    room = len(scan.kinds) + 1
-    joins = np.zeros(room, np.bool_)
     if IDEOGRAPH not in (scan.kinds & KIND).tobytes():  # spares most users a second of compiling
-        return joins
-    scratch = np.empty(room, np.int32), np.empty(room, np.int64)
-    words = scan.data, scan.hashes, scan.spans, scan.kinds, scan.text_words
-    _find_joins(*words, *vocabulary.bonds, *scratch, joins)
-    return joins
+        return np.zeros(len(scan.kinds) + 1, np.bool_)
+    return joins_with(scan, vocabulary.bonds)

@@ -9,7 +9,8 @@ import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.core.checks import fraction, one_of, positive
-from keysift.core.kernels import allocating_kernel, unchecked
+from keysift.core.kernels import allocating_kernel, python_or_kernel, unchecked
+from keysift.core.kernels.bound import Bound, values_of
 from keysift.core.sections import LARGEST, Section, check_sound
 from keysift.core.threads import run_all
 from keysift.data.text.containers import Chunk, encode
@@ -22,7 +23,15 @@ from keysift.methods.sift.phrases import PER_WORD, RECIPES, PhraseIds, as_read_b
 from keysift.methods.sift.scoring import HIDDEN, NETWORK_ROWS
 from keysift.methods.sift.titles import mark_titles
 from keysift.methods.sift.variants import Aliases, respell
-from keysift.methods.sift.weights import Attention, Columns, ScoredTexts, Scorer, arrange, scored_with
+from keysift.methods.sift.weights import (
+    Attention,
+    Columns,
+    ScoredTexts,
+    Scorer,
+    Weights,
+    arrange,
+    scored_with,
+)
 from keysift.methods.sift.word_parts import with_parts
 
 
@@ -36,42 +45,65 @@ class SiftReading(NamedTuple):
     closely_read: None = None
 
     def evidence(self, labels: Array, scales: Array, with_words: bool) -> Evidence:
-        method, words = self.method, self.texts.sentence_words.item(-1)
-        evidence = Evidence(np.empty(words), np.empty(len(self.scored.importances)))
-        parts = (self.places, self.scored.shares, self.scored.gates, labels, scales)
-        task = (len(method.scorer.attention.base), method.multilabel, method.stems)
-        room = np.empty((words + LONGEST, PER_WORD), np.float32)
-        share_out(
-            *self.texts, *method.scorer.weights, *parts, *task, room, evidence.words, evidence.sentences
+        return Evidence(
+            *evidence_with(self.method.tables, self.texts, self.places, self.scored, labels, scales)
         )
-        return evidence
+
+
+class SiftTables(NamedTuple):
+    """All of a Sift that kernels need."""
+
+    scanner: Tables
+    stems: bool
+    titles: bool
+    pilots: Array
+    checks: Array
+    respells: bool
+    aliases: Any
+    has_parts: bool
+    learnt: Any
+    weights: Weights
+    columns: int
+    labels: int
+    multilabel: bool
+
+
+@python_or_kernel
+def evidence_with(
+    sift: SiftTables, texts: PhraseIds, places: Array, scored: ScoredTexts, labels: Array, scales: Array
+) -> tuple[Array, Array]:
+    """The weights of the words, and those of the sentences."""
+    ids, sentence_entries, sentence_words, text_sentences = texts
+    records, dense, pair_starts, pair_labels, pair_weights, sums = sift.weights
+    words, sentences = np.empty(sentence_words[-1], np.float64), np.empty(len(sentence_words) - 1, np.float64)
+    room = np.empty((len(words) + LONGEST, PER_WORD), np.float32)
+    share_out(
+        ids, sentence_entries, sentence_words, text_sentences,
+        records, dense, pair_starts, pair_labels, pair_weights, sums,
+        places, scored.shares, scored.gates, labels, scales,
+        sift.columns, sift.multilabel, sift.stems, room, words, sentences,
+    )  # fmt: skip
+    return words, sentences
+
+
+@python_or_kernel
+def read_with(sift: SiftTables, counts: Array, scan: Scan) -> tuple[Scan, PhraseIds, Array, ScoredTexts]:
+    """`Sift.respell` and `Sift.read`, as a part of a kernel. It uses up the scan that it is given."""
+    entries, folds, pilots, checks = sift.scanner[0], sift.scanner[1], sift.pilots, sift.checks
+    if sift.respells:
+        scan = respell(scan, entries, folds, pilots, checks, sift.aliases)
+    if sift.titles:
+        mark_titles(scan.hashes, scan.kinds, scan.text_words)
+    texts, places = look_up(scan, sift.stems, pilots, checks)
+    if sift.has_parts:
+        texts, places = with_parts(scan, entries, folds, pilots, checks, texts, places)
+    return scan, texts, places, scored_with(sift.learnt, sift.labels, counts, texts, 2)
 
 
 @allocating_kernel
-def _scan_and_score(
-    data: Array,
-    text_bytes: Array,
-    counts: Array,
-    tables: Tables,
-    stems: bool,
-    titles: bool,
-    pilots: Array,
-    checks: Array,
-    respells: bool,
-    aliases: Any,
-    has_parts: bool,
-    learnt: Any,
-    labels: int,
-) -> Array:
-    scan = scan_with(tables, data, text_bytes)
-    if respells:
-        scan = respell(scan, tables[0], tables[1], pilots, checks, aliases)
-    if titles:
-        mark_titles(scan.hashes, scan.kinds, scan.text_words)
-    texts, places = look_up(scan, stems, pilots, checks)
-    if has_parts:
-        texts, _ = with_parts(scan, tables[0], tables[1], pilots, checks, texts, places)
-    return scored_with(learnt, labels, counts, texts, 2).logits
+def _scan_and_score(data: Array, text_bytes: Array, counts: Array, bound: Bound) -> Array:
+    sift = values_of(bound)
+    return read_with(sift, counts, scan_with(sift.scanner, data, text_bytes))[3].logits
 
 
 def _offsets(saved: Section, name: str, rows: int, items: int) -> Array:
@@ -160,17 +192,32 @@ class Sift(Method):
         return SiftReading(scored.logits, self, texts, places, scored)
 
     @cached_property
-    def _logits_kernel(self) -> tuple[Callable[..., Array], tuple[Any, ...]]:
-        """Its compiled code, and the arguments that never change."""
+    def tables(self) -> SiftTables:
         scorer = self.scorer
-        recipe = self.stems, self.recipe == "titled"
-        table = self._pilots, self._checks, self._respells, self._aliases, self._has_parts
-        fixed = scanner_tables(), *recipe, *table, scorer.learnt, scorer.labels
-        return unchecked(_scan_and_score, *encode([]), scorer.scratch.counts, *fixed), fixed
+        return SiftTables(
+            scanner=scanner_tables(),
+            stems=self.stems,
+            titles=self.recipe == "titled",
+            pilots=self._pilots,
+            checks=self._checks,
+            respells=self._respells,
+            aliases=self._aliases,
+            has_parts=self._has_parts,
+            learnt=scorer.learnt,
+            weights=scorer.weights,
+            columns=len(scorer.attention.base),
+            labels=scorer.labels,
+            multilabel=self.multilabel,
+        )
+
+    @cached_property
+    def _logits_kernel(self) -> tuple[Callable[..., Array], Bound]:
+        bound = Bound(self.tables)
+        return unchecked(_scan_and_score, *encode([]), self.scorer.scratch.counts, bound), bound
 
     def _logits(self, chunk: Chunk) -> Array:
-        kernel, fixed = self._logits_kernel
-        return kernel(*chunk, self.scorer.scratch.counts, *fixed)
+        kernel, bound = self._logits_kernel
+        return kernel(*chunk, self.scorer.scratch.counts, bound)
 
     @property
     def fast_logits(self) -> Callable[[Chunk], Array]:

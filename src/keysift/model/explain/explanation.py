@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from keysift.core.arrays import Array, offsets_of, take_rows
+from keysift.core.frozen import quick_maker
 from keysift.data.labels import Label
 from keysift.data.text.containers import Texts, as_texts
 from keysift.data.text.offsets import END
@@ -92,6 +93,9 @@ class Explanation:
         return render_notebook([self], total=1)
 
 
+make_span, make_explanation = quick_maker(Span), quick_maker(Explanation)
+
+
 class Explanations(Sequence[Explanation]):
     """Backed by arrays: an Explanation is built only when it is asked for."""
 
@@ -164,7 +168,7 @@ class Explanations(Sequence[Explanation]):
         def spans_of(spans: Spans, offsets: Array, entry: int) -> list[Span]:
             kept = slice(offsets.item(entry), offsets.item(entry + 1))
             ranges = zip(spans.places[kept, : END + 1].tolist(), spans.weights[kept].tolist(), strict=True)
-            return [Span(start, end, text[start:end], weight) for (start, end), weight in ranges]
+            return [make_span(start, end, text[start:end], weight) for (start, end), weight in ranges]
 
         top = zip(verdicts.top_labels[row].tolist(), verdicts.top_probabilities[row].tolist(), strict=True)
         likeliest = [(self._labels[label], probability) for label, probability in top]
@@ -175,7 +179,7 @@ class Explanations(Sequence[Explanation]):
             tier = "encoder" if read else "sift"
         text_entries = range(self._text_entries[row], self._text_entries[row + 1])
         built = [
-            Explanation(
+            make_explanation(
                 text,
                 self._labels[entries.labels[entry]],
                 float(entries.confidences[entry]),

@@ -91,14 +91,18 @@ def join(parts: Sequence[Findings]) -> Findings:
 
 
 def _pick(scan: Scan, vocabulary: Vocabulary, evidence: Evidence, request: Request) -> tuple[Picks, Picks]:
-    # "all" must add up to the score, and a selection is what the method itself chose to read.
-    muted = request.keywords not in (0, "all"), request.sentences != "all" and not evidence.is_selection
+    def mute(weights: Evidence) -> None:
+        # "all" must add up to the score, and a selection is what the method itself chose to read.
+        words = weights.words[:0] if request.keywords in (0, "all") else weights.words
+        mutes_sentences = request.sentences != "all" and not evidence.is_selection
+        mute_boilerplate(scan, vocabulary.boilerplate_table, words, weights.sentences, mutes_sentences)
+
     negated = Evidence(-evidence.words, -evidence.sentences) if request.against else None
-    mute_boilerplate(scan, vocabulary, evidence, *muted)
+    mute(evidence)
     sentences = pick_sentences(scan, evidence, request.sentences)
     keywords = pick_keywords(scan, vocabulary, evidence, request.keywords)
     if negated is not None:
-        mute_boilerplate(scan, vocabulary, negated, *muted)
+        mute(negated)
         if request.sentences not in (0, "all"):
             opposed = pick_sentences(scan, negated, MOST_AGAINST)
             sentences = with_against(sentences, opposed, SENTENCE_AGAINST)
@@ -142,6 +146,14 @@ def _find_spans(
     return [Spans(*_joined(parts)).take(order) for parts in zip(*rounds, strict=True)]
 
 
+def likeliest_labels(probabilities: Array, count: int) -> tuple[Array, Array]:
+    """(texts, count) labels, and their probabilities."""
+    if not count:
+        return np.empty((len(probabilities), 0), np.int64), np.empty((len(probabilities), 0))
+    top = np.argsort(-probabilities, 1, "stable")[:, :count].copy()
+    return top, probabilities[np.arange(len(top))[:, None], top]
+
+
 def find(
     request: Request, decider: Decider, blank: Array, bases: Array, scan: Scan, reading: Reading
 ) -> Findings:
@@ -160,10 +172,6 @@ def find(
         ranked = Targets.of_table(explained, True).likeliest_first(probabilities)
         counts, labels, rows = np.diff(ranked.offsets), ranked.numbers, owners(ranked.offsets)
         is_predicted = chosen[rows, labels]
-    top, top_probabilities = np.empty((len(texts), 0), np.int64), np.empty((len(texts), 0))
-    if request.top:
-        top = np.argsort(-probabilities, 1, "stable")[:, : request.top].copy()
-        top_probabilities = probabilities[texts[:, None], top]
     calibration, rivals = decider.calibration, None
     if request.why_not is None:
         scores, entry_bases = calibration.scores(reading.logits, (rows, labels)), bases[labels]
@@ -176,7 +184,7 @@ def find(
         scan, decider.vocabulary, reading, calibration.temperature, counts, labels, rivals, request
     )
     return Findings(
-        Verdicts(counts, reasons, top, top_probabilities),
+        Verdicts(counts, reasons, *likeliest_labels(probabilities, request.top)),
         Entries(labels, probabilities[rows, labels], scores, entry_bases, is_predicted),
         sentences,
         keywords,

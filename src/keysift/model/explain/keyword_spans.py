@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.core.kernels import inline, kernel
+from keysift.core.kernels import inline, kernel, python_or_kernel
 from keysift.core.kernels.hashing import extend, find
 from keysift.core.kernels.lanes import larger
 from keysift.core.kernels.machine import WINDOW, get, lowest_bit, put, set_flags
@@ -28,10 +28,8 @@ from keysift.data.text.vocabulary import (
     FILLER,
     NEGATION,
     SMALL,
-    Vocabulary,
     VocabularyTable,
 )
-from keysift.data.text.whole_words import find_joins
 
 STRONG = (
     1 / 2
@@ -42,13 +40,14 @@ MOST_BRIDGED, LONGEST, LONGEST_GAP = 2, 6, 2  # words, words, bytes
 PASSED_OVER = FILLER | SMALL
 
 
-class KeywordCandidates(NamedTuple):
+class SpanCandidates(NamedTuple):
     """Ranges of words that do not overlap, in reading order."""
 
     offsets: Array  # (texts + 1,)
-    words: Array  # (candidates, 2) the first and the last word
+    edges: Array  # candidate j covers the words from edges[j * step] up to edges[j * step + 1]
     weights: Array
     keys: Array  # the hash of the strongest part, so that "toy" is not listed after "fun toy"
+    step: int  # 1 if each ends where the next starts, or else 2
 
 
 class Text(NamedTuple):
@@ -210,7 +209,7 @@ def _group(
     candidates: tuple[Array, Array, Array, Array],
 ) -> int:
     flagged = VocabularyTable(tables[0], tables[1])
-    out = KeywordCandidates(*candidates)
+    out = SpanCandidates(candidates[0], candidates[1], candidates[2], candidates[3], 2)
     count = out.offsets[0] = 0
     for number in range(len(text_words) - 1):
         start, stop = text_words[number], text_words[number + 1]
@@ -246,8 +245,8 @@ def _group(
             else:
                 count += stands
                 first, last, opening, peak, stands = unit_first, unit_last, weight, weight, unit_stands
-            put(out.words, 2 * count, first)
-            put(out.words, 2 * count + 1, last)
+            put(out.edges, 2 * count, first)
+            put(out.edges, 2 * count + 1, last + 1)
             put(out.weights, count, weight)
             put(out.keys, count, key)
         count += stands
@@ -255,22 +254,25 @@ def _group(
     return count
 
 
-def group_words(scan: Scan, vocabulary: Vocabulary, weights: Array, faint: float) -> KeywordCandidates:
+@python_or_kernel
+def group_words(
+    scan: Scan, flagged: VocabularyTable, joins: Array, weights: Array, faint: float
+) -> SpanCandidates:
     """Every keyword. None starts on a word with under the share `faint` of the text's strongest."""
     room = len(weights) + 1
-    offsets, words = np.empty(len(scan.text_words), np.int64), np.empty((room, 2), np.int64)
-    sums, keys = np.empty(room), np.empty(room, np.uint64)
+    offsets, edges = np.empty(len(scan.text_words), np.int64), np.empty(2 * room, np.int64)
+    sums, keys = np.empty(room, np.float64), np.empty(room, np.uint64)
     count = _group(
         scan.data,
         scan.hashes,
         scan.spans,
         scan.kinds,
         scan.text_words,
-        (*vocabulary.flagged, find_joins(scan, vocabulary)),
+        (flagged.keys, flagged.values, joins),
         weights,
         faint,
         np.empty(room + WINDOW, np.uint8),
         np.empty(room, np.int64),
-        (offsets, words, sums, keys),
+        (offsets, edges, sums, keys),
     )
-    return KeywordCandidates(offsets, words[:count], sums[:count], keys[:count])
+    return SpanCandidates(offsets, edges, sums[:count], keys[:count], 2)

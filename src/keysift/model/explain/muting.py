@@ -1,16 +1,16 @@
 """Take the weight off boilerplate and bare links, so that they are not picked."""
 
+from typing import Any
+
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.core.kernels import inline, kernel
+from keysift.core.kernels import inline, kernel, python_or_kernel
 from keysift.core.kernels.lanes import larger
 from keysift.core.kernels.machine import get, put
 from keysift.data.text.boilerplate import is_boilerplate, piece_end
 from keysift.data.text.scanner import Scan
 from keysift.data.text.technical_words import TextWords, is_attached, is_technical
-from keysift.data.text.vocabulary import Vocabulary
-from keysift.methods.contract import Evidence
 
 SPEAKS = 1 / 8  # of the strongest shared sentence; if the rest of a text has less in all, that one stays
 SHORTEST_LINK = 7  # words, as in "https://t.co"
@@ -65,10 +65,11 @@ def _mute(
                 put(sentences, found[piece, 2], 0)
 
 
-def mute_boilerplate(
-    scan: Scan, vocabulary: Vocabulary, evidence: Evidence, words: bool, sentences: bool
-) -> None:
-    """In place, and only in texts where something else speaks for the label."""
-    text = scan.data, scan.hashes, scan.spans, scan.kinds, scan.sentence_words, scan.text_sentences
-    weights = evidence.words if words else evidence.words[:0], evidence.sentences
-    _mute(*text, vocabulary.boilerplate_table, *weights, sentences, np.empty((len(scan.kinds), 3), np.int32))
+@python_or_kernel
+def mute_boilerplate(scan: Scan, table: Array, words: Array, sentences: Array, mutes_sentences: Any) -> None:
+    """In place, and only in texts where something else speaks for the label. `words` may be empty."""
+    found = np.empty((len(scan.kinds), 3), np.int32)
+    _mute(
+        scan.data, scan.hashes, scan.spans, scan.kinds, scan.sentence_words, scan.text_sentences,
+        table, words, sentences, mutes_sentences, found,
+    )  # fmt: skip

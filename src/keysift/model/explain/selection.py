@@ -5,13 +5,14 @@ from typing import Literal
 import numpy as np
 
 from keysift.core.arrays import Array, offsets_of, owners
-from keysift.core.kernels import kernel
+from keysift.core.kernels import kernel, python_or_kernel
 from keysift.core.kernels.lanes import larger
-from keysift.core.kernels.machine import get
+from keysift.core.kernels.machine import get, put
 from keysift.data.text.scanner import Scan
 from keysift.data.text.vocabulary import Vocabulary
+from keysift.data.text.whole_words import find_joins
 from keysift.methods.contract import Evidence, Picks
-from keysift.model.explain.keyword_spans import KeywordCandidates, group_words
+from keysift.model.explain.keyword_spans import SpanCandidates, group_words
 
 Count = int | Literal["all"]
 
@@ -20,21 +21,27 @@ MOST_KEY_SENTENCES = MOST_KEYWORDS = 5
 NOTABLE, FAINT = 1 / 6, 1 / 100
 # Evidence against a label is shown from these shares of the strongest of its kind for the label.
 SENTENCE_AGAINST, KEYWORD_AGAINST, MOST_AGAINST = 1 / 8, 1 / 4, 3
-_NO_KEYS = np.empty(0, np.uint64)
+_NO_LIMIT = 1 << 31  # more than a text has words
 
 
 @kernel
 def _strongest(
-    offsets: Array, weights: Array, keys: Array, most: int, enough: float, picked: Array, out: Array
+    offsets: Array,  # these five are SpanCandidates
+    edges: Array,
+    weights: Array,
+    keys: Array,
+    step: int,
+    most: int,
+    enough: float,
+    out: Array,  # scratch for the numbers of those picked
+    picked: Array,  # out; these three are Picks
+    picked_words: Array,
+    picked_weights: Array,
 ) -> int:
-    """The `most` strongest of each text, but no more than carry the share `enough` of all that is positive.
-
-    Of candidates with the same key only the strongest counts. Ties stay in reading order.
-    """
     end = picked[0] = 0
     for text in range(len(offsets) - 1):
         start, whole, weakest = end, 0.0, 0.0
-        for candidate in range(offsets[text], offsets[text + 1]):
+        for candidate in range(offsets[text], offsets[text + 1] if most else 0):
             weight = get(weights, candidate)
             whole += larger(weight, 0.0)
             if weight <= weakest:
@@ -56,42 +63,69 @@ def _strongest(
             carried += get(weights, get(out, needed))
             needed += 1
         end = picked[text + 1] = needed
+    for pick in range(end):
+        candidate = get(out, pick)
+        put(picked_words, 2 * pick, get(edges, candidate * step))
+        put(picked_words, 2 * pick + 1, get(edges, candidate * step + 1) - 1)
+        put(picked_weights, pick, get(weights, candidate))
     return end
 
 
-def _pick(candidates: KeywordCandidates, count: Count, enough: float = np.inf) -> Picks:
-    offsets, words, weights, keys = candidates
-    if count == "all":
-        chosen = np.lexsort((-weights, owners(offsets)))
-    else:
-        picked, chosen = np.zeros(len(offsets), np.int64), np.empty(len(weights), np.int64)
-        most = min(count, len(weights))
-        found = _strongest(offsets, weights, keys, most, enough, picked, chosen) if most else 0
-        offsets, chosen = picked, chosen[:found]
-    return Picks(offsets, words.take(chosen, 0), weights[chosen])
+@python_or_kernel
+def strongest(candidates: SpanCandidates, most: int, enough: float) -> Picks:
+    """The `most` strongest of each text, but no more than carry the share `enough` of all that is positive.
+
+    Of candidates with the same key only the strongest counts. Ties stay in reading order.
+    """
+    offsets, edges, weights, keys, step = candidates
+    room = min(len(weights), most * len(offsets))
+    picks = Picks(np.empty(len(offsets), np.int64), np.empty((room, 2), np.int64), np.empty(room, np.float64))
+    chosen = np.empty(room, np.int64)
+    count = _strongest(
+        offsets, edges, weights, keys, step, most, enough, chosen, picks.offsets, picks.words, picks.weights
+    )
+    return Picks(picks.offsets, picks.words[:count], picks.weights[:count])
 
 
-def _between(offsets: Array, edges: Array, weights: Array) -> KeywordCandidates:
-    """Candidate j covers the words from edges[j] up to edges[j + 1]."""
-    words = np.empty((len(weights), 2), np.int64)
-    words[:, 0], words[:, 1] = edges[:-1], edges[1:] - 1
-    return KeywordCandidates(offsets, words, weights, _NO_KEYS)
+def _all(offsets: Array, edges: Array, weights: Array) -> Picks:
+    """Pick j covers the words from edges[j] up to edges[j + 1]."""
+    order = np.lexsort((-weights, owners(offsets)))
+    return Picks(offsets, np.stack([edges[order], edges[order + 1] - 1], 1), weights[order])
+
+
+@python_or_kernel
+def sentence_candidates(scan: Scan, weights: Array) -> SpanCandidates:
+    return SpanCandidates(scan.text_sentences, scan.sentence_words, weights, np.empty(0, np.uint64), 1)
+
+
+def sentence_limits(count: int | None) -> tuple[int, float]:
+    """How many at most, and the share of the weight for the label that is enough."""
+    return (MOST_KEY_SENTENCES, 0.5) if count is None else (min(count, _NO_LIMIT), np.inf)
+
+
+def keyword_limits(count: int | None) -> tuple[int, float]:
+    """How many at most, and the share of the strongest word's weight that is too faint."""
+    return (MOST_KEYWORDS, NOTABLE) if count is None else (min(count, _NO_LIMIT), FAINT)
 
 
 def pick_sentences(scan: Scan, evidence: Evidence, count: Count | None) -> Picks:
     """With no `count`, the fewest that carry half of the weight for the label, or all that were selected."""
-    sentences = _between(scan.text_sentences, scan.sentence_words, evidence.sentences)
+    if count == "all":
+        return _all(scan.text_sentences, scan.sentence_words, evidence.sentences)
     if count is None and evidence.is_selection:
-        count = len(evidence.sentences)
-    return _pick(sentences, MOST_KEY_SENTENCES, 0.5) if count is None else _pick(sentences, count)
+        count = _NO_LIMIT
+    return strongest(sentence_candidates(scan, evidence.sentences), *sentence_limits(count))
 
 
 def pick_keywords(scan: Scan, vocabulary: Vocabulary, evidence: Evidence, count: Count | None) -> Picks:
     """With no `count`, the few that stand out."""
     if count == "all":
-        return _pick(_between(scan.text_words, np.arange(len(evidence.words) + 1), evidence.words), count)
-    faint, most = (NOTABLE, MOST_KEYWORDS) if count is None else (FAINT, count)
-    return _pick(group_words(scan, vocabulary, evidence.words, faint), most)
+        return _all(scan.text_words, np.arange(len(evidence.words) + 1), evidence.words)
+    if count == 0:
+        return Picks(np.zeros(len(scan.text_words), np.int64), np.empty((0, 2), np.int64), np.empty(0))
+    most, faint = keyword_limits(count)
+    candidates = group_words(scan, vocabulary.flagged, find_joins(scan, vocabulary), evidence.words, faint)
+    return strongest(candidates, most, np.inf)
 
 
 def with_against(picks: Picks, opposed: Picks, least_share: float) -> Picks:

@@ -1,0 +1,164 @@
+"""Explain one text in one compiled call, which runs the kernels of a batch. For single-label sift models."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from keysift.core.arrays import Array
+from keysift.core.kernels import allocating_kernel, unchecked
+from keysift.core.kernels.bound import Bound, values_of
+from keysift.data.labels import Label, of_one_type
+from keysift.data.text.containers import as_chunk, padded_utf8
+from keysift.data.text.ignore_rules import IgnoreRules
+from keysift.data.text.offsets import locate
+from keysift.data.text.personal_data import private_tables
+from keysift.data.text.scanner import scan_with, with_data
+from keysift.data.text.whole_words import joins_with
+from keysift.methods.losses import above_others, softmax
+from keysift.methods.sift.sift import Sift, evidence_with, read_with
+from keysift.model.calibration import calibrated, single_label
+from keysift.model.decision import Decider, add_doubts
+from keysift.model.explain.explanation import Explanation, make_explanation, make_span
+from keysift.model.explain.findings import Request, likeliest_labels
+from keysift.model.explain.keyword_spans import group_words
+from keysift.model.explain.muting import mute_boilerplate
+from keysift.model.explain.selection import keyword_limits, sentence_candidates, sentence_limits, strongest
+from keysift.model.explain.to_rows import one_row
+from keysift.model.novelty import first_reasons, recheck_without_private
+from keysift.model.unsure import REASONS
+
+Limits = tuple[int, float, int, float]  # the `sentence_limits`, then the `keyword_limits`
+
+
+class _ModelTables(NamedTuple):
+    sift: Any
+    calibration: Any
+    doubts: Any
+    novelty: Any
+    novelty_follows_balance: bool
+    skips_private: bool
+    private: Any
+    blank: Array
+    boilerplate: Array
+    flagged: Any
+    bonds: Any
+
+
+@allocating_kernel
+def _explain(content: bytes, visible: bytes, counts: Array, bound: Bound, limits: Limits) -> Any:
+    """The steps of `find`. `visible` is the content less what the model ignores."""
+    model = values_of(bound)
+    data, text_bytes = as_chunk(visible)
+    scan = with_data(scan_with(model.sift.scanner, data, text_bytes), np.frombuffer(content, np.uint8))
+    scan, phrases, places, scored = read_with(model.sift, counts, scan)
+
+    raw, labels, nearest = scored.logits, np.empty(1, np.int64), np.empty(1, np.int64)
+    logits, certainties, offsets = calibrated(model.calibration, raw), np.empty(1), np.empty(2, np.int64)
+    probabilities, label = softmax(logits), single_label(model.calibration, raw)
+    labels[0], certainties[0], offsets[0], offsets[1] = label, probabilities[0, label], 0, 1
+    nearest[0] = label if model.novelty_follows_balance else raw.argmax()
+    reasons, suspects = first_reasons(model.novelty, scan, raw, model.blank, nearest, certainties)
+    if len(suspects) and model.skips_private:
+        recheck_without_private(model.novelty, model.private, scan, suspects, nearest, certainties, reasons)
+    add_doubts(model.doubts, probabilities, offsets, labels, certainties, labels, reasons)
+
+    most_sentences, enough, most_keywords, faint = limits
+    scales = np.empty(1)
+    scales[0] = model.calibration.temperature
+    of_words, of_sentences = evidence_with(model.sift, phrases, places, scored, labels, scales)
+    mute_boilerplate(scan, model.boilerplate, of_words, of_sentences, np.bool_(True))
+    sentences = strongest(sentence_candidates(scan, of_sentences), most_sentences, enough)
+    candidates = group_words(scan, model.flagged, joins_with(scan, model.bonds), of_words, faint)
+    keywords = strongest(candidates, most_keywords, np.inf)
+    return (
+        (label, reasons[0], logits[0], probabilities),
+        (locate(scan, sentences.offsets, sentences.words), sentences.weights),
+        (locate(scan, keywords.offsets, keywords.words), keywords.weights),
+    )
+
+
+def covers(request: Request) -> bool:
+    """Whether `OneTextExplainer` can answer this. Rarer requests go the way of a batch."""
+    sentences, keywords, label, _, against, why_not = request
+    return not against and label is None and why_not is None and "all" not in (sentences, keywords)
+
+
+class OneTextExplainer:
+    def __init__(
+        self,
+        sift: Sift,
+        decider: Decider,
+        ignore_rules: IgnoreRules,
+        labels: Sequence[Label],
+        blank: Array,
+        bases: Array,
+    ) -> None:
+        """`blank` and `bases` are the logits and the scores of an empty text."""
+        novelty, vocabulary = decider.novelty, decider.vocabulary
+        tables = _ModelTables(
+            sift.tables,
+            decider.calibration.tables,
+            decider.rules.doubts,
+            novelty.tables,
+            decider.novelty_follows_balance,
+            novelty.skips_private,
+            private_tables(),
+            blank,
+            vocabulary.boilerplate_table,
+            vocabulary.flagged,
+            vocabulary.bonds,
+        )
+        self._bound, self._scratch, self._visible = (
+            Bound(tables),
+            sift.scorer.scratch,
+            ignore_rules.visible_bytes,
+        )
+        self._labels, self._row_labels, self._bases = labels, of_one_type(labels), bases.tolist()
+        self._explain = unchecked(_explain, b"", b"", self._scratch.counts, self._bound, (0, 0.0, 0, 0.0))
+
+    def _find(self, text: str, request: Request) -> Any:
+        content = padded_utf8(text)
+        limits = sentence_limits(request.sentences) + keyword_limits(request.keywords)  # type: ignore[arg-type]
+        return self._explain(content, self._visible(content), self._scratch.counts, self._bound, limits)
+
+    @staticmethod
+    def _top(probabilities: Array, count: int, labels: Sequence[Label]) -> list[tuple[Label, float]]:
+        (numbers,), (shares,) = likeliest_labels(probabilities, count)
+        return list(zip(map(labels.__getitem__, numbers.tolist()), shares.tolist(), strict=True))
+
+    def explanation(self, text: str, request: Request) -> Explanation:
+        (label, reason, logits, probabilities), *picked = self._find(text, request)
+        sentences, keywords = [
+            [
+                make_span(start, end, text[start:end], weight)
+                for (start, end, _, _), weight in zip(places.tolist(), weights.tolist())  # noqa: B905 (slow)
+            ]
+            for places, weights in picked
+        ]
+        return make_explanation(
+            text,
+            self._labels[label],
+            probabilities.item(label),
+            reason != 0,
+            sentences,
+            keywords,
+            above_others(logits.item(label), float(np.add.reduce(logits)), len(logits)),
+            self._bases[label],
+            Sift.kind,
+            self._top(probabilities, request.top, self._labels) if request.top else [],
+            None,
+            [],
+            None,
+            REASONS[reason],
+            request.keywords != 0 and not keywords,
+            None,
+            None,
+        )
+
+    def row(self, text: str, request: Request) -> dict[str, Any]:
+        (label, reason, _, probabilities), sentences, keywords = self._find(text, request)
+        top = self._top(probabilities, request.top, self._row_labels) if request.top else []
+        return one_row(
+            text, self._row_labels[label], probabilities.item(label), reason, sentences, keywords, top
+        )
