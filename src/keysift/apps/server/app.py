@@ -1,7 +1,6 @@
 """The routes."""
 
 import json
-from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote
@@ -9,15 +8,16 @@ from urllib.parse import quote
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
-from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive
 
 from keysift.apps.page_wording import without_options
 from keysift.apps.server import schemas
 from keysift.apps.server.predicting import Predictor
 from keysift.apps.server.prometheus import Metrics
+from keysift.apps.server.shortcut import Shortcut
 from keysift.apps.server.uploads import TooLarge, Upload, label_upload, preview_upload
 from keysift.apps.server.work_queue import WorkQueue
 from keysift.core.phrasing import unsure_sentence
@@ -48,17 +48,10 @@ _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "bi
 _PAGE_HEADERS = {"Content-Security-Policy": "frame-ancestors 'none'", "X-Content-Type-Options": "nosniff"}
 
 
-class _Direct(APIRoute):
-    """Hands the endpoint the request as it came. FastAPI's own parsing costs more than a prediction."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        return self.endpoint
-
-
-async def _body(request: Request, kind: type[Body]) -> tuple[Body, int]:
-    content = await request.body()
+def _parsed(content: bytes, kind: type[Body]) -> Body:
+    """FastAPI's own parsing costs more than a prediction."""
     try:
-        return kind.model_validate_json(content.removeprefix(b"\xef\xbb\xbf")), len(content)
+        return kind.model_validate_json(content.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
         raise RequestValidationError(error.errors(include_input=False)[:3]) from None
 
@@ -77,7 +70,7 @@ async def _note_departure(_: Request, error: Exception) -> Response:
     return Response(status_code=499)  # nginx's code for a client that has left; only /metrics sees it
 
 
-def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | None) -> FastAPI:
+def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | None) -> ASGIApp:
     """The model is warm when this returns."""
     app = FastAPI(title="keysift", version=__version__, docs_url=None, redoc_url=None, responses=_PROBLEMS)
     for kind in (KeysiftError, RequestValidationError):
@@ -111,26 +104,25 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
             why_unsure=unsure_sentence(found.unsure_reason) if is_unsure else None,
         )
 
+    async def predictions(content: bytes, client: Receive) -> bytes:
+        asked = _parsed(content, schemas.PredictRequest)
+        question = known(asked.label, "label"), known(asked.why_not, "why_not")
+        return opening + await predictor.results(asked, *question, len(content), client) + b"]}"
+
+    @app.post(
+        "/predict", response_model=schemas.Predictions, openapi_extra=schemas.body_of(schemas.PredictRequest)
+    )
     async def predict(request: Request) -> Response:
         """Label texts, with the key sentences and keywords behind each label."""
-        asked, size = await _body(request, schemas.PredictRequest)
-        asked.label, asked.why_not = known(asked.label, "label"), known(asked.why_not, "why_not")
-        results = await predictor.results(asked, size, request.receive)
-        return Response(opening + results + b"]}", media_type="application/json")
-
-    app.router.add_api_route(
-        "/predict",
-        predict,
-        methods=["POST"],
-        response_model=schemas.Predictions,
-        openapi_extra=schemas.body_of(schemas.PredictRequest),
-        route_class_override=_Direct,
-    )
+        return Response(
+            await predictions(await request.body(), request.receive), media_type="application/json"
+        )
 
     @app.post("/highlight", openapi_extra=schemas.body_of(schemas.HighlightRequest))
     async def highlight(request: Request) -> schemas.Highlighted:
         """One text as HTML, with the evidence for and against its label."""
-        asked, size = await _body(request, schemas.HighlightRequest)
+        content = await request.body()
+        asked, size = _parsed(content, schemas.HighlightRequest), len(content)
         question = known(asked.label, "label"), known(asked.why_not, "why_not")
         return await predictor.run(size, lambda _: highlighted(asked.text, *question), [request.receive])
 
@@ -214,4 +206,4 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
     highlighted("Warm up. Twice.", labels[0], None)
     for count in (None, "all"):
         model.explain(["Warm up.", ""], sentences=count, keywords=count, top=2)
-    return app
+    return Shortcut(app, "/predict", predictions)

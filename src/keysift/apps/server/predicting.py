@@ -1,4 +1,4 @@
-"""Answer /predict. Requests that arrive together share one call, whose fixed cost is that of 20 texts."""
+"""Answer /predict. A few texts are done one by one; otherwise requests that come together share one call."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -10,8 +10,9 @@ from pydantic_core import to_json
 from starlette.types import Receive
 
 from keysift.apps.server.prometheus import Metrics
-from keysift.apps.server.schemas import PredictRequest
+from keysift.apps.server.schemas import Count, PredictRequest
 from keysift.apps.server.work_queue import WorkQueue
+from keysift.data.labels import Label
 from keysift.errors import KeysiftError
 from keysift.model.model import Model
 
@@ -21,7 +22,12 @@ Waiting = list[tuple[list[str | None], "asyncio.Future[bytes]", Receive]]
 # A request's work is counted in characters. Up to the first of these a fast model takes a few milliseconds.
 QUICK_WORK, SLOW_METHODS_QUICK_WORK, WORK_OF_A_TEXT = 300_000, 10_000, 100
 MANY_SPANS, MOST_BYTES_FOR_MANY = 100, 500_000  # with every word, an answer is 15 times its request
+FEW_TEXTS = 12  # for more, a batch is worth its fixed cost
 PIECE_WORK = 1_000_000  # a large request is done in pieces, between which others get the interpreter
+
+
+def _are_many(count: Count | None) -> bool:
+    return count == "all" or (count or 0) > MANY_SPANS
 
 
 class Predictor:
@@ -40,11 +46,17 @@ class Predictor:
         lane = self._small_lane if size <= self._quick_work else self._large_lane
         return await lane.run(work, clients)
 
+    def _counted(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        self._metrics.texts.inc(len(rows))
+        if unsure := sum([row["unsure"] for row in rows]):
+            self._metrics.unsure.inc(unsure)
+        return rows
+
     def _rows(
         self, texts: list[str | None], options: tuple[Any, ...], threads: int | None
     ) -> list[dict[str, Any]]:
         sentences, keywords, label, why_not, top = options
-        rows = self._model.explain(
+        found = self._model.explain(
             texts,
             sentences=sentences,
             keywords=keywords,
@@ -52,16 +64,16 @@ class Predictor:
             why_not=why_not,
             top=top,
             threads=threads,
-        ).to_rows()
-        self._metrics.texts.inc(len(rows))
-        self._metrics.unsure.inc(sum(row["unsure"] for row in rows))
-        return rows
+        )
+        return self._counted(found.to_rows())
 
-    async def results(self, request: PredictRequest, size: int, client: Receive) -> bytes:
-        """The results, parted by commas. `size` is that of the body."""
-        texts = request.texts
-        options = request.sentences, request.keywords, request.label, request.why_not, request.top
-        wants_many = any(count == "all" or (count or 0) > MANY_SPANS for count in options[:2])
+    async def results(
+        self, request: PredictRequest, label: Label | None, why_not: Label | None, size: int, client: Receive
+    ) -> bytes:
+        """The results, parted by commas. The labels are spelt as the model's. `size` is that of the body."""
+        texts, sentences, keywords = request.texts, request.sentences, request.keywords
+        options = sentences, keywords, label, why_not, request.top
+        wants_many = _are_many(sentences) or _are_many(keywords)
         if wants_many and size > MOST_BYTES_FOR_MANY:
             raise KeysiftError(
                 f"sentences, keywords: for over {MANY_SPANS} or 'all', the body may have "
@@ -71,6 +83,8 @@ class Predictor:
         if size > self._quick_work:
             step = max(len(texts) * PIECE_WORK // size, 1)
             return await self.run(size, partial(self._in_pieces, texts, step, options), [client])
+        if len(texts) <= FEW_TEXTS and (rows := self._model.rows_one_by_one(texts, *options)) is not None:
+            return to_json(self._counted(rows))[1:-1]
         return await self._answer_with_others(texts, options, client)
 
     def _in_pieces(
