@@ -45,6 +45,17 @@ def test_the_loop_starts_from_nothing_and_keeps_to_its_budget_across_runs(tmp_pa
     assert (len(answered), set(answered["confidence"]), frame["label"][-1]) == (25, {1.0}, None)
 
 
+def test_a_slip_is_doubted_until_it_is_confirmed():
+    texts = list(TRUTH)
+    project = Project.open(None, texts, keywords=WORDS, **QUICK)
+    slip = next(label for label in WORDS if label != TRUTH[texts[0]])
+    for number in range(30):
+        project.answer(number, TRUTH[project.text(number)] if number else slip)
+    assert [doubt.answer.text for doubt in project.doubted()] == [0]
+    project.answer(0, slip)
+    assert project.doubted() == []
+
+
 def test_lists_make_it_multi_label_and_a_wrong_number_of_answers_is_refused():
     project = keysift.label(BASE_TEXTS, lambda batch: [[TRUTH[t], "all"] for t in batch], budget=12, **QUICK)
     assert {len(row) for row in project.to_polars().filter(labelled_by="person")["label"]} == {2}
