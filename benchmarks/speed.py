@@ -1,8 +1,5 @@
-"""Prediction, training, model size and start-up."""
+"""Prediction, training and model size."""
 
-import os
-import subprocess
-import sysconfig
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -10,12 +7,11 @@ from pathlib import Path
 import keysift
 from benchmarks.bench import TIMED_SETS, Bench
 from benchmarks.markdown import Row, print_table, times
-from benchmarks.measuring import best_seconds, in_own_process
+from benchmarks.measuring import in_own_process
 from benchmarks.prediction import BASELINES, TWO_THREADS, one_thread_rates, two_thread_rates
 from benchmarks.systems import TRAINING_THREADS, FastText, Keysift, TfidfPairs, TfidfWords
 
 FEWEST_TIMED_TEXTS = 20_000  # a smaller test set is repeated, so that a run is long enough to time
-PROGRAM = Path(sysconfig.get_path("scripts"), "keysift")
 
 
 def prediction_rows(bench: Bench, name: str) -> Iterator[Row]:
@@ -58,27 +54,8 @@ def model_cells(path: Path, accuracy: float) -> Row:
     return {"model MB": f"{path.stat().st_size / 1e6:.1f}", "accuracy": f"{100 * accuracy:.2f}"}
 
 
-def startup_rows(bench: Bench, name: str) -> Iterator[Row]:
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(bench.scratch / "empty-cache")}
-
-    def row(case: str, repeats: int, *arguments: object) -> Row:
-        command = [PROGRAM, *arguments]
-        work = partial(
-            subprocess.run, command, env=environment, cwd=bench.scratch, capture_output=True, check=True
-        )
-        return {"command": case, "seconds": f"{best_seconds(work, repeats):.2f}"}
-
-    model_path, text = bench.trial(Keysift, name).model_path, "We went on Friday. What a waste of two hours!"
-    yield row("`keysift demo`, the very first run", 1, "demo")
-    yield row("`keysift demo`, once compiled", bench.repeats, "demo")
-    yield row(f"`keysift explain` with the {name} model", bench.repeats, "explain", model_path, text)
-    yield row("`keysift --help`", bench.repeats, "--help")
-
-
 def run(bench: Bench) -> None:
     names = bench.among(TIMED_SETS)
     for name in names:
         print_table(f"Prediction on {name}, one thread:", prediction_rows(bench, name))
         print_table(f"Training on {name}, {TRAINING_THREADS} threads:", training_rows(bench, name))
-    for name in names[:1]:
-        print_table("Start-up:", startup_rows(bench, name))

@@ -28,6 +28,21 @@ from tiny.deep.constants import STEP
 def add(number):
     return number + STEP
 """,
+    "deep/doubling.py": f"""from {kernels.__name__} import allocating_kernel, inline, python_or_kernel
+from tiny.deep.adding import add
+
+@inline
+def _add_twice(number):
+    return add(add(number))
+
+@python_or_kernel
+def _with_step(number):
+    return _add_twice(number) + add(0)
+
+@allocating_kernel
+def add_thrice(number):
+    return _with_step(number)
+""",
 }
 CALL = f"""
 from {kernels.__name__} import on_compile
@@ -105,6 +120,16 @@ def test_a_damaged_file_is_replaced(machine, damage):
     file.write_bytes(damage(file.read_bytes()))
     assert [machine.call(), machine.call()] == [COMPILED, LOADED]
     assert machine.files(machine.cache) == [file]
+
+
+def test_a_kernel_finds_the_kernels_that_it_calls_though_they_were_compiled_again(machine):
+    first = "from tiny.deep.doubling import add_thrice; print(add_thrice(2))"
+    (called,) = machine.files(machine.cache)
+    assert [machine.call(first), machine.call(first)] == [f"122\n{LOADED}"] * 2
+    called.unlink()
+    # numba numbers functions as it meets them, so this gives `add` another symbol.
+    assert machine.call("import numba; numba.njit(lambda: 0)()") == COMPILED
+    assert machine.call(first) == f"122\n{LOADED}"
 
 
 def test_a_read_only_cache_is_used(machine):

@@ -5,7 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import typer
 
@@ -73,8 +73,19 @@ def working(bar: bool = True) -> Iterator[Progress]:
     """Explain a wait: with a progress bar if stderr is a terminal, and a word if kernels must be compiled."""
     from keysift.core.kernels import on_compile
 
+    def start_compiling(is_kept: bool) -> None:
+        from keysift.apps.cli.compile_ahead import compiling_ahead
+
+        _say_compiling(is_kept)
+        if is_kept:
+            helpers.enter_context(compiling_ahead())
+
     has_bar = bar and sys.stderr.isatty()
-    with reporting(True if has_bar else _say_if_notice) as show, on_compile(_say_compiling):
+    with (
+        ExitStack() as helpers,
+        reporting(True if has_bar else _say_if_notice) as show,
+        on_compile(start_compiling),
+    ):
         yield show
 
 

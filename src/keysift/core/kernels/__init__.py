@@ -10,6 +10,7 @@ from numba.core import event
 from numba.extending import register_jitable
 
 from keysift.core.kernels.cache import KernelCache, can_save
+from keysift.core.kernels.compiler import HelperCompiler, KernelCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,10 +20,11 @@ np.empty(30 << 20, np.uint8)
 
 # Callers allocate every array. Without numba's runtime there is no reference counting in hot loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_HELPER_OPTIONS = {"forceinline": True, "no_cpython_wrapper": True, "pipeline_class": HelperCompiler}
 
 
 def _cached(function: F, options: dict[str, Any]) -> F:
-    dispatcher = njit(**options)(function)
+    dispatcher = njit(pipeline_class=KernelCompiler, **options)(function)
     dispatcher._cache = KernelCache(function)
     return cast(F, dispatcher)
 
@@ -38,11 +40,8 @@ def allocating_kernel(function: F) -> F:
 
 
 def python_or_kernel(function: F) -> F:
-    """Plain Python when Python calls it, and compiled into the kernel that does."""
-    # With these, numba inlines it before it looks at types. Otherwise it first compiles it alone, and with
-    # it every kernel that it calls, once more.
-    vars(function).update(py_func=function, targetoptions={"inline": "always"})
-    return cast(F, register_jitable(inline="always")(function))
+    """Plain Python when Python calls it, and inlined into the kernel that does."""
+    return cast(F, register_jitable(error_model="numpy", no_cfunc_wrapper=True, **_HELPER_OPTIONS)(function))
 
 
 def unchecked(compiled: F, *arguments: Any) -> F:
@@ -52,7 +51,7 @@ def unchecked(compiled: F, *arguments: Any) -> F:
 
 def inline(function: F) -> F:
     """Compile a function that only kernels call, inlined into them."""
-    return cast(F, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, njit(**_HELPER_OPTIONS, **_OPTIONS)(function))
 
 
 @contextmanager

@@ -16,9 +16,10 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import compiler, config, serialize, sigutils
+from numba.core import config, serialize, sigutils
 from numba.misc.appdirs import user_cache_dir
 
+from keysift.core.kernels.compiler import KERNELS, reduced, restored
 from keysift.core.kernels.stamp import source_stamp
 from keysift.version import __version__
 
@@ -88,6 +89,13 @@ def can_save() -> bool:
     return probe is not None
 
 
+def _load_called(module: str, name: str, argument_types: Any, symbol: str) -> bool:
+    """Whether the kernel has the symbol that its caller knows. Compiled again, it may have another."""
+    called = getattr(sys.modules[module], name)
+    called.compile(argument_types)
+    return bool(called.overloads[argument_types].fndesc.mangled_name == symbol)
+
+
 class KernelCache:
     """Stands in for a numba dispatcher's `FunctionCache`, whose method names these are."""
 
@@ -109,10 +117,20 @@ class KernelCache:
         return f"{self._name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.kernel"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         content = _read(self._file_name(signature, context.codegen()))
-        return compiler.CompileResult._rebuild(context, *pickle.loads(content)) if content else None
+        if not content:
+            return None
+        called_kernels, machine_code = pickle.loads(content)
+        if not all(_load_called(*called) for called in called_kernels):
+            return None
+        return restored(context, *machine_code)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        KERNELS[compiled.library] = compiled.fndesc
         if not compiled.library.has_dynamic_globals:  # addresses, which hold in this process only
-            _write(self._file_name(signature, compiled.codegen), serialize.dumps(compiled._reduce()))
+            called_kernels = [
+                (called.modname, called.qualname, called.argtypes, called.mangled_name)
+                for called in compiled.library.called_kernels
+            ]
+            content = serialize.dumps((called_kernels, reduced(compiled)))
+            _write(self._file_name(signature, compiled.codegen), content)
