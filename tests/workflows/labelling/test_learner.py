@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import keysift
 from keysift.model.options import Options
-from keysift.workflows.labelling import pile as pile_module
+from keysift.workflows.labelling.learning import pile as pile_module
 from keysift.workflows.labelling.learning.learner import Learner
 from keysift.workflows.labelling.learning.lessons import Lesson
 from keysift.workflows.labelling.learning.pile import Pile
@@ -198,3 +198,19 @@ def test_the_inverse_of_a_kernel_of_like_texts_is_precise():
     points = np.random.default_rng(0).normal(0.3, size=(1001, 100)).astype(np.float32) / 10
     kernel = points @ points.T + np.eye(len(points), dtype=np.float32) * np.float32(0.3)
     assert np.abs(inverse_of(kernel.copy()) @ kernel - np.eye(len(points))).max() < 1e-4
+
+
+def test_a_round_may_leave_the_latest_reading_to_prepare_but_never_an_answer(tiny_encoder, monkeypatch):
+    monkeypatch.setattr(pile_module, "MOST_TEXTS", 200)
+    texts, truth = made(1100)
+    pile = pile_of(texts, str(tiny_encoder), reads=False)
+    learner, lesson = Learner(pile), lesson_of(pile.random_order[:30], truth)
+    first = learner.fit(lesson).probabilities[pile.first_texts]
+    while pile.read_more(1):
+        pass
+    for _ in learner.prepare(lesson, np.zeros(0, np.int64)):
+        assert_array_equal(learner.fit(lesson, may_lag=True).probabilities[pile.first_texts], first)
+    for rows in (pile.random_order[:30], pile.random_order[-30:]):
+        lesson = lesson_of(rows, truth)
+        round = learner.fit(lesson, may_lag=True)
+        assert_array_equal(round.probabilities, Learner(pile).fit(lesson).probabilities)

@@ -1,6 +1,7 @@
 """Learn from the answers so far: a quick round after each few, and an ordinary model when it is asked for."""
 
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +21,6 @@ from keysift.workflows.labelling.learning.kernel_herding import Herding
 from keysift.workflows.labelling.learning.key_words import KeyWords
 from keysift.workflows.labelling.learning.lessons import Lesson, Round
 from keysift.workflows.labelling.learning.pile import Pile, WorkingSet
-from keysift.workflows.labelling.learning.word_student import WordStudent
 
 F = np.float32
 QUEUE, MOST_CANDIDATES = 60, 600
@@ -83,18 +83,48 @@ class Learner:
     def __init__(self, pile: Pile) -> None:
         self._pile, self._lock = pile, threading.Lock()
         self._setup: _Setup | None = None
-        self._student: tuple[object, WordStudent] | None = None
+        self._expected = np.zeros(0, np.int64)
 
-    def _set_up(self, lesson: Lesson) -> _Setup:
+    def _working_set(self, lesson: Lesson) -> WorkingSet:
+        return self._pile.working_set(np.append(lesson.rows, self._expected), lesson.closed)
+
+    def _set_up(self, lesson: Lesson, may_lag: bool = False) -> _Setup:
         with self._lock:
-            working, setup = self._pile.working_set(lesson.rows, lesson.closed), self._setup
-            if setup is None or setup.working is not working or setup.categories != _categories(lesson):
-                setup = self._setup = _Setup(self._pile, working, lesson)
-            return setup
+            setup = self._setup
+            if setup is not None and setup.categories == _categories(lesson):
+                needed = self._pile.working_texts(lesson.rows, lesson.closed)
+                if may_lag and np.isin(needed, setup.working.texts).all():
+                    return setup
+                if setup.working is self._working_set(lesson):
+                    return setup
+            self._setup = _Setup(self._pile, self._working_set(lesson), lesson)
+            return self._setup
 
-    def fit(self, lesson: Lesson) -> LearntRound:
+    def prepare(self, lesson: Lesson, expected: Array) -> Iterator[None]:
+        """Takes in what the pile has read, and texts that may soon be answered. Rounds may run between steps.
+
+        This costs more than a round, and so no answer should wait for it.
+        """
+        before, self._expected = self._setup, expected
         with one_blas_thread():
-            setup = self._set_up(lesson)
+            working = self._working_set(lesson)
+        if before is not None and before.working is working:
+            return
+        yield
+        with one_blas_thread():
+            setup = _Setup(self._pile, working, lesson)
+        for answers in (0, 1):  # the labeller keeps what it works out for the names, and then for ridge
+            yield
+            with one_blas_thread():
+                setup.labeller.scores(KnownRows(setup.rows_of(lesson.rows[:answers]), lesson.truth[:answers]))
+        with self._lock:
+            if self._setup is before:  # or else a round has made a newer one
+                self._setup = setup
+
+    def fit(self, lesson: Lesson, may_lag: bool = False) -> LearntRound:
+        """With `may_lag`, it learns every answer, but leaves what the pile has newly read to `prepare`."""
+        with one_blas_thread():
+            setup = self._set_up(lesson, may_lag)
             known = KnownRows(setup.rows_of(lesson.rows), lesson.truth)
             folds = setup.folds_of(known.rows)
             logits = setup.labeller.logits(known, folds)
@@ -136,18 +166,16 @@ class Learner:
     ) -> None:
         """Fills in `of_all`, and makes `held_out` as hard as the pile is."""
         pile, multilabel = self._pile, lesson.multilabel
-        runs, taught = pile.tfidf, probabilities_of(logits[FOLDS], multilabel)
-        of_all[:] = taught.mean(0)  # for the texts that are yet to be scanned
-        if not runs:
+        runs, student, taught = pile.tfidf, pile.student, probabilities_of(logits[FOLDS], multilabel)
+        starts = offsets_of([run.shape[0] for run in runs])
+        of_all[starts[-1] :] = taught.mean(0)  # for the texts that are yet to be scanned
+        if student is None or not runs:
             return
-        if self._student is None or self._student[0] is not pile.words:
-            self._student = pile.words, WordStudent(pile.words, pile.first_rows)
-        student = self._student[1]
         texts = pile.first_texts[: len(student.rows)]
-        wanted = logits[:, setup.rows_of(texts)]
+        wanted = logits.take(setup.rows_of(texts), 1)
         factor = student.factor(wanted[FOLDS], multilabel)
         weights, biases = student.weights(factor * wanted[FOLDS])
-        for run, start in zip(runs, offsets_of([run.shape[0] for run in runs]), strict=False):
+        for run, start in zip(runs, starts, strict=False):
             of_all[start : start + run.shape[0]] = probabilities_of(run @ weights + biases, multilabel)
         # The student labels the rest, and less well. So it judges as large a share of the answers.
         places = np.full(len(pile), -1)

@@ -23,6 +23,7 @@ from keysift.data.vectors.word_table import WordTable
 from keysift.errors import KeysiftError, warn
 from keysift.model.options import Options
 from keysift.training.encoded_texts import EncodedTexts
+from keysift.workflows.labelling.learning.word_student import WordStudent
 
 # The working set starts with as many texts as these allow, but with no fewer than the third.
 MOST_TEXTS, MOST_BYTES, FEWEST_TEXTS = 8000, 6_000_000, 1000
@@ -73,14 +74,13 @@ class Pile:
         self._source = source_of(options.vectors, True, scanned)
         numbered = number_words(scanned)
         self.words = WordTable.of(scanned, numbered, None, ANY_WORD)  # of the first texts
-        # Their rows in that table, in the random order.
-        self.first_rows = np.argsort(np.argsort(self.first_texts))
         near_copies = group_copies(scanned, numbered, self.threads)
         self._working = WorkingSet(np.sort(self.first_texts), scanned, numbered, near_copies, self.words)
         self.encoder: SentenceEncoder | None = None
         self.vectors: dict[int, Array] = {}  # the encoder's, of the texts that it has read
         # For a pile that is larger than its working set: (texts, words) tf-idf, in runs from the first text.
         self.tfidf: tuple[csr_array, ...] = ()
+        self.student: WordStudent | None = None  # labels those, and learns from the first texts
         self.is_read = False
         self._lock, self._steps = threading.RLock(), self._read()
 
@@ -108,6 +108,8 @@ class Pile:
             yield from self._open(self._source)
             yield "Looking up words", 1, 1
         if len(self.first_texts) < len(self):
+            self.student = WordStudent(self.words, np.argsort(np.argsort(self.first_texts)))
+            yield "Scanning texts", 0, len(self)
             for start, stop in cut(offsets_of(self.sizes + 1), BYTES_AT_ONCE):
                 scanned = self.scanned(np.arange(start, stop))
                 self.tfidf += (self.words.tfidf(self.words.presence_in(scanned, number_words(scanned))),)
@@ -120,7 +122,9 @@ class Pile:
         scanned = self.scanned(np.sort(self.first_texts))
         try:
             words = WordTable.of(scanned, number_words(scanned), source, ANY_WORD)
+            yield "Looking up words", 1, 4
             encoder = SentenceEncoder.of(words.source) if words.source else None
+            yield "Looking up words", 2, 4
             words = words.without_model()
         except KeysiftError:
             if self.options.names_vectors:
@@ -161,11 +165,14 @@ class Pile:
         needed = int(open_places[: int(LEAST_OPEN * first) + 1].max(initial=0)) + 1
         return first + GROWTH * math.ceil(max(needed - first, 0) / GROWTH)
 
+    def working_texts(self, answered: Array, closed: Array) -> Array:
+        """`closed` are the texts that cannot be asked."""
+        return np.union1d(self.random_order[: self._start_with_room(closed)], answered).astype(np.int64)
+
     def working_set(self, answered: Array, closed: Array | None = None) -> WorkingSet:
-        """The same object for as long as nothing changes. `closed` are the texts that cannot be asked."""
+        """The same object for as long as nothing changes."""
         with self._lock:
-            count = self._start_with_room(answered if closed is None else closed)
-            texts = np.union1d(self.random_order[:count], answered).astype(np.int64)
+            texts = self.working_texts(answered, answered if closed is None else closed)
             if not np.array_equal(texts, self._working.texts):
                 self._working = self._working_on(texts)
             if self.is_read:

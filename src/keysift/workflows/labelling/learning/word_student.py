@@ -52,14 +52,14 @@ class WordStudent:
         self._inverse = inverse_of(kernel)
         self._mean = self._tfidf.mean(0)
 
-    def left_out(self, wanted: Array, places: Array) -> Array:
+    def left_out(self, wanted: Array, places: Array | slice) -> Array:
         """What some of the rows would get if each had not been learnt. `wanted` is (rows, labels)."""
         duals = self._inverse[places] @ (wanted - wanted.mean(0))
-        return np.asarray(wanted[places] - duals / self._inverse[places, places][:, None])
+        return np.asarray(wanted[places] - duals / self._inverse.diagonal()[places, None])
 
     def factor(self, wanted: Array, multilabel: bool) -> np.float32:
         """The factor that calibrates its logits for other texts, if the `wanted` ones are calibrated."""
-        logits = self.left_out(wanted, np.arange(len(wanted)))
+        logits = self.left_out(wanted, slice(None))
         low, high, aim = 0.0, LARGEST_FACTOR, (probabilities_of(wanted, multilabel) * logits).sum()
         for _ in range(HALVINGS):  # the log loss's slope rises with the factor
             middle = (low + high) / 2

@@ -233,7 +233,9 @@ class Project(ProjectCategories):
 
     def search(self, query: str, offset: int = 0, limit: int = 20) -> SearchHits:
         """The texts that have all these whole words, or a "phrase in quotes"."""
-        return self._search.search(query, max(offset, 0), max(limit, 0))
+        found = self._search.search(query, max(offset, 0), max(limit, 0))
+        self._retrainer.expect([hit.text for hit in found.hits])
+        return found
 
     def answers(
         self,

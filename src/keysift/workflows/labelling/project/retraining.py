@@ -1,11 +1,13 @@
 """Make a new round whenever the answers have changed: on a thread of its own, or in step with the caller."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
 from threading import Condition, Lock, Thread
 from time import monotonic
+
+import numpy as np
 
 from keysift.core.progress import Notice, Progress
 from keysift.errors import KeysiftError
@@ -17,8 +19,10 @@ from keysift.workflows.labelling.learning.pile import Pile
 from keysift.workflows.labelling.project.intake import TakenTexts
 from keysift.workflows.labelling.project.snapshot import Outcome, Snapshot
 
-_READ_SECONDS = 0.5  # an answer waits no longer than this for its retraining to start
-_REFIT_SECONDS = 5.0  # of reading, after which the round is made again even with no new answer
+_READ_SECONDS = 0.1  # of reading between two looks for a new answer
+_REFIT_SECONDS = 3.0  # of reading, after which the learner takes it in and the round is made again
+_MOST_IN_A_ROW = 3  # rounds, after which the reading gets a step even though an answer waits
+_MOST_EXPECTED = 200  # of the latest search hits
 _ENCODER_MODULES = ("onnx", "onnxruntime", "tokenizers")
 
 
@@ -27,7 +31,10 @@ class _ClosedError(Exception):
 
 
 class Retrainer:
-    """Answers that come while a round is made are all learnt by the next one."""
+    """Answers that come while a round is made are all learnt by the next one.
+
+    The worker's other jobs are done in short steps, which give way to answers.
+    """
 
     def __init__(
         self,
@@ -47,8 +54,11 @@ class Retrainer:
         self._pile: Pile | None = None
         self._learner: Learner | Finder | None = None
         self._wanted, self._tried = 0, -1  # versions of the answers
-        self._has_more, self._read_seconds = True, 0.0
+        self._has_more = True
         self._reading_failure: str | None = None
+        self._expected: tuple[int, ...] = ()
+        self._prepared_for: tuple[int, ...] = ()
+        self._steps: Iterator[None] | None = None  # of the job in hand
         self._changed, self._in_step, self._making_pile = Condition(), Lock(), Lock()
         self._worker: Thread | None = None
         self._is_stopping = False
@@ -72,6 +82,12 @@ class Retrainer:
     def want(self, version: int) -> None:
         with self._changed:
             self._wanted = version
+            self._changed.notify_all()
+
+    def expect(self, texts: Sequence[int]) -> None:
+        """These may soon be answered. The worker gets ready for them, so that their rounds are as quick."""
+        with self._changed:
+            self._expected = (*texts, *self._expected)[:_MOST_EXPECTED]
             self._changed.notify_all()
 
     def available(self) -> Outcome | None:
@@ -118,12 +134,14 @@ class Retrainer:
 
     def _work(self) -> None:
         try:
+            in_a_row = 0
             while self._has_work():
-                if self._tried < self._wanted or self._read_seconds > _REFIT_SECONDS:
+                if self._tried < self._wanted and in_a_row < _MOST_IN_A_ROW:
                     self._fit_or_report()
-                # Also between the rounds of someone who answers without a pause.
-                if self._has_more and self._pile is not None:
-                    self._read_or_report(self._pile)
+                    in_a_row += 1
+                else:
+                    self._step_or_report()
+                    in_a_row = 0
         except _ClosedError:
             pass
         finally:
@@ -134,8 +152,8 @@ class Retrainer:
     def _has_work(self) -> bool:
         with self._changed:
             while not self._is_stopping:
-                can_read = self._has_more and self._pile is not None
-                if self._tried < self._wanted or can_read or self._read_seconds > _REFIT_SECONDS:
+                self._steps = self._steps or self._next_job()
+                if self._tried < self._wanted or self._steps:
                     return True
                 self.stage = None, 0.0
                 self._changed.wait()
@@ -150,20 +168,42 @@ class Retrainer:
         except Exception as error:  # answers are still taken, and the next one tries again
             self._finish(wanted, _reported("The model could not be trained", error))
 
-    def _read_or_report(self, pile: Pile) -> None:
-        started = monotonic()
+    def _next_job(self) -> Iterator[None] | None:
+        if self._has_more and self._pile is not None:
+            return self._read_on(self._pile)
+        return self._prepare() if self._prepared_for != self._expected else None
+
+    def _step_or_report(self) -> None:
         try:
-            self._has_more = pile.read_more(_READ_SECONDS, self._report)
+            next(self._steps or iter(()))
+        except StopIteration:
+            self._steps = None
         except _ClosedError:
             raise
         except Exception as error:
-            self._has_more = False
+            self._steps, self._has_more = None, False
             self.failure = self._reading_failure = _reported("Not all texts could be read", error)
-        self._read_seconds += monotonic() - started if self._has_more else 2 * _REFIT_SECONDS
+
+    def _read_on(self, pile: Pile) -> Iterator[None]:
+        """Reads for a while, and then makes a round that knows what was read."""
+        seconds = 0.0
+        while self._has_more and seconds < _REFIT_SECONDS:
+            started = monotonic()
+            self._has_more = pile.read_more(_READ_SECONDS, self._report)
+            seconds += monotonic() - started
+            yield
+        yield from self._prepare()
+        yield
+        self._fit_or_report()
+
+    def _prepare(self) -> Iterator[None]:
+        self._prepared_for, snapshot = self._expected, self._snapshot()
+        if isinstance(self._learner, Learner) and snapshot.categories:
+            expected = np.array(self._prepared_for, np.int64)
+            yield from self._learner.prepare(snapshot.lesson(self._taken), expected)
 
     def _fit(self, read_first: bool) -> None:
-        taken, self._read_seconds = self._taken, 0.0
-        pile = self._made_pile()
+        taken, pile = self._taken, self._made_pile()
         snapshot = self._snapshot()
         if snapshot.categories:
             while read_first and self._has_more:  # or a seed would not give the same run
@@ -171,7 +211,9 @@ class Retrainer:
             sought = snapshot.place_of("find")
             if self._learner is None:
                 self._learner = Learner(pile) if sought is None else Finder(pile, sought)
-            round = self._learner.fit(snapshot.lesson(taken))
+            learner, lesson = self._learner, snapshot.lesson(taken)
+            may_lag = self._worker is not None
+            round = learner.fit(lesson, may_lag) if isinstance(learner, Learner) else learner.fit(lesson)
             outcome = Outcome.of(
                 1 + (self.latest.number if self.latest else 0), snapshot, round, taken.copies
             )
