@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from keysift.workflows.labelling.loop import label
     from keysift.workflows.labelling.project.project import Project
     from keysift.workflows.labelling.suggestions import Suggestion, suggest
-    from keysift.workflows.llm import llm
+    from keysift.workflows.llm.labeller import llm
 
 # Both libraries read these as they are imported, and others import them too, so this cannot wait.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -88,7 +88,7 @@ _HOMES = {
     **dict.fromkeys(("Topic", "Topics"), "workflows.discover.topics"),
     "propose_keywords": "workflows.labelling.keywords.propose_keywords",
     "label": "workflows.labelling.loop",
-    "llm": "workflows.llm",
+    "llm": "workflows.llm.labeller",
     "Project": "workflows.labelling.project.project",
     "KeysiftClassifier": "estimator",
     "Model": "model.model",

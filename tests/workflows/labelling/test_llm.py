@@ -236,15 +236,24 @@ def test_a_time_out_is_tried_again(serve):
     assert (project.answered, project.llm_usage.failures) == (2, {"time-out": 1})
 
 
-def test_a_passing_failure_holds_the_random_sample_back_and_is_asked_again(serve, tmp_path):
-    first_random = label(serve()[0], 0).next_texts(4)[3]
-    url, _ = serve(lambda request: refusal(503) if request.text == TEXTS[first_random] else truthful(request))
+@pytest.mark.parametrize("status", [503, 429, 403])
+def test_a_text_that_always_fails_is_skipped_and_the_random_sample_goes_on(serve, tmp_path, status):
+    failing = TEXTS[label(serve()[0], 0).next_texts(4)[3]]  # the first random one
+    url, requests = serve(lambda request: refusal(status) if request.text == failing else truthful(request))
+    found = label(url, 40, project=tmp_path / "p").status()
+    assert (found.answered, found.skipped) == (34, 1)
+    assert found.random_answers >= 5  # its second round took the turn of another
+    label(url, 50, project=tmp_path / "p")
+    assert sum(request.text == failing for request in requests) == 6
+
+
+def test_a_text_that_failed_for_a_while_is_asked_in_the_next_run(serve, tmp_path):
+    failing = label(serve()[0], 0).next_texts(4)[3]
+    url, _ = serve(lambda request: refusal(503) if request.text == TEXTS[failing] else truthful(request))
     with pytest.warns(KeysiftWarning, match="failed on 1 text"):
-        status = label(url, 40, project=tmp_path / "p").status()
-    assert (status.answered, status.skipped, status.random_answers) == (34, 0, 0)
-    project = label(serve()[0], 40, project=tmp_path / "p")
-    assert project.answers_to(first_random)["llm"].labels == (LABELS[first_random],)
-    assert project.status().random_answers >= 8
+        assert label(url, 13, project=tmp_path / "p").status().skipped == 0
+    project = label(serve()[0], 30, project=tmp_path / "p")
+    assert project.answers_to(failing)["llm"].labels == (LABELS[failing],)
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, KeysiftError])

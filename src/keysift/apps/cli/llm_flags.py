@@ -9,7 +9,7 @@ from keysift.apps.cli.flag_groups import flag
 from keysift.errors import KeysiftError
 
 if TYPE_CHECKING:
-    from keysift.workflows.llm import Llm
+    from keysift.workflows.llm.labeller import Llm
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,9 @@ from keysift.workflows.discover.describing import CleanTexts, describe
 from keysift.workflows.discover.grouping import find_groups
 from keysift.workflows.discover.noise import without_noise
 from keysift.workflows.discover.topics import Topic, Topics
-from keysift.workflows.llm import Llm, category_names, excerpt
+from keysift.workflows.llm.category_names import category_names
+from keysift.workflows.llm.labeller import Llm
+from keysift.workflows.llm.prompts import excerpt
 
 MOST_TEXTS = 20_000  # that are grouped; a model that learns from those places the others
 MOST_CATEGORIES = 200
@@ -188,7 +190,7 @@ def _named_by(llm: Llm, topics: Topics, texts: list[str], rules: IgnoreRules) ->
         for topic in topics.categories
     ]
     taken, names = {name_key(topic.name) for topic in topics.categories}, {}
-    for place, name in sorted(category_names(llm, shown).items()):
+    for place, name in sorted(category_names(llm.server, shown).items()):
         old = topics.categories[place].name
         if name_key(name) not in taken - {name_key(old)}:
             taken.add(name_key(name))

@@ -9,22 +9,16 @@ from keysift.core.phrasing import counted, listed
 from keysift.core.progress import Progress
 from keysift.data.text.visible_text import visible
 from keysift.errors import KeysiftError, warn
+from keysift.workflows.labelling.figures.estimates import Estimate
 from keysift.workflows.labelling.figures.stopping import RANDOM_TO_JUDGE
 from keysift.workflows.labelling.project.project import Project
-from keysift.workflows.llm import (
-    MOST_CHARACTERS,
-    CallFailure,
-    Llm,
-    LlmCalls,
-    Prompt,
-    Tokens,
-    excerpt,
-    label_prompt,
-    quoted_spans,
-)
+from keysift.workflows.llm.calls import LlmCalls
+from keysift.workflows.llm.labeller import Llm
+from keysift.workflows.llm.prompts import MOST_CHARACTERS, Prompt, excerpt, label_prompt, quoted_spans
+from keysift.workflows.llm.replies import CallFailure, Tokens
 
 GROWTH, LARGEST_BATCH = 8, 64  # a batch adds an eighth to the answers, since a few more change little
-ROUNDS_A_TEXT = 2  # of tries, after which a text whose failures may pass is left for the next run
+ROUNDS_A_TEXT = 2  # of tries, after which a text whose failures may pass is given up
 KEYWORDS_SENT = 10  # of a label
 
 
@@ -41,27 +35,27 @@ def ask_llm(
     """`budget` counts every call of this run, and the calls of earlier runs that the model replied to."""
     if agreement is not None and project.task == "find":
         raise KeysiftError("A search stops when it has found enough, and takes no agreement. Leave that out.")
-    prompt, rules = _prompt_for(project, llm), project.ignore_rules
+    server, prompt, rules = llm.server, _prompt_for(project, llm), project.ignore_rules
     shown: dict[int, str] = {}  # the texts of the batch, without their ignored parts
 
     def keep(number: int, answer: tuple[Any, str], tokens: Tokens) -> None:
         spans = quoted_spans(answer[1], shown[number]) or None
-        project.answer(number, answer[0], spans, "llm", model=llm.model, tokens=tokens)
+        project.answer(number, answer[0], spans, "llm", model=server.model, tokens=tokens)
 
     def count(number: int, failure: CallFailure) -> None:
-        project.note_failure(failure.kind, llm.model, [number], failure.tokens)
+        project.note_failure(failure.kind, server.model, [number], failure.tokens)
 
     left = None if budget is None else max(budget - project.llm_usage.replies, 0)
     skips = project.answers(0, project.status().skipped, by="llm", skipped=True).answers
-    for_this_model = [skip.text for skip in skips if skip.model not in (None, llm.model)]
+    for_this_model = [skip.text for skip in skips if skip.model not in (None, server.model)]
     rounds: Counter[int] = Counter()
     is_learning = True
-    with LlmCalls(llm, prompt, left, keep, count) as calls:
+    with LlmCalls(server, prompt, left, keep, count) as calls:
         while True:
             status = project.status()
             is_learning = is_learning and (status.advice is None or status.advice.helps)
             put_off = [number for number, failed in rounds.items() if failed >= ROUNDS_A_TEXT]
-            size = max(batch_size, llm.parallel)
+            size = max(batch_size, server.parallel)
             if project.task != "find":
                 size = max(size, min(status.answered // GROWTH, LARGEST_BATCH))
             size = min(size, calls.left)
@@ -74,7 +68,7 @@ def ask_llm(
                 ending = "No text is left to ask."
                 break
             if not shown:
-                llm.announce(_plan(project, prompt, min(calls.left, status.remaining + len(skips)), left))
+                server.announce(_plan(project, prompt, min(calls.left, status.remaining + len(skips)), left))
             report("Asking the LLM", calls.made, left or status.texts)
             shown = {number: visible(project.text(number), rules) for number in numbers}
             sent = {
@@ -84,13 +78,17 @@ def ask_llm(
             }
             project.answer(shown.keys() - sent.keys(), None, by="llm")
             failed = calls.ask(sent)
-            # After a skip the random sample goes on without the text, so a passing failure is none.
             rounds.update(number for number, failure in failed.items() if failure.is_passing)
-            lasting = [number for number, failure in failed.items() if not failure.is_passing]
-            project.answer(lasting, None, by="llm", model=llm.model)
+            # An open text holds the random sample back. So one that fails while others work is skipped.
+            lasting = [
+                number
+                for number, failure in failed.items()
+                if not failure.is_passing or (rounds[number] >= ROUNDS_A_TEXT and calls.has_answer)
+            ]
+            project.answer(lasting, None, by="llm", model=server.model)
     if still_open := sum(not project.answers_to(number) for number in rounds):
         warn(
-            f"The server failed on {counted(still_open, 'text')}, which the next run asks again. "
+            f"The server failed on {counted(still_open, 'text')}, left open for the next run. "
             "Until then, the figures may rest on fewer random texts."
         )
     if (stop := status.search_stop) and not stop.is_safe:
@@ -100,9 +98,14 @@ def ask_llm(
     return LlmRun(calls.made, ending, calls.failures_in_words())
 
 
+def likely_least(expected: Estimate) -> float:
+    """About one standard error below. A noisy estimate is often too high when it first passes."""
+    return (expected.estimate + expected.low) / 2
+
+
 def _agrees(project: Project, agreement: float) -> bool:
     expected = project.sheet_agreement
-    return expected is not None and expected.estimate >= agreement
+    return expected is not None and likely_least(expected) >= agreement
 
 
 def _reason_to_stop(project: Project, is_learning: bool, agreement: float | None, left: int) -> str | None:

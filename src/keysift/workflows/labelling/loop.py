@@ -15,7 +15,7 @@ from keysift.errors import KeysiftError, warn
 from keysift.model.options import Options
 from keysift.workflows.labelling.llm_loop import ask_llm
 from keysift.workflows.labelling.project.project import Project
-from keysift.workflows.llm import Llm
+from keysift.workflows.llm.labeller import Llm
 
 Ask = Callable[[list[str]], Iterable[Any]]
 BATCH, BUDGET = 10, 200

@@ -17,7 +17,7 @@ from keysift.errors import KeysiftError
 
 if TYPE_CHECKING:
     from keysift.apps.label.workspace import Workspace
-    from keysift.workflows.llm import Llm
+    from keysift.workflows.llm.labeller import Llm
 
 
 def label(

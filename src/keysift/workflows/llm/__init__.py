@@ -1,0 +1,1 @@
+"""Ask an LLM, at any address that speaks OpenAI's chat API."""
