@@ -21,6 +21,9 @@ class GuessedLabels:
         if self._column:
             self._labellers += values_of(batch.column(self._column))
 
+    def llm_rows(self) -> list[int]:
+        return [row for row, by in enumerate(self._labellers) if by == "llm"]
+
     def drop(self, labels: list[Any]) -> None:
         """Take the labels of the guessed rows away."""
         rows = [row for row, by in enumerate(self._labellers) if by == "model"]
@@ -32,7 +35,7 @@ class GuessedLabels:
                 f"{counted(len(rows), 'row')}, so they count as unlabelled. Write 'person' there for those "
                 "that you checked. Many of the others were picked for being hard, so their score is too low."
             )
-        if by_llm := self._labellers.count("llm"):
+        if by_llm := len(self.llm_rows()):
             warn(
                 f"{self._name}: an LLM gave the labels of {counted(by_llm, 'row')}. They count like the "
                 "others, so a score on them is agreement with the LLM, not accuracy."

@@ -81,6 +81,7 @@ class LabelledRows:
     is_picked: list[bool]  # by `keysift suggest`
     is_kept: list[bool]  # by the label map, and by the tool that it was labelled in
     batches: list[TableBatch]  # all the cells, under the output's column names; only with `keep_cells`
+    llm_rows: list[int]  # those that an LLM labelled, in a sheet from `keysift label`
 
     def note_picked(self) -> None:
         """For rows that are about to be scored."""
@@ -108,6 +109,7 @@ class LabelledRows:
             if (values := getattr(self, name))
         }
         kept["labels"] = PlainLabels(kept["labels"])
+        kept["llm_rows"] = np.flatnonzero(np.isin(np.flatnonzero(self.is_kept), self.llm_rows)).tolist()
         return replace(self, texts=self.texts.take(np.flatnonzero(self.is_kept)), **kept)
 
 
@@ -193,6 +195,7 @@ def read_rows(
     labels: list[RowLabel] = []
     is_picked: list[bool] = []
     is_accepted: list[bool] = []
+    llm_rows: list[int] = []
     batches: list[TableBatch] = []
     extras: dict[str, list[Any]] = {role: [] for role in _EXTRA_ROLES if getattr(by_file[0], role)}
     kinds: dict[str, type] = {}
@@ -224,6 +227,7 @@ def read_rows(
             )
             is_accepted.extend(columns.drop_rejected(found))
             guessed.drop(found)
+            llm_rows.extend(len(labels) + row for row in guessed.llm_rows())
             settle_empty_lists(found, file.table.name, roles.empty_list, is_checked, columns.where)
             labels.extend(found)
             answers.note(file.table.name)
@@ -256,6 +260,7 @@ def read_rows(
         is_picked,
         is_kept,
         batches,
+        llm_rows,
     )
 
 

@@ -181,3 +181,15 @@ def test_advice_on_going_on(random, shares, helps, words):
     advice = still_helps(curve, made(random=random, picked=600 - random))
     assert advice.helps == helps
     assert words in advice.sentence
+
+
+@pytest.mark.parametrize("random", [1, 2, 3, 5, 7])
+def test_one_slip_among_few_random_texts_moves_no_count_far(random):
+    for seed in range(10):
+        round = made(seed, random=random, picked=3 * random, skill=6)
+        truth = round.lesson.truth.copy()
+        truth[0] = np.arange(5) == round.probabilities[0].argmin()
+        slipped = replace(round, lesson=replace(round.lesson, truth=truth))
+        before, after = (table(counts_of(one, ONES))[0] for one in (round, slipped))
+        assert after.sum() == TEXTS
+        assert np.abs(after - before).max() < 0.1 * TEXTS

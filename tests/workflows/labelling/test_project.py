@@ -1,5 +1,8 @@
 """`keysift.label`, a project on a data file, and the exports."""
 
+import re
+from collections import Counter
+
 import polars as pl
 import pytest
 import xlsxwriter
@@ -201,3 +204,32 @@ def test_train_takes_a_sheet_s_answers_and_neither_its_old_labels_nor_its_guesse
     result = CliRunner().invoke(app, ["train", str(sheet), "-o", str(model), "--vectors", "none"])
     assert keysift.load(model).facts.rows == 21
     assert "an LLM gave the labels of 5 rows" in result.output
+
+
+def test_the_counts_the_sheet_and_the_summary_agree():
+    texts, labels = sample_reviews()
+    truth, rows = dict(zip(texts, labels, strict=True)), [*texts, *texts[:40], ""]
+    project = keysift.label(rows, lambda batch: map(truth.get, batch), budget=30, **QUICK)
+    in_sheet = Counter(project.to_polars()["label"].drop_nulls())
+    assert sum(count.estimate for count in project.counts.values()) == in_sheet.total() == len(rows) - 1
+    assert project.counts == project.status().counts
+    for name, count in project.counts.items():
+        line = re.search(f"<th><bdi>{name}</bdi></th>(.*?)</tr>", project.to_html(), re.DOTALL)[1]
+        cells = re.findall(r">([\d,]+)</td>", line)
+        assert cells == [f"{count.estimate:,}", f"{in_sheet[name]:,}"]
+
+
+@pytest.mark.filterwarnings("ignore::keysift.KeysiftWarning")
+def test_an_llms_rows_stay_its_own_when_the_sheet_is_opened_anew(tmp_path):
+    (texts, labels), sheet = sample_reviews(), tmp_path / "sheet.csv"
+    first = Project.open(None, texts, **QUICK)
+    for turn, number in enumerate(first.next_texts(40)):
+        first.answer(number, labels[number], by="llm" if turn else "person", may_add=True)
+    first.write_sheet(sheet)
+    for _ in range(2):
+        with Project.of_file(sheet, roles=ColumnRoles(text=["text"], label=["label"]), **QUICK) as project:
+            assert project.status().answered_by == {"person": 0, "file": 1, "llm": 39}
+            assert project.accuracy is None
+    sheet.write_text(sheet.read_text("utf-8").replace(",llm,", ",person,", 5), "utf-8")
+    with Project.resume(sheet) as project:
+        assert project.status().answered_by == {"person": 0, "file": 6, "llm": 34}

@@ -55,3 +55,7 @@ def test_it_keeps_its_recall_even_with_a_useless_ranking(skill):
             read += max(stop.more_to_read, 1)
         recalls.append(stop.found / 150)
     assert np.mean(np.array(recalls) >= 0.95) >= 0.95
+
+
+def test_an_early_search_claims_no_share():
+    assert "%" not in search_stop(np.array([True, False, True]), 5000).sentence

@@ -19,6 +19,7 @@ STRATA = 1 / (1 + np.exp(-np.arange(-6.0, 7.0)))  # edges between probabilities 
 STRATA_TEXTS = 5000  # of the unanswered texts, enough to tell how many each stratum holds
 CALIBRATION_TRUST = 1.0  # pulls the power toward 1, as hard as four random texts that the model is sure of
 LOG_ODDS_ERROR = 0.6  # how far the model's own count is usually off, in the log odds of a label's share
+AT_ONCE = 2048  # texts, so that no table as large as the pile's is made
 TINY = 1e-9
 
 
@@ -60,10 +61,7 @@ def sheet_accuracy_of(round: Round, copies: Array) -> Estimate | None:
     if not rest.rows:
         return Estimate(1.0, 1.0, 1.0)
     is_right = (round.given(round.held_out) == lesson.truth).all(1, keepdims=True)
-    chances = (
-        chance_right(round, probabilities)[:, None]
-        for probabilities in (round.held_out, round.probabilities[rest.texts])
-    )
+    chances = (chance_right(round, part)[:, None] for part in (round.held_out, round.probabilities))
     wrong = [
         (1 - float(share[0])) * rest.rows / int(copies.sum()) for share in rest.shares(is_right, *chances)
     ]
@@ -84,7 +82,7 @@ def counts_of(round: Round, copies: Array) -> list[Estimate]:
     answered = copies[lesson.rows].astype(np.int64) @ lesson.truth
     if not rest.rows:
         return [Estimate(count, count, count) for count in answered.tolist()]
-    shares, lows, highs = rest.shares(lesson.truth, round.held_out, round.probabilities[rest.texts])
+    shares, lows, highs = rest.shares(lesson.truth, round.held_out, round.probabilities)
     more = np.rint(shares * rest.rows) if lesson.multilabel else _apportioned(rest.rows, shares)
     least, most = np.minimum(np.floor(lows * rest.rows), more), np.maximum(np.ceil(highs * rest.rows), more)
     figures = answered[:, None] + np.column_stack([more, least, most]).astype(np.int64)
@@ -125,14 +123,13 @@ class _Rest:
     def shares(self, truth: Array, held_out: Array, probabilities: Array) -> tuple[Array, Array, Array]:
         """For each column, the share of these rows for which it is true: estimate, low and high.
 
-        `truth` and `held_out` are the answers', and `probabilities` are these texts'.
+        `truth` and `held_out` are the answers', and `probabilities` are the whole pile's.
         """
-        parts = (self.copies / self.rows).astype(probabilities.dtype)
-        mean = (parts @ probabilities).astype(np.float64).clip(0, 1)
+        mean, expected_variance, weighted_doubts = self._moments(probabilities)
         sampled = np.flatnonzero(self.sample_weights)
         if not len(sampled):
             return mean, np.zeros_like(mean), np.ones_like(mean)
-        weights = (self.sample_weights[:, None] * _share_left(held_out, probabilities))[sampled]
+        weights = (self.sample_weights[:, None] * _share_left(held_out, probabilities, self.texts))[sampled]
         weights /= weights.sum(0)
         size = 1 / np.square(weights).sum(0)  # Kish's effective size
         truth, held_out = truth[sampled].astype(np.float64), held_out[sampled].astype(np.float64)
@@ -146,14 +143,13 @@ class _Rest:
         corrected = (power * mean + average(errors)).clip(0, 1)
         seen_variance = average((errors - average(errors)) ** 2)
         # A few texts often show less error than there is, so the model's own expectation can raise it.
-        doubts = probabilities * (1 - probabilities)
-        expected_variance = (parts @ doubts).astype(np.float64)
         variance = np.maximum(seen_variance, (seen_variance + expected_variance) / 2)
         # The rest is itself a finite draw, which matters once it is small or a few texts have many copies.
-        noise = 1 / size + float(parts @ parts)
+        # One text of the sample goes to its mean, so a sample of one rules nothing out.
+        noise = 1 / np.maximum(size - 1, TINY) + float(np.square(self.copies / self.rows).sum())
 
         # The errors that the sample missed are likeliest among the texts that the model doubts.
-        at_errors = (parts @ (doubts * probabilities) + TINY * mean) / (expected_variance + TINY)
+        at_errors = (weighted_doubts + TINY * mean) / (expected_variance + TINY)
         step_down = (corrected + power * (at_errors - mean)).clip(0, 1)
         low = corrected - _reach(variance, noise, step_down)
         high = corrected + _reach(variance, noise, 1 - step_down)
@@ -162,24 +158,36 @@ class _Rest:
         # correction only as far as that is surer than the model. The interval does not lean on this.
         middle = (mean + corrected) / 2
         model_variance = (LOG_ODDS_ERROR * middle * (1 - middle)) ** 2
-        estimate = mean + (corrected - mean) * model_variance / (model_variance + variance / size + TINY)
+        # A very few texts that are all off show no spread, so the correction's own size stands in for it.
+        sample_variance = variance / size + ((corrected - mean) / size) ** 2
+        estimate = mean + (corrected - mean) * model_variance / (model_variance + sample_variance + TINY)
         # No answer stands for the texts that a person skips, so they may have any label.
         low = low.clip(0, 1) * (1 - self.unanswerable)
         high = 1 - (1 - high.clip(0, 1)) * (1 - self.unanswerable)
         return estimate.clip(low, high), low, high
 
+    def _moments(self, probabilities: Array) -> tuple[Array, Array, Array]:
+        """For each column, the means over these rows of p, p(1 - p) and p²(1 - p)."""
+        parts = (self.copies / self.rows).astype(probabilities.dtype)
+        sums = np.zeros((3, probabilities.shape[1]))
+        for start in range(0, len(parts), AT_ONCE):
+            some = probabilities[self.texts[start : start + AT_ONCE]]
+            doubts = some * (1 - some)
+            sums += [parts[start : start + AT_ONCE] @ table for table in (some, doubts, doubts * some)]
+        return sums[0].clip(0, 1), sums[1], sums[2]
 
-def _share_left(held_out: Array, probabilities: Array) -> Array:
+
+def _share_left(held_out: Array, probabilities: Array, rest: Array) -> Array:
     """(answers, columns): of the texts with about this answer's probability, the share still unanswered.
 
     Picked texts are the hard ones or the likely ones, so the rest differs from the pile that the random texts
     stand for. These weights make them stand for the rest.
     """
-    some = probabilities[:: -(-len(probabilities) // STRATA_TEXTS)]
+    some = probabilities[rest[:: -(-len(rest) // STRATA_TEXTS)]]
     columns = held_out.shape[1]
     firsts, cells = np.arange(columns) * (len(STRATA) + 1), columns * (len(STRATA) + 1)
     answered, unanswered = (np.searchsorted(STRATA, part) + firsts for part in (held_out, some))
-    left = np.bincount(unanswered.ravel(), minlength=cells) * len(probabilities) / len(some) + 0.5
+    left = np.bincount(unanswered.ravel(), minlength=cells) * len(rest) / len(some) + 0.5
     return np.asarray((left / (left + np.bincount(answered.ravel(), minlength=cells)))[answered])
 
 

@@ -19,6 +19,7 @@ RANDOM_TO_JUDGE = 100  # with fewer random texts, a curve that looks flat is mos
 ANSWERS_A_LABEL = 3
 LEAST_GAIN = 0.01  # in accuracy, for twice the answers
 NEARLY_PERFECT = 0.95
+LEAST_RECALL_TO_SAY = 0.1  # a lower bound under this tells of the reading so far, and not of the pile
 WINDOW_GROWTH = 1.3  # each run of answers that is tested holds this many times the finds of the one before
 # The test is tried on many runs and after each answer. A ranking that works leaves room for that, but with
 # one no better than chance it stopped too early in up to a third of simulated searches. So until the finds
@@ -103,6 +104,8 @@ class SearchStop:
             return "Nothing was found, and nothing is left to read."
         if not self.found:
             return "Nothing has been found yet."
+        if self.recall < LEAST_RECALL_TO_SAY and not self.is_safe:
+            return "It is too early to say how many are still to be found. Keep going."
         claim = (
             f"With {self.confidence:.0%} confidence, you have found at least "
             f"{math.floor(100 * self.recall + 1e-9)}% of them."

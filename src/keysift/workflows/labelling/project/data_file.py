@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from keysift.core.progress import Progress
-from keysift.data.labels import RowLabels, read_labels
+from keysift.data.labels import read_labels
 from keysift.errors import KeysiftError
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.input_files import InputFiles
 from keysift.files.labelled_rows import read_labelled_rows
 from keysift.files.table import ReadOptions
+from keysift.workflows.labelling.project.intake import GivenRows
 
 _STORED_OPTIONS = ("header", "encoding", "sheet", "quotes", "lines")
 
@@ -35,9 +36,9 @@ class DataFile:
             raise KeysiftError("A project cannot be kept beside standard input. Save the texts to a file.")
         return InputFiles([self.path], self.options, self.roles, ColumnRoles(), labelled=True)
 
-    def read(self, progress: Progress) -> tuple[Self, list[str], list[RowLabels | None] | None, bool]:
-        """This with the text columns that were chosen; each row's text and labels; if those are lists."""
+    def read(self, progress: Progress) -> tuple[Self, GivenRows]:
+        """This with the text columns that were chosen, and its rows."""
         rows = read_labelled_rows(self.open(), progress, "optional" if self.roles.label else "unread")
         chosen, texts = replace(self, roles=replace(self.roles, text=rows.roles.text)), rows.texts.to_polars()
         labels, multilabel = read_labels(rows.labels, len(texts)) if self.roles.label else (None, False)
-        return chosen, texts.fill_null("").to_list(), labels, multilabel
+        return chosen, GivenRows(texts.fill_null("").to_list(), labels, multilabel, rows.llm_rows)

@@ -17,6 +17,14 @@ from keysift.workflows.labelling.project.text_edits import mended_texts, without
 
 
 @dataclass(frozen=True)
+class GivenRows:
+    texts: list[str]
+    labels: list[RowLabels | None] | None
+    has_lists: bool  # of labels
+    llm_rows: Sequence[int] = ()  # those whose labels are an LLM's
+
+
+@dataclass(frozen=True)
 class TakenTexts:
     texts: list[str]  # by number
     numbers: dict[str, int]  # by each spelling that the rows have

@@ -6,11 +6,11 @@ from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from keysift.core.progress import Progress
 from keysift.core.threads import thread_count
-from keysift.data.labels import Label, RowLabels, read_labels
+from keysift.data.labels import Label, read_labels
 from keysift.data.text.containers import as_texts
 from keysift.errors import KeysiftError
 from keysift.files.column_roles import ColumnRoles
@@ -21,17 +21,11 @@ from keysift.files.project.store import NewEvent, ProjectStore, StoredText, Stor
 from keysift.files.table import ReadOptions
 from keysift.workflows.labelling.project import opening
 from keysift.workflows.labelling.project.data_file import DataFile
-from keysift.workflows.labelling.project.intake import take_in_texts
+from keysift.workflows.labelling.project.intake import GivenRows, take_in_texts
 from keysift.workflows.labelling.project.retraining import Retrainer
 from keysift.workflows.labelling.project.snapshot import Outcome, Snapshot
 from keysift.workflows.labelling.project.text_search import TextSearch
-from keysift.workflows.labelling.project.views import (
-    ProjectStatus,
-    Task,
-)
-
-if TYPE_CHECKING:
-    pass
+from keysift.workflows.labelling.project.views import ProjectStatus, Task
 
 _CURVE_STEP = 5  # answers between two points
 _SIGNS_OF_DAMAGE = (LookupError, TypeError, ValueError, AttributeError)
@@ -86,7 +80,7 @@ class OpenProject:
         row_labels, has_lists = (None, False) if labels is None else read_labels(labels, len(rows))
         store = ProjectStore(None if path is None else Path(path))
         with store.closed_on_error():
-            return cls(store)._start(rows, row_labels, has_lists, **choices)
+            return cls(store)._start(GivenRows(rows, row_labels, has_lists), **choices)
 
     @classmethod
     def of_file(
@@ -113,8 +107,8 @@ class OpenProject:
             if source := project._history.settings.get("source"):
                 before = DataFile.stored(file.path, source)
                 file = DataFile(file.path, options or before.options, roles or before.roles)
-            project._data, rows, labels, has_lists = read or file.read(progress)
-            return project._start(rows, labels, has_lists, **choices)
+            project._data, rows = read or file.read(progress)
+            return project._start(rows, **choices)
 
     @classmethod
     def resume(
@@ -132,9 +126,7 @@ class OpenProject:
 
     def _start(
         self,
-        rows: list[str],
-        labels: list[RowLabels | None] | None,
-        has_lists: bool,
+        rows: GivenRows,
         *,
         task: Task | None = None,
         find: Label | None = None,
@@ -145,7 +137,7 @@ class OpenProject:
     ) -> Self:
         history, self._threads = self._history, thread_count(threads)
         options = opening.options_for(history, given)
-        self._taken = taken = take_in_texts(self._stored_texts, history, rows, options.seed)
+        self._taken = taken = take_in_texts(self._stored_texts, history, rows.texts, options.seed)
         self._stored_texts = []
         if not taken.copies.any():
             raise KeysiftError("No row has any text. Check that this is the column with the texts.")
@@ -155,7 +147,7 @@ class OpenProject:
                 "Pick the same sheet and column as before, or start another project."
             )
         source = self._data.to_dict() if self._data else None
-        settings = opening.settings_events(history, task, find, has_lists, options, source)
+        settings = opening.settings_events(history, task, find, rows.has_lists, options, source)
         self._options, self._search = (
             opening.without_categories(options),
             TextSearch(taken.texts, taken.copies),
@@ -166,9 +158,9 @@ class OpenProject:
         self._record([*settings, *taken.events], taken.to_store)
         taken.to_store.clear()  # or each garbage collection would look at them all
         self._notices += taken.notices
-        opening.take_in_categories(history, self._record, options, find, labels or ())
-        if labels is not None:
-            self._notices += opening.take_in_labels(history, self._record, taken, labels)
+        opening.take_in_categories(history, self._record, options, find, rows.labels or ())
+        if rows.labels is not None:
+            self._notices += opening.take_in_labels(history, self._record, taken, rows.labels, rows.llm_rows)
         if background:
             self._retrainer.start()
         return self

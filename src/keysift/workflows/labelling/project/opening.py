@@ -36,7 +36,11 @@ def without_categories(options: Options) -> Options:
 
 def has_own_answers(history: ProjectHistory) -> bool:
     """Whether it holds work that the data could not give again."""
-    return any(answer.by != "file" for answers in history.answers.values() for answer in answers)
+    return any(
+        answer.by == "person" or (answer.by == "llm" and (answer.model or text not in history.file_labels))
+        for text, answers in history.answers.items()
+        for answer in answers
+    )
 
 
 def settings_events(
@@ -114,17 +118,31 @@ def take_in_categories(
 
 
 def take_in_labels(
-    history: ProjectHistory, record: Record, taken: TakenTexts, labels: Sequence[RowLabels | None]
+    history: ProjectHistory,
+    record: Record,
+    taken: TakenTexts,
+    labels: Sequence[RowLabels | None],
+    llm_rows: Sequence[int],
 ) -> list[str]:
     """Gives notices for the user."""
     changed, ties = changed_labels(history, taken.rows, labels)
+    # A label stays an LLM's until it is changed, or the data no longer says so.
+    of_llm = {text for text in taken.rows[list(llm_rows)].tolist() if text >= 0}
+    for text in history.file_labels.keys() - history.gone - changed.keys() - of_llm:
+        if all(answer.by != "file" for answer in history.answers[text]):
+            changed[text] = history.file_labels[text]
+    of_llm = {text for text in of_llm - history.file_labels.keys() if changed.get(text) is not None}
     changes = CategoryChanges(history)
     answers: list[dict[str, Any]] = []
     for text, cell in changed.items():
         ids = [changes.id_in_answer(name, may_add=True) for name in cell or ()]
         categories = None if cell is None else as_task_allows(history, ids)
         answers.append({"text": text, "categories": categories, "cell": cell})
-    record([*changes.additions(), ("answers", {"by": "file", "answers": answers})] if answers else [])
+    events = list(changes.additions())
+    for by in ("file", "llm"):
+        if own := [answer for answer in answers if (answer["text"] in of_llm) == (by == "llm")]:
+            events.append(("answers", {"by": by, "answers": own}))
+    record(events)
     overruled = sum(
         verdict.answer.by == "person" and set(verdict.categories or ()) != set(answer["categories"])
         for answer in answers

@@ -3,7 +3,6 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -19,9 +18,6 @@ from keysift.workflows.labelling.project.open_project import OpenProject, silent
 from keysift.workflows.labelling.project.snapshot import Outcome
 from keysift.workflows.labelling.project.summary_page import summary_page
 from keysift.workflows.labelling.project.views import LlmCheck
-
-if TYPE_CHECKING:
-    pass
 
 
 class ProjectResults(OpenProject):

@@ -19,6 +19,7 @@ _LABELS_WITH_QUOTES, _QUOTES, _CANDIDATES, _QUOTE_WIDTH, _SHORT_QUOTE = 8, 2, 12
 class _LabelLine:
     name: Label
     count: Estimate
+    in_sheet: int  # the rows that the finished sheet gives this label
     quotes: list[tuple[str, bool]]  # each with whether the label is the model's guess
 
 
@@ -30,6 +31,7 @@ def summary_page(final: FinalLabels, source: str, check: LlmCheck | None) -> str
         _LabelLine(
             lesson.labels[place],
             outcome.counts[place],
+            int(copies[final.given[:, place]].sum()),
             _quotes(final, place, _QUOTES if sought is None else 4 * _QUOTES)
             if rank < _LABELS_WITH_QUOTES
             else [],

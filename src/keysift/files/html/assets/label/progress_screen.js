@@ -1,7 +1,7 @@
 // How far the job has come: accuracy, counts, and whether to go on.
 
 import { lineChart } from "../shared/chart.js";
-import { button, emptyState, intervalBar, notice, progressBar, tile } from "../shared/components.js";
+import { button, intervalBar, notice, progressBar, tile } from "../shared/components.js";
 import { element, fill, isolated } from "../shared/elements.js";
 import { counted, number, percent } from "../shared/phrasing.js";
 import { labelInTurn } from "./label_screen.js";
@@ -11,7 +11,6 @@ import { heading } from "./wording.js";
 /** @import {Estimate} from "../shared/components.js" */
 /** @import {Project} from "./types.js" */
 
-const FEWEST_FOR_COUNTS = 8; // random answers; with fewer, a single one moves a count by much of the pile
 
 /**
  * @param {string} title
@@ -80,20 +79,7 @@ function curveSection({ curve, task, llm_check: check }) {
 }
 
 /** @param {Project} project */
-function countsSection({
-  categories,
-  rows,
-  task,
-  find,
-  remaining,
-  random_answers: sample,
-  llm_check: check,
-}) {
-  if (remaining && sample < FEWEST_FOR_COUNTS)
-    return emptyState(
-      "Counts will show here",
-      "After a few dozen answers, keysift can say how many rows there are of each kind, and how sure that is.",
-    );
+function countsSection({ categories, rows, task, find, llm_check: check }) {
   const shown = categories
     .flatMap(({ name, answers, count }) =>
       count && (task !== "find" || name === find) ? [{ name, answers, count }] : [],
