@@ -15,6 +15,12 @@ if OWN_CACHE:
     os.environ["NUMBA_CACHE_DIR"] = OWN_CACHE
 
 SLOW_FIXTURES = {"browser", "tiny_encoder"}
+# Each window would start a spare process and the address bar's pages, which double its cost.
+# The list replaces Playwright's own, so its second line repeats what matters of that.
+UNWANTED_FEATURES = (
+    "SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+    "PaintHolding,HttpsUpgrades,MediaRouter,OptimizationHints,Translate"
+)
 SLOW_FILE = re.compile(r"^pytestmark = (\[\s*)?pytest\.mark\.slow\b", re.MULTILINE)
 
 settings.register_profile(
@@ -132,7 +138,9 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
+        yield driver.chromium.launch(
+            executable_path=program, args=["--disable-gpu", f"--disable-features={UNWANTED_FEATURES}"]
+        )
 
 
 @pytest.fixture
@@ -172,9 +180,13 @@ def check_accessibility():
     def check(page):
         if page.evaluate("typeof axe") == "undefined":
             page.evaluate(axe.read_text("utf-8"))
-        for scheme in ("dark", "light"):
+        only_colours = {
+            "runOnly": ["color-contrast", "link-in-text-block"]
+        }  # all that the dark scheme changes
+        for scheme, rules in (("dark", only_colours), ("light", {})):
             page.emulate_media(color_scheme=scheme)
-            faults = page.evaluate("axe.run({resultTypes: ['violations']}).then(found => found.violations)")
+            options = {"resultTypes": ["violations"], **rules}
+            faults = page.evaluate("options => axe.run(options).then(found => found.violations)", options)
             assert not [(fault["id"], node["html"]) for fault in faults for node in fault["nodes"]], scheme
 
     return check

@@ -167,6 +167,7 @@ def test_markup_stays_text_and_fits_a_phone(run, visit):
     assert page.locator("#cards .text").all_text_contents() == texts
     assert set(page.locator("dt, dd").all_text_contents()) == {HOSTILE}
     assert page.locator("#cards strong").first.text_content() == f"billing{HOSTILE}"
+    assert page.locator("#shares bdi").first.text_content() == f"billing{HOSTILE}"
     assert page.locator("img").count() == 0
     assert page.locator("#cards .text").first.evaluate("text => text.matches(':dir(rtl)')")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
@@ -185,10 +186,20 @@ def test_a_page_that_holds_only_part_says_so_and_counts_all(run, visit, monkeypa
 
 def test_a_text_is_found_under_each_of_its_labels(visit, tagging_model, tmp_path):
     texts = topic_texts(4, 10, seed=1, multilabel=True)[0]
+    texts.append(" ".join(texts * 3))  # unsure, since it is too long
     (tmp_path / "out.html").write_text(tagging_model.explain(texts).to_html(), "utf-8")
     page = visit(tmp_path / "out.html")
     page.select_option("#group", label="0")
     assert rows_shown(page) == [row for row, labels in enumerate(tagging_model.predict(texts)) if 0 in labels]
+    page.click("#clear")
+    beside = page.locator("#cards article:has(.verdict ~ .verdict) .unsure").evaluate_all(
+        """all => all.map(chip => {
+          const shares = [...chip.closest('article').querySelectorAll('strong + small')];
+          return [chip.previousElementSibling, ...shares].map(share => parseFloat(share.textContent));
+        })"""
+    )
+    assert beside
+    assert all(own == min(shares) for own, *shares in beside)  # "unsure" stands by the weakest label
 
 
 def test_a_file_of_no_rows_gives_a_page_and_a_bad_place_is_refused(run):

@@ -6,7 +6,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 from playwright.sync_api import expect
-from support import BASE_LABELS, BASE_TEXTS, HOSTILE
+from support import FROZEN_MODELS, HOSTILE, topic_texts
 
 import keysift
 
@@ -60,6 +60,11 @@ def test_typing_shows_the_label_and_asks_why_not_by_keyboard(server, visit, chec
     expect(page.locator("#question")).to_contain_text("the runner-up, shipping")
     page.fill("#text", "Zzyzx qwfp")
     expect(page.locator("#why-unsure")).to_contain_text("confidence")
+    page.fill("#text", "@shop أين الطرد الآن")
+    expect(page.locator("#highlights .text")).to_have_attribute("dir", "rtl")
+    page.emulate_media(media="print")
+    assert "أين الطرد الآن" in page.inner_text("main")
+    assert page.locator("textarea:visible, select:visible, #drop:visible").count() == 0
 
 
 def test_markup_stays_text_and_a_file_is_seen_at_phone_width(server, visit, check_accessibility):
@@ -67,15 +72,16 @@ def test_markup_stays_text_and_a_file_is_seen_at_phone_width(server, visit, chec
     page.fill("#text", f"Reset my password<br />{HOSTILE}")
     expect(page.locator("#highlights strong")).to_have_text(HOSTILE)
     assert page.locator("#highlights .text").text_content() == f"Reset my password\n{HOSTILE}"
-    drop(page, {"a.csv": b"one,<b>two\n1,My parcel is late\n"})
+    drop(page, {"a.csv": b"one,<b>two\n1,My parcel<br /><br />is late\n"})
     expect(page.get_by_label("Column with the text")).to_have_value("<b>two")
+    assert page.inner_text("td.is-text") == "My parcel\nis late"
     expect(page.locator(".file .notice")).to_be_in_viewport()
     assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     check_accessibility(page)
     name, content = downloaded(page, lambda: page.get_by_text("Label this file").press("Enter"))
     assert name == "a-labelled.csv"
-    assert b"1,My parcel is late,shipping," in content
+    assert b"1,My parcel<br /><br />is late,shipping," in content
     expect(page.locator(".file .notice.good")).to_be_in_viewport()
 
 
@@ -158,12 +164,14 @@ def test_the_page_follows_a_server_that_pauses_stops_and_returns_with_another_mo
 
 
 def test_an_attention_model_shows_where_it_looked_and_weighs_why_not(serving, visit):
-    small = {"dim": 24, "units": 16, "learning_rate": 0.01, "epochs": 5}
-    model = keysift.train(BASE_TEXTS, BASE_LABELS, method="han", settings=small, threads=1)
+    model, text = keysift.load(FROZEN_MODELS / "format-1-han.keysift"), topic_texts(3, 1)[0][0]
+    rival = next(label for label in model.labels if label != model.predict(text))
+    decisive = [one.text for one in model.explain(text, why_not=rival).sentences if one.weight > 0]
+    assert decisive
     with serving(model) as server:
         page = visit(server.url)
-        page.fill("#text", "Refund the invoice.")
+        page.fill("#text", text)
         expect(page.locator(".legend:visible")).to_contain_text("Where the model looked")
-        page.select_option("#why-not", "shipping")
-        expect(page.locator(".legend:visible")).to_contain_text("For shipping")
-        expect(page.locator("#highlights mark")).to_have_text("Refund the invoice.")
+        page.select_option("#why-not", str(rival))
+        expect(page.locator(".legend:visible")).to_contain_text(f"For {rival}")
+        expect(page.locator("#highlights mark")).to_have_text(decisive)

@@ -105,7 +105,8 @@ function show(answer, wanted, problem = "") {
   fill(byId("question"), questionOf(answer, wanted));
   byId("highlights").innerHTML = answer.html;
   text.dir = directionOf(text.value);
-  for (const shown of byId("highlights").querySelectorAll(".text")) shown.setAttribute("dir", text.dir);
+  for (const shown of byId("highlights").querySelectorAll(".text"))
+    shown.setAttribute("dir", directionOf(shown.textContent));
   byId("why-unsure").textContent = answer.why_unsure;
   showLegend(answer);
   showChances(answer, wanted);
