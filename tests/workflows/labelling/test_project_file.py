@@ -11,6 +11,8 @@ import pytest
 from support import BASE_TEXTS, FROZEN_MODELS, WORDS, run_python
 
 from keysift import KeysiftError, Project
+from keysift.files.column_roles import ColumnRoles
+from keysift.files.table import ReadOptions
 
 ODD_TEXTS = [
     "nul \0 inside",
@@ -66,10 +68,8 @@ def test_every_kind_of_record_reads_back(source, tmp_path):
     path = tmp_path / "project"
     if source == "new":
         make_every_record(path)
-    elif FROZEN.exists():
-        shutil.copyfile(FROZEN, path)
     else:
-        pytest.skip("format 1 is not frozen yet")
+        shutil.copyfile(FROZEN, path)
     with opened(path, MENDED_TEXTS) as project:
         names = [category.name for category in project.categories]
         assert repr(names) == "['billing', 'rest', 7, 'post', True, 'left', 'right']"
@@ -91,6 +91,37 @@ def test_every_kind_of_record_reads_back(source, tmp_path):
         project.undo()
         assert (labels_of(project)[0], labels_of(project)[4]) == ((True,), ("junk",))
     assert list(tmp_path.iterdir()) == [path]
+
+
+def save_labelled_sheet(folder):
+    """As keysift exports one, in Windows' encoding."""
+    rows = ["Text;label;labelled_by", "Zu spät;Zeit;person", "Zu teuer;Preis;llm", "Viel zu spät;Zeit;model"]
+    (folder / "sheet.csv").write_text("\n".join(rows), "cp1252")
+    return folder / "sheet.csv"
+
+
+def make_project_of_sheet(sheet):
+    """This made the frozen file of a sheet."""
+    roles = ColumnRoles(text=["Text"], label=["label"])
+    with Project.of_file(
+        sheet, ReadOptions(encoding="cp1252"), roles, vectors="none", ignore_words=["viel"]
+    ) as project:
+        project.write_sheet(sheet.with_name("out.csv"))
+
+
+@pytest.mark.filterwarnings("ignore::keysift.KeysiftWarning")
+@pytest.mark.parametrize("source", ["new", "frozen"])
+def test_a_sheet_s_project_remembers_how_it_is_read_and_who_labelled_it(source, tmp_path):
+    sheet = save_labelled_sheet(tmp_path)
+    if source == "new":
+        make_project_of_sheet(sheet)
+    else:
+        shutil.copyfile(FROZEN_MODELS / "format-1-sheet.keysift-project", Project.path_for(sheet))
+    with Project.resume(sheet) as project:
+        rows = project.to_polars().select("text", "label", "labelled_by").rows()
+        assert rows[:2] == [("Zu spät", "Zeit", "file"), ("Zu teuer", "Preis", "llm")]
+        assert rows[2][2] == "model"
+        assert project.model.info()["options"]["ignore_words"] == ["viel"]
 
 
 @pytest.mark.parametrize("seed", range(6))
