@@ -9,6 +9,7 @@ from keysift.data.text.ignore_rules import BLANK, IgnoreRules, read_only
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.scanner import Scan
 from keysift.data.text.technical_words import technical_words
+from keysift.workflows.naming.markup import without_markup
 
 _NAME = r"[A-ZÄÖÜÉ][\w'’-]+"
 _BEFORE_A_NAME = (
@@ -17,8 +18,6 @@ _BEFORE_A_NAME = (
 )
 _PATTERNS = [
     r"@\w+",
-    r"https?://\S+",
-    r"<!--[^<>]*-->",  # a form's advice to its writer
     rf"(?<!\w)(?:{_BEFORE_A_NAME})[.,]?\s+{_NAME}(?:\.? {_NAME})?",
     r"(?i:pass(?:word|wort|code)|token|secret|api[ _-]?key) ?(?:[:=]|ist? (?=\S*\d)) ?\S+",
 ]
@@ -36,9 +35,8 @@ def _without_words(scan: Scan, is_hidden: Array) -> Chunk:
 def without_noise(texts: ScannedTexts, copies: Array, threads: int | None) -> ScannedTexts:
     """The same texts, with spaces for the noise. `copies` has a group number for each."""
     rules = IgnoreRules([], _PATTERNS, ["headers", "signatures"])
-    texts = ScannedTexts(
-        as_texts([text for chunk in texts.chunks for text in from_chunk(chunk)]), rules, threads
-    )
+    plain = [without_markup(text) for chunk in texts.chunks for text in from_chunk(chunk)]
+    texts = ScannedTexts(as_texts(plain), rules, threads)
     pieces = [pieces_of(scan, first) for scan, first in zip(texts.scans(), texts.chunk_texts, strict=False)]
     boilerplate = find_boilerplate(pieces, copies)
     cleaned: list[str] = []
