@@ -8,9 +8,9 @@ import keysift
 from benchmarks.bench import Bench
 from benchmarks.markdown import print_table
 
-SETS = ["amazon_fine_food_binary", "airline_reasons", "germeval17", "zh_hotel"]
+SETS = ["amazon_fine_food_binary", "airline_reasons", "germeval17", "zh_hotel", "amazon_cat"]
 NO_COMPLAINTS = {"great", "positive", "neutral", "Can't Tell"}
-THEMES, TEXTS = 10, 10
+THEMES, TEXTS, SEED = 10, 10, 1
 AROUND = 90  # characters on each side of the match
 
 
@@ -18,7 +18,7 @@ def _print_sample(found: "keysift.Digest", label: str, theme: str) -> None:
     quotes = found.to_polars().filter(theme=theme, counted_as=label).unique("row", keep="first").sort("row")
     rows = quotes.select("quote", "matched").rows()
     print(f"\n{label}: {theme}\n")
-    for number, (quote, (match, *_)) in enumerate(random.Random(0).sample(rows, min(TEXTS, len(rows))), 1):
+    for number, (quote, (match, *_)) in enumerate(random.Random(SEED).sample(rows, min(TEXTS, len(rows))), 1):
         before, _, after = quote.partition(match)
         print(f"{number}.", *f"{before[-AROUND:]}**{match}**{after[:AROUND]}".split())
 

@@ -1,4 +1,4 @@
-"""Group one label's words into themes, merge the twins, and add the words that they lack."""
+"""Group one label's words into themes, and add the words that they lack."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from keysift.workflows.naming.phrases import is_unspaced
 NEAR, LEAST_FIT = 0.22, 0.75  # a use with this cosine to a theme is in its sense, and so many must be
 FADING = 0.75  # each further word adds less, so that many chance ones make no theme
 STRONG_GAIN, WEAK_MARGIN = 8.0, 0.1  # a word that gains less must be up to this much more like its theme
-TWIN_TEXTS, TWIN_OVERLAP, TWIN_LIFT = 6, 0.2, 3.0  # shared texts, their share, and that beside chance
 MOST_WORDS = 10
 
 
@@ -24,13 +23,17 @@ class Limits(NamedTuple):
 
     context_share: float  # of the likeness of two words; the rest is their own meaning
     joins: float  # the likeness of a word to a theme
-    twins: float  # of the uses of two themes that are one
+    twins: float  # the likeness of two themes that are one
     synonym: float  # of a further word to one of a theme's first
 
 
-ENGLISH = Limits(context_share=0.5, joins=0.27, twins=0.5, synonym=0.48)
-MULTILINGUAL = Limits(context_share=0.6, joins=0.42, twins=0.6, synonym=0.75)
-WITHOUT_ENCODER = Limits(context_share=0.7, joins=0.4, twins=0.7, synonym=0.8)
+ENGLISH = Limits(context_share=0.5, joins=0.27, twins=0.43, synonym=0.48)
+MULTILINGUAL = Limits(context_share=0.6, joins=0.42, twins=0.56, synonym=0.75)
+WITHOUT_ENCODER = Limits(context_share=0.7, joins=0.4, twins=0.8, synonym=0.8)
+
+
+def limits_of(senses: Senses) -> Limits:
+    return MULTILINGUAL if senses.is_multilingual else ENGLISH if senses.has_encoder else WITHOUT_ENCODER
 
 
 @dataclass
@@ -80,8 +83,10 @@ def _holds(longer: str, shorter: str) -> bool:
     return inner != outer and inner in outer
 
 
-def _grouped(words: list[ThemeWord], limits: Limits) -> list[Draft]:
+def group_words(words: list[ThemeWord], limits: Limits) -> list[Draft]:
     """The strongest first, each word joins the theme that it is most like, or starts one."""
+    if not words:
+        return []
     meanings = np.array([word.meaning for word in words])
     contexts = unit(np.array([word.contexts.mean(0) for word in words]))
     by_context = contexts @ contexts.T
@@ -106,35 +111,7 @@ def _grouped(words: list[ThemeWord], limits: Limits) -> list[Draft]:
     return sorted(drafts, key=lambda draft: -draft.score)
 
 
-def _are_twins(older: Draft, draft: Draft, limits: Limits, label_texts: int) -> bool:
-    """They mean the same, are used alike, or the weaker is largely met in the stronger's texts."""
-    likeness = older.centre @ draft.centre
-    if older.words[0].is_name != draft.words[0].is_name or likeness < NEAR:
-        return False
-    shared = np.isin(draft.rows, older.rows)
-    least_share = max(TWIN_OVERLAP, TWIN_LIFT * len(older.rows) / label_texts)
-    if shared.sum() >= TWIN_TEXTS and shared.mean() >= least_share:
-        return True
-    return bool(likeness >= limits.twins or older.meaning @ draft.meaning >= limits.synonym)
-
-
-def _without_twins(drafts: list[Draft], limits: Limits, label_texts: int) -> list[Draft]:
-    kept: list[Draft] = []
-    for draft in drafts:
-        if twins := [older for older in kept if _are_twins(older, draft, limits, label_texts)]:
-            twin = twins[np.argmax([older.centre @ draft.centre for older in twins])]
-            more = [
-                word
-                for word in draft.words
-                if word.gain >= STRONG_GAIN or (word.gain >= STRONG_GAIN / 2 and twin.fits(word))
-            ]
-            twin.words = sorted(twin.words + more, key=lambda word: -word.gain)
-        else:
-            kept.append(draft)
-    return sorted(kept, key=lambda draft: -draft.score)
-
-
-def _without_repeats(drafts: list[Draft]) -> list[Draft]:
+def without_repeats(drafts: list[Draft]) -> list[Draft]:
     """A phrase that holds another theme's first word would count its texts again."""
     kept = []
     for draft in drafts:
@@ -145,7 +122,7 @@ def _without_repeats(drafts: list[Draft]) -> list[Draft]:
     return kept
 
 
-def _complete(drafts: list[Draft], words: LabelWords, limits: Limits) -> None:
+def complete(drafts: list[Draft], words: LabelWords, limits: Limits) -> None:
     """Add the terms that mean the same as a theme's first, or are spelt like them, and are used alike."""
     taken = {word.spelling for draft in drafts for word in draft.words}
     for draft in drafts:
@@ -157,18 +134,8 @@ def _complete(drafts: list[Draft], words: LabelWords, limits: Limits) -> None:
             is_kin = are_kin(spelling, firsts[0].spelling)
             if (is_kin or likeness[place] >= limits.synonym) and words.is_sure(place):
                 word = words.word(place)
+                if word.is_verdict:
+                    continue
                 if draft.fits(word) or (is_kin and word.contexts.mean(0) @ draft.centre > NEAR / 2):
                     draft.words.append(word)
                     taken.add(spelling)
-
-
-def draft_themes(words: LabelWords, senses: Senses, n: int) -> list[Draft]:
-    """Up to twice `n`, the strongest first, and last those that are names."""
-    limits = MULTILINGUAL if senses.is_multilingual else ENGLISH if senses.has_encoder else WITHOUT_ENCODER
-    if not (sound := words.in_one_sense()):
-        return []
-    drafts = _without_twins(_grouped(sound, limits)[: 4 * n], limits, words.label_texts)[: 2 * n]
-    _complete(drafts, words, limits)
-    drafts = _without_repeats(drafts)
-    drafts = [draft for draft in drafts if draft.score]
-    return sorted(drafts, key=lambda draft: (draft.words[0].is_name, -draft.score))

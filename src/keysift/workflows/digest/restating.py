@@ -37,5 +37,6 @@ def says_nothing_new(
     restates |= (meanings @ label_words.T).max(1, initial=0) >= SYNONYM_LIKENESS[kind]
     restates |= np.isin(candidates.heads[key.terms], key.terms[restates])  # "no luggage", in "Lost Luggage"
     is_empty |= (meanings @ subjects.T).max(1, initial=0) >= SYNONYM_LIKENESS[kind]
-    is_plain = candidates.heads[key.terms] == key.terms  # "not taste" says more than "taste"
-    return np.asarray(restates | (is_empty & is_plain) | (to_verdicts > VERDICT_LIKENESS[kind]))
+    is_plain = candidates.heads[key.terms] == key.terms  # "not sealed" says more than "sealed"
+    is_verdict = np.isin(candidates.heads[key.terms], everywhere)  # "not taste", where all speak of taste
+    return np.asarray(restates | is_verdict | (is_empty & is_plain) | (to_verdicts > VERDICT_LIKENESS[kind]))

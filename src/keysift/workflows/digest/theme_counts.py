@@ -7,6 +7,7 @@ import numpy as np
 
 from keysift.core.arrays import Array, owners, take_rows
 from keysift.core.names import name_key
+from keysift.data.labels import Targets
 from keysift.model.model import Model
 from keysift.workflows.digest.groups import Groups
 from keysift.workflows.digest.mentions import Mentions
@@ -15,15 +16,11 @@ from keysift.workflows.digest.results import LabelDigest, Quote, Theme
 
 LEAST_LIFT, LEAST_Z = 1.5, 3.0  # how far a theme's rate must stand above that in the other labels
 LEAST_SHARE_OF_BEST = 0.6  # or a label would get the themes of all those that it shares texts with
+MOST_SMOOTHING = 100  # texts that are added to a label's, when its rates are compared with others
 BEST_LENGTH = 80  # a sentence of about so many characters stands by itself and is quickly read
 SURROUNDINGS = 500  # characters on each side, which should speak for the label too
 SHORTLIST = 10  # sentences that the model reads for each one quoted
 WORD_WORTH, MOST_WORDS, FIRST_WORD_WORTH = 0.2, 2, 0.6
-
-
-def smoothed_rates(counts: Array, sizes: Array, overall: float) -> Array:
-    """A theme's rate in each label, but lower in a tiny one, where one text is little to go by."""
-    return np.asarray(counts / (sizes + 1 / max(overall, 1e-9)))
 
 
 def stands_out(counts: Any, sizes: Any, total: int, texts: int) -> Any:
@@ -34,12 +31,28 @@ def stands_out(counts: Any, sizes: Any, total: int, texts: int) -> Any:
     return (counts > 2) & (rates >= LEAST_LIFT * elsewhere) & (rates - elsewhere > LEAST_Z * errors)
 
 
-def _labels_to_list(counts: Array, sizes: Array, total: int, texts: int) -> Array:
-    """The labels to list a theme under: first where it is commonest, then where it comes close."""
-    smoothed = smoothed_rates(counts, sizes, total / texts)
-    is_close = stands_out(counts, sizes, total, texts) & (smoothed >= LEAST_SHARE_OF_BEST * smoothed.max())
-    labels = np.flatnonzero((counts > 0) & (is_close | (smoothed == smoothed.max())))
-    return labels[np.argsort(-smoothed[labels], kind="stable")]
+def labels_near_best(holders: Targets, sizes: Array, texts: int) -> Array:
+    """Where a theme is commonest, and then where it is nearly as common or has as many texts of its own.
+
+    `holders` are the labels of the theme's texts, and `sizes` count all the `texts` by label.
+    """
+    counts = holders.sizes()
+    # One text in a tiny label is little to go by, but a rare theme must not fall to the largest label.
+    rates = counts / (sizes + min(texts / max(len(holders), 1), MOST_SMOOTHING))
+    best = int(rates.argmax())
+    has_best = np.isin(np.arange(len(holders)), owners(holders.offsets)[holders.numbers == best])
+    apart = holders.take(np.flatnonzero(~has_best)).sizes()
+    is_large = apart >= counts[best]
+    if texts > sizes[best]:
+        is_large &= stands_out(apart, sizes, len(holders) - counts[best], texts - sizes[best])
+    labels = np.flatnonzero((counts > 0) & (is_large | (rates >= LEAST_SHARE_OF_BEST * rates[best])))
+    return labels[np.argsort(-rates[labels], kind="stable")]
+
+
+def _labels_to_list(holders: Targets, sizes: Array, texts: int) -> Array:
+    labels = labels_near_best(holders, sizes, texts)
+    is_clear = stands_out(holders.sizes(), sizes, len(holders), texts)
+    return np.append(labels[:1], labels[1:][is_clear[labels[1:]]])
 
 
 def count_themes(
@@ -63,8 +76,8 @@ def count_themes(
     for number, (name, words) in enumerate(themes.items()):
         quotes = np.arange(*mentions.theme_quotes[number : number + 2])
         holders = np.unique(mentions.rows[quotes])
-        counts, of_quotes = targets.take(holders).sizes(), targets.take(mentions.rows[quotes])
-        labels = _labels_to_list(counts, sizes, len(holders), len(rows))
+        of_quotes = targets.take(mentions.rows[quotes])
+        labels = _labels_to_list(targets.take(holders), sizes, len(rows))
         for label in labels.tolist():
             label_quotes = quotes[owners(of_quotes.offsets)[of_quotes.numbers == label]]
             label_rows, size = np.unique(mentions.rows[label_quotes]), int(sizes[label])

@@ -1,24 +1,24 @@
-"""Name each theme by a short phrase from its texts."""
+"""Name each theme by one short phrase that its texts hold."""
 
 from collections import Counter
 from collections.abc import Sequence
+from math import log
 
 import numpy as np
 
-from keysift.core.arrays import Array, owners
-from keysift.data.text.containers import encode
-from keysift.data.text.scanner import scan
 from keysift.workflows.digest.drafts import Draft
-from keysift.workflows.digest.matching import Matcher
 from keysift.workflows.digest.senses import Senses
 from keysift.workflows.digest.theme_words import ThemeWord
-from keysift.workflows.naming.names import BARE_WORD_COST, NameChoices, choose_names, phrase_cost
+from keysift.workflows.naming.names import NameChoices, choose_names, phrase_cost
 from keysift.workflows.naming.phrases import as_written
 
 NAMING_WORDS = 5
-USUAL_SHARE, LEAST_USES = 0.08, 3  # of a word's uses must have a phrase, or the name would be too narrow
+USUAL_SHARE, LEAST_USES = 0.12, 3  # of a word's uses must have a phrase, or the name would be too narrow
 SAME_MEANING = 0.7
 TERM_COST = 0.03  # a term by itself says less than a phrase that holds it
+COVER_WORTH = 0.2  # times the share of the texts that a name speaks for
+ADDED_WORD_COST = 0.05  # but each further word makes it narrower
+EVERYDAY_COST, TELLING_LIFT = 0.09, 10.0  # "email" is said under every label, and "no response" under one
 MEMBERS = 48  # uses that a name is compared with
 
 
@@ -35,30 +35,27 @@ def _phrases(word: ThemeWord) -> dict[str, float]:
     return usual | {word.spelling if is_spelt_so else written: max(alone, word.texts / 20)}
 
 
-def _covers(phrases: list[str], draft: Draft) -> Array:
-    """(phrases, texts) a phrase speaks for the texts of the words that it holds, and of their synonyms."""
-    words, rows, scanned = draft.counted, draft.rows, scan(encode(phrases))
-    hits = Matcher([word.spelling for word in words])(scanned)
-    holds = np.zeros((len(phrases), len(words)), np.bool_)
-    holds[owners(scanned.text_sentences)[hits.sentences], hits.phrases] = True
-    meanings = np.array([word.meaning for word in words])
-    in_texts = np.array([np.isin(rows, word.rows) for word in words])
-    return np.asarray(holds @ (meanings @ meanings.T >= SAME_MEANING) @ in_texts)
+def _cover(word: ThemeWord, draft: Draft) -> float:
+    """The share of the theme's texts that have the word, or a synonym."""
+    alike = [other.rows for other in draft.counted if other.meaning @ word.meaning >= SAME_MEANING]
+    return float(np.isin(draft.rows, np.concatenate([word.rows, *alike])).mean())
 
 
 def _choices(draft: Draft, senses: Senses, language: str) -> NameChoices:
     words = draft.counted
     total = sum(word.texts for word in words)
     shares: dict[str, float] = {}
-    term_costs: dict[str, float] = {}
+    own_costs: dict[str, float] = {}
     for word in sorted(words, key=lambda word: -word.texts * word.gain)[:NAMING_WORDS]:
-        own = _phrases(word)
-        shares |= {phrase: texts / total for phrase, texts in own.items()}
-        cost = TERM_COST + BARE_WORD_COST * (word.head != word.term)  # "doesn't taste" is as bare as "taste"
-        term_costs |= {phrase: cost for phrase in own if len(phrase.split()) <= len(word.spelling.split())}
+        bare_cost = TERM_COST + EVERYDAY_COST * max(log(TELLING_LIFT / word.lift), 0)
+        worth = COVER_WORTH * _cover(word, draft)
+        for phrase, texts in _phrases(word).items():
+            added = len(phrase.split()) - len(word.spelling.split())
+            shares.setdefault(phrase, texts / total)
+            own_costs.setdefault(phrase, (ADDED_WORD_COST * (added - 1) if added > 0 else bare_cost) - worth)
     spelt = as_written(list(shares), [use.passage for word in words for use in word.uses])
     costs = [
-        phrase_cost(written, share, language) + term_costs.get(phrase, 0)
+        phrase_cost(written, share, language) + own_costs[phrase]
         for written, (phrase, share) in zip(spelt, shares.items(), strict=True)
     ]
     members = [
@@ -70,8 +67,7 @@ def _choices(draft: Draft, senses: Senses, language: str) -> NameChoices:
         np.array(costs),
         senses.of_terms(list(shares)),
         np.vstack(members),
-        _covers(list(shares), draft),
-        longest_paired=1,
+        may_pair=False,
     )
 
 

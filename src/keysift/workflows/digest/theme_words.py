@@ -13,13 +13,16 @@ from keysift.workflows.digest.candidates import ThemeCandidates
 from keysift.workflows.digest.key_terms import KeyTerms
 from keysift.workflows.digest.senses import Senses
 from keysift.workflows.digest.uses import Use, Uses
+from keysift.workflows.digest.verdicts import concreteness
 
 SAMPLE, WIDE_SAMPLE = 12, 60  # uses of a term that are encoded, and that are searched for phrases
 SURE_LIFT = 3.0  # below it, too many of a term's uses are the ordinary ones that every label has
 QUALITY_SHARE = 0.15  # but one that often says how something is may stay: "was bitter"
 LEAST_COHERENCE = 0.1  # the mean cosine between two uses of a term with one sense
 LEAST_PHRASE_USES, MOST_PHRASES = 3, 3
+LEAST_CONCRETENESS = 0.3
 KIN_LETTERS, LONGEST_ENDING = 6, 3
+_NO_UMLAUTS = str.maketrans("äöü", "aou")  # which come and go with a word's forms
 
 
 class ThemeWord(NamedTuple):
@@ -29,6 +32,8 @@ class ThemeWord(NamedTuple):
     term: int  # the candidate that it is, or that it narrows
     head: int  # the candidate "refund", for "refund" and for "not refund"
     gain: float
+    lift: float
+    is_verdict: bool
     texts: float
     rows: Array  # its texts; of a narrowed term, a sample of them
     is_name: bool
@@ -49,7 +54,7 @@ def are_kin(one: str, other: str) -> bool:
     for participle, word in ((one, other), (other, one)):  # in German: "gesperrt" and "Sperrung"
         if re.fullmatch(r"ge\w{4,}t", participle) and word.startswith(participle[2:-1]):
             return True
-    shorter, longer = sorted((one, other), key=len)
+    shorter, longer = sorted((one.translate(_NO_UMLAUTS), other.translate(_NO_UMLAUTS)), key=len)
     root = shorter[: max(KIN_LETTERS, len(shorter) - 2)]
     return len(shorter) >= KIN_LETTERS and root in longer
 
@@ -60,13 +65,8 @@ class LabelWords:
     def __init__(
         self, candidates: ThemeCandidates, senses: Senses, uses: Uses, key: KeyTerms, rows: Array, count: int
     ) -> None:
-        self._candidates, self._senses, self._uses, self._key, self._rows = (
-            candidates,
-            senses,
-            uses,
-            key,
-            rows,
-        )
+        self._candidates, self._senses, self._uses, self._key = candidates, senses, uses, key
+        self.rows = rows
         self._other_rows = np.setdiff1d(np.arange(candidates.in_texts.shape[0]), rows)
         self.spellings = [candidates.spellings[term] for term in key.terms.tolist()]
         self.meanings = senses.of_terms(self.spellings)
@@ -75,29 +75,48 @@ class LabelWords:
         for lead in set(leads.tolist()) - {""}:  # or all that start with "not" would be one theme
             led = self.meanings[leads == lead]
             self.meanings[leads == lead] = unit(led - led.sum(0) / (len(led) + 1))
-        self.label_texts = len(rows)
         self._count = min(count, len(key.terms))
         samples = [uses.of(term, rows, SAMPLE) for term in key.terms[: self._count].tolist()]
         contexts = senses.of_passages([use.passage for sample in samples for use in sample])
         self._common = contexts.sum(0) / (len(contexts) + 3 * SAMPLE)
+        spread = contexts - self._common
+        self._main_divide = np.linalg.eigh(spread.T @ spread)[1][:, -1]
+        sentences = senses.of_passages([use.sentence for sample in samples for use in sample[:2]])
+        self._common_sentence = sentences.sum(0) / (len(sentences) + SAMPLE)
+
+    def sentences(self, word: ThemeWord) -> Array:
+        """(uses, size) as its contexts, but of whole sentences. They are read on demand."""
+        read = self._senses.of_passages([use.sentence for use in word.uses[:SAMPLE]])
+        return unit(read - self._common_sentence)
+
+    def without_main_divide(self, vectors: Array) -> Array:
+        """With the label's widest spread halved, or all on one side of it would seem alike.
+
+        In reviews it may run from the goods to the seller, and a high price is no twin of a refund.
+        """
+        return unit(vectors - np.outer(vectors @ self._main_divide, self._main_divide) / 2)
 
     def _contexts(self, uses: Sequence[Use]) -> Array:
         return unit(self._senses.of_passages([use.passage for use in uses[:SAMPLE]]) - self._common)
 
     def word(self, place: int) -> ThemeWord:
         term = int(self._key.terms[place])
-        uses = self._uses.of(term, self._rows, WIDE_SAMPLE)
+        uses = self._uses.of(term, self.rows, WIDE_SAMPLE)
+        contexts = self._contexts(uses)
+        weight = concreteness([use.passage for use in uses[:SAMPLE]], contexts, self._senses)
         return ThemeWord(
             self.spellings[place],
             term,
             int(self._candidates.heads[term]),
-            float(self._key.gains[place]),
+            float(self._key.gains[place]) * weight,
+            float(self._key.lifts[place]),
+            weight < LEAST_CONCRETENESS,
             float(self._key.counts[place]),
-            self._uses.holders(term, self._rows),
+            self._uses.holders(term, self.rows),
             bool(self._candidates.is_name[term]),
             self.meanings[place],
             uses,
-            self._contexts(uses),
+            contexts,
         )
 
     def is_sure(self, place: int) -> bool:
@@ -117,28 +136,32 @@ class LabelWords:
         words = []
         for place in range(self._count):
             word = self.word(place)
+            if word.is_verdict:
+                continue
             if self.is_sure(place) and self._is_coherent(word, LEAST_COHERENCE):
                 words.append(word)
             else:
-                words += self._narrowed(word, float(self._key.lifts[place]))
+                words += self.narrowed(word)
         return sorted(words, key=lambda word: -word.gain)
 
     def _is_coherent(self, word: ThemeWord, least: float) -> bool:
         return not self._senses.has_encoder or word.coherence >= least
 
-    def _narrowed(self, word: ThemeWord, lift: float) -> list[ThemeWord]:
+    def narrowed(self, word: ThemeWord) -> list[ThemeWord]:
+        """Its usual phrases that set the label apart and have one sense."""
         by_use = [use.phrases(word.spelling) for use in word.uses]
         others = self._uses.of(word.term, self._other_rows, WIDE_SAMPLE)
         elsewhere = Counter(phrase for use in others for phrase in use.phrases(word.spelling))
         found = []
         for phrase, count in Counter(phrase for own in by_use for phrase in own).most_common(MOST_PHRASES):
             share, share_elsewhere = count / len(word.uses), (elsewhere[phrase] + 0.5) / (len(others) + 1)
-            if count < LEAST_PHRASE_USES or lift * share < 2 * SURE_LIFT * share_elsewhere:
+            if count < LEAST_PHRASE_USES or word.lift * share < 2 * SURE_LIFT * share_elsewhere:
                 continue
             uses = [use for use, own in zip(word.uses, by_use, strict=True) if phrase in own]
             narrow = word._replace(
                 spelling=phrase,
                 gain=word.gain * share**0.5,
+                lift=word.lift * share / share_elsewhere,
                 texts=word.texts * share,
                 rows=np.array([use.row for use in uses]),
                 meaning=self._senses.of_terms([phrase])[0],

@@ -10,14 +10,16 @@ from keysift.data.text.character_kinds import IDEOGRAPH, KIND
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.small_words import FILLERS, MORE_SMALL_WORDS, NEGATIONS
 from keysift.workflows.digest.candidates import ThemeCandidates
-from keysift.workflows.naming.stop_words import GLUE
+from keysift.workflows.naming.stop_words import GENERAL, GLUE
 
 AROUND = 5  # words on each side; in a whole sentence the term's own sense would be drowned
+SENTENCE_SIDE = 14  # words on each side, which tell what the writer is speaking of
 LONGEST_SIDE = 200  # bytes
 _WORDS_BEFORE = re.compile(r"(?<![\w'’@#-])(?:[^\W\d_]+ ){1,3}$")
 _WORDS_AFTER = re.compile(r"(?: [^\W\d_]+(?![\w'’-])){1,3}")
 _SMALL = set(" ".join([*FILLERS[:2], *MORE_SMALL_WORDS[:2], NEGATIONS]).split())
 _GLUE = {*GLUE.split(), "like"}
+_GENERAL = set(GENERAL.split())
 _OPENING, _CLOSING = {"on"}, {"up", "out", "off", "back", "together", "apart"}
 
 
@@ -28,6 +30,7 @@ class Use(NamedTuple):
     before: str
     term: str
     after: str
+    sentence: str  # of a long one, the part around the term
 
     @property
     def passage(self) -> str:
@@ -51,7 +54,7 @@ def _can_open(words: list[str]) -> bool:
     """As in "on hold" and "waste of money"."""
     if words[0] in _SMALL:
         return len(words) == 1 and words[0] in _OPENING
-    return words[0] not in _GLUE
+    return words[0] not in _GLUE and words[0] not in _GENERAL
 
 
 def _can_close(word: str) -> bool:
@@ -79,13 +82,15 @@ class Uses:
     def _use(self, number: int) -> Use:
         texts, (first, last) = self._texts, self._candidates.use_words[number].tolist()
         sentence = np.searchsorted(texts.sentence_words, first, side="right") - 1
-        around = 2 * AROUND if texts.kinds[last] & KIND == IDEOGRAPH else AROUND
-        opening = max(first - around, texts.sentence_words[sentence])
-        closing = min(last + around, texts.sentence_words[sentence + 1] - 1)
+        sides = np.array([SENTENCE_SIDE, AROUND, 0]) * (2 if texts.kinds[last] & KIND == IDEOGRAPH else 1)
+        openings = np.maximum(first - sides, texts.sentence_words[sentence])
+        closings = np.minimum(last + sides, texts.sentence_words[sentence + 1] - 1)
         chunk = int(np.searchsorted(texts.chunk_words, first, side="right")) - 1
         data, spans = self._scans[chunk]
-        words = np.array([opening, first, last, closing]) - texts.chunk_words[chunk]
-        left, start, end, right = spans[words, [0, 0, 1, 1]].tolist()
-        parts = (max(left, start - LONGEST_SIDE), start), (start, end), (end, min(right, end + LONGEST_SIDE))
+        *lefts, start = spans[openings - texts.chunk_words[chunk], 0].tolist()
+        *rights, end = spans[closings - texts.chunk_words[chunk], 1].tolist()
+        far_left, left = (max(place, start - LONGEST_SIDE) for place in lefts)
+        far_right, right = (min(place, end + LONGEST_SIDE) for place in rights)
+        parts = (left, start), (start, end), (end, right), (far_left, far_right)
         written = (data[one:other].tobytes().decode(errors="ignore") for one, other in parts)
         return Use(int(self._candidates.use_rows[number]), *written)

@@ -23,7 +23,6 @@ NO_NOUN_COST, PROPER_NAME_COST = (
     0.03,
 )  # "comfortable"; "Microsoft", which is seldom all a group is about
 SUBJECT_COST = 0.04  # for one of the broad subjects
-COVER_WORTH = 0.2  # is added, times the share of the texts that the name speaks for
 PAIRED_AMONG = 12  # the best single phrases
 _NO_ENGLISH_NOUN = re.compile(
     r"\S{3,}(?:able|ous|ful|less|ly|ed|ish|est)"
@@ -40,8 +39,7 @@ class NameChoices(NamedTuple):
     costs: Array
     vectors: Array  # (phrases, size) of length 1
     members: Array  # (texts, size) the group's, less what all texts have in common
-    covers: Array | None = None  # (phrases, texts) whether each speaks for a text, where that is known
-    longest_paired: int = 2  # words
+    may_pair: bool = True
 
 
 def language_of(common_words: Iterable[str]) -> str:
@@ -54,7 +52,8 @@ def phrase_cost(phrase: str, share: float, language: str) -> float:
     words = phrase.split()
     cost = WORD_COST * max(len(words) - 2, 0) + BARE_WORD_COST * (len(words) == 1) - RARITY_COST * log(share)
     if language == "de":  # nouns have capitals
-        return cost + NO_NOUN_COST * words[-1].islower()
+        has_verb = any(word.islower() and word.endswith("t") and word not in LINKS for word in words[:-1])
+        return cost + NO_NOUN_COST * (words[-1].islower() + has_verb)
     return (
         cost + NO_NOUN_COST * bool(_NO_ENGLISH_NOUN.fullmatch(phrase)) + PROPER_NAME_COST * phrase.istitle()
     )
@@ -66,22 +65,20 @@ def _key(name: str) -> frozenset[str]:
 
 def _scored(choices: NameChoices) -> list[tuple[float, tuple[str, ...]]]:
     """Each phrase, and pairs of the best."""
-    phrases, costs, vectors, members, covers, longest_paired = choices
-    covers = np.zeros((len(phrases), 1), np.bool_) if covers is None else covers
+    phrases, costs, vectors, members, may_pair = choices
 
     def closeness(names: Array) -> Array:
         cosines = names @ members.T
         return np.asarray(cosines.mean(1) - UNEVENNESS_COST * cosines.std(1))
 
-    scores = closeness(vectors) - costs + COVER_WORTH * covers.mean(1)
+    scores = closeness(vectors) - costs
     scored: list[tuple[float, tuple[str, ...]]] = [
         (scores[at], (phrase,)) for at, phrase in enumerate(phrases)
     ]
-    short = [at for at in np.argsort(-scores, kind="stable") if len(phrases[at].split()) <= longest_paired]
+    short = [at for at in np.argsort(-scores, kind="stable") if may_pair and len(phrases[at].split()) <= 2]
     for one, other in combinations(short[:PAIRED_AMONG], 2):
         if _key(phrases[one]).isdisjoint(_key(phrases[other])):
             together = closeness(unit(vectors[[one]] + vectors[[other]]))[0]
-            together += COVER_WORTH * (covers[one] | covers[other]).mean()
             scored.append((together - max(costs[[one, other]]) - PAIR_COST, (phrases[one], phrases[other])))
     return scored
 
