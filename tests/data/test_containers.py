@@ -6,6 +6,7 @@ import pytest
 from support import BASE_LABELS, BASE_TEXTS, file_bytes, topic_texts
 
 import keysift
+from keysift.data.text.containers import encode
 
 CONTAINERS = {
     "tuple": tuple,
@@ -80,6 +81,16 @@ def test_labels_keep_their_type(contain, values, tmp_path):
     for labels in (model.labels, model.predict(["refund", "parcel"]), list(model.keywords())):
         assert repr(labels) == repr(list(values))
     assert [model.explain("refund", label=value).label for value in values] == list(values)
+
+
+def test_strings_of_every_width_become_the_bytes_that_python_gives():
+    texts = ["".join(map(chr, range(limit))) for limit in (0, 0x80, 0x100, 0x10000, 0x110000)]
+    texts += [np.str_("é好"), "", "\ud83d\ude00", "👍"]
+    data, offsets = encode(texts)
+    wanted = [text.encode("utf-8", "surrogatepass") for text in texts]
+    assert data[: offsets[-1]].tobytes() == b"".join(wanted)
+    assert not data[offsets[-1] :].any()
+    assert np.diff(offsets).tolist() == list(map(len, wanted))
 
 
 def test_whole_numbers_with_gaps_stay_whole():

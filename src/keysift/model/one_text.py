@@ -19,7 +19,9 @@ from keysift.model.calibration import Calibration, calibrated, single_label
 @python_or_kernel
 def _logits(content: bytes, counts: Array, sift: Any) -> Array:
     data, text_bytes = as_chunk(content)
-    return read_with(sift, counts, scan_with(sift.scanner, data, text_bytes))[3].logits
+    logits = np.empty((1, sift.labels), np.float64)
+    read_with(sift, counts, scan_with(sift.scanner, data, text_bytes), logits)
+    return logits
 
 
 @allocating_kernel

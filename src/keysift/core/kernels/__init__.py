@@ -34,6 +34,11 @@ def kernel(function: F) -> F:
     return _cached(function, _OPTIONS)
 
 
+def kernel_with_gil(function: F) -> F:
+    """A kernel that may read Python's objects."""
+    return _cached(function, _OPTIONS | {"nogil": False})
+
+
 def allocating_kernel(function: F) -> F:
     """A kernel that may allocate, and so can run several kernels for the price of one call."""
     return _cached(function, _OPTIONS | {"_nrt": True})

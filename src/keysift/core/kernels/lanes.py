@@ -4,7 +4,7 @@ numba vectorises long loops well, but not the short ones over labels or hidden u
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from numba import types
 from numba.extending import models, overload, register_model
 from numpy.typing import NDArray
 
-from keysift.core.kernels.machine import INT32, INT64, address, call_llvm, intrinsic, repeat
+from keysift.core.kernels import python_or_kernel
+from keysift.core.kernels.machine import INT16, INT32, INT64, address, call_llvm, intrinsic, repeat
 
 LANES = 8
 _CACHE_LINE = 64
@@ -34,6 +35,7 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 register_model(Lanes)(_LanesModel)
 
 
+@python_or_kernel
 def padded(count: int) -> int:
     """`count`, rounded up to whole registers."""
     return -(-count // LANES) * LANES
@@ -69,6 +71,96 @@ def load_halves(_: Any, array: Any, index: Any, half: Any) -> Any:
         )
 
     return Lanes(types.uint32)(array, types.int64, types.int64), build
+
+
+def _from_float16(context: Any, builder: Any, bits: Any) -> Any:
+    """A vector of the bits of finite float16 numbers, as float32."""
+    count, (triple, _, features) = bits.type.count, context.codegen().magic_tuple()
+    floats, integers = ir.VectorType(ir.FloatType(), count), ir.VectorType(INT32, count)
+    if triple.startswith(("aarch64", "arm64")) or {"+avx", "+f16c"} <= set(features.split(",")):
+        return builder.fpext(builder.bitcast(bits, ir.VectorType(ir.HalfType(), count)), floats)
+    # Without the instruction, LLVM would call a library that numba does not have.
+    moved = builder.shl(builder.sext(bits, integers), integers([13] * count))
+    small = builder.bitcast(builder.and_(moved, integers([0x8FFFE000] * count)), floats)
+    return builder.fmul(small, floats([2.0**112] * count))
+
+
+@intrinsic
+def load_float16(_: Any, array: Any, index: Any) -> Any:
+    """`load` for float16 numbers, which numba can hold only as uint16. They come as float32."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = address(context, builder, signature, args, LANES, ir.VectorType(INT16, LANES))
+        return _from_float16(context, builder, builder.load(pointer, align=2))
+
+    return Lanes(types.float32)(array, types.int64), build
+
+
+@intrinsic
+def get_float16(_: Any, array: Any, index: Any) -> Any:
+    """One such number."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = address(context, builder, signature, args, 1, ir.VectorType(INT16, 1))
+        return builder.extract_element(_from_float16(context, builder, builder.load(pointer)), INT32(0))
+
+    return types.float32(array, types.int64), build
+
+
+@intrinsic
+def load_records(_: Any, table: Any, rows: Any, first: Any, last: Any) -> Any:
+    """The first four columns of a table, at the eight rows from rows[first]. rows[last] fills up."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        record, row_type = (
+            ir.VectorType(context.get_data_type(table.dtype), 4),
+            context.get_data_type(rows.dtype),
+        )
+        width = builder.extract_value(context.make_array(table)(context, builder, args[0]).shape, 1)
+        pieces = []
+        for number in range(LANES):
+            place = builder.add(args[2], INT64(number))
+            place = builder.select(builder.icmp_signed("<", place, args[3]), place, args[3])
+            pointer = address(context, builder, types.none(rows, types.int64), (args[1], place), 1, row_type)
+            start = (
+                args[0],
+                builder.mul(context.cast(builder, builder.load(pointer), rows.dtype, types.int64), width),
+            )
+            pieces.append(
+                builder.load(
+                    address(context, builder, types.none(table, types.int64), start, 4, record), align=4
+                )
+            )
+        while len(pieces) > 2:
+            pairs = zip(pieces[::2], pieces[1::2], strict=True)
+            pieces = [_picked(builder, one, other, range(2 * one.type.count)) for one, other in pairs]
+        columns = [_picked(builder, pieces[0], pieces[1], range(column, 4 * LANES, 4)) for column in range(4)]
+        return context.make_tuple(builder, signature.return_type, columns)
+
+    return types.UniTuple(Lanes(table.dtype), 4)(table, rows, types.int64, types.int64), build
+
+
+def _picked(builder: Any, one: Any, other: Any, places: Sequence[int]) -> Any:
+    return builder.shuffle_vector(one, other, ir.VectorType(INT32, len(places))(list(places)))
+
+
+@intrinsic
+def dealt(_: Any, lanes: Any) -> Any:
+    """The even lanes and the odd ones, each twice over. Three rounds of joining them join all eight."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        hands = [_picked(builder, args[0], args[0], range(first, 2 * LANES, 2)) for first in (0, 1)]
+        return context.make_tuple(builder, signature.return_type, hands)
+
+    return types.UniTuple(lanes, 2)(lanes), build
+
+
+@intrinsic
+def magnitude(_: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return call_llvm(builder, f"llvm.fabs.v{LANES}f{lanes.dtype.bitwidth}", args[0].type, args[0])
+
+    return lanes(lanes), build
 
 
 @intrinsic

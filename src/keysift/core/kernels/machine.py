@@ -15,7 +15,7 @@ from keysift.core.kernels import inline
 
 intrinsic: Callable[[Callable[..., Any]], Any] = numba_intrinsic
 
-BIT, BYTE, INT32, INT64, INT128 = (ir.IntType(bits) for bits in (1, 8, 32, 64, 128))
+BIT, BYTE, INT16, INT32, INT64, INT128 = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64, 128))
 WINDOW = 64  # bytes that `bytes_between` looks at
 
 
@@ -169,3 +169,18 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, types.int64), build
+
+
+@intrinsic
+def keep_rolled(_: Any) -> Any:
+    """Keep LLVM from unrolling or vectorising the loop that this stands in.
+
+    A short loop that is unrolled ends in two wrong guesses of the processor instead of one, and a gather
+    is slower than single loads. It also compiles sooner.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+        return context.get_dummy_value()
+
+    return types.none(), build

@@ -3,7 +3,6 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
@@ -12,6 +11,7 @@ from keysift.core.arrays import Array, cut, offsets_of
 from keysift.core.kernels import python_or_kernel
 from keysift.core.names import whole_characters
 from keysift.data.text.chat_turns import chat_text
+from keysift.data.text.python_strings import utf8_bytes, utf8_offsets
 from keysift.data.text.split_words import PADDING
 from keysift.errors import MAX_TEXT_BYTES, KeysiftError
 
@@ -42,11 +42,8 @@ def _utf8(string: str) -> bytes:
 
 
 def encode(strings: Sequence[str]) -> Chunk:
-    try:
-        parts = list(map(str.encode, strings))
-    except UnicodeEncodeError:
-        parts = list(map(_utf8, strings))
-    return chunk_of(parts, np.fromiter(accumulate(map(len, parts), initial=0), np.int64, len(parts) + 1))
+    own = list(strings)
+    return Chunk(*utf8_bytes(own, 0, len(own), utf8_offsets(own).item(-1), PADDING))
 
 
 def is_missing(value: object) -> bool:
@@ -131,16 +128,17 @@ def _runs(sizes: Array, labels: int) -> list[tuple[int, int]]:
 
 class _Strings(Texts):
     def __init__(self, values: list[Any]) -> None:
+        """Takes over the list, which nobody may change from then on."""
         try:
-            self._lengths = list(map(str.__len__, values))
+            offsets = utf8_offsets(values)
         except TypeError:
             values = [as_string(value, row) for row, value in enumerate(values)]
-            self._lengths = list(map(len, values))
+            offsets = utf8_offsets(values)
         self._strings: list[str] = values
-        self._total = sum(self._lengths)
-        if self._total > MAX_TEXT_BYTES // 4:  # a character has up to four bytes
-            for row in np.flatnonzero(np.array(self._lengths) > MAX_TEXT_BYTES // 4).tolist():
-                refuse_long(row, len(_utf8(values[row])))
+        self._offsets, self._total = offsets, offsets.item(-1)
+        if self._total > MAX_TEXT_BYTES:
+            row = int(np.argmax(self.sizes() > MAX_TEXT_BYTES))
+            refuse_long(row, int(self.sizes()[row]))
 
     def __len__(self) -> int:
         return len(self._strings)
@@ -151,10 +149,14 @@ class _Strings(Texts):
     def runs(self, labels: int = 0) -> list[tuple[int, int]]:
         if self._strings and self._total + len(self._strings) * (_BYTES_PER_ROW + labels) <= CHUNK_BYTES:
             return [(0, len(self._strings))]
-        return _runs(np.array(self._lengths, np.int64), labels)
+        return super().runs(labels)
+
+    def sizes(self) -> Array:
+        return np.diff(self._offsets)
 
     def chunk(self, start: int, stop: int) -> Chunk:
-        return encode(self._strings[start:stop])
+        size = self._offsets.item(stop) - self._offsets.item(start)
+        return Chunk(*utf8_bytes(self._strings, start, stop, size, PADDING))
 
     def _all(self) -> list[str]:
         return self._strings
@@ -293,4 +295,4 @@ def as_texts(texts: object) -> Texts:
         raise KeysiftError(f"texts is of type {name}. Pass a string, or a list or column of strings.")
     if getattr(column, "ndim", 0) > 1:
         raise KeysiftError(f"texts has the shape {column.shape}. Pass one column of strings.")
-    return _Strings(column.tolist() if getattr(column, "ndim", 0) == 1 else list(column))
+    return _Strings(list(column.tolist() if getattr(column, "ndim", 0) == 1 else column))

@@ -6,7 +6,7 @@ import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.core.kernels import inline, kernel
-from keysift.core.kernels.hashing import find
+from keysift.core.kernels.hashing import find, home
 from keysift.core.kernels.machine import WINDOW, bytes_between, lowest_bit
 from keysift.data.text.abbreviations import (
     ADDRESS_END,
@@ -86,7 +86,10 @@ def _touches(words: ScannedWords, word: int) -> bool:
 def _role(words: ScannedWords, word: int) -> int:
     if _kind(words, word) > IDEOGRAPH:
         return 0
-    return int(words.roles[find(words.lexicon, words.hashes[word, 0])])
+    key = words.hashes[word, 0]
+    if not words.roles[home(words.lexicon, key)]:  # most words end here, and the roles miss the cache less
+        return 0
+    return int(words.roles[find(words.lexicon, key)])
 
 
 @inline

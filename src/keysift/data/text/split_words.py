@@ -19,6 +19,7 @@ from keysift.core.kernels.machine import (
     eight_bytes,
     folded_product,
     get,
+    keep_rolled,
     lowest_bit,
     put,
 )
@@ -129,18 +130,20 @@ def _entity(data: Array, at: int, end: int) -> tuple[int, int]:
 @inline
 def character_at(data: Array, at: int, end: int) -> tuple[int, int]:
     """The code point at `at`, and where the next one starts."""
-    lead = data[at] + 0
+    lead = get(data, at) + 0
     if lead < 0x80:
         if lead == AMPERSAND:
             return _entity(data, at, end)
         return lead, at + 1
-    second = data[at + 1] & 0x3F
+    second = get(data, at + 1) & 0x3F
     if lead < 0xE0:
         return (lead & 0x1F) << 6 | second, min(at + 2, end)
-    third = data[at + 2] & 0x3F
+    third = get(data, at + 2) & 0x3F
     if lead < 0xF0:
         return (lead & 0x0F) << 12 | second << 6 | third, min(at + 3, end)
-    return min((lead & 7) << 18 | second << 12 | third << 6 | data[at + 3] & 0x3F, 0x10FFFF), min(at + 4, end)
+    return min((lead & 7) << 18 | second << 12 | third << 6 | get(data, at + 3) & 0x3F, 0x10FFFF), min(
+        at + 4, end
+    )
 
 
 @inline
@@ -201,11 +204,17 @@ def _wide(letter: int, place: int) -> U:
 
 
 @inline
-def _plain_ideograph(data: Array, at: int, end: int, entries: Array) -> int:
-    """The code point at `at` if it is Chinese or Japanese and needs no folding; else 0."""
-    lead = get(data, at)
-    point = (lead & 0x0F) << 12 | (get(data, at + 1) & 0x3F) << 6 | get(data, at + 2) & 0x3F
-    return int(point * ((at + 3 <= end) & (THAI_LEAD < lead < 0xF0) & (get(entries, point) == IDEOGRAPH)))
+def _block_term(block: np.uint64, length: int) -> U:
+    """The term of the eight places that hold a word's last letter so far."""
+    return U(folded_product(block, MIX + NEXT_BLOCK * U(max(length - 1, 0) >> 3)))
+
+
+@inline
+def _of_three_bytes(data: Array, at: int, end: int) -> int:
+    """The code point at `at` if it has three bytes, as Chinese and Japanese do, and is not Thai; else 0."""
+    three = np.int64(eight_bytes(data, at))
+    point = (three & 0x0F) << 12 | three >> 2 & 0xFC0 | three >> 16 & 0x3F
+    return int(point) if (at + 3 <= end) & (THAI_LEAD < get(data, at) < 0xF0) else 0
 
 
 @inline
@@ -214,7 +223,6 @@ def hash_word(
 ) -> tuple[U, U, int, int]:
     """Hash, stem, end and length of the word at `start`, whatever its script."""
     total = block = stem = ZERO
-    multiplier = MIX
     length = last = 0
     at = start
     joined = False
@@ -225,14 +233,13 @@ def hash_word(
             if get(entries, letter) > DIGIT:
                 break
             stem = total if length == STEM_LETTERS else stem
-            multiplier += NEXT_BLOCK * U((length & 7 == 0) & (length > 0))
             length += 1
             total += _wide(letter, length)
             at, last = at + 2, letter
         if at >= end or (at > start and get(data, at) == BLANK):
             break
         point, after = character_at(data, at, end)
-        entry = entries[point]
+        entry = get(entries, point)
         here = entry & KIND
         if here == SILENT:
             joined = point == JOINER
@@ -259,8 +266,7 @@ def hash_word(
                 if length == STEM_LETTERS:
                     stem = total + block
                 if length & 7 == 0 and length:
-                    total += folded_product(block, multiplier)
-                    multiplier += NEXT_BLOCK
+                    total += _block_term(block, length)
                     block = ZERO
                 length += 1
             if letter < 0x80:
@@ -271,7 +277,7 @@ def hash_word(
         at = after
         joined = False
     stem = total + block if length <= STEM_LETTERS else stem
-    total += folded_product(block, multiplier)
+    total += _block_term(block, length)
     return total, stem if length >= SHORTEST_STEMMED and kind <= DIGIT else ZERO, at, length
 
 
@@ -319,6 +325,7 @@ def find_words(
             if BLANK <= get(data, at) < 0x80 and get(data, at) != LESS:
                 letters, starts, covered, tricky_next = _plain_window(data, at, end)
                 while starts:
+                    keep_rolled()
                     place = lowest_bit(starts)
                     starts &= starts - ONE
                     start, length = at + place, lowest_bit(~letters >> U(place))  # a mark's length is 0 here
@@ -339,11 +346,11 @@ def find_words(
                 at += covered
                 if at >= end or (covered and not tricky_next):
                     continue
-            if get(data, at) > THAI_LEAD:  # an ideograph that another follows is a whole word
-                point = _plain_ideograph(data, at, end, entries)
-                while point:
-                    following = _plain_ideograph(data, at + 3, end, entries)
-                    if not following:
+            if get(data, at) > THAI_LEAD:  # an ideograph that needs no folding, and has nothing attached
+                point = _of_three_bytes(data, at, end)
+                while get(entries, point) == IDEOGRAPH:
+                    following = _of_three_bytes(data, at + 3, end)
+                    if not following or COMBINING <= get(entries, following) & KIND <= SILENT:
                         break
                     put(hashes, 2 * count, _wide(point, 1))
                     put(hashes, 2 * count + 1, ZERO)
@@ -352,14 +359,14 @@ def find_words(
                     put(kinds, count, IDEOGRAPH | gap | SINGLE)
                     count += 1
                     at, point, gap = at + 3, following, 0
-            if data[at] == LESS:
+            if get(data, at) == LESS:
                 tag_end, ends_sentence, searched_in_vain = _tag(data, at, end, searched_in_vain)
                 if tag_end:
                     gap |= AFTER_BREAK * ends_sentence
                     at = tag_end
                     continue
             point, after = character_at(data, at, end)
-            kind = entries[point] & KIND
+            kind = get(entries, point) & KIND
             if kind > COMBINING:
                 if point == FORM_FEED:
                     # A page break is one line break. Before a small letter, so are the blank lines around it.
@@ -375,15 +382,17 @@ def find_words(
                         after += 1
                 at = after
                 continue
-            hashes[count, 0], hashes[count, 1], after, letter_count = hash_word(
-                data, at, end, kind, entries, folds
-            )
-            spans[count, 0], spans[count, 1] = at, after
-            kinds[count] = (MARK if kind == COMBINING else kind) | gap | SINGLE * (letter_count == 1)
+            key, stem, after, letter_count = hash_word(data, at, end, kind, entries, folds)
+            put(hashes, 2 * count, key)
+            put(hashes, 2 * count + 1, stem)
+            put(spans, 2 * count, at)
+            put(spans, 2 * count + 1, after)
+            put(kinds, count, (MARK if kind == COMBINING else kind) | gap | SINGLE * (letter_count == 1))
             count += 1
+            is_spaced, gap = get(data, after) == BLANK, 0
             # Thai has a space only where a clause or a sentence ends, so that counts as a line break.
-            in_thai = (kind == IDEOGRAPH) & (data[at] == THAI_LEAD) & (data[after + 1] == THAI_LEAD)
-            gap = AFTER_LINE * (in_thai & (data[after] == BLANK))
-            at = after + (data[after] == BLANK)
+            if kind == IDEOGRAPH and is_spaced and get(data, at) == get(data, after + 1) == THAI_LEAD:
+                gap = AFTER_LINE
+            at = after + is_spaced
         text_words[text + 1] = count
     return count

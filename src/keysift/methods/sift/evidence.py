@@ -6,21 +6,10 @@ from keysift.core.arrays import Array
 from keysift.core.kernels import inline, kernel
 from keysift.core.kernels.machine import get, put
 from keysift.methods.sift.phrases import PER_WORD, RECORD
-from keysift.methods.sift.scoring import VALUE
+from keysift.methods.sift.scoring import VALUE, weight_for
 
 F = np.float32
 LONGEST = 3  # words in a phrase
-
-
-@inline
-def _stored_weight(phrase: int, label: int, starts: Array, labels: Array, weights: Array) -> np.float32:
-    low, high = starts[phrase], starts[phrase + 1]
-    while low < high:
-        middle = (low + high) // 2
-        if labels[middle] == label:
-            return weights[middle]  # type: ignore[no-any-return]
-        low, high = (middle + 1, high) if labels[middle] < label else (low, middle)
-    return np.float32(0)
 
 
 @inline
@@ -39,11 +28,8 @@ def share_out(
     sentence_entries: Array,
     sentence_words: Array,
     text_sentences: Array,
-    records: Array,  # these six are Weights
-    dense: Array,
-    pair_starts: Array,
-    pair_labels: Array,
-    pair_weights: Array,
+    records: Array,  # these three are Weights
+    cells: Array,
     sums: Array,
     places: Array,
     shares: Array,
@@ -77,10 +63,7 @@ def share_out(
                 if columns == 1:
                     weight = label_part * get(records, phrase * RECORD + VALUE)
                 else:
-                    if len(dense):
-                        for_label = get(dense, phrase * dense.shape[1] + label)
-                    else:
-                        for_label = _stored_weight(phrase, label, pair_starts, pair_labels, pair_weights)
+                    for_label = weight_for(label, phrase, records, cells, columns)
                     weight = label_part * for_label + sum_part * get(sums, phrase)
                 weight *= factor * get(shares, entry)
                 whole += weight

@@ -13,13 +13,23 @@ from keysift.core.arrays import Array, offsets_of
 from keysift.core.kernels import inline, kernel, python_or_kernel
 from keysift.core.kernels.hashing import extend
 from keysift.core.kernels.lanes import LANES, load, load_halves, scaled, splat, store
-from keysift.core.kernels.machine import WINDOW, folded_product, get, lowest_bit, put, set_flags
+from keysift.core.kernels.machine import (
+    WINDOW,
+    bit_count,
+    folded_product,
+    get,
+    keep_rolled,
+    lowest_bit,
+    prefetch,
+    put,
+    set_flags,
+)
 from keysift.data.text.scanner import Scan
 from keysift.methods.sift.titles import with_titles
 
 RECIPES = ("topic", "tone", "titled")  # a tie goes to the first
 PER_WORD = 3
-RECORD = 4  # 32-bit fields of a phrase's record, of which the first is the check
+RECORD = 4  # 32-bit fields that every phrase's record has, of which the first is the check
 
 U = np.uint64
 LOW_HALF = U(0xFFFFFFFF)
@@ -28,6 +38,7 @@ FREE = 1  # the check of a free slot; not 0, which is the key of no phrase
 KEYS_PER_BUCKET = 3
 PILOTS = 1 << 16
 BATCH = 256  # words that go through each stage of a look-up together
+WAITING = 2048  # a ring that holds the checks of two batches
 
 
 class HashTableLayout(NamedTuple):
@@ -72,13 +83,28 @@ def _ids(keys: Array, first: int, pilots: Any, size: int) -> Any:
 
 
 @inline
-def id_of(key: np.uint64, pilots: Array, records: Array) -> int:
-    """What `_buckets`, `_ids` and the check find for a single key: its id, or -1 if it is unknown."""
+def slot_of(key: np.uint64, pilots: Array, records: Array) -> int:
+    """What `_buckets` and `_ids` find, for a single key."""
     low, high = key & LOW_HALF, key >> U(32)
     pilot = U(get(pilots, high * U(len(pilots)) >> U(32)))
     mixed = (low ^ pilot * PILOT_MIX) * KEY_MIX + high * PILOT_MIX & LOW_HALF
-    slot = np.int64(mixed * U(len(records)) >> U(32))
-    return int(slot if get(records, slot * RECORD) == low else -1)
+    return int(np.int64(mixed * U(len(records)) >> U(32)))
+
+
+@inline
+def fetch(slot: int, records: Array) -> None:
+    prefetch(records, slot * records.shape[1])
+
+
+@inline
+def holds(slot: int, key: np.uint64, records: Array) -> bool:
+    """Only the key's low half counts, which is its check."""
+    return bool(get(records, slot * records.shape[1]) == np.uint32(key))
+
+
+@inline
+def is_known(key: np.uint64, pilots: Array, records: Array) -> bool:
+    return holds(slot_of(key, pilots, records), key, records)
 
 
 @inline
@@ -90,6 +116,7 @@ def _fill_keys(
     word = hashes[max(start - 1, 0), 0]
     pair = extend(hashes[max(start - 2, 0), 0], word)
     for place in range(count):
+        keep_rolled()
         here = get(hashes, 2 * (start + place))
         stem = get(hashes, 2 * (start + place) + 1)
         third = folded_product(stem, STEM_MIX) if stems else extend(pair, here)
@@ -100,10 +127,10 @@ def _fill_keys(
     while sentence_words[sentence] < start + count:
         first = sentence_words[sentence] - start
         if first >= 0:
-            keys[first, 1] = 0
-        if not stems:
-            for place in range(max(first, 0), min(first + 2, count)):
-                keys[place, 2] = 0
+            put(keys, PER_WORD * first + 1, 0)
+        for place in (first, first + 1):
+            if not stems and 0 <= place < count:
+                put(keys, PER_WORD * place + 2, 0)
         sentence += 1
 
 
@@ -128,15 +155,22 @@ def phrase_keys(scan: Scan, recipe: str) -> Array:
     return keys
 
 
+def tags_of(records: Array) -> Array:
+    """One byte of each check. These stay in the processor's cache, and turn away most unknown phrases."""
+    return np.asarray(records[:, 0].astype(np.uint8))
+
+
 @kernel
 def _look_up(
     hashes: Array,
     sentence_words: Array,
     stems: bool,
     pilots: Array,
+    tags: Array,
     records: Array,
     room: Array,  # (BATCH, PER_WORD) for keys
     scratch: Array,  # (3, BATCH * PER_WORD) uint32
+    checks: Array,  # (WAITING,) uint32
     found: Array,  # out (2, ...): the ids, and their places among the keys
     sentence_entries: Array,  # out
 ) -> int:
@@ -145,51 +179,80 @@ def _look_up(
     The last eight may reach past the keys into old ones. Their ids are in range too, and are not used.
     """
     ids, places = found[0], found[1]
-    slots, checks, is_known = scratch[0], scratch[1], scratch[2].view(np.uint8)
-    count = settled = sentence = 0
+    slots, is_tagged, windows = scratch[0], scratch[1].view(np.uint8), scratch[2].view(np.uint64)
+    count = checked = kept = sentence = moved = 0
     for start in range(0, len(hashes), BATCH):
         keys = room[: min(BATCH, len(hashes) - start)]
         _fill_keys(hashes, sentence_words, max(sentence - 1, 0), start, stems, keys)
         for key in range(0, keys.size, LANES):
+            keep_rolled()
             store(slots, key, _buckets(room, key, len(pilots)))
         for first in range(0, keys.size, LANES):
+            keep_rolled()
             for key in range(first, first + LANES):
                 put(slots, key, get(pilots, get(slots, key)))
         for key in range(0, keys.size, LANES):
+            keep_rolled()
             store(slots, key, _ids(room, key, load(slots, key), len(records)))
         for first in range(0, keys.size, LANES):
+            keep_rolled()
             for key in range(first, first + LANES):
-                put(checks, key, get(records, get(slots, key) * RECORD))
-        for key in range(keys.size):
-            put(is_known, key, get(checks, key) == np.uint32(get(keys, key)))
+                put(is_tagged, key, get(tags, get(slots, key)) == np.uint8(get(room, key)))
+        earlier = count
         for window in range(0, keys.size, WINDOW):
-            known = set_flags(is_known, window, keys.size)
-            while known:
-                key = window + lowest_bit(known)
-                known &= known - U(1)
+            tagged = set_flags(is_tagged, window, keys.size)
+            put(windows, 2 * window // WINDOW, count)
+            put(windows, 2 * window // WINDOW + 1, tagged)
+            while tagged:
+                keep_rolled()
+                key = window + lowest_bit(tagged)
+                tagged &= tagged - U(1)
+                fetch(int(np.int64(get(slots, key))), records)
                 put(ids, count, get(slots, key))
                 put(places, count, start * PER_WORD + key)
+                put(checks, count & WAITING - 1, get(room, key))
                 count += 1
-        while sentence_words[sentence] < start + len(keys):
-            while settled < count and get(places, settled) < sentence_words[sentence] * PER_WORD:
-                settled += 1
-            sentence_entries[sentence] = settled
+        while get(sentence_words, sentence) < start + len(keys):
+            window, key = divmod((get(sentence_words, sentence) - start) * PER_WORD, WINDOW)
+            before = get(windows, 2 * window + 1) & (U(1) << U(key)) - U(1)
+            put(sentence_entries, sentence, get(windows, 2 * window) + U(bit_count(before)))
             sentence += 1
+        # The records of the batch before have arrived by now, and tell which of its tags were right.
+        sentence_entries[sentence] = count
+        until = earlier if start + BATCH < len(hashes) else count
+        for entry in range(checked, until):
+            keep_rolled()
+            phrase = int(np.int64(get(ids, entry)))
+            if holds(phrase, U(get(checks, entry & WAITING - 1)), records):
+                put(ids, kept, phrase)
+                put(places, kept, get(places, entry))
+                kept += 1
+            else:
+                while sentence_entries[moved] <= entry:
+                    sentence_entries[moved] -= entry - kept
+                    moved += 1
+        checked = until
     sentence_entries[sentence] = count
-    return count
+    for rest in range(moved, len(sentence_entries)):
+        keep_rolled()
+        sentence_entries[rest] -= count - kept
+    return kept
 
 
 @python_or_kernel
-def look_up(scan: Scan, stems: bool, pilots: Array, records: Array) -> tuple[PhraseIds, Array]:
+def look_up(scan: Scan, stems: bool, pilots: Array, tags: Array, records: Array) -> tuple[PhraseIds, Array]:
     """The known phrases, and for each its word * PER_WORD + which of that word's phrases it is.
 
-    `records` is (ids, RECORD) uint32, and a record starts with the phrase's check.
+    `records` is (ids, RECORD or more) uint32, and a record starts with the phrase's check.
     """
     found = np.empty((2, len(scan.kinds) * PER_WORD), np.uint32)
     scratch, room = np.empty((3, BATCH * PER_WORD), np.uint32), np.empty((BATCH, PER_WORD), np.uint64)
     sentence_words = scan.sentence_words
     entries = np.empty(len(sentence_words), np.int64)
-    count = _look_up(scan.hashes, sentence_words, stems, pilots, records, room, scratch, found, entries)
+    checks = np.empty(WAITING, np.uint32)
+    count = _look_up(
+        scan.hashes, sentence_words, stems, pilots, tags, records, room, scratch, checks, found, entries
+    )
     return PhraseIds(found[0, :count], entries, sentence_words, scan.text_sentences), found[1, :count]
 
 

@@ -15,11 +15,11 @@ from keysift.core.sections import LARGEST, Section, check_sound
 from keysift.core.threads import run_all
 from keysift.data.text.containers import Chunk, encode
 from keysift.data.text.scanner import Scan, Tables, scan_with, scanner_tables
-from keysift.data.text.split_words import ENTRIES, FOLDS
+from keysift.data.text.split_words import ENTRIES, FOLDS, PADDING
 from keysift.errors import warn
 from keysift.methods.contract import Evidence, Kind, Method, MethodFit, TrainingSet
 from keysift.methods.sift.evidence import LONGEST, share_out
-from keysift.methods.sift.phrases import PER_WORD, RECIPES, PhraseIds, as_read_by, has_stems, look_up
+from keysift.methods.sift.phrases import PER_WORD, RECIPES, PhraseIds, as_read_by, has_stems, look_up, tags_of
 from keysift.methods.sift.scoring import HIDDEN, NETWORK_ROWS
 from keysift.methods.sift.titles import mark_titles
 from keysift.methods.sift.variants import Aliases, respell
@@ -33,6 +33,8 @@ from keysift.methods.sift.weights import (
     scored_with,
 )
 from keysift.methods.sift.word_parts import with_parts
+
+BLOCK_BYTES = 1 << 14  # texts go through all steps in such blocks, which leave the cache to the weights
 
 
 class SiftReading(NamedTuple):
@@ -57,6 +59,7 @@ class SiftTables(NamedTuple):
     stems: bool
     titles: bool
     pilots: Array
+    tags: Array
     checks: Array
     respells: bool
     aliases: Any
@@ -74,12 +77,12 @@ def evidence_with(
 ) -> tuple[Array, Array]:
     """The weights of the words, and those of the sentences."""
     ids, sentence_entries, sentence_words, text_sentences = texts
-    records, dense, pair_starts, pair_labels, pair_weights, sums = sift.weights
+    records, cells, sums = sift.weights
     words, sentences = np.empty(sentence_words[-1], np.float64), np.empty(len(sentence_words) - 1, np.float64)
     room = np.empty((len(words) + LONGEST, PER_WORD), np.float32)
     share_out(
         ids, sentence_entries, sentence_words, text_sentences,
-        records, dense, pair_starts, pair_labels, pair_weights, sums,
+        records, cells, sums,
         places, scored.shares, scored.gates, labels, scales,
         sift.columns, sift.multilabel, sift.stems, room, words, sentences,
     )  # fmt: skip
@@ -87,23 +90,35 @@ def evidence_with(
 
 
 @python_or_kernel
-def read_with(sift: SiftTables, counts: Array, scan: Scan) -> tuple[Scan, PhraseIds, Array, ScoredTexts]:
+def read_with(
+    sift: SiftTables, counts: Array, scan: Scan, logits: Array
+) -> tuple[Scan, PhraseIds, Array, ScoredTexts]:
     """`Sift.respell` and `Sift.read`, as a part of a kernel. It uses up the scan that it is given."""
     entries, folds, pilots, checks = sift.scanner[0], sift.scanner[1], sift.pilots, sift.checks
     if sift.respells:
         scan = respell(scan, entries, folds, pilots, checks, sift.aliases)
     if sift.titles:
         mark_titles(scan.hashes, scan.kinds, scan.text_words)
-    texts, places = look_up(scan, sift.stems, pilots, checks)
+    texts, places = look_up(scan, sift.stems, pilots, sift.tags, checks)
     if sift.has_parts:
         texts, places = with_parts(scan, entries, folds, pilots, checks, texts, places)
-    return scan, texts, places, scored_with(sift.learnt, sift.labels, counts, texts, 2)
+    return scan, texts, places, scored_with(sift.learnt, counts, texts, 2, logits)
 
 
 @allocating_kernel
 def _scan_and_score(data: Array, text_bytes: Array, counts: Array, bound: Bound) -> Array:
     sift = values_of(bound)
-    return read_with(sift, counts, scan_with(sift.scanner, data, text_bytes))[3].logits
+    logits, last = np.empty((len(text_bytes) - 1, sift.labels), np.float64), 0
+    while last < len(logits):
+        first, last = last, last + 1
+        while last < len(logits) and text_bytes[last + 1] - text_bytes[first] <= BLOCK_BYTES:
+            last += 1
+        offsets = np.empty(last - first + 1, np.int64)
+        for text in range(len(offsets)):
+            offsets[text] = text_bytes[first + text] - text_bytes[first]
+        block = data[text_bytes[first] : text_bytes[last] + PADDING]
+        read_with(sift, counts, scan_with(sift.scanner, block, offsets), logits[first:last])
+    return logits
 
 
 def _offsets(saved: Section, name: str, rows: int, items: int) -> Array:
@@ -137,12 +152,13 @@ class Sift(Method):
         check_sound(self.recipe in RECIPES and len(self._pilots) and len(checks), "its table is empty")
         phrases = saved.array("phrases", np.uint32, None, below=len(checks))
         offsets = _offsets(saved, "offsets", columns, len(phrases))
-        values = saved.array("weights", np.float16, len(phrases)).astype(np.float32)
+        values = saved.array("weights", np.float16, len(phrases))
         squares = np.abs(saved.array("masses", np.float16, len(checks)).astype(np.float32))
         saliences = saved.array("saliences", np.float16, None)
         weights = arrange(Columns(offsets, phrases, values), squares, saliences)
         self._checks = weights.records.view(np.uint32)
         self._checks[:, 0] = checks
+        self._tags = tags_of(self._checks)
         self._has_parts = saved.values.get("parts") == "use"
         self._respells = "alias_keys" in saved.arrays  # since format 3
         self._aliases = Aliases.restore(saved).table()
@@ -185,7 +201,9 @@ class Sift(Method):
         return respell(scan, ENTRIES, FOLDS, self._pilots, self._checks, self._aliases)
 
     def read(self, scan: Scan) -> SiftReading:
-        texts, places = look_up(as_read_by(self.recipe, scan), self.stems, self._pilots, self._checks)
+        texts, places = look_up(
+            as_read_by(self.recipe, scan), self.stems, self._pilots, self._tags, self._checks
+        )
         if self._has_parts:
             texts, places = with_parts(scan, ENTRIES, FOLDS, self._pilots, self._checks, texts, places)
         scored = self.scorer(texts)
@@ -199,6 +217,7 @@ class Sift(Method):
             stems=self.stems,
             titles=self.recipe == "titled",
             pilots=self._pilots,
+            tags=self._tags,
             checks=self._checks,
             respells=self._respells,
             aliases=self._aliases,

@@ -11,7 +11,7 @@ from keysift.core.arrays import Array
 from keysift.core.kernels import inline, kernel, python_or_kernel
 from keysift.core.kernels.byte_runs import repeated_bytes
 from keysift.core.kernels.hashing import build_table, find
-from keysift.core.kernels.machine import WINDOW, as_read_only, bytes_between, lowest_bit
+from keysift.core.kernels.machine import WINDOW, as_read_only, bytes_between, get, lowest_bit
 from keysift.core.sections import Section
 from keysift.data.text.character_kinds import (
     AFTER_BREAK,
@@ -25,7 +25,7 @@ from keysift.data.text.character_kinds import (
 )
 from keysift.data.text.scanner import Scan
 from keysift.data.text.split_words import PADDING, character_at, hash_word
-from keysift.methods.sift.phrases import id_of
+from keysift.methods.sift.phrases import fetch, is_known, slot_of
 from keysift.methods.sift.word_parts import MOST_LETTERS, add_plain
 
 STRETCHED, MOST_STRETCHES = 3, 3  # equal letters in a row, and such rows in a word that are tried both ways
@@ -37,6 +37,7 @@ FIRST_ARABIC, LAST_ARABIC = 0x621, 0x6FF
 HYPHEN, UNICODE_HYPHEN, SOFT_HYPHEN = 0x2D, 0x2010, 0xAD
 # A larger table has the usual hyphenated words as phrases, and to try every compound would cost time.
 COMPOUNDS_UP_TO = 30_000
+AHEAD = 24  # words whose records are on their way from memory
 JOINED = 0xFF  # the kind of a word that has become part of the one before
 U = np.uint64
 
@@ -84,7 +85,7 @@ class Speller(NamedTuple):
 
 @inline
 def _is_known(speller: Speller, word: int) -> bool:
-    return id_of(speller.hashes[word, 0], speller.pilots, speller.records) >= 0
+    return is_known(get(speller.hashes, 2 * word), speller.pilots, speller.records)
 
 
 @inline
@@ -170,7 +171,7 @@ def _match(parts: Any, first: int, last: int) -> bool:
             if speller.alias_slots[slot]:
                 known = speller.alias_hashes[speller.alias_numbers[slot]]
                 key, stem = known[0], known[1] if known[1] else stem
-            elif id_of(key, speller.pilots, speller.records) < 0:
+            elif not is_known(key, speller.pilots, speller.records):
                 continue
             speller.hashes[first, 0], speller.hashes[first, 1] = key, stem
             return True
@@ -179,7 +180,7 @@ def _match(parts: Any, first: int, last: int) -> bool:
 
 @inline
 def _is_word(speller: Speller, word: int) -> bool:
-    return 0 <= word < len(speller.kinds) and bool(speller.kinds[word] & KIND <= CASELESS)
+    return 0 <= word < len(speller.kinds) and bool(get(speller.kinds, word) & KIND <= CASELESS)
 
 
 # The steps above `_match` are not `@inline`, which would compile it again for each of them.
@@ -230,11 +231,11 @@ def _respell_word(speller: Speller, word: int, sentence_words: Array) -> bool:
     """Gives whether it was joined to the next, as a soft hyphen at the end of a line asks."""
     if not _is_word(speller, word):
         return False
-    data, stop = speller.data, int(np.int64(speller.spans[word, 1]))
-    is_broken = data[stop - 1] == SOFT_HYPHEN and data[stop - 2] == 0xC2 and _is_word(speller, word + 1)
+    data, stop = speller.data, int(np.int64(get(speller.spans, 2 * word + 1)))
+    is_broken = get(data, stop - 1) == SOFT_HYPHEN and data[stop - 2] == 0xC2 and _is_word(speller, word + 1)
     if is_broken and speller.kinds[word + 1] & AFTER_LINE and _join(speller, word, word + 1, sentence_words):
         return True
-    if not speller.kinds[word] & SINGLE and not _is_known(speller, word):
+    if not _is_known(speller, word) and not speller.kinds[word] & SINGLE:
         _match(speller[:], word, word)
     return False
 
@@ -283,6 +284,8 @@ def _respell(parts: Any, size: int, every_word: bool, text_words: Array, sentenc
     has_joined = _join_hyphenated(speller, sentence_words)
     if every_word:
         for word in range(len(speller.kinds)):
+            coming = get(speller.hashes, 2 * min(word + AHEAD, len(speller.kinds) - 1))
+            fetch(slot_of(coming, speller.pilots, speller.records), speller.records)
             has_joined |= _respell_word(speller, word, sentence_words)
     else:
         has_joined |= _respell_odd_words(speller, size, sentence_words)

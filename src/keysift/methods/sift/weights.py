@@ -7,13 +7,23 @@ import numpy as np
 
 from keysift.core.arrays import Array, offsets_of
 from keysift.core.kernels import kernel, python_or_kernel
-from keysift.core.kernels.lanes import aligned_zeros, padded
+from keysift.core.kernels.lanes import LANES, aligned_zeros, get_float16, padded
 from keysift.methods.sift.phrases import RECORD, PhraseIds
-from keysift.methods.sift.scoring import CUES, HIDDEN, SALIENCE, SQUARED_SCALE, VALUE, score
+from keysift.methods.sift.scoring import (
+    CELLS_IN_LINE,
+    CUES,
+    FIRST_CELL,
+    HIDDEN,
+    LAST_CELL,
+    SALIENCE,
+    SQUARED_SCALE,
+    VALUE,
+    score,
+)
 
 DENSE_UP_TO = 128  # labels; past that, a phrase keeps only its non-zero (label, weight) pairs
 DENSE_CELLS = 1 << 26
-FILLED_FROM = 1 / 4  # a phrase with pairs for this share of the labels gets the zeros too: that is faster
+FILLED_FROM = 1 / 12  # a phrase with pairs for this share of the labels gets the zeros too: that is faster
 
 
 class Columns(NamedTuple):
@@ -21,17 +31,14 @@ class Columns(NamedTuple):
 
     offsets: Array  # (columns + 1,)
     phrases: Array  # (entries,) uint32
-    weights: Array  # (entries,) float32
+    weights: Array  # (entries,) float32, or float16 from a file
 
 
 class Weights(NamedTuple):
-    """With several columns, either `dense` or the pairs are filled."""
+    """The weights are rounded to float16, as in a model file. Half the bytes take half the time to fetch."""
 
-    records: Array  # (phrases, RECORD) float32; one cache miss gets a phrase's check, scale and value
-    dense: Array  # (phrases, padded columns)
-    pair_starts: Array  # (phrases + 1,)
-    pair_labels: Array
-    pair_weights: Array
+    records: Array  # (phrases, fields) float32; one cache miss gets a phrase's check, scale and first weights
+    cells: Array  # uint16: the records themselves if they hold the weights, or else every phrase's pairs
     sums: Array  # (phrases,) of a phrase's weights; only explaining needs them
 
 
@@ -59,77 +66,77 @@ class ScoredTexts(NamedTuple):
 def _arrange(
     offsets: Array,
     phrases: Array,
-    weights: Array,
+    weights: Array,  # the bits of float16
     squares: Array,
-    records: Array,
-    dense: Array,
-    pair_ends: Array,  # each phrase's start on the way in
+    ends: Array,  # each phrase's first cell on the way in
     is_filled: Array,
-    pair_labels: Array,
-    pair_weights: Array,
+    records: Array,
+    cells: Array,
     sums: Array,
 ) -> None:
     columns = len(offsets) - 1
     for label in range(columns):
         for entry in range(offsets[label], offsets[label + 1]):
-            phrase, weight = phrases[entry], weights[entry]
+            phrase, weight = phrases[entry], get_float16(weights, entry)
             # A weight that is left out is 0, so the largest is taken as 0 at least.
             records[phrase, VALUE] = max(records[phrase, VALUE], weight) if columns > 1 else weight
             sums[phrase] += weight
             records[phrase, SQUARED_SCALE] = squares[phrase]
-            if len(dense):
-                dense[phrase, label] = weight
-            elif columns > 1 and is_filled[phrase]:
-                pair_weights[pair_ends[phrase] + label] = weight
+            if columns > 1 and is_filled[phrase]:
+                cells[ends[phrase] + label] = weights[entry]
             elif columns > 1:
-                pair_labels[pair_ends[phrase]], pair_weights[pair_ends[phrase]] = label, weight
-                pair_ends[phrase] += 1
+                cells[ends[phrase]], cells[ends[phrase] + 1] = label, weights[entry]
+                ends[phrase] += 2
     if columns > 1:
         for phrase in range(len(records)):
             records[phrase, VALUE] -= sums[phrase] / columns
-    for phrase in range(len(is_filled)):
-        for label in range(columns if is_filled[phrase] else 0):
-            pair_labels[pair_ends[phrase] + label] = label
+
+
+def _record_cells(weights: int) -> int:
+    """The size of a record with so many weights, such that it crosses no more cache lines than it must."""
+    cells = 2 * RECORD + weights
+    return cells if cells <= CELLS_IN_LINE // 2 else -(-cells // CELLS_IN_LINE) * CELLS_IN_LINE
 
 
 def arrange(columns: Columns, squares: Array, saliences: Array) -> Weights:
     """A phrase with no weight has no scale either, as if it were unknown. `saliences` may be empty."""
     phrases, count = len(squares), len(columns.offsets) - 1
-    is_dense = 1 < count <= DENSE_UP_TO and phrases * padded(count) <= DENSE_CELLS
-    in_pairs = count > 1 and not is_dense
-    pairs = np.bincount(columns.phrases, minlength=phrases) if in_pairs else np.zeros(1, np.int64)
-    is_filled = pairs > FILLED_FROM * count
-    starts = offsets_of(np.where(is_filled, count, pairs))
-    weights = Weights(
-        aligned_zeros((phrases, RECORD)),
-        aligned_zeros((phrases if is_dense else 0, padded(count))),
-        starts,
-        np.empty(starts[-1], np.uint16),
-        np.zeros(starts[-1], np.float32),
-        np.zeros(phrases, np.float32),
-    )
-    weights.records[: len(saliences), SALIENCE] = saliences
-    outputs = weights.pair_labels, weights.pair_weights, weights.sums
-    _arrange(*columns, squares, weights.records, weights.dense, starts.copy(), is_filled, *outputs)
+    width = padded(count) if count > 1 else 0
+    if width <= LANES or (width <= DENSE_UP_TO and phrases * width <= DENSE_CELLS):
+        size = _record_cells(width)
+        records = aligned_zeros((phrases, size // 2))
+        starts, is_filled = np.arange(phrases) * size + 2 * RECORD, np.ones(phrases, np.bool_)
+        cells = records.view(np.uint16).ravel()
+    else:
+        pairs = np.bincount(columns.phrases, minlength=phrases)
+        is_filled = pairs > FILLED_FROM * count
+        starts = offsets_of(np.where(is_filled, width, 2 * pairs))
+        records, cells = aligned_zeros((phrases, _record_cells(LANES) // 2)), np.zeros(starts[-1], np.uint16)
+        fields = records.view(np.uint32)
+        fields[:, FIRST_CELL], fields[:, LAST_CELL] = starts[:-1], starts[1:]
+    records[: len(saliences), SALIENCE] = saliences
+    weights = Weights(records, cells, np.zeros(phrases, np.float32))
+    bits = columns.weights.astype(np.float16).view(np.uint16)
+    _arrange(columns.offsets, columns.phrases, bits, squares, starts, is_filled, *weights)
     return weights
 
 
 @python_or_kernel
-def scored_with(learnt: Any, labels: int, counts: Array, texts: PhraseIds, kept: int) -> ScoredTexts:
-    """The first three are a Scorer's. The cues and evidence of `kept` sentences are kept: 2, or all."""
-    records, dense, starts, pair_labels, pair_weights, network, pooling, base = learnt
+def scored_with(learnt: Any, counts: Array, texts: PhraseIds, kept: int, logits: Array) -> ScoredTexts:
+    """The first two are a Scorer's. The cues and evidence of `kept` sentences are kept: 2, or all."""
+    records, cells, network, pooling, base = learnt
     ids, sentence_entries, sentence_words, text_sentences = texts
-    sentences, count = len(sentence_words) - 1, len(text_sentences) - 1
+    sentences = len(sentence_words) - 1
     cues = np.empty((kept, CUES + HIDDEN), np.float32)
-    evidence = np.empty((kept, dense.shape[1] + 1), np.float64)
-    shares, importances = np.empty(len(ids), np.float32), np.empty(sentences, np.float32)
-    gates, logits = np.empty(sentences + count, np.float64), np.empty((count, labels), np.float64)
+    evidence = np.empty((kept, padded(len(base)) + 1), np.float64)
+    shares, importances = np.empty(len(ids) + LANES, np.float32), np.empty(sentences, np.float32)
+    gates = np.empty(sentences + len(logits), np.float64)
     score(
         ids, sentence_entries, sentence_words, text_sentences,
-        records, dense, starts, pair_labels, pair_weights, network, pooling, base,
+        records, cells, network, pooling, base,
         counts, cues, evidence, shares, gates, importances, logits,
     )  # fmt: skip
-    return ScoredTexts(logits, shares, gates, importances, cues, evidence)
+    return ScoredTexts(logits, shares[: len(ids)], gates, importances, cues, evidence)
 
 
 class _Scratch(threading.local):
@@ -142,8 +149,7 @@ class Scorer:
 
     def __init__(self, weights: Weights, attention: Attention, labels: int) -> None:
         self.weights, self.attention, self.labels = weights, attention, labels
-        pairs = weights.pair_starts, weights.pair_labels, weights.pair_weights
-        self.learnt = (weights.records, weights.dense, *pairs, *attention)
+        self.learnt = (weights.records, weights.cells, *attention)
         self.scratch = _Scratch(len(weights.records))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -151,4 +157,5 @@ class Scorer:
 
     def __call__(self, texts: PhraseIds, keep_sentences: bool = False) -> ScoredTexts:
         kept = len(texts.sentence_words) - 1 if keep_sentences else 2
-        return scored_with(self.learnt, self.labels, self.scratch.counts, texts, kept)
+        logits = np.empty((len(texts.text_sentences) - 1, self.labels))
+        return scored_with(self.learnt, self.scratch.counts, texts, kept, logits)

@@ -51,9 +51,10 @@ def _explain(content: bytes, visible: bytes, counts: Array, bound: Bound, limits
     model = values_of(bound)
     data, text_bytes = as_chunk(visible)
     scan = with_data(scan_with(model.sift.scanner, data, text_bytes), np.frombuffer(content, np.uint8))
-    scan, phrases, places, scored = read_with(model.sift, counts, scan)
+    raw = np.empty((1, model.sift.labels), np.float64)
+    scan, phrases, places, scored = read_with(model.sift, counts, scan, raw)
 
-    raw, labels, nearest = scored.logits, np.empty(1, np.int64), np.empty(1, np.int64)
+    labels, nearest = np.empty(1, np.int64), np.empty(1, np.int64)
     logits, certainties, offsets = calibrated(model.calibration, raw), np.empty(1), np.empty(2, np.int64)
     probabilities, label = softmax(logits), single_label(model.calibration, raw)
     labels[0], certainties[0], offsets[0], offsets[1] = label, probabilities[0, label], 0, 1

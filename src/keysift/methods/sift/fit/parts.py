@@ -28,6 +28,7 @@ from keysift.methods.sift.phrases import (
     has_stems,
     lay_out,
     look_up,
+    tags_of,
 )
 from keysift.methods.sift.variants import respell
 from keysift.methods.sift.weights import Columns
@@ -211,12 +212,12 @@ def with_unknown_words(
             continue
         records[:, 0] = FREE
         records[layout.ids[is_seen[firsts]], 0] = keys[is_seen[firsts]] & LOW_HALF
-        words = corpus.keys[is_seen & (corpus.lengths == 1)]
+        tags, words = tags_of(records), corpus.keys[is_seen & (corpus.lengths == 1)]
         aliases = finder.among(words, words).table()
         for chunk in data.texts.take(held_out, data.threads).chunks:
             scanned = respell(scan(chunk), *table, aliases)
             known = look_up(
-                as_read_by(corpus.recipe, scanned), has_stems(corpus.recipe), layout.pilots, records
+                as_read_by(corpus.recipe, scanned), has_stems(corpus.recipe), layout.pilots, tags, records
             )
             texts, _ = with_parts(scanned, *table, *known)
             ids.append(phrase_of[texts.ids])

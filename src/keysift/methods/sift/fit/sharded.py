@@ -32,6 +32,7 @@ from keysift.methods.sift.phrases import (
     has_stems,
     lay_out,
     look_up,
+    tags_of,
 )
 from keysift.methods.sift.weights import Scorer
 
@@ -60,10 +61,11 @@ class PhraseIndex:
         layout = lay_out(keys[rising])
         self._pilots, self._records = layout.pilots, np.full((layout.size, RECORD), FREE, np.uint32)
         self._records[layout.ids, 0], self._records[layout.ids, ID] = keys[rising] & LOW_HALF, rising
+        self._tags = tags_of(self._records)
 
     def read(self, scanned: Scan) -> tuple[PhraseIds, Array]:
         texts, places = look_up(
-            as_read_by(self.recipe, scanned), has_stems(self.recipe), self._pilots, self._records
+            as_read_by(self.recipe, scanned), has_stems(self.recipe), self._pilots, self._tags, self._records
         )
         return texts._replace(ids=self._records[:, ID][texts.ids]), places
 
