@@ -1,4 +1,4 @@
-"""Name each theme by one short phrase that its texts hold."""
+"""Name each theme by a short phrase that its texts hold, or by two if one speaks for too few of them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,6 +17,7 @@ USUAL_SHARE, LEAST_USES = 0.12, 3  # of a word's uses must have a phrase, or the
 SAME_MEANING = 0.7
 TERM_COST = 0.03  # a term by itself says less than a phrase that holds it
 COVER_WORTH = 0.2  # times the share of the texts that a name speaks for
+ENOUGH_COVER = 0.5  # for a name of one phrase
 ADDED_WORD_COST = 0.05  # but each further word makes it narrower
 EVERYDAY_COST, TELLING_LIFT = 0.09, 10.0  # "email" is said under every label, and "no response" under one
 MEMBERS = 48  # uses that a name is compared with
@@ -46,9 +47,11 @@ def _choices(draft: Draft, senses: Senses, language: str) -> NameChoices:
     total = sum(word.texts for word in words)
     shares: dict[str, float] = {}
     own_costs: dict[str, float] = {}
+    widest_cover = 0.0
     for word in sorted(words, key=lambda word: -word.texts * word.gain)[:NAMING_WORDS]:
         bare_cost = TERM_COST + EVERYDAY_COST * max(log(TELLING_LIFT / word.lift), 0)
-        worth = COVER_WORTH * _cover(word, draft)
+        cover = _cover(word, draft)
+        worth, widest_cover = COVER_WORTH * cover, max(widest_cover, cover)
         for phrase, texts in _phrases(word).items():
             added = len(phrase.split()) - len(word.spelling.split())
             shares.setdefault(phrase, texts / total)
@@ -67,7 +70,7 @@ def _choices(draft: Draft, senses: Senses, language: str) -> NameChoices:
         np.array(costs),
         senses.of_terms(list(shares)),
         np.vstack(members),
-        may_pair=False,
+        may_pair=widest_cover < ENOUGH_COVER,
     )
 
 
