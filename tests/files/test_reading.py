@@ -168,6 +168,26 @@ def test_lines_do_not_depend_on_where_a_block_ends(tmp_path, monkeypatch, text, 
         assert list(file.lines()) == io.StringIO(text, newline="" if keep else None).readlines()
 
 
+@pytest.mark.parametrize("last_row", [b"1,caf\xe9,a", b"1,\xc3,\xa9", b'1,"\xff",a'])
+def test_a_wrong_encoding_is_refused_however_late_it_shows(read, last_row):
+    with pytest.raises(KeysiftError, match="is not utf-8 text"):
+        read("a.csv", (CLEAN + BODY * 9000).encode() + last_row)
+
+
+@pytest.mark.parametrize("size", [1, 2, 7, 30])
+def test_rows_do_not_depend_on_where_a_batch_ends(read, monkeypatch, size):
+    for name in ("FIRST_BATCH_CHARACTERS", "BATCH_CHARACTERS"):
+        monkeypatch.setattr(f"keysift.files.readers.read_csv.{name}", size)
+        monkeypatch.setattr(f"keysift.core.text_file.{name}", 1000 if name.startswith("FIRST") else size)
+    monkeypatch.setattr("keysift.core.text_file._BLOCK_CHARACTERS", size)
+    assert read("a.csv", (CLEAN + f"\n{BODY}" * 20).replace("\n", "\r\n")) == ROWS * 21
+    assert read("a.jsonl", f"{JSONL}\n" * 21) == ROWS * 21
+    with pytest.raises(KeysiftError, match="line 65 has 2 cells"):
+        read("a.csv", CLEAN + BODY * 20 + "a,b\n")
+    with pytest.raises(KeysiftError, match="line 81 is not valid JSON"):
+        read("a.jsonl", f"{JSONL}\n" * 20 + "{\n")
+
+
 @pytest.mark.usefixtures("either_install")
 def test_parquet_with_brackets_in_its_name(read):
     out = io.BytesIO()

@@ -7,7 +7,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress, count
+from operator import not_
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeVar
 
@@ -64,6 +65,23 @@ class TextFile:
                 lines[-1] += rest[1:]
             done += len(lines)
             yield lines
+
+    def filled_lines(self) -> Iterator[tuple[list[int], list[str]]]:
+        """Batches of the lines that are not blank, and their numbers. No step is taken for each line."""
+        numbers: list[int] = []
+        lines: list[str] = []
+        first, room = 1, FIRST_BATCH_CHARACTERS
+        for block in self._blocks():
+            is_filled = list(map(not_, map(str.isspace, block)))
+            numbers += compress(count(first), is_filled)
+            lines += compress(block, is_filled)
+            first += len(block)
+            if lines and (self.characters_read >= room or len(lines) >= BATCH_ROWS):
+                self.characters_read, room = 0, BATCH_CHARACTERS
+                yield numbers[:BATCH_ROWS], lines[:BATCH_ROWS]
+                del numbers[:BATCH_ROWS], lines[:BATCH_ROWS]
+        if lines:
+            yield numbers, lines
 
     def in_batches(self, rows: Iterable[Item]) -> Iterator[list[Item]]:
         """For rows that come from this file. Each counts for what was read to get it."""

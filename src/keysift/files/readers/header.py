@@ -57,13 +57,14 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> int:
     if (survey := _survey_header(rows, used[:_MOST_TITLE_ROWS], options)) is not None:
         return survey
     usual_filled = median_high(filled[index] for index in used)
+    different = {index: _different_cells(rows[index]) for index in used[:_MOST_TITLE_ROWS]}
     scores: dict[int, int] = {}
     above: list[int] = []  # the rows so far that are too full to be titles
     for index in used[:_MOST_TITLE_ROWS]:
         score, is_title = name_score(rows[index], options), 2 * filled[index] <= usual_filled
         # Below a row as full as itself, a row is data, whatever words it holds. The exceptions are a second
         # header row, and a header that an empty row parts from one wide title.
-        rivals = [other for other in above if _different_cells(rows[other]) >= filled[index]]
+        rivals = [other for other in above if different[other] >= filled[index]]
         is_second = len(above) == 1 and score >= _USUAL
         is_set_apart = is_second and not filled[index - 1]
         outranks = is_second and score >= CERTAIN and not name_score(rows[above[0]], options)

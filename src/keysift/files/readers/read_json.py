@@ -21,6 +21,7 @@ from keysift.errors import KeysiftError
 from keysift.files.table import ReadOptions, Table, TableBatch, headings_of
 
 Record = tuple[int, Any, str]  # the line, the value, and its spelling on one line
+Records = tuple[list[int], list[Any], list[str]]  # the same of a batch
 
 _decode = json.JSONDecoder().raw_decode
 _PLAIN_COMMA = re.compile(r",\s*(?=\{)")
@@ -32,18 +33,16 @@ def read_json(path: Path, options: ReadOptions) -> Table:
     with open_text(path, options.encoding) as file:
         cursor = _Cursor(file)
         is_array = cursor.next_mark() == "[" and not _PAIR_LINE.match(cursor.text, cursor.at)
-        records = _array_records if is_array else _line_records
+        records = _array_batches if is_array else _line_batches
 
     def batches() -> Iterator[TableBatch]:
         with open_text(path, options.encoding) as file:
-            rows: list[dict[str, Any]] = []
-            spellings: list[str] = []
-            for lines in file.in_batches(_parted(path, records(file), rows, spellings)):
+            for lines, rows, spellings in records(file):
+                for at in [at for at, row in enumerate(rows) if type(row) is not dict]:
+                    rows[at], spellings[at] = _as_object(path, lines[at], rows[at], spellings[at])
                 keys = dict.fromkeys(chain.from_iterable(rows))
                 columns = {whole_characters(key): [row.get(key) for row in rows] for key in keys}
-                yield TableBatch(columns, f"{path}, line", lines, file.share_read(), spellings[:])
-                rows.clear()
-                spellings.clear()
+                yield TableBatch(columns, f"{path}, line", lines, file.share_read(), spellings)
 
     names = [name for batch in islice(batches(), 1) for name in batch.columns]
     if not names:
@@ -51,37 +50,35 @@ def read_json(path: Path, options: ReadOptions) -> Table:
     return Table(str(path), headings_of(names), batches, open_ended=True)
 
 
-def _parted(path: Path, records: Iterator[Record], rows: list[Any], spellings: list[str]) -> Iterator[int]:
-    """Add each record to the lists, and give its line. A tuple for each keeps the garbage collector busy."""
-    for line, value, spelling in records:
-        if type(value) is not dict:
-            line, value, spelling = _as_object(path, line, value, spelling)
-        rows.append(value)
-        spellings.append(spelling)
-        yield line
-
-
-def _as_object(path: Path, line: int, value: Any, spelling: str) -> Record:
+def _as_object(path: Path, line: int, value: Any, spelling: str) -> tuple[dict[str, Any], str]:
     if isinstance(value, str):
-        return line, {"text": value}, f'{{"text": {spelling}}}'
+        return {"text": value}, f'{{"text": {spelling}}}'
     if isinstance(value, list) and list(map(type, value)) == [str, dict] and "text" not in value[1]:
         row = {"text": value[0], **value[1]}  # spaCy's pair of a text and its annotations
-        return line, row, whole_characters(json.dumps(row, ensure_ascii=False))
+        return row, whole_characters(json.dumps(row, ensure_ascii=False))
     raise KeysiftError(
         f'{path}, line {line}: found {quoted(spelling)}. Write each row as an object, like {{"text": "..."}}.'
     )
 
 
-def _line_records(file: TextFile) -> Iterator[Record]:
-    for number, line in enumerate(file.lines(), 1):
-        if spelling := line.strip():
-            try:
+def _line_batches(file: TextFile) -> Iterator[Records]:
+    for numbers, lines in file.filled_lines():
+        spellings, values = list(map(str.strip, lines)), list[Any]()
+        try:
+            for spelling in spellings:
                 value, end = _decode(spelling)
                 if end < len(spelling):
                     raise json.JSONDecodeError("More follows the row", spelling, end)
-            except (ValueError, RecursionError) as error:
-                raise _invalid(file.path, number, error) from error
-            yield number, value, spelling
+                values.append(value)
+        except (ValueError, RecursionError) as error:
+            raise _invalid(file.path, numbers[len(values)], error) from error
+        yield numbers, values, spellings
+
+
+def _array_batches(file: TextFile) -> Iterator[Records]:
+    for records in file.in_batches(_array_records(file)):
+        lines, values, spellings = map(list, zip(*records, strict=True))
+        yield lines, values, spellings
 
 
 def _array_records(file: TextFile) -> Iterator[Record]:

@@ -36,13 +36,9 @@ _PIPE_WAIT_SECONDS = 0.02
 def read_lines(path: Path, options: ReadOptions) -> Table:
     def batches() -> Iterator[TableBatch]:
         with open_text(path, options.encoding) as file:
-            for group in file.in_batches(
-                pair for pair in enumerate(file.lines(), 1) if not pair[1].isspace()
-            ):
-                texts = [line.removesuffix("\n") for _, line in group]
-                yield TableBatch(
-                    {"text": texts}, f"{path}, line", [number for number, _ in group], file.share_read()
-                )
+            for numbers, lines in file.filled_lines():
+                texts = [line.removesuffix("\n") for line in lines]
+                yield TableBatch({"text": texts}, f"{path}, line", numbers, file.share_read())
 
     return Table(str(path), headings_of(["text"]), batches)
 
