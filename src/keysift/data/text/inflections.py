@@ -25,13 +25,14 @@ def stem(word: str) -> str:
     return re.sub(r"(?<=.[^aeiou])y$", "i", word)
 
 
-def forms(word: str) -> list[str]:
+@lru_cache(1 << 12)
+def forms(word: str) -> tuple[str, ...]:
     """The spellings that have this word's stem, real words or not."""
     root = stem(word)
     if not (root.isascii() and root.isalpha()):
-        return [word]
+        return (word,)
     bare = root.removesuffix("e")
     bases = [root, bare, root + root[-1], re.sub("i$", "y", root)]
     endings = ["", "e", "s", "es", "ed", "ing", "ings", "'s", "e's"]
     spellings = dict.fromkeys([word, *(base + ending for base in bases for ending in endings)])
-    return [spelling for spelling in spellings if stem(spelling) == root]
+    return tuple(spelling for spelling in spellings if stem(spelling) == root)

@@ -59,6 +59,7 @@ def _templates() -> "jinja2.Environment":
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("keysift.files.html"),
         autoescape=True,
+        auto_reload=False,  # or it would look at a template's file for every text
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,

@@ -149,8 +149,10 @@ def _header(message: Message, name: str) -> str:
 
 
 def _decoded(value: str) -> str:
-    # As free text, which a subject is: the parsers of addresses raise on much of real mail.
-    return " ".join(whole_characters(str(policy.default.header_fetch_parse("subject", value))).split())
+    if "=?" in value or not value.isascii():  # or else there is nothing to decode, and the parser is slow
+        # As free text, which a subject is: the parsers of addresses raise on much of real mail.
+        value = whole_characters(str(policy.default.header_fetch_parse("subject", value)))
+    return " ".join(value.split())
 
 
 def _body(part: Message, encoding: str) -> str:
