@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from pathlib import Path
+from tempfile import mkdtemp
 
 import polars as pl
 from typer.main import get_command
@@ -25,6 +26,7 @@ from keysift.files.writers.layout import OutputBatch, OutputLayout
 
 PROGRAM = get_command(app)  # building it belongs to start-up
 WRITTEN = ["csv", "tsv", "jsonl", "jsonl.gz", "parquet", "xlsx"]
+READ = [*WRITTEN, "json", "fasttext", "txt", "folder"]
 LINE_WORDS, LONG_CHARACTERS = 10, 30_000  # a sheet's cell holds little more
 # A title -> the set, and the number of texts.
 SHAPES = {
@@ -35,22 +37,33 @@ SHAPES = {
 }
 
 
-def save_in_every_format(rows: pl.DataFrame, folder: Path) -> dict[str, Path]:
-    folder.mkdir()
-    paths = {kind: folder / f"rows.{kind}" for kind in [*WRITTEN, "json", "fasttext", "txt", "folder"]}
-    rows.write_csv(paths["csv"])
-    rows.write_csv(paths["tsv"], separator="\t")
-    rows.write_ndjson(paths["jsonl"])
-    paths["jsonl.gz"].write_bytes(gzip.compress(paths["jsonl"].read_bytes(), 3))
-    rows.write_json(paths["json"])
-    rows.write_parquet(paths["parquet"])
-    rows.write_excel(paths["xlsx"])
+def save_as(kinds: list[str], rows: pl.DataFrame, folder: Path) -> dict[str, Path]:
     pairs = rows.select("text", "label").rows()
-    paths["fasttext"].write_text("".join(f"__label__{label} {text}\n" for text, label in pairs), "utf-8")
-    paths["txt"].write_text("".join(f"{text}\n" for text, _ in pairs), "utf-8")
-    for row, (text, label) in enumerate(pairs):
-        (paths["folder"] / label).mkdir(parents=True, exist_ok=True)
-        (paths["folder"] / label / f"{row}.txt").write_text(text, "utf-8")
+
+    def write_folder(path: Path) -> None:
+        for row, (text, label) in enumerate(pairs):
+            (path / label).mkdir(parents=True, exist_ok=True)
+            (path / label / f"{row}.txt").write_text(text, "utf-8")
+
+    def write_lines(form: str, path: Path) -> None:
+        path.write_text("".join(form.format(text=text, label=label) for text, label in pairs), "utf-8")
+
+    writers = {
+        "csv": rows.write_csv,
+        "tsv": partial(rows.write_csv, separator="\t"),
+        "jsonl": rows.write_ndjson,
+        "jsonl.gz": lambda path: path.write_bytes(gzip.compress(rows.write_ndjson().encode(), 3)),
+        "parquet": rows.write_parquet,
+        "xlsx": rows.write_excel,
+        "json": rows.write_json,
+        "fasttext": partial(write_lines, "__label__{label} {text}\n"),
+        "txt": partial(write_lines, "{text}\n"),
+        "folder": write_folder,
+    }
+    folder.mkdir()
+    paths = {kind: folder / f"rows.{kind}" for kind in kinds}
+    for kind, path in paths.items():
+        writers[kind](path)
     return paths
 
 
@@ -89,10 +102,10 @@ def format_rows(
         yield row
 
 
-def measure(model_path: Path, records: list[Row], folder: Path, repeats: int) -> None:
+def measure(model_path: Path, records: list[Row], kinds: list[str], folder: Path, repeats: int) -> None:
     tune_interpreter()
     model, rows = keysift.load(model_path), pl.DataFrame(records)
-    texts, paths = rows["text"].to_list(), save_in_every_format(rows, folder)
+    texts, paths = rows["text"].to_list(), save_as(kinds, rows, folder)
     calls = {
         n: best_seconds(lambda n=n: model.explain(texts, threads=n).to_polars(), repeats + 1) for n in (1, 2)
     }
@@ -118,13 +131,13 @@ def shaped(title: str, records: list[Row]) -> pl.DataFrame:
 
 
 def against_script(
-    title: str, records: list[Row], ours: Path, theirs: Path, folder: Path, repeats: int
+    title: str, records: list[Row], kinds: list[str], ours: Path, theirs: Path, folder: Path, repeats: int
 ) -> dict[str, str]:
     import fasttext
 
     tune_interpreter()
     rows = shaped(title, records)
-    paths = save_in_every_format(rows, folder)
+    paths = save_as(kinds, rows, folder)
     peer = fasttext.load_model(str(theirs)), FastText(SHAPES[title][0]).prepare(rows["text"].to_list())
     jobs = {}
     for kind, path in paths.items():
@@ -143,16 +156,17 @@ def against_script(
     return cells
 
 
-def run(bench: Bench) -> None:
+def run(bench: Bench, kinds: list[str] = READ) -> None:
     for name in bench.among(["imdb"]):
         model_path, test = bench.trial(Keysift, name).model_path, bench.data.rows(name, "test")
-        in_own_process(partial(measure, model_path, test, bench.scratch / "files", bench.repeats), threads=2)
+        folder = Path(mkdtemp(dir=bench.scratch), "files")
+        in_own_process(partial(measure, model_path, test, kinds, folder, bench.repeats), threads=2)
     columns = {}
     for title, (name, count) in SHAPES.items():
         if name in bench.sets:
             models = [bench.trial(system, name).model_path for system in (Keysift, FastText)]
-            records, folder = bench.data.rows(name, "test"), bench.scratch / f"files, {title}"
-            work = partial(against_script, title, records, *models, folder, bench.repeats)
+            records, folder = bench.data.rows(name, "test"), Path(mkdtemp(dir=bench.scratch), "files")
+            work = partial(against_script, title, records, kinds, *models, folder, bench.repeats)
             columns[f"{title}, {count:,} texts"] = in_own_process(work, threads=2)
     print_table(
         "The command's time, and its speed against the script's; above 1× keysift is the faster:",
