@@ -1,4 +1,4 @@
-"""`keysift serve` under load from wrk, beside an empty FastAPI endpoint and the Python call."""
+"""`keysift serve` under load from wrk, beside empty endpoints and the Python call."""
 
 import json
 import re
@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +18,8 @@ from benchmarks.markdown import Row, print_table, times
 from benchmarks.measuring import best_seconds
 from benchmarks.systems import Keysift
 
-SECONDS, SOAK_SECONDS, BODIES, BATCH, LARGE = 3, 120, 500, 100, 10_000
+SETS = ["ag_news", "imdb"]
+SECONDS, BODIES, BATCH, LARGE = 2, 500, 100, 10_000
 SCRIPT = """
 local requests, at = {}, 0
 init = function(arguments)
@@ -80,14 +80,14 @@ def bodies_of(bench: Bench, batches: list[list[str]]) -> Path:
     return path
 
 
-def single_row(bench: Bench, ours: Server, empty: Server, bodies: Path, connections: int) -> Row:
-    turns = [[load(server, bodies, connections) for server in (ours, empty)] for _ in range(bench.repeats)]
-    mine, theirs = map(max, zip(*turns, strict=True))
+def single_row(bench: Bench, servers: list[Server], bodies: Path, connections: int) -> Row:
+    turns = [[load(server, bodies, connections) for server in servers] for _ in range(bench.repeats)]
+    mine, framework, bare = map(max, zip(*turns, strict=True))
     return {
         "connections": connections,
         "keysift": f"{mine.requests_a_second:,.0f}",
-        "empty endpoint": f"{theirs.requests_a_second:,.0f}",
-        "ratio": times(mine.requests_a_second / theirs.requests_a_second),
+        "against an empty FastAPI endpoint": times(mine.requests_a_second / framework.requests_a_second),
+        "against one without FastAPI": times(mine.requests_a_second / bare.requests_a_second),
         "keysift's median": mine.median,
     }
 
@@ -100,45 +100,30 @@ def batch_row(bench: Bench, ours: Server, model: "keysift.Model", batches: list[
     return {"over HTTP": f"{served:,.0f}", "in Python": f"{called:,.0f}", "ratio": times(served / called)}
 
 
-def soak_row(ours: Server, singles: Path, large: Path) -> Row:
-    megabytes = []
-    with ThreadPoolExecutor(2) as pool:
-        small, big = (pool.submit(load, ours, *own, SOAK_SECONDS) for own in ((singles, 16), (large, 1)))
-        for _ in range(4):
-            time.sleep(SOAK_SECONDS / 4 - 0.5)
-            megabytes.append(f"{ours.megabytes():.0f}")
-    return {
-        "small requests": f"{small.result().requests_a_second * SOAK_SECONDS:,.0f}",
-        "large ones": f"{big.result().requests_a_second * SOAK_SECONDS:,.0f}",
-        "errors": small.result().errors + big.result().errors,
-        "small: median": small.result().median,
-        "small: slowest 1%": small.result().slowest_percent,
-        "large: median": big.result().median,
-        "MB at each quarter": ", ".join(megabytes),
-    }
+def can_load(bench: Bench, sets: list[str]) -> bool:
+    if shutil.which("wrk") and bench.among(sets):
+        return True
+    print(f"\nSkipped: this part needs the program wrk, and {' or '.join(sets)}.")
+    return False
 
 
 def run(bench: Bench) -> None:
-    if not (shutil.which("wrk") and bench.among(["imdb"])):
-        print("\nSkipped: this part needs the program wrk, and imdb.")
+    if not can_load(bench, SETS):
         return
-    texts, path = (
-        bench.data.split("imdb", "test").sample(LARGE, 0).texts,
-        bench.trial(Keysift, "imdb").model_path,
-    )
-    singles = bodies_of(bench, [[text] for text in texts[:BODIES]])
-    with started("keysift", "serve", path) as ours:
-        with started("uvicorn", "benchmarks.empty_server:app", "--no-access-log") as empty:
+    for name in bench.among(SETS):
+        texts = bench.data.split(name, "test").sample(LARGE, 0).texts
+        singles = bodies_of(bench, [[text] for text in texts[:BODIES]])
+        with (
+            started("keysift", "serve", bench.trial(Keysift, name).model_path) as ours,
+            started("benchmarks.empty_server") as framework,
+            started("benchmarks.empty_server", "--bare") as bare,
+        ):
             print_table(
-                "One IMDB review a request, with evidence; requests a second:",
-                (single_row(bench, ours, empty, singles, connections) for connections in (64, 16, 1)),
+                f"One text of {name} a request, with evidence; requests a second:",
+                (single_row(bench, [ours, framework, bare], singles, connections) for connections in (64, 1)),
             )
-        batches = [texts[start : start + BATCH] for start in range(0, LARGE, BATCH)]
-        print_table(
-            f"{BATCH} reviews a request; texts a second:",
-            [batch_row(bench, ours, bench.model("imdb"), batches)],
-        )
-        print_table(
-            f"For {SOAK_SECONDS} s, single reviews on 16 connections beside {LARGE:,} at a time on another:",
-            [soak_row(ours, singles, bodies_of(bench, [texts]))],
-        )
+            batches = [texts[start : start + BATCH] for start in range(0, len(texts) - BATCH + 1, BATCH)]
+            print_table(
+                f"{BATCH} texts of {name} a request; texts a second:",
+                [batch_row(bench, ours, bench.model(name), batches)],
+            )
