@@ -48,6 +48,23 @@ def certainties_of(probabilities: Array, predicted: Targets) -> Array:
     return np.asarray(probabilities[np.arange(len(probabilities)), predicted.numbers])
 
 
+@kernel
+def _add_up(logits: Array, sums: Array) -> None:
+    for row in range(len(logits)):
+        sums[row] = 0
+        for logit in logits[row]:
+            sums[row] += logit
+
+
+@python_or_kernel
+def row_sums(logits: Array) -> Array:
+    """Of a contiguous float64 array. NumPy adds in another order than a kernel, and so rounds otherwise."""
+    sums = np.empty(len(logits), np.float64)
+    _add_up(logits, sums)
+    return sums
+
+
+@python_or_kernel
 def above_others(logit: Any, whole: Any, labels: int) -> Any:
     """A logit less the mean of the others, from the sum of all."""
     return logit - (whole - logit) / (labels - 1)
@@ -61,7 +78,7 @@ def scores_of(logits: Array, multilabel: bool, cells: tuple[Array, Array] | None
     selected = logits if cells is None else logits[cells]
     if multilabel:
         return selected
-    sums = np.add.reduce(logits, 1)
+    sums = row_sums(np.ascontiguousarray(logits, np.float64))
     return np.asarray(
         above_others(selected, sums[:, None] if cells is None else sums[cells[0]], logits.shape[1])
     )

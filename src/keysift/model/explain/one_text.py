@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.core.kernels import allocating_kernel, unchecked
+from keysift.core.kernels import allocating_kernel, python_or_kernel, unchecked
 from keysift.core.kernels.bound import Bound, values_of
 from keysift.data.labels import Label, of_one_type
 from keysift.data.text.containers import as_chunk, padded_utf8
 from keysift.data.text.ignore_rules import IgnoreRules
-from keysift.data.text.offsets import locate
+from keysift.data.text.offsets import END, START, locate
 from keysift.data.text.personal_data import private_tables
-from keysift.data.text.scanner import scan_with, with_data
+from keysift.data.text.scanner import Scan, scan_with, with_data
 from keysift.data.text.whole_words import joins_with
-from keysift.methods.losses import above_others, softmax
+from keysift.methods.contract import Picks
+from keysift.methods.losses import above_others, row_sums, softmax
 from keysift.methods.sift.sift import Sift, evidence_with, read_with
 from keysift.model.calibration import calibrated, single_label
 from keysift.model.decision import Decider, add_doubts
@@ -45,8 +46,15 @@ class _ModelTables(NamedTuple):
     bonds: Any
 
 
+@python_or_kernel
+def _flat_spans(scan: Scan, picks: Picks) -> list[tuple[int, int, float]]:
+    """A list reaches Python sooner than an array, and would be made there anyway."""
+    places = locate(scan, picks.offsets, picks.words)
+    return [(places[pick, START], places[pick, END], picks.weights[pick]) for pick in range(len(places))]
+
+
 @allocating_kernel
-def _explain(content: bytes, visible: bytes, counts: Array, bound: Bound, limits: Limits) -> Any:
+def _explain(content: bytes, visible: bytes, counts: Array, bound: Bound, limits: Limits, top: bool) -> Any:
     """The steps of `find`. `visible` is the content less what the model ignores."""
     model = values_of(bound)
     data, text_bytes = as_chunk(visible)
@@ -72,17 +80,15 @@ def _explain(content: bytes, visible: bytes, counts: Array, bound: Bound, limits
     sentences = strongest(sentence_candidates(scan, of_sentences), most_sentences, enough)
     candidates = group_words(scan, model.flagged, joins_with(scan, model.bonds), of_words, faint)
     keywords = strongest(candidates, most_keywords, np.inf)
-    return (
-        (label, reasons[0], logits[0], probabilities),
-        (locate(scan, sentences.offsets, sentences.words), sentences.weights),
-        (locate(scan, keywords.offsets, keywords.words), keywords.weights),
-    )
+    score = above_others(logits[0, label], row_sums(logits)[0], logits.shape[1])
+    spans = _flat_spans(scan, sentences), _flat_spans(scan, keywords)
+    return label, certainties[0], reasons[0], score, spans, probabilities if top else None
 
 
 def covers(request: Request) -> bool:
     """Whether `OneTextExplainer` can answer this. Rarer requests go the way of a batch."""
     sentences, keywords, label, _, against, why_not = request
-    return not against and label is None and why_not is None and "all" not in (sentences, keywords)
+    return not against and label is None and why_not is None and sentences != "all" and keywords != "all"
 
 
 class OneTextExplainer:
@@ -116,12 +122,15 @@ class OneTextExplainer:
             ignore_rules.visible_bytes,
         )
         self._labels, self._row_labels, self._bases = labels, of_one_type(labels), bases.tolist()
-        self._explain = unchecked(_explain, b"", b"", self._scratch.counts, self._bound, (0, 0.0, 0, 0.0))
+        self._explain = unchecked(
+            _explain, b"", b"", self._scratch.counts, self._bound, (0, 0.0, 0, 0.0), False
+        )
 
     def _find(self, text: str, request: Request) -> Any:
         content = padded_utf8(text)
         limits = sentence_limits(request.sentences) + keyword_limits(request.keywords)  # type: ignore[arg-type]
-        return self._explain(content, self._visible(content), self._scratch.counts, self._bound, limits)
+        counts = self._scratch.counts
+        return self._explain(content, self._visible(content), counts, self._bound, limits, request.top > 0)
 
     @staticmethod
     def _top(probabilities: Array, count: int, labels: Sequence[Label]) -> list[tuple[Label, float]]:
@@ -129,22 +138,15 @@ class OneTextExplainer:
         return list(zip(map(labels.__getitem__, numbers.tolist()), shares.tolist(), strict=True))
 
     def explanation(self, text: str, request: Request) -> Explanation:
-        (label, reason, logits, probabilities), *picked = self._find(text, request)
-        sentences, keywords = [
-            [
-                make_span(start, end, text[start:end], weight)
-                for (start, end, _, _), weight in zip(places.tolist(), weights.tolist())  # noqa: B905 (slow)
-            ]
-            for places, weights in picked
-        ]
+        label, confidence, reason, score, (sentences, keywords), probabilities = self._find(text, request)
         return make_explanation(
             text,
             self._labels[label],
-            probabilities.item(label),
+            confidence,
             reason != 0,
-            sentences,
-            keywords,
-            above_others(logits.item(label), float(np.add.reduce(logits)), len(logits)),
+            [make_span(start, end, text[start:end], weight) for start, end, weight in sentences],
+            [make_span(start, end, text[start:end], weight) for start, end, weight in keywords],
+            score,
             self._bases[label],
             Sift.kind,
             self._top(probabilities, request.top, self._labels) if request.top else [],
@@ -158,8 +160,6 @@ class OneTextExplainer:
         )
 
     def row(self, text: str, request: Request) -> dict[str, Any]:
-        (label, reason, _, probabilities), sentences, keywords = self._find(text, request)
+        label, confidence, reason, _, (sentences, keywords), probabilities = self._find(text, request)
         top = self._top(probabilities, request.top, self._row_labels) if request.top else []
-        return one_row(
-            text, self._row_labels[label], probabilities.item(label), reason, sentences, keywords, top
-        )
+        return one_row(text, self._row_labels[label], confidence, reason, sentences, keywords, top)

@@ -4,23 +4,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from keysift.core.arrays import Array
 from keysift.data.labels import Label, of_one_type
 from keysift.data.text.containers import Texts
-from keysift.model.explain.findings import Findings
+from keysift.data.text.offsets import END
+from keysift.model.explain.findings import Findings, Spans
 from keysift.model.unsure import REASONS
 
 Row = dict[str, Any]
+FlatSpans = Iterable[tuple[int, int, float]]  # the start, the end and the weight of each
 
 
-def _flat(places: Array, weights: Array) -> Iterator[Any]:
-    return zip(places.tolist(), weights.tolist())  # noqa: B905 (strict is slow)
+def _flat(spans: Spans) -> Iterator[Any]:
+    return zip(*spans.places[:, : END + 1].T.tolist(), spans.weights.tolist(), strict=True)
 
 
-def _spans(flat: Iterator[Any], text: str) -> list[Row]:
+def _spans(flat: FlatSpans, text: str) -> list[Row]:
     return [
-        {"start": start, "end": end, "text": text[start:end], "weight": weight}
-        for (start, end, _, _), weight in flat
+        {"start": start, "end": end, "text": text[start:end], "weight": weight} for start, end, weight in flat
     ]
 
 
@@ -45,12 +45,12 @@ def one_row(
     label: Label,
     confidence: float,
     reason: int,
-    sentences: tuple[Array, Array],
-    keywords: tuple[Array, Array],
+    sentences: FlatSpans,
+    keywords: FlatSpans,
     top: list[tuple[Label, float]],
 ) -> Row:
-    """For a single-label sift model. The spans are given as their places and weights."""
-    row = _opening(label, confidence, reason, _spans(_flat(*sentences), text), _spans(_flat(*keywords), text))
+    """For a single-label sift model."""
+    row = _opening(label, confidence, reason, _spans(sentences, text), _spans(keywords, text))
     if top:
         row["top"] = _likelihoods(top)
     row["unsure_reason"] = REASONS[reason]
@@ -60,14 +60,12 @@ def one_row(
 def to_rows(texts: Texts, findings: Findings, labels: Sequence[Label], multilabel: bool) -> list[Row]:
     """With the fields of `to_polars.to_frame`, in its order."""
     verdicts, entries, labels = findings.verdicts, findings.entries, of_one_type(labels)
-    sentences, keywords = (
-        _flat(spans.places, spans.weights) for spans in (findings.sentences, findings.keywords)
-    )
+    sentences, keywords = _flat(findings.sentences), _flat(findings.keywords)
     counts = findings.sentences.counts.tolist(), findings.keywords.counts.tolist()
     each_entry = zip(entries.labels.tolist(), entries.is_predicted.tolist(), *counts, strict=True)
     confidences, reasons = entries.confidences.tolist(), verdicts.reasons.tolist()
     read, rivals = findings.closely_read, findings.rivals
-    read_spans = iter(()) if read is None else _flat(read.places, read.weights)
+    read_spans = iter(()) if read is None else _flat(read)
     rows, first_entry = [], 0
     for place, entry_count in enumerate(verdicts.entry_counts.tolist()):
         text, predicted, key_sentences, key_words = texts[place], [], [], []
