@@ -74,7 +74,7 @@ def test_why_not_compares_with_the_winner(server, served_model):
 
 
 def test_requests_at_once_each_get_their_own_answer(server):
-    asked = [(BASE_TEXTS[n % 30 : n % 30 + n % 4], n % 2) for n in range(200)] + [(BASE_TEXTS * 400, 1)]
+    asked = [((BASE_TEXTS * 2)[n % 30 :][: n % 17], n % 2) for n in range(200)] + [(BASE_TEXTS * 400, 1)]
     alone = [server.results(texts, top=top) for texts, top in asked]
     with ThreadPoolExecutor(16) as pool:
         assert list(pool.map(lambda one: server.results(one[0], top=one[1]), asked)) == alone

@@ -1,4 +1,5 @@
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect
@@ -22,6 +23,13 @@ def test_the_results_equal_the_local_ones(served):
     results = server.results([*PROBES, None])
     assert results == model.explain([*PROBES, None]).to_rows()
     assert [result["tier"] for result in results] == ["encoder"] * len(PROBES) + ["sift"]
+
+
+def test_requests_that_share_a_call_each_get_their_own_answer(served):
+    model, server = served
+    asked = [BASE_TEXTS[n % 20 :][: n % 3] for n in range(120)]
+    with ThreadPoolExecutor(16) as pool:
+        assert list(pool.map(server.results, asked)) == [model.explain(texts).to_rows() for texts in asked]
 
 
 def test_the_page_marks_what_was_read_when_asked_why_not(served, visit):

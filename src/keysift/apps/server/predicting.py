@@ -1,10 +1,10 @@
 """Answer /predict. A few texts are done one by one; otherwise requests that come together share one call."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from threading import Event
-from typing import Any, TypeVar
+from threading import Event, Lock
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic_core import to_json
 from starlette.types import Receive
@@ -17,7 +17,6 @@ from keysift.errors import KeysiftError
 from keysift.model.model import Model
 
 T = TypeVar("T")
-Waiting = list[tuple[list[str | None], "asyncio.Future[bytes]", Receive]]
 
 # A request's work is counted in characters. Up to the first of these a fast model takes a few milliseconds.
 QUICK_WORK, SLOW_METHODS_QUICK_WORK, WORK_OF_A_TEXT = 300_000, 10_000, 100
@@ -30,6 +29,38 @@ def _are_many(count: Count | None) -> bool:
     return count == "all" or (count or 0) > MANY_SPANS
 
 
+class _WaitingRequest(NamedTuple):
+    texts: list[str | None]
+    answer: "asyncio.Future[bytes]"
+    client: Receive
+
+
+class _SharedCall:
+    """Requests may join until it starts. The longer the queue, the more texts an encoder gets at once."""
+
+    def __init__(self, first: _WaitingRequest, room: int) -> None:
+        self.requests, self._room = [first], room
+        self._lock = Lock()  # it starts on another thread
+
+    def join(self, request: _WaitingRequest, size: int) -> bool:
+        with self._lock:
+            if size > self._room:
+                return False
+            self._room -= size
+            self.requests.append(request)
+            return True
+
+    def close(self) -> None:
+        with self._lock:
+            self._room = -1
+
+    def clients(self) -> Iterator[Receive]:
+        """A queue asks for the next when one has left, and drops the call after the last."""
+        for request in self.requests:
+            yield request.client
+        self.close()
+
+
 class Predictor:
     def __init__(self, model: Model, metrics: Metrics, threads: int | None) -> None:
         self._model, self._metrics, self._threads = model, metrics, threads
@@ -37,9 +68,9 @@ class Predictor:
         # Large requests wait for each other, and never in front of a small one.
         self._small_lane, self._large_lane = WorkQueue(), WorkQueue()
         self._never_abandoned = Event()
-        self._waiting: dict[tuple[Any, ...], Waiting] = {}
+        self._latest_calls: dict[tuple[Any, ...], _SharedCall] = {}  # by their options
 
-    async def run(self, size: int, work: Callable[[Event], T], clients: Sequence[Receive]) -> T:
+    async def run(self, size: int, work: Callable[[Event], T], clients: Iterable[Receive]) -> T:
         """Do `work` on so many characters where it holds up nothing smaller."""
         if self._model.is_fast and size <= self._quick_work:
             return work(self._never_abandoned)  # handing it to a thread would take longer
@@ -85,7 +116,7 @@ class Predictor:
             return await self.run(size, partial(self._in_pieces, texts, step, options), [client])
         if len(texts) <= FEW_TEXTS and (rows := self._model.rows_one_by_one(texts, *options)) is not None:
             return to_json(self._counted(rows))[1:-1]
-        return await self._answer_with_others(texts, options, client)
+        return await self._answer_with_others(texts, options, size, client)
 
     def _in_pieces(
         self, texts: list[str | None], step: int, options: tuple[Any, ...], abandoned: Event
@@ -97,33 +128,34 @@ class Predictor:
         )
 
     async def _answer_with_others(
-        self, texts: list[str | None], options: tuple[Any, ...], client: Receive
+        self, texts: list[str | None], options: tuple[Any, ...], size: int, client: Receive
     ) -> bytes:
-        loop = asyncio.get_running_loop()
-        answer: asyncio.Future[bytes] = loop.create_future()
-        waiting = self._waiting.setdefault(options, [])
-        waiting.append((texts, answer, client))
-        if len(waiting) == 1:  # the first to come waits one turn of the loop, and then works for all
-            try:
-                await asyncio.sleep(0)
-                del self._waiting[options]
-                await self._answer_all(waiting, options)
-            except BaseException as error:
-                if self._waiting.get(options) is waiting:
-                    del self._waiting[options]
-                for _, other, _ in waiting[1:]:
-                    if isinstance(error, Exception) and not other.done():
-                        other.set_exception(error)
-                    else:
-                        other.cancel()
-                raise
-        return await answer
+        request = _WaitingRequest(texts, asyncio.get_running_loop().create_future(), client)
+        if (call := self._latest_calls.get(options)) and call.join(request, size):
+            return await request.answer
+        call = self._latest_calls[options] = _SharedCall(request, self._quick_work - size)
+        try:
+            await asyncio.sleep(0)  # the first to come waits one turn of the loop, and then works for all
+            await self._answer_all(call, options)
+        except BaseException as error:
+            for other in call.requests[1:]:
+                if isinstance(error, Exception) and not other.answer.done():
+                    other.answer.set_exception(error)
+                else:
+                    other.answer.cancel()
+            raise
+        finally:
+            if self._latest_calls.get(options) is call:
+                del self._latest_calls[options]
+        return await request.answer
 
-    async def _answer_all(self, waiting: Waiting, options: tuple[Any, ...]) -> None:
-        every_text = [text for texts, _, _ in waiting for text in texts]
-        clients = [client for _, _, client in waiting]
-        rows, start = await self.run(0, lambda _: self._rows(every_text, options, 1), clients), 0
-        for texts, answer, _ in waiting:
+    async def _answer_all(self, call: _SharedCall, options: tuple[Any, ...]) -> None:
+        def work(_: Event) -> list[dict[str, Any]]:
+            call.close()
+            return self._rows([text for request in call.requests for text in request.texts], options, 1)
+
+        rows, start = await self.run(0, work, call.clients()), 0
+        for texts, answer, _ in call.requests:
             if not answer.cancelled():
                 answer.set_result(to_json(rows[start : start + len(texts)])[1:-1])
             start += len(texts)

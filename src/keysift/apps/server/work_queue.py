@@ -1,7 +1,7 @@
 """Slow work takes turns on a thread, and is dropped when nobody waits for it any more."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from typing import TypeVar
@@ -12,7 +12,7 @@ from starlette.types import Receive
 T = TypeVar("T")
 
 
-async def _until_all_leave(clients: Sequence[Receive]) -> None:
+async def _until_all_leave(clients: Iterable[Receive]) -> None:
     for receive in clients:
         while (await receive())["type"] != "http.disconnect":
             pass
@@ -22,7 +22,7 @@ class WorkQueue:
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1)
 
-    async def run(self, work: Callable[[Event], T], clients: Sequence[Receive]) -> T:
+    async def run(self, work: Callable[[Event], T], clients: Iterable[Receive]) -> T:
         """`work` gets an event that is set if it is abandoned. The clients' bodies must have been read."""
         # A cancelled job stays in the thread's queue until its turn, so it must let go of the body.
         held, abandoned = [work], Event()
