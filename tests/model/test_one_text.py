@@ -29,8 +29,8 @@ def _many_labels():
 
 
 def _leaning():
-    texts, labels = hazy_texts([300, 300, 40])
-    return keysift.train(texts, labels, recall={labels[-1]: 0.8}), hazy_texts([40, 40, 20], seed=1)[0]
+    sizes = {"a": 300, "b": 300, "rare": 40}
+    return keysift.train(*hazy_texts(sizes), recall={"rare": 0.8}), hazy_texts(sizes, seed=1)[0][::4]
 
 
 @pytest.fixture(scope="module", params=[_hiding, _many_labels, _leaning])
