@@ -9,6 +9,7 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.kernels import inline, kernel, python_or_kernel
 from keysift.core.kernels.hashing import extend, find
+from keysift.core.kernels.lanes import larger
 from keysift.core.kernels.machine import get, put
 from keysift.data.text.character_bonds import MOST_IDEOGRAPHS, MOST_LETTERS
 from keysift.data.text.character_kinds import IDEOGRAPH, KIND
@@ -19,6 +20,7 @@ from keysift.data.text.vocabulary import Vocabulary, VocabularyTable
 LETTER, HAN, HIRAGANA, KATAKANA = range(4)
 LONGEST_WORD = 24  # characters; a longer run is cut
 LENGTHS = 32  # a power of two above MOST_LETTERS
+NEGATION_REACH = 3  # words; the keyword of a negation may end so far on, in the next run
 PARTICLES = np.array([*map(ord, "のはをがにとでもへや")])
 # Thai and Lao vowels that are written before their consonant, and signs that never start a word.
 LEADING, TRAILING = (np.array([*map(ord, signs)]) for signs in ("เแโใไເແໂໃໄ", "ะาำๅๆะະາຳໆ"))
@@ -99,6 +101,15 @@ def _join_by_bonds(
         was_left_over = is_left_over
 
 
+@inline
+def _heaviest(weights: Array, kinds: Array, start: int, stop: int) -> float:
+    """Of the characters among some words."""
+    heaviest = 0.0
+    for word in range(start, stop):
+        heaviest = larger(heaviest, get(weights, word) * (get(kinds, word) & KIND == IDEOGRAPH))
+    return heaviest
+
+
 @kernel
 def _find_joins(
     data: Array,
@@ -108,6 +119,8 @@ def _find_joins(
     text_words: Array,
     keys: Array,
     bonds: Array,
+    weights: Array,
+    faint: float,
     points: Array,
     best: Array,
     joins: Array,
@@ -128,12 +141,13 @@ def _find_joins(
                     data, int(np.int64(spans[word, 0])), int(np.int64(spans[word, 1]))
                 )
                 kana, characters = kana + (_script(points[word]) >= HIRAGANA), characters + 1
-        first = start
+        first, least = start, faint * _heaviest(weights, kinds, start, min(stop, len(weights)))
         while first < stop:
             end = first + 1
             while end < stop and points[first] and points[end] and spans[end, 0] == spans[end - 1, 1]:
                 end += 1
-            if end == first + 1:
+            near = max(first - NEGATION_REACH, start)
+            if end == first + 1 or (len(weights) and _heaviest(weights, kinds, near, end) <= least):
                 first = end
                 continue
             if 10 * kana >= characters and _script(points[first]) != LETTER:
@@ -148,18 +162,22 @@ def _find_joins(
 
 
 @python_or_kernel
-def joins_with(scan: Scan, bonds: VocabularyTable) -> Array:
+def joins_with(scan: Scan, bonds: VocabularyTable, weights: Array, faint: float) -> Array:
     room = len(scan.kinds) + 1
     points, best, joins = np.empty(room, np.int32), np.empty(room, np.int64), np.empty(room, np.bool_)
     _find_joins(
         scan.data, scan.hashes, scan.spans, scan.kinds, scan.text_words, bonds.keys, bonds.values,
-        points, best, joins,
+        weights, faint, points, best, joins,
     )  # fmt: skip
     return joins
 
 
-def find_joins(scan: Scan, vocabulary: Vocabulary) -> Array:
-    """(words + 1,) whether a reader would take each character and the one before as one word."""
+def find_joins(scan: Scan, vocabulary: Vocabulary, weights: Array | None = None, faint: float = 0.0) -> Array:
+    """(words + 1,) whether a reader would take each character and the one before as one word.
+
+    With `weights`, a run is left unjoined if none of its characters has over the share `faint` of the text's
+    heaviest. No keyword starts there, and that is half of a text.
+    """
     if IDEOGRAPH not in (scan.kinds & KIND).tobytes():  # spares most users a second of compiling
         return np.zeros(len(scan.kinds) + 1, np.bool_)
-    return joins_with(scan, vocabulary.bonds)
+    return joins_with(scan, vocabulary.bonds, np.empty(0) if weights is None else weights, faint)

@@ -124,7 +124,8 @@ def pick_keywords(scan: Scan, vocabulary: Vocabulary, evidence: Evidence, count:
     if count == 0:
         return Picks(np.zeros(len(scan.text_words), np.int64), np.empty((0, 2), np.int64), np.empty(0))
     most, faint = keyword_limits(count)
-    candidates = group_words(scan, vocabulary.flagged, find_joins(scan, vocabulary), evidence.words, faint)
+    joins = find_joins(scan, vocabulary, evidence.words, faint)
+    candidates = group_words(scan, vocabulary.flagged, joins, evidence.words, faint)
     return strongest(candidates, most, np.inf)
 
 
