@@ -7,6 +7,9 @@ import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.core.kernels import kernel, python_or_kernel
+from keysift.core.kernels.exponential import exp_up_to_zero
+from keysift.core.kernels.lanes import LANES, larger, largest, load, splat, total
+from keysift.core.kernels.machine import get, keep_rolled, put
 from keysift.data.labels import Targets
 
 FACTOR_PENALTY = 2.0
@@ -15,15 +18,33 @@ SUREST = 50  # log-odds; far beyond, a float32 overflows or turns slow
 
 @kernel
 def _softmax(logits: Array, out: Array) -> None:
+    labels = logits.shape[1]
+    in_lanes = labels // LANES * LANES
     for row in range(len(logits)):
-        top, whole = logits[row, 0], 0.0
-        for logit in logits[row]:
-            top = logit if logit > top else top
-        for label in range(logits.shape[1]):
-            out[row, label] = np.exp(logits[row, label] - top)
-            whole += out[row, label]
-        for label in range(logits.shape[1]):
-            out[row, label] /= whole
+        start = row * labels
+        tops = splat(get(logits, start))
+        for cell in range(start, start + in_lanes, LANES):
+            keep_rolled()
+            tops = larger(load(logits, cell), tops)
+        top = largest(tops)
+        for cell in range(start + in_lanes, start + labels):
+            keep_rolled()
+            top = larger(get(logits, cell), top)
+        for cell in range(start, start + labels):
+            put(out, cell, get(logits, cell) - top)
+    for cell in range(out.size):
+        put(out, cell, exp_up_to_zero(float(np.float64(get(out, cell)))))
+    for row in range(len(logits)):
+        start, sums = row * labels, splat(out.dtype.type(0))
+        for cell in range(start, start + in_lanes, LANES):
+            keep_rolled()
+            sums += load(out, cell)
+        whole = total(sums)
+        for cell in range(start + in_lanes, start + labels):
+            keep_rolled()
+            whole += get(out, cell)
+        for cell in range(start, start + labels):
+            put(out, cell, get(out, cell) / whole)
 
 
 @python_or_kernel

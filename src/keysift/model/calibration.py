@@ -7,7 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.core.kernels import python_or_kernel
+from keysift.core.kernels import kernel, python_or_kernel
+from keysift.core.kernels.lanes import LANES, larger, largest, load, splat
+from keysift.core.kernels.machine import get, keep_rolled
 from keysift.core.sections import LARGEST, Section, check_sound
 from keysift.data.labels import Targets
 from keysift.methods.losses import certainties_of, fit_temperature, probabilities_of, scores_of
@@ -60,10 +62,39 @@ def calibrated(tables: CalibrationTables, raw: Array) -> Array:
     return logits
 
 
+@kernel
+def _first_largest(raw: Array, shifts: Array, out: Array) -> None:
+    """(raw + shifts).argmax(1), in a third of the time with many labels."""
+    labels = raw.shape[1]
+    in_lanes = labels // LANES * LANES
+    for row in range(len(raw)):
+        start, tops = row * labels, splat(-np.inf)
+        for label in range(0, in_lanes, LANES):
+            keep_rolled()
+            tops = larger(load(raw, start + label) + load(shifts, label), tops)
+        top = largest(tops)
+        for label in range(in_lanes, labels):
+            keep_rolled()
+            top = larger(get(raw, start + label) + get(shifts, label), top)
+        best = 0
+        while best < in_lanes and largest(load(raw, start + best) + load(shifts, best)) != top:
+            best += LANES
+        while best < labels - 1 and get(raw, start + best) + get(shifts, best) != top:
+            best += 1
+        out[row] = min(best, labels - 1)
+
+
+@python_or_kernel
+def _single_labels(tables: CalibrationTables, raw: Array) -> Array:
+    labels = np.empty(len(raw), np.int64)
+    _first_largest(raw, tables.deciding_shifts, labels)
+    return labels
+
+
 @python_or_kernel
 def single_label(tables: CalibrationTables, raw: Array) -> int:
     """`Calibration.single_labels` of one text."""
-    return int((raw + tables.deciding_shifts).argmax())
+    return int(_single_labels(tables, raw)[0])
 
 
 @dataclass(frozen=True)
@@ -88,7 +119,7 @@ class Calibration:
 
     def single_labels(self, raw: Array) -> Array:
         """A shorter way to `decide`. The temperature changes no order, so it is left out."""
-        return np.asarray((raw + self.tables.deciding_shifts).argmax(1))
+        return _single_labels(self.tables, np.ascontiguousarray(raw, np.float64))
 
     def probabilities(self, raw: Array) -> Array:
         return probabilities_of(self.logits(raw), self.multilabel)

@@ -37,6 +37,7 @@ from keysift.model.report import Report
 
 T = TypeVar("T")
 Prediction = Label | list[Label]
+LOGIT_BYTES = 8  # counted in the size of a chunk, so that its logits stay in the cache
 _USUAL_REQUEST = Request(None, None, None, 0)
 
 
@@ -204,7 +205,7 @@ class Model:
         logits_of, hide = self._fast_logits, self.ignore_rules.apply
         if logits_of is None:
             return self._read(texts, lambda _, reading: finish(reading.logits), threads)
-        runs = texts.runs(len(self._labels)) or [(0, 0)]
+        runs = texts.runs(LOGIT_BYTES * len(self._labels)) or [(0, 0)]
         return self._method.run_all(lambda run: finish(logits_of(hide(texts.chunk(*run)))), runs, threads)
 
     @cached_property

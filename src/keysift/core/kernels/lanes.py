@@ -13,7 +13,7 @@ from numba import types
 from numba.extending import models, overload, register_model
 from numpy.typing import NDArray
 
-from keysift.core.kernels import python_or_kernel
+from keysift.core.kernels import inline, python_or_kernel
 from keysift.core.kernels.machine import INT16, INT32, INT64, address, call_llvm, intrinsic, repeat
 
 LANES = 8
@@ -251,6 +251,14 @@ def _pick(comparison: str) -> Any:
 
 # These also take two plain floats, where they are one instruction; Python's min and max look for NaN.
 larger, smaller = _pick(">"), _pick("<")
+
+
+@inline
+def largest(lanes: Any) -> Any:
+    for _ in range(3):
+        even, odd = dealt(lanes)
+        lanes = larger(even, odd)
+    return lane(lanes, 0)
 
 
 def _scale(builder: Any, fraction: Any, limit: Any, _: bool) -> Any:

@@ -23,7 +23,7 @@ from keysift.methods.sift.scoring import (
 
 DENSE_UP_TO = 128  # labels; past that, a phrase keeps only its non-zero (label, weight) pairs
 DENSE_CELLS = 1 << 26
-FILLED_FROM = 1 / 12  # a phrase with pairs for this share of the labels gets the zeros too: that is faster
+FILLED_FROM = 1 / 5  # a phrase with pairs for this share of the labels gets the zeros too: that is faster
 
 
 class Columns(NamedTuple):
