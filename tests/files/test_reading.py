@@ -177,7 +177,6 @@ def test_a_wrong_encoding_is_refused_however_late_it_shows(read, last_row):
 @pytest.mark.parametrize("size", [1, 2, 7, 30])
 def test_rows_do_not_depend_on_where_a_batch_ends(read, monkeypatch, size):
     for name in ("FIRST_BATCH_CHARACTERS", "BATCH_CHARACTERS"):
-        monkeypatch.setattr(f"keysift.files.readers.read_csv.{name}", size)
         monkeypatch.setattr(f"keysift.core.text_file.{name}", 1000 if name.startswith("FIRST") else size)
     monkeypatch.setattr("keysift.core.text_file._BLOCK_CHARACTERS", size)
     assert read("a.csv", (CLEAN + f"\n{BODY}" * 20).replace("\n", "\r\n")) == ROWS * 21

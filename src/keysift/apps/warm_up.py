@@ -1,10 +1,9 @@
-"""Compile the kernels that a sift model and its files may need and `keysift demo` does not call."""
+"""Compile the kernels that a sift model may need and `keysift demo` does not call."""
 
 import json
 from importlib.resources import files
 
 import keysift
-from keysift.files.readers.csv_parser import Syntax, parse_rows
 
 _RARE_TEXTS = [
     "配達が遅いです。",  # a script without spaces
@@ -20,7 +19,6 @@ def warm_up() -> None:
     )
     model.predict(_RARE_TEXTS)
     model.explain(_RARE_TEXTS)
-    parse_rows(b"text,label", Syntax(",", '"'))
     for call in (model.predict, model.predict_proba, model.explain):
         call(_RARE_TEXTS[0])
 

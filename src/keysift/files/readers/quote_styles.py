@@ -1,6 +1,7 @@
 """The ways in which programs quote the cells of a CSV file."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from keysift.core.phrasing import listed, quoted
@@ -16,7 +17,7 @@ class QuoteStyle(NamedTuple):
         """Whether these lines have what sets the style apart from the standard one."""
         if self.has_backslashes:
             return "\\" + self.mark in lines
-        edge = re.escape(separator) or "^"  # a file of one column has none
+        edge = re.escape(separator)
         return self.mark == "'" and bool(re.search(rf"(?m)(?:^|{edge}) ?'|'(?:{edge}|\r?$)", lines))
 
 
@@ -34,6 +35,12 @@ def style_named(name: str | None) -> QuoteStyle:
     if name is not None and name not in STYLES:
         raise KeysiftError(f"--quotes is {quoted(name)}. Give one of {listed(STYLES)}.")
     return STYLES[name or "double"]
+
+
+def with_plain_backslashes(lines: Iterable[str], style: QuoteStyle, separator: str) -> Iterable[str]:
+    """Python's parser drops every backslash. Double those that escape nothing, as in C:\\temp."""
+    escape = re.compile(rf"(\\[\\\r\n{re.escape(style.mark + separator)}])|\\")
+    return (escape.sub(lambda found: found[1] or "\\\\", line) for line in lines)
 
 
 def advice_on(lines: str, style: QuoteStyle, separator: str) -> str:
