@@ -53,6 +53,16 @@ def made(seed=0, labels=5, random=50, picked=150, skill=3.0, multilabel=False):
     return MadeRound(lesson, probabilities, truth)
 
 
+def test_the_interval_holds_the_accuracy_on_the_pile_and_on_the_easier_rest():
+    held = []
+    for seed in range(100):
+        round = made(seed, random=100, picked=500)
+        is_right, found = round.truth[round.given(round.probabilities)], accuracy_of(round, ONES)
+        truths = np.array([is_right.mean(), np.delete(is_right, round.lesson.rows).mean()])
+        held.append((found.low <= truths) & (truths <= found.high))
+    assert np.mean(held, 0).min() >= 0.93
+
+
 def table(estimates):
     return np.array([astuple(one) for one in estimates]).T
 

@@ -44,13 +44,23 @@ def share_right(right: Array) -> Estimate:
 def accuracy_of(round: Round, copies: Array) -> Estimate | None:
     """The share of the pile's distinct texts that the model would get right, had it not seen their answers.
 
+    The interval is for the unanswered texts too, which are easier once the hard ones have been asked.
     With several labels a text, all must be right. None until a few random texts are answered.
     """
     lesson = round.lesson
     is_sampled = lesson.is_random & (copies[lesson.rows] > 0)
     if is_sampled.sum() < LEAST_RANDOM:
         return None
-    return share_right((round.given(round.held_out[is_sampled]) == lesson.truth[is_sampled]).all(1))
+    is_right = (round.given(round.held_out) == lesson.truth).all(1)
+    of_pile, of_answered = share_right(is_right[is_sampled]), is_right[copies[lesson.rows] > 0]
+    unanswered = np.count_nonzero(copies) - len(of_answered)
+    if not unanswered:
+        return of_pile
+    # Once most texts are answered, a larger factor would only magnify the sample's noise.
+    lead = float((of_pile.estimate - of_answered.mean()) * min(len(of_answered) / unanswered, 1))
+    return Estimate(
+        of_pile.estimate, max(of_pile.low + min(lead, 0), 0.0), min(of_pile.high + max(lead, 0), 1.0)
+    )
 
 
 def sheet_accuracy_of(round: Round, copies: Array) -> Estimate | None:
