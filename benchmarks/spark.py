@@ -116,4 +116,7 @@ def run(bench: Bench) -> None:
         rows = (row for name in bench.among(ROWS) for row in prediction_rows(bench, spark, name))
         print_table(f"Prediction on a cached frame, with {CORES} cores:", rows)
         for name in bench.among(["imdb"]):
-            print_table(f"Training on {name} in {PARTITIONS} partitions:", training_rows(bench, spark, name))
+            print_table(
+                f"Training on {name}, from a frame of {PARTITIONS} partitions:",
+                training_rows(bench, spark, name),
+            )

@@ -20,7 +20,8 @@ from keysift.training.rows import NO_ROWS
 
 # Each partition sends all the weights in every round, and the more there are, the smaller the step of each.
 # So with more partitions, each needs more rows: this many for every partition that there is.
-MOST_PARTITIONS, ROWS_A_PARTITION = 256, 375
+# A pass over the rows then takes about as long as sending the weights.
+MOST_PARTITIONS, ROWS_A_PARTITION = 256, 5000
 
 
 def _from_one(value: Any) -> int:
@@ -85,7 +86,7 @@ def train(
         time: A column of numbers or dates. Validation then scores the latest quarter.
         evidence: A column of the passages that decided each label: quotes, or pairs of offsets.
         test: A frame with the same text and label columns; its Report is kept as `model.test`.
-        partitions: By default those of `df`, but at most 8 for 25,000 rows, 51 for a million, and 256.
+        partitions: By default those of `df`, but at most 2 for 25,000 rows, 14 for a million, and 256.
         threads: For the driver's part of the work.
         options: `seed`, `class_weight`, `balance`, `precision`, `recall`, `settings` and the ignore options.
     """
