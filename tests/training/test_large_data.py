@@ -23,8 +23,8 @@ from support import (
 
 import keysift
 from keysift.data.text import spool
+from keysift.methods.sift.fit import choice, corpus, sharded
 from keysift.methods.sift.fit import phrase_counts as frequent
-from keysift.methods.sift.fit import sharded
 from keysift.training import out_of_core
 
 
@@ -250,3 +250,30 @@ def test_the_sample_has_enough_of_a_rare_label_to_promise_its_recall(on_shards):
     assert promise["promised"] >= 0.95
     report = model.evaluate(*hazy_texts({"exclude": 300, "include": 300}, seed=1))
     assert report.per_label["include"].recall >= 0.95
+
+
+def texts_of_triples(count):
+    """Only the triple tells the label: every word and every pair is as common under both."""
+    chance, texts, labels = random.Random(0), [], []
+    for _ in range(count):
+        first, last = chance.randrange(2), chance.randrange(2)
+        noise = " ".join(f"w{chance.randrange(3000)}" for _ in range(6))
+        texts.append(f"{['red', 'blue'][first]} and {['cat', 'dog'][last]}. {noise}")
+        labels.append(first == last)
+    return texts, labels
+
+
+def test_screening_out_the_phrases_that_occur_once_changes_no_model(monkeypatch):
+    texts, labels = texts_of_triples(1200)
+    usual = keysift.train(texts, labels)
+    monkeypatch.setattr(corpus, "MANY_WORDS", 0)
+    assert np.array_equal(keysift.train(texts, labels).predict_proba(texts), usual.predict_proba(texts))
+
+
+def test_a_sample_finds_the_right_recipe_on_any_number_of_threads(monkeypatch):
+    texts, labels = texts_of_triples(1200)
+    monkeypatch.setattr(choice, "MANY_WORDS", 0)
+    monkeypatch.setattr(choice, "LEAST_SAMPLED", 300)
+    one, two = (keysift.train(texts, labels, threads=threads) for threads in (1, 2))
+    assert one.validation.accuracy > 0.95
+    assert np.array_equal(one.predict_proba(texts), two.predict_proba(texts))

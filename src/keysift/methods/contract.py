@@ -6,7 +6,7 @@ Labels, calibration, `unsure`, explanations, reports and the file are written on
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import (
     TYPE_CHECKING,
@@ -30,10 +30,11 @@ from keysift.data.text.containers import Chunk
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.scanner import Scan
 from keysift.data.text.vocabulary import Vocabulary
-from keysift.data.text.word_ids import WordIds
+from keysift.data.text.word_ids import WordIds, number_words
 
 if TYPE_CHECKING:
     from keysift.data.label_hints import MatchedHints
+    from keysift.data.vectors.sentence_encoder import SentenceEncoder
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -99,8 +100,24 @@ class TrainingSet:
     shards: Shards[Shard] | None = None  # every row, if all of the above is only of a sample
     marks: Array | None = None  # (sentences,) int8, see data/marks.py; None if no sentence is marked
     marked_words: Array | None = None  # (words,) bool; given with `marks`
+    encoder: "SentenceEncoder | None" = None  # that `vectors` names, if it has been opened already
     # What an encoder has read so far. A second training on the same texts need not read it again.
     sentence_vectors: dict[str, Array] = field(default_factory=dict)
+
+    def take(self, rows: Array) -> "TrainingSet":
+        """Some of the rows, of a set with no hints, guesses, shards or marks."""
+        texts = self.texts.take(rows, self.threads)
+        words = number_words(texts)
+        by_row = ("is_labelled", "row_weights", "held_out_weights", "copies", "folds", "roles")
+        return replace(
+            self,
+            texts=texts,
+            words=words,
+            vocabulary=Vocabulary.of(texts, words),
+            targets=self.targets.take(rows),
+            validation=np.flatnonzero(np.isin(rows, self.validation)),
+            **{name: getattr(self, name)[rows] for name in by_row},
+        )
 
     def identity(self) -> list[Any]:
         """Equal for two trainings only if they were given the same."""

@@ -27,10 +27,15 @@ class EncodedTexts(NamedTuple):
 
     @classmethod
     def of(
-        cls, texts: ScannedTexts, hints: MatchedHints, order: Array, threads: int | None, progress: Progress
+        cls,
+        encoder: SentenceEncoder | None,
+        texts: ScannedTexts,
+        hints: MatchedHints,
+        order: Array,
+        threads: int | None,
+        progress: Progress,
     ) -> Self:
         """The texts are read in this `order`, as far as time allows. With no encoder, none is."""
-        encoder = SentenceEncoder.of(hints.words.source) if hints.words.source else None
         if encoder is None:
             return cls.none()
         openings, vectors = encoder.read_some(texts, order, threads, progress)

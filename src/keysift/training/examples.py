@@ -21,6 +21,7 @@ from keysift.data.labels import (
 )
 from keysift.data.shards import Shards
 from keysift.data.text.scanned_texts import ScannedTexts
+from keysift.data.vectors.sentence_encoder import SentenceEncoder
 from keysift.errors import KeysiftError, warn
 from keysift.model.options import Options
 from keysift.training.row_counts import RowCounts, teaching_rows
@@ -72,6 +73,7 @@ class Examples:
     counts: RowCounts  # of all the data, also where these are only some of it
     origin: SampleOrigin | None
     default_encoder: str | None = None  # that labels the unlabelled rows, where the caller named none
+    encoder: SentenceEncoder | None = None  # that one, opened
 
     def take(self, rows: Array, threads: int | None) -> "Examples":
         """Some of the rows, in rising order."""

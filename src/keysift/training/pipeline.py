@@ -80,6 +80,7 @@ def _training_set(
         keywords=keywords,
         vectors=examples.default_encoder
         or source_of(options.vectors, options.is_guided and bool(options.keywords), examples.texts),
+        encoder=examples.encoder,
         validation=plan.single_part(),
         texts=examples.texts,
         words=words,

@@ -13,6 +13,7 @@ from keysift.data.folds import FOLDS, can_check
 from keysift.data.label_hints import LabelHints, MatchedHints
 from keysift.data.labels import Targets, find_label
 from keysift.data.row_roles import is_fair, learnt_rows
+from keysift.data.vectors.sentence_encoder import SentenceEncoder
 from keysift.data.vectors.word_table import unit
 from keysift.errors import KeysiftError, warn
 from keysift.methods.contract import Guesses, GuessQuality, TrainingSet
@@ -301,8 +302,10 @@ def add_pseudo_labels(data: TrainingSet, options: Options) -> TrainingSet:
     _check_teachable(data, hints)
     random_ranks = np.random.default_rng(data.seed).permutation(len(data.folds))
     labelled_first = np.lexsort((random_ranks, ~data.is_labelled))
-    encoded = EncodedTexts.of(data.texts, hints, labelled_first, data.threads, data.progress)
+    encoder = data.encoder or (SentenceEncoder.of(hints.words.source) if hints.words.source else None)
+    encoded = EncodedTexts.of(encoder, data.texts, hints, labelled_first, data.threads, data.progress)
     if options.method_type.needs_encoder:  # a text of one sentence has now been read
+        data = replace(data, encoder=encoder)
         data.sentence_vectors.update(zip(encoded.openings, encoded.vectors, strict=True))
     data.progress("Guessing labels", 0, 1)
     guessed = guess_labels(data, PseudoLabeller(hints, encoded, random_ranks))

@@ -1,5 +1,6 @@
 """When unlabelled rows teach, and which of them."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -27,14 +28,6 @@ def _new_texts(rows: Rows, labelled: Array, unlabelled: Array) -> Array:
         return unlabelled
     is_new = [" ".join(rows.texts[row].split()) not in known for row in unlabelled.tolist()]
     return np.asarray(unlabelled[np.array(is_new, np.bool_)])
-
-
-def _can_fetch(source: str) -> bool:
-    try:
-        SentenceEncoder.of(VectorSource(source))
-    except KeysiftError:
-        return False
-    return True
 
 
 def examples_with_unlabelled(given: Rows, options: Options, threads: int) -> Examples | None:
@@ -74,8 +67,8 @@ def examples_with_unlabelled(given: Rows, options: Options, threads: int) -> Exa
     if not are_few or options.keywords or options.vectors != "auto":
         return examples
     source = default_vectors(examples.texts)
-    if _can_fetch(source):
-        return replace(examples, default_encoder=source)
+    with suppress(KeysiftError):
+        return replace(examples, default_encoder=source, encoder=SentenceEncoder.of(VectorSource(source)))
     if not options.method_type.needs_encoder:  # such a method stops, and says why
         warn(
             f"The unlabelled rows were skipped: they need the encoder {source}, which could not be fetched. "

@@ -72,6 +72,32 @@ def are_widespread(numbers: Array, text_offsets: Array, copies: Array, size: int
     return np.asarray(counts == LEAST_TEXTS_TO_SHOW)
 
 
+@kernel
+def _sight(keys: Array, sightings: Array, is_counting: bool) -> None:
+    """Count each key's slot, up to 2; or else blank the keys whose slot did not get so far."""
+    for place in range(len(keys)):
+        prefetch(sightings, home(sightings, keys[min(place + 2 * LOOK_AHEAD, len(keys) - 1)]))
+        slot = home(sightings, keys[place])
+        if is_counting:
+            sightings[slot] += sightings[slot] < 2
+        else:
+            keys[place] *= np.uint64(sightings[slot] == 2)
+
+
+def without_most_singles(texts: ScannedTexts, hashes_of: Callable[[Scan], Array]) -> Callable[[Scan], Array]:
+    """`hashes_of`, with 0 for most of the hashes that occur only once, and for none of the others."""
+    sightings = np.zeros(1 << (2 * len(texts.kinds)).bit_length(), np.uint8)
+    for scan in texts.scans():
+        _sight(hashes_of(scan), sightings, True)
+
+    def repeated(scan: Scan) -> Array:
+        hashes = hashes_of(scan)
+        _sight(hashes, sightings, False)
+        return hashes
+
+    return repeated
+
+
 def number_words(texts: ScannedTexts) -> WordIds:
     return number_hashes(texts, lambda scan: scan.hashes[:, 0].copy())
 

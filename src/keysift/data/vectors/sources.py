@@ -144,11 +144,15 @@ class VectorSource:
         return vectors
 
     def _mean_of_pieces(self, words: Sequence[str]) -> Array:
+        unknown = {self.tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>")}
+        # One by one, since a batch would take every core, whatever `threads` says.
+        encoded = (self.tokenizer.encode(f" {word}", add_special_tokens=False).ids for word in words)
+        pieces = [ids if unknown.isdisjoint(ids) else [] for ids in encoded]
+        counts = np.array([len(ids) for ids in pieces], np.int64)
         vectors = np.zeros((len(words), self.table.shape[1]), np.float32)
-        for row, word in enumerate(words):  # a batch would take every core, whatever `threads` says
-            pieces = self.tokenizer.encode(f" {word}", add_special_tokens=False)
-            if pieces.ids and not set(pieces.tokens) & {"[UNK]", "<unk>"}:
-                vectors[row] = self.table[pieces.ids].astype(np.float32).mean(0)
+        for count in np.unique(counts[counts > 0]).tolist():
+            rows = np.flatnonzero(counts == count)
+            vectors[rows] = self.table[np.array([pieces[row] for row in rows])].astype(np.float32).mean(1)
         return vectors
 
 

@@ -74,7 +74,7 @@ def _sift_logits(data: TrainingSet, saved: Section) -> Array:
 def train(data: TrainingSet, settings: Mapping[str, Any]) -> MethodFit:
     name = data.vectors or default_vectors(data.texts)
     data.progress("Opening the encoder", 0, 1)
-    encoder = _open_encoder(name)
+    encoder = data.encoder or _open_encoder(name)
     hints = data.hints.given if data.hints else LabelHints.of(data.labels, data.keywords, None)
     if data.guesses is None and not any(data.keywords):  # naming the encoder gives sift no word vectors
         data = replace(data, hints=None)

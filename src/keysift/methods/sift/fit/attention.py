@@ -16,7 +16,7 @@ from keysift.methods.sift.scoring import CUES, HIDDEN, HIDDEN_BIAS, NETWORK_ROWS
 NETWORK_PENALTY, SHIFT_PENALTY, GAMMA_PENALTY, TEMPERATURE_PENALTY = 10.0, 1.0, 16.0, 2.0
 START_LOG_TEMPERATURE, START_GAMMA = 1.5, 0.5
 MARK_WEIGHT = 0.5  # of a sentence's mark, against a text's label
-ITERATIONS = 40
+ITERATIONS, WARM_ITERATIONS = 30, 12
 PIECES = 4
 PIECE_CELLS = 1 << 18  # less work than this is not worth a thread
 NETWORK_SIZE = NETWORK_ROWS * HIDDEN
@@ -47,6 +47,7 @@ class AttentionFit(NamedTuple):
     temperature: float
     gamma: float
     shifts: Array  # (columns,)
+    parameters: Array | None = None  # as the minimiser has them, for a later fit to start from
 
 
 @kernel
@@ -138,7 +139,9 @@ def _loss(sample: Sample, parameters: Array, multilabel: bool) -> tuple[float, A
     return loss, np.concatenate([slopes.ravel(), [temperature_slope, gamma_slope], logit_slopes.sum(0)])
 
 
-def fit_attention(sample: Sample, multilabel: bool, seed: int, threads: int | None) -> AttentionFit:
+def fit_attention(
+    sample: Sample, multilabel: bool, seed: int, threads: int | None, earlier: Array | None = None
+) -> AttentionFit:
     columns, texts = sample.biases.shape[1], len(sample.truth)
     mean, spread = sample.cues.mean(0, np.float64), sample.cues.std(0, np.float64) + 1e-3
     sample = sample._replace(cues=((sample.cues - mean) / spread).astype(np.float32))
@@ -160,9 +163,12 @@ def fit_attention(sample: Sample, multilabel: bool, seed: int, threads: int | No
         loss = sum(loss for loss, _ in parts) + (penalty * distance**2).sum()
         return loss / texts, (sum(slopes for _, slopes in parts) + 2 * penalty * distance) / texts
 
-    best, _ = minimise(objective, start, ITERATIONS)
+    if earlier is None:
+        best, _ = minimise(objective, start, ITERATIONS)
+    else:
+        best, _ = minimise(objective, earlier, WARM_ITERATIONS)
     network = best[:NETWORK_SIZE].reshape(NETWORK_ROWS, HIDDEN).copy()
     network[:CUES] /= spread[:, None]
     network[HIDDEN_BIAS] -= (network[:CUES] * mean[:, None]).sum(0)
     temperature, gamma = float(np.exp(best[NETWORK_SIZE])), float(best[NETWORK_SIZE + 1])
-    return AttentionFit(network.astype(np.float32), temperature, gamma, best[NETWORK_SIZE + 2 :])
+    return AttentionFit(network.astype(np.float32), temperature, gamma, best[NETWORK_SIZE + 2 :], best)

@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 
 from keysift.core.arrays import Array
+from keysift.core.kernels.lanes import LANES
 from keysift.core.threads import run_all
+from keysift.data.folds import FOLDS
 from keysift.methods.contract import TrainingSet
 from keysift.methods.sift.fit.candidate import SvmCandidate
-from keysift.methods.sift.fit.corpus import FEW_TEXTS, Bags, Corpus, build_corpora
+from keysift.methods.sift.fit.corpus import FEW_TEXTS, MANY_WORDS, Bags, Corpus, build_corpora
 from keysift.methods.sift.fit.parts import may_help, parted, with_unknown_words
 from keysift.methods.sift.fit.prior import Prior, with_hint_phrases
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows
 from keysift.methods.sift.fit.rare_labels import Rarity
 from keysift.methods.sift.fit.scales import Scales, presence_of, rare_label_scales, shared_scales
-from keysift.methods.sift.fit.search import GridSearch
+from keysift.methods.sift.fit.search import CHOOSING_ROWS, GridSearch
 from keysift.methods.sift.fit.sharded import ShardedBags, build_sharded
 from keysift.methods.sift.fit.title_stems import FEWEST_TITLES, TITLE_SCALE, title_stems
 from keysift.methods.sift.titles import have_titles
@@ -26,6 +28,8 @@ COSTS = (1.0, 0.3, 0.1, 0.03)
 GUESS_WEIGHTS = (0.3, 0.03, 0.0)  # against a labelled row's
 CLEAR_HARM = 0.03  # a lower weight must win by this share of the loss
 CLEAR_PARTS_GAIN = 0.01  # of the loss: parts of words make a model larger and slower
+SAMPLE_FRACTION, LEAST_SAMPLED, SAMPLED_A_LABEL = 6, 2000, 100  # a sixth of the rows, and at least so many
+NEAR_BEST = 0.03  # of the loss on that sample
 STEPS = 6
 
 
@@ -57,6 +61,45 @@ def _recipes(data: TrainingSet) -> list[str]:
     return ["topic", "tone", "titled"] if data.shards is None else ["titled", "tone"]
 
 
+def _contenders(data: TrainingSet, recipes: list[str], cost: float) -> list[str]:
+    """Of large data, only the recipes that come near the best on a sample are counted in every text."""
+    count = max(len(data.folds) // SAMPLE_FRACTION, LEAST_SAMPLED, SAMPLED_A_LABEL * data.targets.count)
+    is_plain = data.shards is None and data.hints is None and data.guesses is None and data.marks is None
+    if (
+        not is_plain
+        or len(recipes) == 1
+        or len(data.words.numbers) <= MANY_WORDS
+        or 2 * count > len(data.folds)
+    ):
+        return recipes
+    sample = data.take(np.sort(np.random.default_rng(data.seed).permutation(len(data.folds))[:count]))
+    if not sample.held_out_weights.any():
+        return recipes
+    rows = FoldedRows(sample, 1, Rarity())
+
+    def loss(corpus: Corpus) -> float:
+        bags = corpus.bags()
+        candidate = SvmCandidate(
+            corpus, bags, summed_vectors(None, bags), None, _scales(corpus, bags, rows), {}, cost
+        )
+        return GridSearch(rows, [cost], None).choose([candidate], [cost])[1]
+
+    losses = run_all(loss, build_corpora(sample, recipes, rows.order), data.threads)
+    return [
+        recipe for recipe, own in zip(recipes, losses, strict=True) if own <= min(losses) * (1 + NEAR_BEST)
+    ]
+
+
+def _loses_at_once(search: GridSearch, candidate: SvmCandidate, rival: SvmCandidate) -> bool:
+    """Whether it does worse on the folds that one run of the solver takes, if those have rows enough."""
+    rows = search.rows
+    folds = range(FOLDS)[-max(LANES // rows.columns, 1) :]
+    if len(folds) == FOLDS or rows.held_out_weights[rows.starts[folds[0]] :].sum() < CHOOSING_ROWS:
+        return False
+    own, other = (search.choose([one], [rival.cost], folds)[1] for one in (candidate, rival))
+    return own > other
+
+
 def _with_parts(
     data: TrainingSet, settings: Mapping[str, Any], search: GridSearch, plain: SvmCandidate, plain_loss: float
 ) -> tuple[SvmCandidate, float]:
@@ -72,9 +115,10 @@ def _with_parts(
         return plain, plain_loss
     corpus, scales = found
     _stress_titles(data, rows, plain.corpus, scales)
-    chosen, loss = search.choose(
-        [replace(plain, corpus=corpus, bags=corpus.bags(), scales=scales, solutions={})]
-    )
+    candidate = replace(plain, corpus=corpus, bags=corpus.bags(), scales=scales, solutions={})
+    if not is_asked and _loses_at_once(search, candidate, plain):
+        return plain, plain_loss
+    chosen, loss = search.choose([candidate], [plain.cost])
     if not is_asked and loss * (1 + CLEAR_PARTS_GAIN) >= plain_loss:
         return plain, plain_loss
     return replace(chosen, corpus=with_unknown_words(data, corpus, rows, scales)), loss
@@ -97,6 +141,8 @@ def choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch, 
         recipes = [settings.get("recipe", "titled" if is_titled else "topic")]
     elif rarity.rows and data.guesses is None:  # a label that a few words give away does better unbalanced
         choices.append(FoldedRows(data, guess_weights[0], Rarity()))
+    elif not rarity.columns:
+        recipes = _contenders(data, recipes, costs[0])
     sharded: dict[str, ShardedBags] = {}
     if data.shards is None:
         corpora = build_corpora(data, recipes, choices[0].order)
@@ -127,7 +173,7 @@ def choose(data: TrainingSet, settings: Mapping[str, Any]) -> tuple[GridSearch, 
                 corpus, bags, summed_vectors(prior, bags), prior, scales, {}, search.costs[0], shards
             )
 
-        chosen, loss = search.choose(search.shortlisted(run_all(start, corpora, data.threads)))
+        chosen, loss = search.choose(search.shortlisted(run_all(start, corpora, data.threads)), search.costs)
         chosen, loss = _with_parts(data, settings, search, chosen, loss)
         if rows.guess_weight != GUESS_WEIGHTS[0]:
             loss *= 1 + CLEAR_HARM

@@ -18,9 +18,9 @@ from keysift.methods.sift.fit.corpus import Bags
 from keysift.methods.sift.fit.problems import ProblemKey
 from keysift.methods.sift.fit.sharded import AT_ONCE, BaggedShard, ShardedBags
 from keysift.methods.sift.fit.shortlists import Excerpts, shortlist_of
-from keysift.methods.sift.fit.solver import COLD_PASSES, STATE, Block, BlockSolution, RowState, SvmProblem
+from keysift.methods.sift.fit.solver import STATE, Block, BlockSolution, RowState, SvmProblem
 
-ROUNDS_A_DOUBLING = 2  # of the partitions
+LEAST_ROUNDS, ROUNDS_A_DOUBLING = 6, 2  # the second is for each doubling of the partitions
 
 
 class Problems(NamedTuple):
@@ -105,7 +105,8 @@ def _solve(
     seed: int,
 ) -> Sequence[Array | None]:
     weights: Sequence[Array | None] = [None] * len(batch)
-    for rounds_left in reversed(range(COLD_PASSES + round(ROUNDS_A_DOUBLING * math.log2(shards.partitions)))):
+    rounds = LEAST_ROUNDS + round(ROUNDS_A_DOUBLING * math.log2(shards.partitions))
+    for rounds_left in reversed(range(rounds)):
         work = partial(_round, batch, squares, weights, shards.partitions, seed, rounds_left)
         states, changes = shards.sweep(work, _add, states)
         weights = _add(changes, weights)

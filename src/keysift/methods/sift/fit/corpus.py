@@ -1,5 +1,6 @@
 """The training texts as phrase ids. Nothing after this step reads text."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from keysift.core.kernels import kernel
 from keysift.core.kernels.machine import get, prefetch, put
 from keysift.core.threads import run_all
 from keysift.data.text.scanner import Scan
-from keysift.data.text.word_ids import LOOK_AHEAD, WordIds, number_hashes
+from keysift.data.text.word_ids import LOOK_AHEAD, WordIds, number_hashes, without_most_singles
 from keysift.methods.contract import TrainingSet
 from keysift.methods.sift.phrases import PER_WORD, PhraseIds, has_stems, phrase_keys
 from keysift.methods.sift.weights import Columns
@@ -19,6 +20,7 @@ from keysift.methods.sift.weights import Columns
 # With more texts than this, a phrase of two or three words is used only if two texts contain it.
 # Words and stems are always used: a label with few rows has little else.
 FEW_TEXTS = 1000
+MANY_WORDS = 2_000_000  # past this, a table of every phrase would take most of the memory
 PAIR_DAMPING = 0.6  # of word pairs, in the topic recipe
 FULL_VALUE = 127  # gates run from 0 to 2; texts are scaled to unit length, so only ratios count
 STEM = 0  # a stem's entry in Corpus.lengths
@@ -144,7 +146,10 @@ def build_corpora(data: TrainingSet, recipes: list[str], order: Array) -> list[C
 
     def count(which: tuple[str, int]) -> WordIds:
         least_texts = 1 if is_small or (has_stems(which[0]) and which[1] == 2) else 2
-        return _frequent(number_hashes(data.texts, partial(_column, *which)), least_texts)
+        hashes_of: Callable[[Scan], Array] = partial(_column, *which)
+        if least_texts > 1 and len(data.words.numbers) > MANY_WORDS:
+            hashes_of = without_most_singles(data.texts, hashes_of)
+        return _frequent(number_hashes(data.texts, hashes_of), least_texts)
 
     *thirds, pairs = run_all(count, [*((recipe, 2) for recipe in recipes), (recipes[0], 1)], data.threads)
     words = _frequent(data.words, 1)

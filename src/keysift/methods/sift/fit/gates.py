@@ -17,9 +17,9 @@ from keysift.methods.sift.fit.corpus import Corpus
 from keysift.methods.sift.fit.marked import notable_saliences
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows
 from keysift.methods.sift.scoring import CUES, HIDDEN, NETWORK_ROWS, STRENGTH
-from keysift.methods.sift.weights import Attention, Scorer, arrange
+from keysift.methods.sift.weights import Attention, Columns, Scorer, arrange
 
-SAMPLE_SENTENCES, SAMPLE_CELLS = 200_000, 6_000_000
+SAMPLE_TEXTS, SAMPLE_SENTENCES, SAMPLE_CELLS = 12_000, 200_000, 6_000_000
 PART_ENTRIES = 150_000
 SALIENCE_SMOOTHING = 5
 
@@ -45,10 +45,19 @@ def saliences_of(corpus: Corpus, rows: FoldedRows, gates: Array) -> Array:
 class AttentionRound:
     """Attention, fitted to a candidate whose folds are solved."""
 
-    def __init__(self, rows: FoldedRows, candidate: SvmCandidate, saliences: Array | None = None) -> None:
+    def __init__(
+        self,
+        rows: FoldedRows,
+        candidate: SvmCandidate,
+        saliences: Array | None,
+        earlier: list[Array | None] | None = None,
+    ) -> None:
+        """`earlier` are the `parameters` of the round before."""
+        earlier = earlier or [None] * (WHOLE + 1)
         self._rows, self._candidate, self._texts = rows, candidate, candidate.corpus.scored_texts
         self.saliences = np.zeros((WHOLE + 1, 0), np.float32) if saliences is None else saliences
         self._longest, self._typical_strength = far_beyond(np.diff(self._texts.text_sentences)), 1.0
+        self._folded: dict[int, tuple[Columns, Array, Array]] = {}
         even_gates = np.zeros((NETWORK_ROWS, HIDDEN), np.float32)
         self._fitted = [AttentionFit(even_gates, 1.0, 0.5, np.zeros(rows.columns))] * (WHOLE + 1)
         by_fold = run_all(self._sample, range(FOLDS), rows.threads)
@@ -57,21 +66,28 @@ class AttentionRound:
         mean_square = np.mean(sample.cues[:, STRENGTH] ** 2, dtype=np.float64)
         self._typical_strength = float(np.sqrt(mean_square)) + 1e-6
         task = rows.targets.multilabel, rows.seed, rows.threads
-        self._fitted = [fit_attention(sample, *task)] * (WHOLE + 1)
+        self._fitted = [fit_attention(sample, *task, earlier[WHOLE])] * (WHOLE + 1)
         folds = np.repeat(np.arange(FOLDS), [len(part.marks) for part in by_fold])
         for fold in np.unique(folds[sample.marks != UNKNOWN]).tolist():  # a fold goes without its own marks
             others = np.where(folds == fold, np.int8(UNKNOWN), sample.marks)
-            self._fitted[fold] = fit_attention(sample._replace(marks=others), *task)
+            self._fitted[fold] = fit_attention(sample._replace(marks=others), *task, earlier[fold])
+
+    @property
+    def parameters(self) -> list[Array | None]:
+        return [fitted.parameters for fitted in self._fitted]
 
     def attention(self, biases: Array, fold: int = WHOLE) -> Attention:
-        network, temperature, gamma, shifts = self._fitted[fold]
+        network, temperature, gamma, shifts, _ = self._fitted[fold]
         pooling = np.array([temperature, gamma, self._longest, self._typical_strength])
         return Attention(network, pooling, temperature * biases + shifts)
 
     def scorer(self, fold: int) -> Scorer:
-        columns, biases = self._candidate.of_fold(fold, range(self._rows.columns))
-        folded = self._candidate.corpus.folded(columns, self._candidate.scales.squares[fold])
-        weights = arrange(*folded, self.saliences[fold])
+        candidate = self._candidate
+        if fold not in self._folded:
+            columns, biases = candidate.of_fold(fold, range(self._rows.columns))
+            self._folded[fold] = *candidate.corpus.folded(columns, candidate.scales.squares[fold]), biases
+        columns, squares, biases = self._folded[fold]
+        weights = arrange(columns, squares, self.saliences[fold])
         return Scorer(weights, self.attention(biases, fold), self._rows.targets.count)
 
     def _sample(self, fold: int) -> Sample:
@@ -79,6 +95,7 @@ class AttentionRound:
         rows, text_sentences = self._rows, self._texts.text_sentences
         start, most = rows.starts[fold], min(SAMPLE_SENTENCES, SAMPLE_CELLS // rows.columns) // FOLDS
         stop = min(rows.starts[fold + 1], np.searchsorted(text_sentences, text_sentences[start] + most))
+        stop = min(stop, start + SAMPLE_TEXTS // FOLDS)
         texts, scorer = self._texts.between(start, stop), self.scorer(fold)
         scored = scorer(texts, keep_sentences=True)
         evidence = np.zeros((len(scored.cues), padded(rows.columns)), np.float32)

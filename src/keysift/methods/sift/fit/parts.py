@@ -5,9 +5,11 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from keysift.core.arrays import Array, offsets_of, owners
+from keysift.core.arrays import Array, offsets_of
 from keysift.core.kernels import kernel
+from keysift.core.kernels.machine import get, put
 from keysift.data.folds import FOLDS
 from keysift.data.text.character_kinds import CASELESS, KIND
 from keysift.data.text.scanner import scan
@@ -51,53 +53,59 @@ def _expand(
     values: Array,
     part_offsets: Array,
     parts: Array,
+    out_offsets: Array,
     out_phrases: Array,
     out_values: Array,
 ) -> None:
     count = 0
-    for entry in range(offsets[-1]):
-        phrase, value = phrases[entry], values[entry]
-        out_phrases[count], out_values[count] = phrase, value
-        count += 1
-        for part in parts[part_offsets[phrase] : part_offsets[phrase + 1]]:
-            out_phrases[count], out_values[count] = part, value
+    for text in range(len(offsets) - 1):
+        for entry in range(offsets[text], offsets[text + 1]):
+            phrase, value = get(phrases, entry), get(values, entry)
+            put(out_phrases, count, phrase)
+            put(out_values, count, value)
             count += 1
+            for place in range(part_offsets[phrase], part_offsets[phrase + 1]):
+                put(out_phrases, count, get(parts, place))
+                put(out_values, count, value)
+                count += 1
+        out_offsets[text + 1] = count
 
 
 def _expanded(bags: Bags, part_offsets: Array, parts: Array) -> Bags:
     """Each word is followed by its parts, so a part stands once for each word that has it."""
-    offsets = offsets_of(np.diff(part_offsets)[bags.phrases] + 1)[bags.offsets]
-    expanded = Bags(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.uint8))
-    _expand(*bags, part_offsets, parts, expanded.phrases, expanded.values)
+    size = len(bags.phrases) + np.diff(part_offsets).astype(np.uint16).take(bags.phrases).sum(dtype=np.int64)
+    expanded = Bags(np.zeros_like(bags.offsets), np.empty(size, np.uint32), np.empty(size, np.uint8))
+    _expand(*bags, part_offsets, parts, *expanded)
     return expanded
 
 
 @kernel
-def _distinct(offsets: Array, phrases: Array, counts: Array, repeats: Array, ends: Array, out: Array) -> None:
-    """Each text's phrases once. `repeats` adds up how often a text has each, and the square of that."""
+def _distinct(offsets: Array, phrases: Array, tallies: Array, ends: Array) -> None:
+    """Keep each text's phrases once, in place.
+
+    `tallies` has rows of (the count in this text, the sum of such counts, the sum of their squares).
+    """
     size = 0
     for text in range(len(offsets) - 1):
-        for phrase in phrases[offsets[text] : offsets[text + 1]]:
-            out[size] = phrase
-            size += counts[phrase] == 0
-            counts[phrase] += 1
-        for phrase in out[ends[text] : size]:
-            repeats[phrase, 0] += counts[phrase]
-            repeats[phrase, 1] += counts[phrase] ** 2
-            counts[phrase] = 0
+        for entry in range(offsets[text], offsets[text + 1]):
+            at = 3 * np.int64(get(phrases, entry))
+            put(phrases, size, get(phrases, entry))
+            size += get(tallies, at) == 0
+            put(tallies, at, get(tallies, at) + 1)
+        for entry in range(ends[text], size):
+            at = 3 * np.int64(get(phrases, entry))
+            put(tallies, at + 1, get(tallies, at + 1) + get(tallies, at))
+            put(tallies, at + 2, get(tallies, at + 2) + get(tallies, at) * get(tallies, at))
+            put(tallies, at, 0)
         ends[text + 1] = size
 
 
 def _as_sets(bags: Bags, size: int) -> tuple[Bags, Array]:
-    """The bags without repeats, and how often a text has each phrase, seen from one of its places."""
-    offsets, phrases, repeats = (
-        np.zeros_like(bags.offsets),
-        np.empty(len(bags.phrases) + 1, np.uint32),
-        np.zeros((size, 2)),
-    )
-    _distinct(bags.offsets, bags.phrases, np.zeros(size, np.int64), repeats, offsets, phrases)
-    sets = Bags(offsets, phrases[: offsets[-1]], bags.values[: offsets[-1]])
-    return sets, repeats[:, 1] / np.maximum(repeats[:, 0], 1)
+    """The bags without repeats, made in place; and how often a text has each phrase, seen from a place."""
+    offsets, tallies = np.zeros_like(bags.offsets), np.zeros((size, 3), np.uint32)
+    _distinct(bags.offsets, bags.phrases, tallies, offsets)
+    sets = Bags(offsets, bags.phrases[: offsets[-1]], bags.values[: offsets[-1]])
+    return sets, tallies[:, 2] / np.maximum(tallies[:, 1], 1)
 
 
 @dataclass(frozen=True)
@@ -116,24 +124,24 @@ class PartedCorpus(Corpus):
         return _expanded(super().bags(gates), self.part_offsets, self.parts)
 
     @cached_property
-    def _part_words(self) -> Array:
-        return owners(self.part_offsets)
+    def _word_parts(self) -> csr_array:
+        """(phrases, phrases) 1 for each part of each word."""
+        cells = np.ones(len(self.parts), np.float32), self.parts, self.part_offsets
+        return csr_array(cells, shape=(len(self.keys), len(self.keys)))
 
     def folded(self, columns: Columns, squares: Array) -> tuple[Columns, Array]:
-        def of_parts(values: Array) -> Array:
-            return np.bincount(self._part_words, values[self.parts], len(values)).astype(np.float32)
-
         phrases, weights, is_weighted = [], [], np.zeros(len(squares), np.bool_)
         for start, stop in zip(columns.offsets[:-1], columns.offsets[1:], strict=True):
             column = np.zeros(len(squares), np.float32)
             column[columns.phrases[start:stop]] = columns.weights[start:stop]
             is_weighted |= column != 0
-            column += of_parts(column)
-            phrases.append(np.flatnonzero(column).astype(np.uint32))
+            column += self._word_parts @ column
+            phrases.append(np.flatnonzero(column != 0).astype(np.uint32))
             weights.append(column[phrases[-1]])
         squares = squares * is_weighted
         offsets = offsets_of([len(some) for some in phrases])
-        return Columns(offsets, np.concatenate(phrases), np.concatenate(weights)), squares + of_parts(squares)
+        squares += self._word_parts @ squares
+        return Columns(offsets, np.concatenate(phrases), np.concatenate(weights)), squares
 
 
 def _spelt_words(data: TrainingSet, corpus: Corpus) -> Array:
@@ -148,6 +156,20 @@ def may_help(data: TrainingSet, columns: int) -> bool:
         count <= MOST_WORDS and count * columns <= MOST_WORK and len(words.keys) * columns <= MOST_WEIGHTS
     )
     return bool(is_cheap and rare >= LEAST_RARE_SHARE * count)
+
+
+def _grown(corpus: Corpus, part_keys: Array) -> Corpus:
+    size, added = len(corpus.keys), len(part_keys)
+    no_stem = size + added
+    return replace(
+        corpus,
+        stems=np.pad(
+            np.where(corpus.stems < size, corpus.stems, no_stem), (0, added), constant_values=no_stem
+        ),
+        keys=np.append(corpus.keys, part_keys),
+        lengths=np.pad(corpus.lengths, (0, added), constant_values=STEM),
+        first_place=np.pad(corpus.first_place, (0, added)),
+    )
 
 
 def parted(
@@ -180,16 +202,9 @@ def parted(
     new_ids, added = (np.cumsum(is_kept) - 1).astype(np.uint32), int(is_kept[size:].sum())
     if not added:
         return None
-    in_sets, whole = is_kept[sets.phrases], size + added
-    sets = Bags(offsets_of(in_sets)[sets.offsets], new_ids[sets.phrases[in_sets]], sets.values[in_sets])
-    grown = replace(
-        corpus,
-        stems=np.pad(np.where(corpus.stems < size, corpus.stems, whole), (0, added), constant_values=whole),
-        keys=np.append(corpus.keys, keys[is_kept[size:]]),
-        lengths=np.pad(corpus.lengths, (0, added), constant_values=STEM),
-        first_place=np.pad(corpus.first_place, (0, added)),
-    )
-    scales = scales_of(grown, sets)
+    # A phrase's scale depends on no other phrase, and the scales are far quicker to filter than the sets.
+    scales = Scales(*(table.compress(is_kept, 1) for table in scales_of(_grown(corpus, keys), sets)))
+    grown, whole = _grown(corpus, keys[is_kept[size:]]), size + added
     scales.squares[:, size:] *= PART_DAMPING**2
     part_offsets = offsets_of(np.bincount(of_word[is_kept[parts]], minlength=whole))
     shared = {field.name: getattr(grown, field.name) for field in fields(Corpus)}

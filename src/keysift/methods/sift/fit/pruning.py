@@ -8,21 +8,16 @@ from keysift.core.kernels.machine import get, put
 
 LEAST_PRUNED, MOST_PRUNED = 0.001, 0.05  # of the weights' energy
 WEIGHTS_IN_ALL, LEAST_BUDGET, MOST_BUDGET = 1_200_000, 4000, 140_000  # the last two are for one label
-UNMET = 0.05  # what a phrase that no text holds counts for, in texts
+UNMET = np.float32(0.05)  # what a phrase that no text holds counts for, in texts
 LEAST_ENERGY = np.float32(1e-12)
 BIN_SHIFT, BINS = 19, 1 << 13  # a float's first bits are a bin: 16 for each doubling
-
-
-def reach_of(texts: Array) -> Array:
-    """What a phrase's squared weight is multiplied by to give its energy, from the texts that hold it."""
-    return np.sqrt(np.where(texts, texts, UNMET), dtype=np.float32)
 
 
 @kernel
 def _prune(
     weights: Array,
     phrases: Array,  # the id of each weight; empty if that is its place
-    reach: Array,
+    texts: Array,
     budget: int,
     least_share: float,
     most_share: float,
@@ -35,7 +30,7 @@ def _prune(
     count = 0
     for place in range(len(weights)):
         phrase, weight = np.int64(get(phrases, place)) if len(phrases) else place, weights[place]
-        energy = weight * weight * get(reach, phrase)
+        energy = weight * weight * np.sqrt(get(texts, phrase) or UNMET)
         put(kept, count, phrase)
         put(kept_weights, count, weight)
         put(energies, count, energy)
@@ -63,13 +58,14 @@ def _prune(
 def prune(
     weights: Array,
     phrases: Array | None,
-    reach: Array,
+    texts: Array,
     columns: int,
     share: float | None,
     most: int | None = None,
 ) -> tuple[Array, Array]:
     """The phrases and weights to keep: all but the faintest, which together have `share` of the energy.
 
+    A weight's energy is its square, times the root of the number of `texts` that hold its phrase.
     By default that share is as small as fits the budget of a model with so many columns, within bounds.
     With `most`, it is as small as leaves about so many weights.
     """
@@ -80,5 +76,5 @@ def prune(
     energies, kept, kept_weights = (np.empty(len(weights), kind) for kind in ("f4", "u4", "f4"))
     room = np.zeros((BINS, 2)), energies, energies.view(np.uint32), kept, kept_weights
     ids = np.zeros(0, np.intp) if phrases is None else phrases
-    count = _prune(weights, ids, reach, budget, *shares, *room)
+    count = _prune(weights, ids, texts, budget, *shares, *room)
     return kept[:count].copy(), kept_weights[:count].copy()

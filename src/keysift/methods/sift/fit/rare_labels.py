@@ -87,15 +87,16 @@ class PlattScaling(NamedTuple):
         truth = np.ascontiguousarray(targets.table()[:, -columns:])
         mean, spread = decisions.mean(0, np.float64), decisions.std(0, np.float64)
         spread = np.where(spread > 1e-6, spread, 1)
-        standard = (decisions - mean) / spread
+        standard = ((decisions - mean) / spread).astype(np.float32)
         log_odds = np.log((truth.sum(0) + 0.5) / ((~truth).sum(0) + 0.5))
         centre = np.append(np.full(columns, np.log(USUAL_SLOPE)), log_odds)
         penalty = np.repeat([SLOPE_PENALTY, OFFSET_PENALTY], columns)
 
         def objective(parameters: Array) -> tuple[float, Array]:
-            scaled, distance = standard * np.exp(parameters[:columns]), parameters - centre
-            loss, slopes = log_loss(scaled + parameters[columns:], truth, weights, multilabel=True)
-            gradient = np.append((slopes * scaled).sum(0), slopes.sum(0))
+            log_factors, offsets = np.split(parameters.astype(np.float32), 2)
+            scaled, distance = standard * np.exp(log_factors), parameters - centre
+            loss, slopes = log_loss(scaled + offsets, truth, weights, multilabel=True)
+            gradient = np.append(np.einsum("tc,tc->c", slopes, scaled), np.einsum("tc->c", slopes))
             return loss + (penalty * distance**2).sum(), gradient + 2 * penalty * distance
 
         best, _ = minimise(objective, centre, STEPS)

@@ -17,7 +17,7 @@ from keysift.methods.losses import fit_temperature
 from keysift.methods.sift.fit.candidate import PrunedSolution, Solutions, SvmCandidate
 from keysift.methods.sift.fit.cocoa import Problems, solve_shards, solve_shortlists
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows, ProblemKey
-from keysift.methods.sift.fit.pruning import prune, reach_of
+from keysift.methods.sift.fit.pruning import prune
 from keysift.methods.sift.fit.rare_labels import PlattScaling
 from keysift.methods.sift.fit.sharded import AT_ONCE
 from keysift.methods.sift.fit.shortlists import (
@@ -35,7 +35,7 @@ from keysift.methods.sift.phrases import RECIPES
 CLEAR_GAIN = 0.005
 ALL_FOLDS_UP_TO = 60_000_000  # words times labels; past that, one fold chooses the recipe and the cost
 # Of many labels, a part chooses the recipe and the cost: at least so many, with so many held-out rows.
-CHOOSING_COLUMNS, CHOOSING_ROWS = 128, 1000
+CHOOSING_COLUMNS, CHOOSING_ROWS = 24, 1000
 SHORTLISTS_FROM = 64  # labels
 SEARCHES = 2  # for the rows that a label could mistake
 SWEEPS_AT_ONCE, BLOCKS_A_SWEEP = 2, 16  # each block stores its duals for every row
@@ -112,15 +112,17 @@ class GridSearch:
     def _choosing_columns(self, held_out: Targets) -> list[int]:
         """All, or every so many by size."""
         stride = min(self.rows.columns // CHOOSING_COLUMNS, len(held_out.numbers) // CHOOSING_ROWS)
-        if stride < 2:
+        if stride < 2 or self.rows.columns < SHORTLISTS_FROM:
             return list(range(self.rows.columns))
         return sorted(np.argsort(-self.rows.targets.sizes(), kind="stable")[::stride].tolist())
 
-    def choose(self, candidates: Sequence[SvmCandidate]) -> tuple[SvmCandidate, float]:
-        """The candidate and cost with the least held-out loss, and that loss."""
-        rows, costs = self.rows, self.costs
+    def choose(
+        self, candidates: Sequence[SvmCandidate], costs: Sequence[float], some_folds: range | None = None
+    ) -> tuple[SvmCandidate, float]:
+        """The candidate and the one of these costs with the least held-out loss, and that loss."""
+        rows = self.rows
         is_small = candidates[0].corpus.texts.sentence_words[-1] * rows.columns <= ALL_FOLDS_UP_TO
-        folds = range(FOLDS) if is_small else [FOLDS - 1]
+        folds = some_folds or (range(FOLDS) if is_small else range(FOLDS - 1, FOLDS))
         scored = np.r_[*map(rows.scored, folds)]
         targets, weights = rows.targets.take(scored), rows.held_out_weights[scored]
         columns = self._choosing_columns(targets)
@@ -138,14 +140,17 @@ class GridSearch:
             if rows.rarity.columns:
                 decisions = PlattScaling.fit(decisions, targets, weights)(decisions)
             _, held_out_loss = fit_temperature(decisions, truth, weights, is_part or targets.multilabel)
-            rank = costs.index(option.cost) + RECIPES.index(option.corpus.recipe)
+            rank = self.costs.index(option.cost) + RECIPES.index(option.corpus.recipe)
             return held_out_loss * (1 + CLEAR_GAIN * rank)
 
-        self._solve(candidates, _keys(costs[:2], folds, columns), {})
-        options = [replace(candidate, cost=cost) for candidate in candidates for cost in costs[:2]]
+        # The candidates compete at the first cost, and at the second too if the solver has lanes to spare.
+        problems = len(folds) * (1 if candidates[0].is_shortlisted else len(columns))
+        at_once = 2 if 2 * problems <= LANES else 1
+        self._solve(candidates, _keys(costs[:at_once], folds, columns), {})
+        options = [replace(candidate, cost=cost) for candidate in candidates for cost in costs[:at_once]]
         losses = run_all(loss, options, rows.threads)
         best, least = options[int(np.argmin(losses))], min(losses)
-        for previous, cost in pairwise(costs[1:]):
+        for previous, cost in pairwise(costs[at_once - 1 :]):
             if best.cost == previous:
                 option = replace(best, cost=cost)
                 self._solve([option], _keys([cost], folds, columns), {})
@@ -192,13 +197,14 @@ class GridSearch:
         return solve_shortlists(sharded, batch, squares, seed)
 
     def _solve(self, candidates: Sequence[SvmCandidate], keys: list[ProblemKey], earlier: Solutions) -> None:
-        def solve_some(job: tuple[SvmCandidate, Array, list[list[ProblemKey]]]) -> None:
-            candidate, reach, blocks = job
+        def solve_some(job: tuple[SvmCandidate, list[list[ProblemKey]]]) -> None:
+            candidate, blocks = job
             for some, (block, phrases) in zip(
                 blocks, self._solve_blocks(candidate, blocks, earlier), strict=True
             ):
                 for key, weights, bias, duals, decisions, _ in zip(some, *block, strict=True):
-                    kept = prune(weights, phrases, reach[key.fold], self.rows.columns, self.prune)
+                    texts = candidate.scales.texts[key.fold]
+                    kept = prune(weights, phrases, texts, self.rows.columns, self.prune)
                     supports = np.flatnonzero(duals > 0).astype(np.uint32)
                     held_out = decisions[self.rows.scored(key.fold) if phrases is None else slice(0)].copy()
                     candidate.solutions[key] = PrunedSolution(
@@ -217,6 +223,5 @@ class GridSearch:
                 if candidate.is_shortlisted:
                     step = min(fitting, SHORTLISTS_A_SWEEP)
                 threads = min(thread_count(threads), SWEEPS_AT_ONCE)
-            reach = reach_of(candidate.scales.texts)
-            jobs += [(candidate, reach, run) for run in _runs(blocks, step)]
+            jobs += [(candidate, run) for run in _runs(blocks, step)]
         run_all(solve_some, jobs, threads)

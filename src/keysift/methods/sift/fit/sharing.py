@@ -18,9 +18,11 @@ from keysift.data.vectors.word_table import places_of
 from keysift.methods.losses import fit_temperature, log_loss, minimise
 from keysift.methods.sift.fit.candidate import SvmCandidate
 from keysift.methods.sift.fit.problems import WHOLE, FoldedRows, ProblemKey
-from keysift.methods.sift.fit.pruning import prune, reach_of
+from keysift.methods.sift.fit.pruning import prune
 from keysift.methods.sift.fit.search import GridSearch
+from keysift.methods.sift.fit.shortlists import LinearScores
 from keysift.methods.sift.phrases import PER_WORD, phrase_keys
+from keysift.methods.sift.weights import Columns
 
 NEIGHBOURS = 10
 TELLING_PHRASES = 200  # of a centroid, by which neighbours are found
@@ -63,11 +65,19 @@ def _as_weights(table: csr_array, squares: Array) -> csr_array:
     return _diagonal(_inverse_lengths(table, squares)) @ table @ _diagonal(squares)
 
 
+def _greatest(values: Array, count: int) -> Array:
+    """The places of so many values. Of equal ones, the first."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    places = np.flatnonzero(values >= np.partition(values, -count)[-count])
+    return np.asarray(places[np.argsort(-values[places], kind="stable")[:count]])
+
+
 def _largest(table: csr_array, count: int) -> csr_array:
     """With only so many of each row's cells."""
     starts = table.indptr[:-1]
     kept = [
-        start + np.argsort(-table.data[start:stop], kind="stable")[:count]
+        start + _greatest(table.data[start:stop], count)
         for start, stop in zip(starts, table.indptr[1:], strict=True)
     ]
     cells = np.concatenate(kept)
@@ -145,14 +155,15 @@ class Sharing:
 
     def _held_out_decisions(self, fold: int, held: Array) -> Array:
         """(sources, rows, labels)"""
-        texts = self._texts[held]
-        by_phrase = (
-            _diagonal(_inverse_lengths(texts, self._candidate.scales.squares[fold])) @ texts
-        ).T.tocsr()
-        decisions = [
-            (shares @ ((weights @ by_phrase).toarray() + biases[:, None])).T
-            for shares, weights, biases in self._sources[fold]
-        ]
+        bags, squares = self._candidate.bags, self._candidate.scales.squares[fold]
+        first = self._rows.starts[fold]
+        span, decisions, of_lenders = slice(first, held.max(initial=first - 1) + 1), [], {}
+        for shares, weights, biases in self._sources[fold]:
+            if id(weights) not in of_lenders:  # several sources borrow the same weights
+                columns = Columns(weights.indptr, weights.indices, weights.data.astype(np.float32))
+                scores = LinearScores.of(columns, np.zeros_like(biases), squares)
+                of_lenders[id(weights)] = scores(bags, span)[held - first]
+            decisions.append((shares @ (of_lenders[id(weights)] + biases.astype(np.float32)).T).T)
         return np.array(decisions, np.float32)
 
     def factors(self) -> Array | None:
@@ -184,7 +195,7 @@ class Sharing:
     def summed(self, factors: Array) -> SvmCandidate:
         """Each label keeps no more weights than it had, so the model is no larger and no slower."""
         candidate, labels, share = self._candidate, self._rows.columns, self._search.prune
-        solutions, reach = dict(candidate.solutions), reach_of(candidate.scales.texts)
+        solutions, texts = dict(candidate.solutions), candidate.scales.texts
 
         def sum_fold(fold: int) -> None:
             all_shares, all_weights, all_biases = zip(*self._sources[fold], strict=True)
@@ -199,7 +210,7 @@ class Sharing:
                     key = ProblemKey(candidate.cost, fold, label)
                     cells, own = slice(start, stop), solutions[key]
                     phrases, most = sums.indices[cells].astype(np.intp), len(own.phrases)
-                    kept = prune(sums.data[cells], phrases, reach[fold], labels, share, most)
+                    kept = prune(sums.data[cells], phrases, texts[fold], labels, share, most)
                     solutions[key] = own._replace(phrases=kept[0], weights=kept[1], bias=biases[label])
 
         run_all(sum_fold, range(WHOLE + 1), self._rows.threads)

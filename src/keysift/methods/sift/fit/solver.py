@@ -12,13 +12,12 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.kernels import kernel
 from keysift.core.kernels.lanes import LANES, aligned_zeros, larger, load, root, smaller, splat, store, total
-from keysift.core.kernels.machine import prefetch
+from keysift.core.kernels.machine import get, prefetch
 from keysift.methods.sift.fit.corpus import Bags
 
 BIAS_FEATURE = np.float32(0.1)  # the square of the constant that every text has
-COLD_PASSES, WARM_PASSES = 6, 3
+COLD_PASSES, WARM_PASSES = 4, 3
 SAFE_MARGIN = np.float32(0.15)
-LOOK_AHEAD = 24
 TILE = 4096  # phrases that are turned from lanes to rows at a time, inside the cache
 STATE = 2 * LANES  # a phrase's weights, then its squared scales: one cache line
 SIGN, SOFTNESS, DUAL, DECISION, ROW_FIELDS = range(0, 5 * LANES, LANES)
@@ -60,15 +59,17 @@ def _pass(
     for turn in range(len(order)):
         row = order[turn]
         bag, strengths = phrases[offsets[row] : offsets[row + 1]], values[offsets[row] : offsets[row + 1]]
-        if turn + 1 < len(order):
-            following = order[turn + 1]
-            prefetch(rows, following * ROW_FIELDS)
-            for entry in range(offsets[following], offsets[following + 1], 16):
+        # While a row is added up, the weights of the next are fetched, and the phrases of the one after that.
+        coming = offsets[order[min(turn + 1, len(order) - 1)]]
+        if turn + 2 < len(order):
+            later = order[turn + 2]
+            prefetch(rows, later * ROW_FIELDS)
+            for entry in range(offsets[later], offsets[later + 1], 16):
                 prefetch(phrases, entry)
                 prefetch(values, entry)
         dot, length = zero, splat(F(1e-9))
         for entry in range(len(bag)):
-            prefetch(state, bag[min(entry + LOOK_AHEAD, len(bag) - 1)] * STATE)
+            prefetch(state, get(phrases, min(coming + entry, len(phrases) - 1)) * STATE)
             strength = F(strengths[entry])
             dot += load(state, bag[entry] * STATE) * strength
             length += load(state, bag[entry] * STATE + LANES) * (strength * strength)

@@ -50,6 +50,7 @@ def _fit(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
     taught = rows.marked.saliences(chosen.corpus) if rows.marked else None
     last_round = AttentionRound(rows, chosen, taught)
     held_out, gates, importances = last_round.hold_out()
+    parameters = last_round.parameters
     spread = gates.std() / max(gates.mean(), 1e-9)
     rounds = settings.get("rounds", 2 if spread > EVEN_GATES else 1)
     data.progress("Weighing phrases", 3, STEPS)
@@ -62,7 +63,7 @@ def _fit(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
         bags = rows.with_passages(chosen.corpus, chosen.corpus.bags(gates))
         chosen = replace(chosen, bags=bags, vectors=summed_vectors(chosen.prior, bags), solutions={})
         if chosen.cost < max(search.costs):  # with the noise turned down, a higher cost may pay again
-            chosen, _ = search.choose([chosen])
+            chosen, _ = search.choose([chosen], [cost for cost in search.costs if cost >= chosen.cost])
             earlier = chosen.solutions
         search.solve(chosen, range(WHOLE + 1), dict(earlier))
         chosen = search.with_platt_scaling(chosen)
@@ -75,7 +76,7 @@ def _fit(data: TrainingSet, settings: Mapping[str, Any]) -> SiftFit:
         saliences = taught
     unshared, chosen = chosen, with_shared_weights(search, chosen)
     if rounds == 2 or chosen is not unshared:
-        last_round = AttentionRound(rows, chosen, saliences)
+        last_round = AttentionRound(rows, chosen, saliences, parameters)
         held_out, _, importances = last_round.hold_out()
     data.progress("Packing the model", 5, STEPS)
     columns, biases = chosen.of_fold(WHOLE, range(rows.columns))
