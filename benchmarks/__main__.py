@@ -29,6 +29,8 @@ from benchmarks import (
     suggest,
     text_files,
     throughput,
+    training,
+    training_options,
     traps,
     wide,
 )
@@ -42,6 +44,8 @@ PARTS = {
     "throughput": throughput,
     "start-up": start_up,
     "one_text": one_text,
+    "training": training,
+    "training-options": training_options,
     "wide": wide,
     "evidence": evidence,
     "traps": traps,

@@ -72,17 +72,21 @@ def _prepare(make_works: Callable[[], Works]) -> list[str]:
     return list(_prepared)
 
 
-def _cpu_seconds(name: str) -> float:
-    _prepared[name]()  # the other side's turn has emptied the processor's caches
+def _cpu_seconds(name: str, runs: int) -> float:
+    for _ in range(runs - 1):  # the other side's turn has emptied the processor's caches
+        _prepared[name]()
     start = time.process_time()
     _prepared[name]()
     return time.process_time() - start
 
 
 def best_across_checkouts(
-    sides: list[tuple[Callable[[], Works], Path | None]], repeats: int
+    sides: list[tuple[Callable[[], Works], Path | None]], repeats: int, runs: int = 2
 ) -> list[dict[str, float]]:
-    """Each side's least CPU seconds for each work. A side makes its works in a process on its checkout."""
+    """Each side's least CPU seconds for each work. A side makes its works in a process on its checkout.
+
+    Of the `runs` that a work gets in a turn, the last is timed.
+    """
     with ExitStack() as stack:
         pools = [stack.enter_context(_own_process(1, checkout)) for _, checkout in sides]
         names = [pool.submit(_prepare, make).result() for pool, (make, _) in zip(pools, sides, strict=True)]
@@ -90,5 +94,5 @@ def best_across_checkouts(
         for _ in range(repeats):
             for pool, seconds in zip(pools, best, strict=True):
                 for name in seconds:
-                    seconds[name] = min(seconds[name], pool.submit(_cpu_seconds, name).result())
+                    seconds[name] = min(seconds[name], pool.submit(_cpu_seconds, name, runs).result())
         return best
