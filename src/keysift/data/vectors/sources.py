@@ -147,7 +147,7 @@ class VectorSource:
         unknown = {self.tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>")}
         # One by one, since a batch would take every core, whatever `threads` says.
         encoded = (self.tokenizer.encode(f" {word}", add_special_tokens=False).ids for word in words)
-        pieces = [ids if unknown.isdisjoint(ids) else [] for ids in encoded]
+        pieces: list[list[int]] = [ids if unknown.isdisjoint(ids) else [] for ids in encoded]
         counts = np.array([len(ids) for ids in pieces], np.int64)
         vectors = np.zeros((len(words), self.table.shape[1]), np.float32)
         for count in np.unique(counts[counts > 0]).tolist():
