@@ -57,10 +57,9 @@ def accuracy_of(round: Round, copies: Array) -> Estimate | None:
     if not unanswered:
         return of_pile
     # Once most texts are answered, a larger factor would only magnify the sample's noise.
-    lead = float((of_pile.estimate - of_answered.mean()) * min(len(of_answered) / unanswered, 1))
-    return Estimate(
-        of_pile.estimate, max(of_pile.low + min(lead, 0), 0.0), min(of_pile.high + max(lead, 0), 1.0)
-    )
+    factor, ends = min(len(of_answered) / unanswered, 1), np.array([of_pile.low, of_pile.high])
+    low, high = np.clip(ends + factor * (ends - of_answered.mean()), 0, 1).tolist()
+    return Estimate(of_pile.estimate, min(of_pile.low, low), max(of_pile.high, high))
 
 
 def sheet_accuracy_of(round: Round, copies: Array) -> Estimate | None:
