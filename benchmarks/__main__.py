@@ -43,7 +43,7 @@ PARTS = {
     "speed": speed,
     "throughput": throughput,
     "start-up": start_up,
-    "one_text": one_text,
+    "one-text": one_text,
     "training": training,
     "training-options": training_options,
     "wide": wide,
