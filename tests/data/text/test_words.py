@@ -139,3 +139,17 @@ def test_hashes_and_tables_are_those_that_saved_models_rely_on():
     ]
     tables = hashlib.sha256(words.ENTRIES.tobytes() + words.FOLDS.tobytes())
     assert tables.hexdigest()[:16] == "610944bae6431e59"
+
+
+@given(
+    st.lists(
+        st.text("абвЖЯйςΣשبé\u0301\u00ad", min_size=1, max_size=12) | st.sampled_from(",!a"), max_size=30
+    )
+)
+@settings(max_examples=100, deadline=None, derandomize=True)
+def test_words_of_two_byte_letters_are_read_as_they_are_alone(pieces):
+    """A text's last word always takes the general path."""
+    alone, together = scan(encode(pieces)), scan(encode([" ".join(pieces)]))
+    assert together.hashes.tolist() == alone.hashes.tolist()
+    assert together.kinds.tolist() == alone.kinds.tolist()
+    assert words_of(" ".join(pieces)) == [word for piece in pieces for word in words_of(piece)]

@@ -65,8 +65,22 @@ MASKS = FIRST_BYTES.take(
         np.where(_LENGTHS >= SHORTEST_STEMMED, np.minimum(_LENGTHS, STEM_LETTERS), 0),
     ]
 )
+HAS_STEM = (_LENGTHS >= SHORTEST_STEMMED).astype(U)  # a comparison would be compiled to a branch
 ASCII_KINDS = (ENTRIES[:128] & KIND).astype(np.uint8)
 CASE = np.where(ASCII_KINDS <= DIGIT, LOWER_CASE, ZERO)
+NOT_LATIN = 0xCE  # from this first byte on, letters of two bytes are Greek, Cyrillic, Hebrew, Arabic and such
+
+
+def _small_letters() -> Array:
+    """What each letter of two bytes folds to, if that is one letter beyond ASCII; else 0."""
+    entries = ENTRIES[:0x800]
+    folded_length = entries >> 5 & 31
+    small = np.where(folded_length, FOLDS[entries >> 10], np.arange(len(entries)))
+    is_letter = (entries & KIND <= CASELESS) & (ENTRIES[small] & KIND <= CASELESS)
+    return np.where(is_letter & (folded_length <= 1) & (small >= 0x80), small, 0).astype(np.uint16)
+
+
+SMALL_LETTERS = _small_letters()
 
 
 def _packed(names: str) -> Array:
@@ -210,6 +224,11 @@ def _block_term(block: np.uint64, length: int) -> U:
 
 
 @inline
+def _two_byte_letter(data: Array, at: int) -> int:
+    return int((get(data, at) & 0x1F) << 6 | get(data, at + 1) & 0x3F)
+
+
+@inline
 def _of_three_bytes(data: Array, at: int, end: int) -> int:
     """The code point at `at` if it has three bytes, as Chinese and Japanese do, and is not Thai; else 0."""
     three = np.int64(eight_bytes(data, at))
@@ -229,7 +248,7 @@ def hash_word(
     while at < end:
         # A short cut through small letters of two bytes, as in Russian and Greek.
         while kind <= DIGIT and block == 0 and at + 1 < end and get(data, at) & 0xE0 == 0xC0:
-            letter = (get(data, at) & 0x1F) << 6 | get(data, at + 1) & 0x3F
+            letter = _two_byte_letter(data, at)
             if get(entries, letter) > DIGIT:
                 break
             stem = total if length == STEM_LETTERS else stem
@@ -282,26 +301,84 @@ def hash_word(
 
 
 @inline
+def _ascii_window(data: Array, at: int, end: int) -> tuple[np.uint64, np.uint64, np.uint64]:
+    """Bit masks of the ASCII letters ahead, of the blanks, and of the bytes that are not plain ASCII."""
+    letters = bytes_between(data, at, 97, 122) | bytes_between(data, at, 65, 90)
+    letters |= bytes_between(data, at, 48, 57)
+    tricky = ~bytes_between(data, at, BLANK, 126) | bytes_between(data, at, AMPERSAND, TICK)
+    tricky |= bytes_between(data, at, LESS, LESS) | ONE << U(min(end - at, WINDOW - 1))
+    return letters, bytes_between(data, at, BLANK, BLANK), tricky
+
+
+@inline
+def _word_starts(letters: np.uint64, blanks: np.uint64, plain: int) -> tuple[np.uint64, int]:
+    """A bit mask of the words that lie within the first `plain` bytes, and how many bytes they cover."""
+    ahead = (ONE << U(plain)) - ONE
+    # Whatever touches a tricky byte may go on beyond it, so it is left to `hash_word`.
+    covered = bit_length(~letters & ahead >> ONE | blanks & ahead)
+    return (letters & ~(letters << ONE) | ~(letters | blanks)) & (ONE << U(covered)) - ONE, covered
+
+
+@inline
 def _plain_window(data: Array, at: int, end: int) -> tuple[np.uint64, np.uint64, int, bool]:
     """Bit masks of the letters and of the word starts ahead, as far as all is plain ASCII.
 
     Also how many bytes that covers, and whether something that is not plain comes next.
     """
-    letters = bytes_between(data, at, 97, 122) | bytes_between(data, at, 65, 90)
-    letters |= bytes_between(data, at, 48, 57)
-    blanks = bytes_between(data, at, BLANK, BLANK)
-    tricky = ~bytes_between(data, at, BLANK, 126) | bytes_between(data, at, AMPERSAND, TICK)
-    tricky |= bytes_between(data, at, LESS, LESS) | ONE << U(min(end - at, WINDOW - 1))
+    letters, blanks, tricky = _ascii_window(data, at, end)
     runs = letters & letters >> ONE
     runs &= runs >> U(2)
     runs &= runs >> U(4)
-    tricky |= runs & runs >> U(8)  # where a word of 16 letters or more starts
-    plain = lowest_bit(tricky)
-    ahead = (ONE << U(plain)) - ONE
-    # Whatever touches a tricky byte may go on beyond it, so it is left to `hash_word`.
-    covered = bit_length(~letters & ahead >> ONE | blanks & ahead)
-    starts = (letters & ~(letters << ONE) | ~(letters | blanks)) & (ONE << U(covered)) - ONE
+    plain = lowest_bit(tricky | runs & runs >> U(8))  # or where a word of 16 letters or more starts
+    starts, covered = _word_starts(letters, blanks, plain)
     return letters, starts, covered, plain < WINDOW - 1
+
+
+@inline
+def _add_two_byte_words(
+    data: Array, at: int, end: int, entries: Array, hashes: Array, spans: Array, kinds: Array, count: int
+) -> tuple[int, int, bool]:
+    """Add the words ahead, as far as they are ASCII marks or have only letters of two bytes.
+
+    Gives their number, and the rest as `_plain_window` does. One loop takes the letters of all these words,
+    since the processor would guess the end of each word's own loop wrongly.
+    """
+    latin, blanks, tricky = _ascii_window(data, at, end)
+    leads = bytes_between(data, at, 0xC2, 0xDF) & bytes_between(data, at + 1, 0x80, 0xBF)
+    letters = leads | leads << ONE
+    plain = lowest_bit(tricky & ~letters | latin | ONE << U(min(end - at, WINDOW - 1)))
+    leads &= (ONE << U(plain)) - ONE
+    sums = 2 * (count + WINDOW)  # rows of `hashes` past these words hold each word's hash up to each letter
+    later, total, length = leads << U(2), ZERO, 0
+    while leads:
+        keep_rolled()
+        place = lowest_bit(leads)
+        leads &= leads - ONE
+        letter = int(np.int64(get(SMALL_LETTERS, _two_byte_letter(data, at + place))))
+        if not letter:
+            plain = place
+            break
+        goes_on = later >> U(place) & ONE != 0
+        length = length + 1 if goes_on else 1
+        total = (total if goes_on else ZERO) + _wide(letter, length)
+        put(hashes, sums + place, total)
+    starts, covered = _word_starts(letters, blanks, plain)
+    word = count
+    while starts:
+        keep_rolled()
+        place = lowest_bit(starts)
+        starts &= starts - ONE
+        start, size = at + place, lowest_bit(~letters >> U(place))  # a mark's size is 0 here
+        first = _two_byte_letter(data, start) * (size > 0) + get(data, start) * (size == 0)
+        whole = get(hashes, sums + place + size - 2) * U(size > 0)
+        stem = get(hashes, sums + place + min(size, 2 * STEM_LETTERS) - 2)
+        put(hashes, 2 * word, whole + _block_term(U(first * (size == 0)), 1))
+        put(hashes, 2 * word + 1, stem * get(HAS_STEM, size >> 1))
+        put(spans, 2 * word, start)
+        put(spans, 2 * word + 1, start + max(size, 1))
+        put(kinds, word, get(entries, first) & KIND | SINGLE * (size <= 2))
+        word += 1
+    return word - count, covered, plain < WINDOW - 1
 
 
 @kernel
@@ -310,7 +387,7 @@ def find_words(
     text_bytes: Array,  # (texts + 1,)
     entries: Array,
     folds: Array,
-    hashes: Array,  # out (words, 2): the word's hash, and a code for its stem or 0
+    hashes: Array,  # out (bytes + PADDING, 2): each word's hash, and a code for its stem or 0
     spans: Array,  # out (words, 2): byte offsets
     kinds: Array,  # out (words,)
     text_words: Array,  # out (texts + 1,)
@@ -346,6 +423,15 @@ def find_words(
                 at += covered
                 if at >= end or (covered and not tricky_next):
                     continue
+            elif NOT_LATIN <= get(data, at) < THAI_LEAD:
+                added, covered, tricky_next = _add_two_byte_words(
+                    data, at, end, entries, hashes, spans, kinds, count
+                )
+                if added:
+                    kinds[count] |= gap
+                    at, count, gap = at + covered, count + added, 0
+                    if at >= end or not tricky_next:
+                        continue
             if get(data, at) > THAI_LEAD:  # an ideograph that needs no folding, and has nothing attached
                 point = _of_three_bytes(data, at, end)
                 while get(entries, point) == IDEOGRAPH:

@@ -83,7 +83,25 @@ def _ids(keys: Array, first: int, pilots: Any, size: int) -> Any:
 
 
 @inline
-def slot_of(key: np.uint64, pilots: Array, records: Array) -> int:
+def fill_slots(keys: Array, count: int, pilots: Array, records: Array, slots: Array) -> None:
+    """Arithmetic and memory take turns: the first is then vectorised, and the cache misses overlap.
+
+    The last eight may reach past `count` into old keys. Their slots are in range too, and are not used.
+    """
+    for key in range(0, count, LANES):
+        keep_rolled()
+        store(slots, key, _buckets(keys, key, len(pilots)))
+    for first in range(0, count, LANES):
+        keep_rolled()
+        for key in range(first, first + LANES):
+            put(slots, key, get(pilots, get(slots, key)))
+    for key in range(0, count, LANES):
+        keep_rolled()
+        store(slots, key, _ids(keys, key, load(slots, key), len(records)))
+
+
+@inline
+def _slot_of(key: np.uint64, pilots: Array, records: Array) -> int:
     """What `_buckets` and `_ids` find, for a single key."""
     low, high = key & LOW_HALF, key >> U(32)
     pilot = U(get(pilots, high * U(len(pilots)) >> U(32)))
@@ -92,7 +110,7 @@ def slot_of(key: np.uint64, pilots: Array, records: Array) -> int:
 
 
 @inline
-def fetch(slot: int, records: Array) -> None:
+def _fetch(slot: int, records: Array) -> None:
     prefetch(records, slot * records.shape[1])
 
 
@@ -104,7 +122,7 @@ def holds(slot: int, key: np.uint64, records: Array) -> bool:
 
 @inline
 def is_known(key: np.uint64, pilots: Array, records: Array) -> bool:
-    return holds(slot_of(key, pilots, records), key, records)
+    return holds(_slot_of(key, pilots, records), key, records)
 
 
 @inline
@@ -174,26 +192,14 @@ def _look_up(
     found: Array,  # out (2, ...): the ids, and their places among the keys
     sentence_entries: Array,  # out
 ) -> int:
-    """Arithmetic and memory take turns: the first is then vectorised, and the cache misses overlap.
-
-    The last eight may reach past the keys into old ones. Their ids are in range too, and are not used.
-    """
+    """Each stage takes a batch of words, so that its cache misses overlap."""
     ids, places = found[0], found[1]
     slots, is_tagged, windows = scratch[0], scratch[1].view(np.uint8), scratch[2].view(np.uint64)
     count = checked = kept = sentence = moved = 0
     for start in range(0, len(hashes), BATCH):
         keys = room[: min(BATCH, len(hashes) - start)]
         _fill_keys(hashes, sentence_words, max(sentence - 1, 0), start, stems, keys)
-        for key in range(0, keys.size, LANES):
-            keep_rolled()
-            store(slots, key, _buckets(room, key, len(pilots)))
-        for first in range(0, keys.size, LANES):
-            keep_rolled()
-            for key in range(first, first + LANES):
-                put(slots, key, get(pilots, get(slots, key)))
-        for key in range(0, keys.size, LANES):
-            keep_rolled()
-            store(slots, key, _ids(room, key, load(slots, key), len(records)))
+        fill_slots(room, keys.size, pilots, records, slots)
         for first in range(0, keys.size, LANES):
             keep_rolled()
             for key in range(first, first + LANES):
@@ -207,7 +213,7 @@ def _look_up(
                 keep_rolled()
                 key = window + lowest_bit(tagged)
                 tagged &= tagged - U(1)
-                fetch(int(np.int64(get(slots, key))), records)
+                _fetch(int(np.int64(get(slots, key))), records)
                 put(ids, count, get(slots, key))
                 put(places, count, start * PER_WORD + key)
                 put(checks, count & WAITING - 1, get(room, key))

@@ -184,6 +184,24 @@ def _add_weights(
 
 
 @inline
+def _add_few_weights(
+    ids: Array, start: int, stop: int, shares: Array, records: Array, cells: Array, evidence: Array
+) -> None:
+    """With at most LANES columns, every record holds its row, and the evidence stays in a register."""
+    sums = splat(0.0)
+    for first in range(start, stop, 4):
+        keep_rolled()
+        four = splat(F(0))
+        for step in range(3, -1, -1):
+            place = min(first + step, stop - 1)
+            row = 2 * (get(ids, place) * records.shape[1] + RECORD)
+            share = get(shares, place) * get(ONES_THEN_ZEROS, LANES + first + step - place - 1)
+            four += load_float16(cells, row) * share
+        sums += widen(four)
+    store(evidence, 0, sums)
+
+
+@inline
 def _margins(evidence: Array, columns: int) -> tuple[float, float]:
     """How far the best label is above the mean, and above the runner-up."""
     best = second = -np.inf
@@ -254,7 +272,10 @@ def score(
                 if columns == 1:
                     row[0], strength, lead = value, abs(value), abs(value)
                 else:
-                    _add_weights(ids, start, stop, shares, records, cells, row)
+                    if columns <= LANES:
+                        _add_few_weights(ids, start, stop, shares, records, cells, row)
+                    else:
+                        _add_weights(ids, start, stop, shares, records, cells, row)
                     strength, lead = _margins(row, columns)
                 row[square_column], importances[sentence] = square, strength
                 strength /= math.sqrt(square + 1)

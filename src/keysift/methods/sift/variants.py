@@ -11,7 +11,16 @@ from keysift.core.arrays import Array
 from keysift.core.kernels import inline, kernel, python_or_kernel
 from keysift.core.kernels.byte_runs import repeated_bytes
 from keysift.core.kernels.hashing import build_table, find
-from keysift.core.kernels.machine import WINDOW, as_read_only, bytes_between, get, lowest_bit
+from keysift.core.kernels.lanes import LANES
+from keysift.core.kernels.machine import (
+    WINDOW,
+    as_read_only,
+    bytes_between,
+    get,
+    keep_rolled,
+    lowest_bit,
+    put,
+)
 from keysift.core.sections import Section
 from keysift.data.text.character_kinds import (
     AFTER_BREAK,
@@ -25,8 +34,8 @@ from keysift.data.text.character_kinds import (
 )
 from keysift.data.text.scanner import Scan
 from keysift.data.text.split_words import PADDING, character_at, hash_word
-from keysift.methods.sift.phrases import fetch, is_known, slot_of
-from keysift.methods.sift.word_parts import MOST_LETTERS, add_plain
+from keysift.methods.sift.phrases import fill_slots, holds, is_known
+from keysift.methods.sift.word_parts import MOST_LETTERS, add_plain, simple_letter
 
 STRETCHED, MOST_STRETCHES = 3, 3  # equal letters in a row, and such rows in a word that are tried both ways
 SHORTEST_ROOT = 3  # letters that must be left of a word without its prefix
@@ -37,7 +46,6 @@ FIRST_ARABIC, LAST_ARABIC = 0x621, 0x6FF
 HYPHEN, UNICODE_HYPHEN, SOFT_HYPHEN = 0x2D, 0x2010, 0xAD
 # A larger table has the usual hyphenated words as phrases, and to try every compound would cost time.
 COMPOUNDS_UP_TO = 30_000
-AHEAD = 24  # words whose records are on their way from memory
 JOINED = 0xFF  # the kind of a word that has become part of the one before
 U = np.uint64
 
@@ -183,6 +191,20 @@ def _is_word(speller: Speller, word: int) -> bool:
     return 0 <= word < len(speller.kinds) and bool(get(speller.kinds, word) & KIND <= CASELESS)
 
 
+@inline
+def _has_one_spelling(speller: Speller, word: int) -> bool:
+    """Whether all that `_match` would try is the word itself, and that is no alias. Most are like this."""
+    at, stop = int(np.int64(get(speller.spans, 2 * word))), int(np.int64(get(speller.spans, 2 * word + 1)))
+    last = before_last = 0
+    while at < stop:
+        point, at = character_at(speller.data, at, stop)
+        letter = simple_letter(point)
+        if (letter == 0) | (letter >= FIRST_ARABIC) | (letter == last) & (letter == before_last):
+            return False
+        last, before_last = letter, last
+    return not speller.alias_slots[find(speller.alias_slots, get(speller.hashes, 2 * word))]
+
+
 # The steps above `_match` are not `@inline`, which would compile it again for each of them.
 @python_or_kernel
 def _join(speller: Speller, first: int, last: int, sentence_words: Array) -> bool:
@@ -235,16 +257,43 @@ def _respell_word(speller: Speller, word: int, sentence_words: Array) -> bool:
     is_broken = get(data, stop - 1) == SOFT_HYPHEN and data[stop - 2] == 0xC2 and _is_word(speller, word + 1)
     if is_broken and speller.kinds[word + 1] & AFTER_LINE and _join(speller, word, word + 1, sentence_words):
         return True
-    if not _is_known(speller, word) and not speller.kinds[word] & SINGLE:
+    if not (speller.kinds[word] & SINGLE or _is_known(speller, word) or _has_one_spelling(speller, word)):
         _match(speller[:], word, word)
     return False
 
 
-@python_or_kernel
-def _respell_odd_words(speller: Speller, size: int, sentence_words: Array) -> bool:
-    """Only those with a stretch, or with a letter of two bytes. Bytes are quicker to search than words."""
-    data, starts, has_joined = speller.data, speller.spans[:, 0], False
-    word = done = 0
+@inline
+def _list_unknown(speller: Speller, slots: Array, suspects: Array) -> int:
+    """The unknown words, and those that end a line, where a soft hyphen may break them."""
+    hashes, kinds, records, keys = speller.hashes, speller.kinds, speller.records, suspects.view(U)
+    for word in range(len(kinds)):
+        put(keys, word, get(hashes, 2 * word))
+    fill_slots(keys, len(kinds), speller.pilots, records, slots)
+    count = 0
+    for word in range(len(kinds) - 1):
+        keep_rolled()
+        is_unknown = not holds(int(np.int64(get(slots, word))), get(hashes, 2 * word), records)
+        put(suspects, count, word)
+        count += is_unknown | (get(kinds, word + 1) & AFTER_LINE != 0)
+    put(suspects, count, len(kinds) - 1)
+    return count + 1
+
+
+@inline
+def _word_at(spans: Array, at: int, word: int, count: int) -> int:
+    """The last of `count` words from `word` on that starts by the byte `at`; else the first."""
+    while count > 1:
+        half = count >> 1
+        word += half * (get(spans, 2 * (word + half)) <= at)
+        count -= half
+    return word
+
+
+@inline
+def _list_odd(speller: Speller, size: int, suspects: Array) -> int:
+    """The words with a stretch, or with a letter of two bytes. Bytes are quicker to search than words."""
+    data, spans = speller.data, speller.spans
+    word = done = count = 0
     for window in range(0, size, WINDOW):
         odd = repeated_bytes(data, window) & repeated_bytes(data, window + 1)
         odd = odd & bytes_between(data, window, 65, 122) | bytes_between(data, window, 0xC2, 0xDF)
@@ -252,11 +301,12 @@ def _respell_odd_words(speller: Speller, size: int, sentence_words: Array) -> bo
             at = window + lowest_bit(odd)
             odd &= odd - U(1)
             if at >= done:
-                word += max(np.searchsorted(starts[word : word + at - done + 2], at, "right") - 1, 0)
-                if starts[word] <= at < speller.spans[word, 1]:
-                    done = int(np.int64(speller.spans[word, 1]))
-                    has_joined |= _respell_word(speller, word, sentence_words)
-    return has_joined
+                word = _word_at(spans, at, word, min(at - done + 2, len(spans) - word))
+                if spans[word, 0] <= at < spans[word, 1]:
+                    done = int(np.int64(spans[word, 1]))
+                    put(suspects, count, word)
+                    count += 1
+    return count
 
 
 @inline
@@ -276,19 +326,23 @@ def _drop_joined(speller: Speller, text_words: Array, sentence_words: Array) -> 
 
 
 @kernel
-def _respell(parts: Any, size: int, every_word: bool, text_words: Array, sentence_words: Array) -> int:
+def _respell(
+    parts: Any,
+    size: int,
+    every_word: bool,
+    slots: Array,
+    suspects: Array,
+    text_words: Array,
+    sentence_words: Array,
+) -> int:
     """Gives the number of words that are left."""
     speller = Speller(*parts)
     if not len(speller.kinds):
         return 0
     has_joined = _join_hyphenated(speller, sentence_words)
-    if every_word:
-        for word in range(len(speller.kinds)):
-            coming = get(speller.hashes, 2 * min(word + AHEAD, len(speller.kinds) - 1))
-            fetch(slot_of(coming, speller.pilots, speller.records), speller.records)
-            has_joined |= _respell_word(speller, word, sentence_words)
-    else:
-        has_joined |= _respell_odd_words(speller, size, sentence_words)
+    count = _list_unknown(speller, slots, suspects) if every_word else _list_odd(speller, size, suspects)
+    for word in suspects[:count]:
+        has_joined |= _respell_word(speller, word, sentence_words)
     return _drop_joined(speller, text_words, sentence_words) if has_joined else len(speller.kinds)
 
 
@@ -313,7 +367,8 @@ def respell(scan: Scan, entries: Array, folds: Array, pilots: Array, records: Ar
         letters,
         spelt,
     )
-    count = _respell(parts, text_bytes[-1], are_usual, text_words, sentence_words)
+    room, suspects = np.empty(len(kinds) + LANES, np.uint32), np.empty(len(kinds) + LANES, np.int64)
+    count = _respell(parts, text_bytes[-1], are_usual, room, suspects, text_words, sentence_words)
     return Scan(
         data,
         text_bytes,

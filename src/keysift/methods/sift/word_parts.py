@@ -8,16 +8,28 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.kernels import inline, kernel, python_or_kernel
 from keysift.core.kernels.hashing import extend
-from keysift.core.kernels.machine import WINDOW, folded_product, get, keep_rolled, lowest_bit, put, set_flags
+from keysift.core.kernels.lanes import LANES, load, splat, store
+from keysift.core.kernels.machine import (
+    WINDOW,
+    bit_count,
+    folded_product,
+    get,
+    keep_rolled,
+    lowest_bit,
+    put,
+    set_flags,
+)
 from keysift.data.text.character_kinds import CASELESS, DIGIT, KIND, SILENT
 from keysift.data.text.scanner import Scan
 from keysift.data.text.split_words import ENTRIES, FOLDS, character_at
-from keysift.methods.sift.phrases import LOW_HALF, PER_WORD, PhraseIds, fetch, holds, slot_of
+from keysift.methods.sift.phrases import PER_WORD, PhraseIds, fill_slots, holds
 
 SHORTEST_PART, LONGEST_PART = 3, 5  # letters; the word's two edges count as letters
 PARTS_A_LETTER = LONGEST_PART - SHORTEST_PART + 1
 MOST_LETTERS = 40  # a longer word is a code of some kind
 EDGE = 32
+LETTER_ROOM = MOST_LETTERS + LONGEST_PART  # hashing reads past a word's end
+OWN_PHRASES = np.uint64(0x9249249249249249)  # a bit for the first of each PER_WORD phrases
 PART_MIX = np.uint64(0x8EBC6AF09C88C6E3)
 
 # Accents and the hamza are often left out, and these Arabic and Persian letters stand for each other.
@@ -25,6 +37,23 @@ PLAIN_LETTERS = dict.fromkeys([*range(0x300, 0x370), 0x653, 0x654, 0x655], "") |
     "ةىیکٱđłø", "هييكاdlo"
 )
 _PLAIN = np.array([ord(chr(point).translate(PLAIN_LETTERS) or "\0") for point in range(0x700)], np.uint16)
+
+
+def _simple_letters() -> Array:
+    """The small form of each letter that `add_plain` changes only in its case; 0 for other characters."""
+    points, entries = np.arange(len(_PLAIN)), ENTRIES[: len(_PLAIN)]
+    small = np.where(entries >> 5 & 31 == 1, FOLDS[entries >> 10], points)
+    is_final = (entries <= CASELESS) & (points == _PLAIN)
+    is_simple = (entries & KIND <= CASELESS) & np.append(is_final, False).take(small, mode="clip")
+    return np.where(is_simple, small, 0).astype(np.uint16)
+
+
+_SIMPLE = _simple_letters()
+
+
+@inline
+def simple_letter(point: int) -> int:
+    return int(np.int64(get(_SIMPLE, point))) if point < len(_SIMPLE) else 0
 
 
 @inline
@@ -50,10 +79,13 @@ def _part_keys(
     letters[0], count, at = EDGE, int(np.int64(1)), start
     while at < stop:
         point, at = character_at(data, at, stop)
-        kind = get(entries, point) & KIND
-        if kind == DIGIT:
+        letter, kind = simple_letter(point), get(entries, point) & KIND
+        if kind == DIGIT or count > MOST_LETTERS:
             return 0
-        if kind != SILENT:
+        if letter:
+            put(letters, count, letter)
+            count += 1
+        elif kind != SILENT:
             count = add_plain(point, entries, folds, letters, count)
     if count > min(MOST_LETTERS, stop - start + 1):
         return 0
@@ -62,7 +94,7 @@ def _part_keys(
         keep_rolled()
         key = PART_MIX
         for length in range(1, LONGEST_PART + 1):
-            key = extend(key, np.uint64(get(letters, min(first + length - 1, count))))
+            key = extend(key, np.uint64(get(letters, first + length - 1)))
             if length >= SHORTEST_PART:
                 put(keys, parts, folded_product(key, PART_MIX))  # the next overwrites one past the edge
                 parts += first + length <= count + 1
@@ -83,79 +115,93 @@ def _list_parts(
 
 def parts_of(scan: Scan, words: Array) -> tuple[Array, Array]:
     """The hashes of these words' parts, end to end, and how many each word has."""
-    spans, letters = scan.spans[words], np.empty(MOST_LETTERS + 1, np.int64)
+    spans, letters = scan.spans[words], np.empty(LETTER_ROOM, np.int64)
     keys = np.empty(PARTS_A_LETTER * int(np.diff(spans).sum()) + 1, np.uint64)
     counts = np.empty(len(words), np.int64)
     return keys[: _list_parts(scan.data, spans, ENTRIES, FOLDS, letters, keys, counts)], counts
 
 
-@inline
-def _flag_unknown(kinds: Array, places: Array, is_unknown: Array) -> None:
-    """Flag the words of letters that have no entry of their own."""
-    for word in range(len(kinds)):
-        put(is_unknown, word, get(kinds, word) & KIND <= CASELESS)
-    for entry in range(len(places)):
-        owner, phrase = divmod(np.uint64(get(places, entry)), np.uint64(PER_WORD))
-        put(is_unknown, len(kinds) if phrase else np.int64(owner), 0)  # a spare flag saves a branch
-
-
 @kernel
-def _add_parts(
+def _hash_unknown(
     data: Array,
     spans: Array,
     kinds: Array,
     entries: Array,
     folds: Array,
+    places: Array,
+    is_found: Array,  # (words * PER_WORD + WINDOW,) zeros
+    letters: Array,
+    keys: Array,  # out: the parts of the words of letters that have no entry of their own
+    unknown: Array,  # out (words + 1, 3): each such word, the entries before it, and where its parts end
+) -> int:
+    """Gives the number of rows. The last is for the entries after the last unknown word."""
+    for entry in range(len(places)):
+        put(is_found, get(places, entry), 1)
+    rows = parts = before = 0
+    for window in range(0, len(kinds) * PER_WORD, WINDOW):
+        found = set_flags(is_found, window, len(kinds) * PER_WORD)
+        missing = ~found & OWN_PHRASES << np.uint64(-window % PER_WORD)
+        while missing:
+            word = (window + lowest_bit(missing)) // PER_WORD
+            entry = before + bit_count(found & ~missing & missing - np.uint64(1))
+            missing &= missing - np.uint64(1)
+            if word < len(kinds) and get(kinds, word) & KIND <= CASELESS:
+                start, stop = int(np.int64(get(spans, 2 * word))), int(np.int64(get(spans, 2 * word + 1)))
+                parts += _part_keys(data, start, stop, entries, folds, letters, keys[parts:])
+                unknown[rows, 0], unknown[rows, 1], unknown[rows, 2] = word, entry, parts
+                rows += 1
+        before += bit_count(found)
+    unknown[rows, 0], unknown[rows, 1], unknown[rows, 2] = len(kinds), len(places), parts
+    return rows + 1
+
+
+@kernel
+def _add_parts(
+    keys: Array,
+    unknown: Array,
     pilots: Array,
     records: Array,
     ids: Array,
     places: Array,
     sentence_words: Array,
     old_entries: Array,  # of the sentences
-    is_unknown: Array,
-    letters: Array,
-    keys: Array,
-    unknown: Array,  # (words + 1, 2) each unknown word, and where its parts end among the keys
+    scratch: Array,  # (2, keys) uint32
     found: Array,  # out (2, ...): the ids, and their places
     sentence_entries: Array,  # out
 ) -> int:
-    """All parts are hashed before any is checked, so that their records have time to arrive."""
-    _flag_unknown(kinds, places, is_unknown)
-    words = parts = 0
-    for window in range(0, len(kinds), WINDOW):
-        flags = set_flags(is_unknown, window, len(kinds))
-        while flags:
-            word = window + lowest_bit(flags)
-            flags &= flags - np.uint64(1)
-            start, stop = int(np.int64(spans[word, 0])), int(np.int64(spans[word, 1]))
-            for _ in range(_part_keys(data, start, stop, entries, folds, letters, keys[parts:])):
-                keep_rolled()
-                slot = slot_of(get(keys, parts), pilots, records)
-                fetch(slot, records)
-                put(
-                    keys, parts, np.uint64(slot << 32) | get(keys, parts) & LOW_HALF
-                )  # the slot, and the check
-                parts += 1
-            unknown[words, 0], unknown[words, 1] = word, parts
-            words += 1
-    unknown[words, 0], unknown[words, 1] = len(kinds), parts  # for the entries after the last
-    added = entry = sentence = part = 0
-    for number in range(words + 1):
-        word = unknown[number, 0]
+    """Copies go eight at a time. What they write past their end, the next one overwrites."""
+    slots, known_before, parts = scratch[0], scratch[1], unknown[-1, 2]
+    fill_slots(keys, parts, pilots, records, slots)
+    known = known_before[0] = 0
+    for part in range(parts):
+        keep_rolled()
+        known += holds(int(np.int64(get(slots, part))), get(keys, part), records)
+        put(known_before, part + 1, known)
+    for part in range(parts):
+        keep_rolled()
+        put(slots, get(known_before, part), get(slots, part))
+    new_ids, new_places = found[0], found[1]
+    added = entry = sentence = 0
+    for row in range(len(unknown)):
+        word, until = unknown[row, 0], unknown[row, 1]
         while sentence < len(sentence_words) and get(sentence_words, sentence) <= word:
             put(sentence_entries, sentence, get(old_entries, sentence) + added)
             sentence += 1
-        while entry < len(ids) and get(places, entry) < word * PER_WORD:
-            put(found, entry + added, get(ids, entry))
-            put(found, found.shape[1] + entry + added, get(places, entry))
-            entry += 1
-        while part < unknown[number, 1]:
+        while entry < min(until, len(ids) - LANES):
             keep_rolled()
-            slot = int(np.int64(get(keys, part) >> np.uint64(32)))
-            put(found, entry + added, slot)  # the next one overwrites a part that is not known
-            put(found, found.shape[1] + entry + added, word * PER_WORD)
-            added += holds(slot, get(keys, part), records)
-            part += 1
+            store(new_ids, entry + added, load(ids, entry))
+            store(new_places, entry + added, load(places, entry))
+            entry += LANES
+        for last in range(entry, until):
+            keep_rolled()
+            put(new_ids, last + added, get(ids, last))
+            put(new_places, last + added, get(places, last))
+        known = int(np.int64(get(known_before, unknown[row, 2])))
+        for part in range(added, known, LANES):
+            keep_rolled()
+            store(new_ids, until + part, load(slots, part))
+            store(new_places, until + part, splat(np.uint32(word * PER_WORD)))
+        entry, added = until, known
     return len(ids) + added
 
 
@@ -164,16 +210,19 @@ def with_parts(
     scan: Scan, entries: Array, folds: Array, pilots: Array, records: Array, texts: PhraseIds, places: Array
 ) -> tuple[PhraseIds, Array]:
     """What `look_up` gave, with the known parts of each unknown word in the place of the word."""
-    found = np.empty((2, len(places) + PARTS_A_LETTER * len(scan.data)), np.uint32)
-    letters, keys = np.empty(MOST_LETTERS + 1, np.int64), np.empty(PARTS_A_LETTER * len(scan.data), np.uint64)
-    sentence_entries = np.empty(len(scan.sentence_words), np.int64)
-    is_unknown = np.empty(len(scan.kinds) + WINDOW, np.uint8)
-    unknown = np.empty((len(scan.kinds) + 1, 2), np.int64)
+    words, most_parts = len(scan.kinds), PARTS_A_LETTER * len(scan.data)
+    letters, keys = np.empty(LETTER_ROOM, np.int64), np.empty(most_parts, np.uint64)
+    is_found, unknown = np.zeros(words * PER_WORD + WINDOW, np.uint8), np.empty((words + 1, 3), np.int64)
+    rows = _hash_unknown(
+        scan.data, scan.spans, scan.kinds, entries, folds, places, is_found, letters, keys, unknown
+    )
+    room = unknown[rows - 1, 2] + LANES
+    scratch, found = np.empty((2, room), np.uint32), np.empty((2, len(places) + room), np.uint32)
+    sentence_words, sentence_entries = scan.sentence_words, np.empty(len(scan.sentence_words), np.int64)
     count = _add_parts(
-        scan.data, scan.spans, scan.kinds, entries, folds, pilots, records,
-        texts.ids, places, scan.sentence_words, texts.sentence_entries,
-        is_unknown, letters, keys, unknown, found, sentence_entries,
+        keys, unknown[:rows], pilots, records, texts.ids, places, sentence_words, texts.sentence_entries,
+        scratch, found, sentence_entries,
     )  # fmt: skip
-    return PhraseIds(found[0, :count], sentence_entries, scan.sentence_words, scan.text_sentences), found[
+    return PhraseIds(found[0, :count], sentence_entries, sentence_words, scan.text_sentences), found[
         1, :count
     ]
