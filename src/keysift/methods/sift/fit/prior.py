@@ -64,10 +64,10 @@ class Prior:
     ) -> None:
         words, (keys, _, strengths) = hints.words, _seed_phrases(hints)
         self._size, self._rows = len(corpus.keys), rows
-        self._seeds, self._strengths = places_of(keys, corpus.keys), strengths.tocsc()
+        self.seeds, self._strengths = places_of(keys, corpus.keys), strengths.tocsc()
         self._words = places_of(words.keys, corpus.keys) if words.source else np.empty(0, np.int64)
         # All that the prior bears on, whether or not a label's shortlist holds them. The words come first.
-        self.phrases = np.append(self._words, np.setdiff1d(self._seeds, self._words))
+        self.phrases = np.append(self._words, np.setdiff1d(self.seeds, self._words))
         squares = scales.squares[WHOLE]
         # A word that training never met has a weight now, so it needs a scale too.
         known = self.phrases
@@ -103,7 +103,7 @@ class Prior:
             signs[:] = -1, 1
         else:
             signs[labels] = 1 / len(labels)
-        weights = np.bincount(self._seeds, self._seed_weight * (self._strengths @ signs), self._size)
+        weights = np.bincount(self.seeds, self._seed_weight * (self._strengths @ signs), self._size)
         return weights, signs @ self._directions / np.abs(signs).sum()
 
     def fold(self, directions: Array, weights: Array, is_excerpt: bool) -> None:

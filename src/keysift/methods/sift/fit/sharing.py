@@ -193,7 +193,7 @@ class Sharing:
         return factors if loss < alone * (1 - LEAST_GAIN) else None
 
     def summed(self, factors: Array) -> SvmCandidate:
-        """Each label keeps no more weights than it had, so the model is no larger and no slower."""
+        """Each label keeps about as many weights as it had at most, so the model is no larger or slower."""
         candidate, labels, share = self._candidate, self._rows.columns, self._search.prune
         solutions, texts = dict(candidate.solutions), candidate.scales.texts
 
@@ -202,6 +202,8 @@ class Sharing:
             scaled = [some * np.float32(factor) for some, factor in zip(all_shares, factors, strict=True)]
             shares, weights = hstack(scaled, format="csr"), vstack(all_weights, format="csr")
             biases = shares @ np.concatenate(all_biases)
+            seeds = candidate.prior.seeds if candidate.prior else np.empty(0, np.int64)
+            unmet = seeds[texts[fold][seeds] == 0]
             for first in range(0, labels, LABELS_AT_ONCE):
                 sums = shares[first : first + LABELS_AT_ONCE] @ weights
                 for label, start, stop in zip(
@@ -211,6 +213,12 @@ class Sharing:
                     cells, own = slice(start, stop), solutions[key]
                     phrases, most = sums.indices[cells].astype(np.intp), len(own.phrases)
                     kept = prune(sums.data[cells], phrases, texts[fold], labels, share, most)
+                    if len(unmet):  # rows cannot speak for such a keyword, so it keeps the weight that it had
+                        is_shared, is_own = ~np.isin(kept[0], unmet), np.isin(own.phrases, unmet)
+                        kept = (
+                            np.append(kept[0][is_shared], own.phrases[is_own]),
+                            np.append(kept[1][is_shared], own.weights[is_own]),
+                        )
                     solutions[key] = own._replace(phrases=kept[0], weights=kept[1], bias=biases[label])
 
         run_all(sum_fold, range(WHOLE + 1), self._rows.threads)
