@@ -1,6 +1,6 @@
 """How often the labelling loop's 95% intervals hold the truth, with the true labels standing in for a person.
 
-python -m benchmarks.labelling.coverage ../shared/data
+python -m benchmarks.labelling.coverage DATA_FOLDER
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """How much reading it takes to find 95% of a screening set's positives, against ASReview's default model.
 
-python -m benchmarks.labelling.finding ../shared/data --asreview VENV/bin/python
+python -m benchmarks.labelling.finding DATA_FOLDER --asreview VENV/bin/python
 """
 
 import argparse
