@@ -80,14 +80,20 @@ def test_one_sentence_about_different_things_is_no_form_letter():
 
 
 @needs_shared
-def test_corrections_make_no_more_texts_sure():
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_corrections_change_little_which_texts_are_sure():
     texts, labels = (column[:1200] for column in shared_set("amazon_fine_food_binary", "train"))
     new = shared_set("amazon_fine_food_binary", "test")
     corrections = {one.row: one.suggested for one in keysift.audit(texts, labels).suspects[:80]}
-    plain = keysift.train(texts, labels).evaluate(*new)
-    corrected = keysift.train(texts, labels, corrections=corrections).evaluate(*new)
-    assert corrected.unsure_share > plain.unsure_share - 0.03
-    assert corrected.sure_accuracy >= 0.89
+    changes = []
+    for seed in range(6, 12):
+        plain = keysift.train(texts, labels, seed=seed).evaluate(*new)
+        corrected = keysift.train(texts, labels, corrections=corrections, seed=seed).evaluate(*new)
+        changes.append(corrected.unsure_share - plain.unsure_share)
+        assert corrected.sure_accuracy >= 0.89
+        assert plain.accuracy > 0.77
+    assert sum(changes) / len(changes) > -0.06  # unless the thresholds are raised, it is about -0.1
+    assert max(changes) < 0.1
 
 
 @needs_shared

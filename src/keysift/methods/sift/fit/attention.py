@@ -9,12 +9,13 @@ from keysift.core.kernels import kernel
 from keysift.core.kernels.lanes import LANES, larger, load, root, store, total
 from keysift.core.threads import run_all
 from keysift.data.marks import UNKNOWN
-from keysift.methods.losses import log_loss, minimise
+from keysift.methods.losses import SUREST, log_loss, minimise
 from keysift.methods.sift.scoring import CUES, HIDDEN, HIDDEN_BIAS, NETWORK_ROWS, OUTPUT, OUTPUT_BIAS, attend
 
 # The loss is a sum over texts and these penalties are fixed, so small data stays near the linear model.
 NETWORK_PENALTY, SHIFT_PENALTY, GAMMA_PENALTY, TEMPERATURE_PENALTY = 10.0, 1.0, 16.0, 2.0
 START_LOG_TEMPERATURE, START_GAMMA = 1.5, 0.5
+GAMMA_BOUNDS = -1.0, 3.0
 MARK_WEIGHT = 0.5  # of a sentence's mark, against a text's label
 ITERATIONS, WARM_ITERATIONS = 30, 12
 PIECES = 4
@@ -113,8 +114,9 @@ def _mark_loss(gates: Array, marks: Array) -> tuple[float, Array]:
 def _loss(sample: Sample, parameters: Array, multilabel: bool) -> tuple[float, Array]:
     """The summed loss and its gradient. Parameters: the network, log temperature, gamma, the shifts."""
     network = parameters[:NETWORK_SIZE].astype(np.float32).reshape(NETWORK_ROWS, HIDDEN)
-    temperature = np.exp(parameters[NETWORK_SIZE])
-    gamma = parameters[NETWORK_SIZE + 1]
+    # A line search may overshoot far enough to overflow. The penalties then turn it back.
+    temperature = np.exp(min(parameters[NETWORK_SIZE], SUREST))
+    gamma = np.clip(parameters[NETWORK_SIZE + 1], *GAMMA_BOUNDS)
     shifts = parameters[NETWORK_SIZE + 2 :]
     (texts, columns), sentences = sample.biases.shape, len(sample.cues)
     hidden, gates = np.empty((sentences, HIDDEN), np.float32), np.empty(sentences, np.float32)

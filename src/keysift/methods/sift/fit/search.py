@@ -125,7 +125,7 @@ class GridSearch:
         folds = some_folds or (range(FOLDS) if is_small else range(FOLDS - 1, FOLDS))
         scored = np.r_[*map(rows.scored, folds)]
         targets, weights = rows.targets.take(scored), rows.held_out_weights[scored]
-        columns = self._choosing_columns(targets)
+        columns = self._choosing_columns(targets.take(np.flatnonzero(weights)))
         is_part = len(columns) < rows.columns  # then each label is scored by itself
         truth = targets.table()[:, columns] if is_part else targets.table()
 

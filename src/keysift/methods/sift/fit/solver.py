@@ -16,7 +16,7 @@ from keysift.core.kernels.machine import get, prefetch
 from keysift.methods.sift.fit.corpus import Bags
 
 BIAS_FEATURE = np.float32(0.1)  # the square of the constant that every text has
-COLD_PASSES, WARM_PASSES = 4, 3
+COLD_PASSES, WARM_PASSES = 6, 3  # with four, one seed in ten lost several points on 1,200 reviews
 SAFE_MARGIN = np.float32(0.15)
 TILE = 4096  # phrases that are turned from lanes to rows at a time, inside the cache
 STATE = 2 * LANES  # a phrase's weights, then its squared scales: one cache line
