@@ -2,8 +2,10 @@
 
 import json
 from importlib.resources import files
+from importlib.util import find_spec
 
 import keysift
+from keysift.model.explain.explanation import columns_of
 
 _RARE_TEXTS = [
     "配達が遅いです。",  # a script without spaces
@@ -21,6 +23,10 @@ def warm_up() -> None:
     model.explain(_RARE_TEXTS)
     for call in (model.predict, model.predict_proba, model.explain):
         call(_RARE_TEXTS[0])
+    if find_spec("pydantic_core"):  # it comes with the extra `serve`
+        from keysift.apps.server.json_rows import json_rows
+
+        json_rows(_RARE_TEXTS, columns_of(model.explain(_RARE_TEXTS)))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.core.kernels import kernel, python_or_kernel
+from keysift.core.kernels import inline, kernel, python_or_kernel
 from keysift.core.kernels.exponential import exp_up_to_zero
 from keysift.core.kernels.lanes import LANES, larger, largest, load, splat, total
 from keysift.core.kernels.machine import get, keep_rolled, put
@@ -14,6 +14,19 @@ from keysift.data.labels import Targets
 
 FACTOR_PENALTY = 2.0
 SUREST = 50  # log-odds; far beyond, a float32 overflows or turns slow
+
+
+@inline
+def _row_sum(cells: Array, start: int, count: int) -> Any:
+    in_lanes, sums = count // LANES * LANES, splat(cells.dtype.type(0))
+    for cell in range(start, start + in_lanes, LANES):
+        keep_rolled()
+        sums += load(cells, cell)
+    whole = total(sums)
+    for cell in range(start + in_lanes, start + count):
+        keep_rolled()
+        whole += get(cells, cell)
+    return whole
 
 
 @kernel
@@ -35,14 +48,8 @@ def _softmax(logits: Array, out: Array) -> None:
     for cell in range(out.size):
         put(out, cell, exp_up_to_zero(float(np.float64(get(out, cell)))))
     for row in range(len(logits)):
-        start, sums = row * labels, splat(out.dtype.type(0))
-        for cell in range(start, start + in_lanes, LANES):
-            keep_rolled()
-            sums += load(out, cell)
-        whole = total(sums)
-        for cell in range(start + in_lanes, start + labels):
-            keep_rolled()
-            whole += get(out, cell)
+        start = row * labels
+        whole = _row_sum(out, start, labels)
         for cell in range(start, start + labels):
             put(out, cell, get(out, cell) / whole)
 
@@ -71,10 +78,9 @@ def certainties_of(probabilities: Array, predicted: Targets) -> Array:
 
 @kernel
 def _add_up(logits: Array, sums: Array) -> None:
+    labels = logits.shape[1]
     for row in range(len(logits)):
-        sums[row] = 0
-        for logit in logits[row]:
-            sums[row] += logit
+        sums[row] = _row_sum(logits, row * labels, labels)
 
 
 @python_or_kernel

@@ -114,6 +114,10 @@ class Calibration:
         deciding = shifts if self.leans is None else shifts + self.leans / self.temperature
         return CalibrationTables(shifts, deciding, float(self.temperature))
 
+    @cached_property
+    def shift_scores(self) -> Array:
+        return np.asarray(scores_of(self.tables.shifts, self.multilabel)[0])
+
     def logits(self, raw: Array) -> Array:
         return calibrated(self.tables, raw)
 
@@ -125,7 +129,9 @@ class Calibration:
         return probabilities_of(self.logits(raw), self.multilabel)
 
     def scores(self, raw: Array, cells: tuple[Array, Array] | None = None) -> Array:
-        return scores_of(self.logits(raw), self.multilabel, cells)
+        """A score is linear in the logits, which spares calibrating those of all labels."""
+        shifts = self.shift_scores if cells is None else self.shift_scores[cells[1]]
+        return np.asarray((scores_of(raw, self.multilabel, cells) + shifts) * self.temperature)
 
     def decide(self, probabilities: Array) -> Targets:
         rows, labels = probabilities.shape

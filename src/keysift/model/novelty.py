@@ -86,6 +86,10 @@ def _measures(
     for word in sample:
         prefetch(table.keys, home(table.keys, get(hashes, 2 * word)))
         prefetch(table.values, home(table.keys, get(hashes, 2 * word)))
+    for word in sample:
+        number = np.int64(get(table.values, find(table.keys, get(hashes, 2 * word))))
+        prefetch(seen, number)
+        prefetch(traits, 4 * (number + 1))
     familiar = whole = rarities = content_words = known_words = np.float32(0)
     for word in sample:
         number = np.int64(get(table.values, find(table.keys, get(hashes, 2 * word))))

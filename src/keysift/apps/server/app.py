@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Receive
 
 from keysift.apps.page_wording import without_options
 from keysift.apps.server import schemas
+from keysift.apps.server.json_rows import json_rows
 from keysift.apps.server.predicting import Predictor
 from keysift.apps.server.prometheus import Metrics
 from keysift.apps.server.shortcut import Shortcut
@@ -26,6 +27,7 @@ from keysift.errors import MAX_REQUEST_BYTES, KeysiftError
 from keysift.files.html.highlight import render_result
 from keysift.files.html.page import render_page
 from keysift.files.table import ReadOptions
+from keysift.model.explain.explanation import columns_of
 from keysift.model.explain.to_html import result_of
 from keysift.model.model import Model
 from keysift.version import __version__
@@ -79,6 +81,7 @@ def create_app(model: Model, model_id: str, metrics: Metrics, threads: int | Non
     predictor, upload_lane, labels = Predictor(model, metrics, threads), WorkQueue(), model.labels
     opening = f'{{"model":"{model_id}","results":['.encode()
     model.explain("The.", threads=1)  # an empty text would not reach an encoder
+    json_rows(["The."], columns_of(model.explain(["The."], threads=1)))
     served = {"model": model_id, "kind": model.explain("").kind, "most_request_bytes": MAX_REQUEST_BYTES}
     page, description = render_page("try.html"), json.dumps(served | model.info())
 

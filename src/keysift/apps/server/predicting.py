@@ -9,11 +9,13 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic_core import to_json
 from starlette.types import Receive
 
+from keysift.apps.server.json_rows import json_rows
 from keysift.apps.server.prometheus import Metrics
 from keysift.apps.server.schemas import Count, PredictRequest
 from keysift.apps.server.work_queue import WorkQueue
 from keysift.data.labels import Label
 from keysift.errors import KeysiftError
+from keysift.model.explain.explanation import columns_of
 from keysift.model.model import Model
 
 T = TypeVar("T")
@@ -77,15 +79,12 @@ class Predictor:
         lane = self._small_lane if size <= self._quick_work else self._large_lane
         return await lane.run(work, clients)
 
-    def _counted(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        self._metrics.texts.inc(len(rows))
-        if unsure := sum([row["unsure"] for row in rows]):
+    def _count(self, are_unsure: Any) -> None:
+        self._metrics.texts.inc(len(are_unsure))
+        if unsure := sum(are_unsure):
             self._metrics.unsure.inc(unsure)
-        return rows
 
-    def _rows(
-        self, texts: list[str | None], options: tuple[Any, ...], threads: int | None
-    ) -> list[dict[str, Any]]:
+    def _rows(self, texts: list[str | None], options: tuple[Any, ...], threads: int | None) -> list[bytes]:
         sentences, keywords, label, why_not, top = options
         found = self._model.explain(
             texts,
@@ -96,7 +95,9 @@ class Predictor:
             top=top,
             threads=threads,
         )
-        return self._counted(found.to_rows())
+        columns = columns_of(found)
+        self._count(columns["unsure"])
+        return json_rows(texts, columns)
 
     async def results(
         self, request: PredictRequest, label: Label | None, why_not: Label | None, size: int, client: Receive
@@ -115,14 +116,15 @@ class Predictor:
             step = max(len(texts) * PIECE_WORK // size, 1)
             return await self.run(size, partial(self._in_pieces, texts, step, options), [client])
         if len(texts) <= FEW_TEXTS and (rows := self._model.rows_one_by_one(texts, *options)) is not None:
-            return to_json(self._counted(rows))[1:-1]
+            self._count([row["unsure"] for row in rows])
+            return to_json(rows)[1:-1]
         return await self._answer_with_others(texts, options, size, client)
 
     def _in_pieces(
         self, texts: list[str | None], step: int, options: tuple[Any, ...], abandoned: Event
     ) -> bytes:
         return b",".join(
-            to_json(self._rows(texts[start : start + step], options, self._threads))[1:-1]
+            b",".join(self._rows(texts[start : start + step], options, self._threads))
             for start in range(0, len(texts), step)
             if not abandoned.is_set()
         )
@@ -150,12 +152,12 @@ class Predictor:
         return await request.answer
 
     async def _answer_all(self, call: _SharedCall, options: tuple[Any, ...]) -> None:
-        def work(_: Event) -> list[dict[str, Any]]:
+        def work(_: Event) -> list[bytes]:
             call.close()
             return self._rows([text for request in call.requests for text in request.texts], options, 1)
 
         rows, start = await self.run(0, work, call.clients()), 0
         for texts, answer, _ in call.requests:
             if not answer.cancelled():
-                answer.set_result(to_json(rows[start : start + len(texts)])[1:-1])
+                answer.set_result(b",".join(rows[start : start + len(texts)]))
             start += len(texts)

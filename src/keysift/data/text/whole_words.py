@@ -9,8 +9,7 @@ import numpy as np
 from keysift.core.arrays import Array
 from keysift.core.kernels import inline, kernel, python_or_kernel
 from keysift.core.kernels.hashing import extend, find
-from keysift.core.kernels.lanes import larger
-from keysift.core.kernels.machine import get, put
+from keysift.core.kernels.machine import WINDOW, bytes_between, get, lowest_bit, put, set_flags
 from keysift.data.text.character_bonds import MOST_IDEOGRAPHS, MOST_LETTERS
 from keysift.data.text.character_kinds import IDEOGRAPH, KIND
 from keysift.data.text.scanner import Scan
@@ -73,10 +72,11 @@ def _join_by_bonds(
     """`best` has, for each end, the greatest sum of bonds up to it * LENGTHS + the length of its last word.
 
     So one maximum, with no branch to guess, picks the greater sum, and of equal ones the longer word.
+    From the third on, it comes filled with zeros.
     """
     count = len(points)
-    for end in range(count + 1):
-        put(best, end, 0)
+    put(best, 0, 0)
+    put(best, 1, 0)
     so_far = 0
     for start in range(count):
         reached = max(get(best, start), so_far)
@@ -102,12 +102,30 @@ def _join_by_bonds(
 
 
 @inline
-def _heaviest(weights: Array, kinds: Array, start: int, stop: int) -> float:
-    """Of the characters among some words."""
-    heaviest = 0.0
+def _next_flagged(flags: Array, word: int, stop: int, value: int) -> int:
+    """The first from `word` on whose flag has this value, or else `stop`."""
+    for window in range(word, stop, WINDOW):
+        found = bytes_between(flags, window, value, value)
+        if found:
+            return int(min(window + lowest_bit(found), stop))
+    return stop
+
+
+@inline
+def _is_character(kinds: Array, word: int) -> bool:
+    return bool(get(kinds, word) & KIND == IDEOGRAPH)
+
+
+@inline
+def _mark_heavy(weights: Array, kinds: Array, start: int, stop: int, faint: float, is_heavy: Array) -> None:
+    """The characters with over the share `faint` of the heaviest."""
+    # Positive floats are ordered like their bits, and a maximum of integers is vectorised.
+    bits, top = weights.view(np.int64), 0
     for word in range(start, stop):
-        heaviest = larger(heaviest, get(weights, word) * (get(kinds, word) & KIND == IDEOGRAPH))
-    return heaviest
+        top = max(top, get(bits, word) & -np.int64(_is_character(kinds, word)))
+    least = faint * np.int64(top).view(np.float64)
+    for word in range(start, stop):
+        put(is_heavy, word, (get(weights, word) > least) & _is_character(kinds, word))
 
 
 @kernel
@@ -123,42 +141,51 @@ def _find_joins(
     faint: float,
     points: Array,
     best: Array,
+    flags: Array,  # (3, words + WINDOW) scratch
     joins: Array,
 ) -> None:
+    is_character, goes_on, is_heavy = flags[0], flags[1], flags[2]
     for text in range(len(text_words) - 1):
         start, stop = text_words[text], text_words[text + 1]
-        is_unspaced, kana, characters = False, 0, 0
+        kana = characters = 0
         for word in range(start, stop + 1):
             put(joins.view(np.uint8), word, 0)
         for word in range(start, stop):
-            is_unspaced |= get(kinds, word) & KIND == IDEOGRAPH
-        if not is_unspaced:
+            put(is_character, word, _is_character(kinds, word))
+        for window in range(start, stop, WINDOW):
+            found = set_flags(is_character, window, stop)
+            while found:
+                word = window + lowest_bit(found)
+                found &= found - np.uint64(1)
+                at, after = np.int64(get(spans, 2 * word)), np.int64(get(spans, 2 * word + 1))
+                point, _ = character_at(data, int(at), int(after))
+                put(points, word, point)
+                kana, characters = kana + (_script(point) >= HIRAGANA), characters + 1
+        if not characters:
             continue
-        for word in range(start, stop):
-            points[word] = 0
-            if kinds[word] & KIND == IDEOGRAPH:
-                points[word], _ = character_at(
-                    data, int(np.int64(spans[word, 0])), int(np.int64(spans[word, 1]))
-                )
-                kana, characters = kana + (_script(points[word]) >= HIRAGANA), characters + 1
-        first, least = start, faint * _heaviest(weights, kinds, start, min(stop, len(weights)))
-        while first < stop:
-            end = first + 1
-            while end < stop and points[first] and points[end] and spans[end, 0] == spans[end - 1, 1]:
-                end += 1
-            near = max(first - NEGATION_REACH, start)
-            if end == first + 1 or (len(weights) and _heaviest(weights, kinds, near, end) <= least):
-                first = end
+        for word in range(start + 1, stop):
+            touches = get(spans, 2 * word) == get(spans, 2 * word - 1)
+            put(goes_on, word, touches & _is_character(kinds, word) & _is_character(kinds, word - 1))
+            put(best, word + 1, 0)
+        if len(weights):
+            _mark_heavy(weights, kinds, start, stop, faint, is_heavy)
+        end = start
+        while end < stop:
+            second = _next_flagged(goes_on, end + 1, stop, 1)
+            if second == stop:
+                break
+            first, end = second - 1, _next_flagged(goes_on, second, stop, 0)
+            if len(weights) and _next_flagged(is_heavy, max(first - NEGATION_REACH, start), end, 1) == end:
                 continue
             if 10 * kana >= characters and _script(points[first]) != LETTER:
                 _join_japanese(points[first:end], joins[first:end])
             else:
-                _join_by_bonds(points[first:end], hashes[first:end], keys, bonds, best, joins[first:end])
+                run = slice(first, end)
+                _join_by_bonds(points[run], hashes[run], keys, bonds, best[first : end + 1], joins[run])
             length = 0
             for word in range(first, end if end - first > LONGEST_WORD else first):
                 length = length + 1 if joins[word] and length < LONGEST_WORD else 1
                 joins[word] = length > 1
-            first = end
 
 
 @python_or_kernel
@@ -167,7 +194,7 @@ def joins_with(scan: Scan, bonds: VocabularyTable, weights: Array, faint: float)
     points, best, joins = np.empty(room, np.int32), np.empty(room, np.int64), np.empty(room, np.bool_)
     _find_joins(
         scan.data, scan.hashes, scan.spans, scan.kinds, scan.text_words, bonds.keys, bonds.values,
-        weights, faint, points, best, joins,
+        weights, faint, points, best, np.empty((3, room + WINDOW), np.uint8), joins,
     )  # fmt: skip
     return joins
 

@@ -4,12 +4,13 @@ import numpy as np
 
 from keysift.core.arrays import Array
 from keysift.core.kernels import inline, kernel
-from keysift.core.kernels.machine import get, put
+from keysift.core.kernels.machine import get, prefetch, put
 from keysift.methods.sift.phrases import PER_WORD, RECORD
 from keysift.methods.sift.scoring import VALUE, weight_for
 
 F = np.float32
 LONGEST = 3  # words in a phrase
+AHEAD, CACHED_BYTES = 32, 1 << 22  # weights are fetched so many phrases early, from a table larger than this
 
 
 @inline
@@ -43,6 +44,8 @@ def share_out(
     words: Array,  # out
     sentences: Array,  # out
 ) -> None:
+    fields = records.shape[1]
+    is_large = columns > 1 and records.size * records.itemsize > CACHED_BYTES
     for text in range(len(labels)):
         label = labels[text]
         first, last = text_sentences[text], text_sentences[text + 1]
@@ -54,12 +57,17 @@ def share_out(
                 sentences[sentence] = 0
             continue
         label_part, sum_part = _parts(label, scales[text], columns, multilabel)
+        field = min(RECORD + label // 2, fields - 1)  # where the label's weight is, or the way to it
         for place in range((stop - start + LONGEST - 1) * PER_WORD):
             put(room, place, 0)
         for sentence in range(first, last):
             factor, whole = gates[sentence] * gates[len(sentences) + text], 0.0
             for entry in range(sentence_entries[sentence], sentence_entries[sentence + 1]):
                 phrase = get(ids, entry)
+                if is_large:
+                    coming = get(ids, min(entry + AHEAD, len(ids) - 1))
+                    prefetch(records, coming * fields + field)
+                    prefetch(sums, coming)
                 if columns == 1:
                     weight = label_part * get(records, phrase * RECORD + VALUE)
                 else:

@@ -14,7 +14,7 @@ from keysift.data.text.containers import Texts, as_texts
 from keysift.data.text.offsets import END
 from keysift.methods.contract import Kind, Tier
 from keysift.model.explain.findings import Entries, Findings, Spans, Verdicts
-from keysift.model.explain.to_rows import to_rows
+from keysift.model.explain.to_rows import Columns, to_columns, to_rows
 from keysift.model.explain.why_not import Rivals
 from keysift.model.unsure import REASONS, Reason
 
@@ -218,7 +218,7 @@ class Explanations(Sequence[Explanation]):
 
     def to_rows(self) -> list[dict[str, Any]]:
         """The rows of `to_polars(text=False)` as plain values, ready for `json.dumps`."""
-        return to_rows(self._texts, self._findings, self._labels, self._multilabel)
+        return to_rows(self._texts, columns_of(self))
 
     def _to_show(self) -> Iterator[Explanation]:
         for start in range(0, len(self), _SHOWN_AT_ONCE):
@@ -238,3 +238,8 @@ class Explanations(Sequence[Explanation]):
         from keysift.model.explain.to_html import render_notebook
 
         return render_notebook(list(self[:NOTEBOOK_ROWS]._to_show()), total=len(self))
+
+
+def columns_of(found: Explanations) -> Columns:
+    """What `to_rows` gives, by column, for the server to write."""
+    return to_columns(found._findings, found._labels, found._multilabel)

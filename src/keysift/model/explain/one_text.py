@@ -35,6 +35,7 @@ Limits = tuple[int, float, int, float]  # the `sentence_limits`, then the `keywo
 class _ModelTables(NamedTuple):
     sift: Any
     calibration: Any
+    shift_scores: Array
     doubts: Any
     novelty: Any
     novelty_follows_balance: bool
@@ -81,7 +82,8 @@ def _explain(content: bytes, visible: bytes, counts: Array, bound: Bound, limits
     joins = joins_with(scan, model.bonds, of_words, faint)
     candidates = group_words(scan, model.flagged, joins, of_words, faint)
     keywords = strongest(candidates, most_keywords, np.inf)
-    score = above_others(logits[0, label], row_sums(logits)[0], logits.shape[1])
+    raw_score = above_others(raw[0, label], row_sums(raw)[0], raw.shape[1])
+    score = (raw_score + model.shift_scores[label]) * model.calibration.temperature
     spans = _flat_spans(scan, sentences), _flat_spans(scan, keywords)
     return label, certainties[0], reasons[0], score, spans, probabilities if top else None
 
@@ -107,6 +109,7 @@ class OneTextExplainer:
         tables = _ModelTables(
             sift.tables,
             decider.calibration.tables,
+            decider.calibration.shift_scores,
             decider.rules.doubts,
             novelty.tables,
             decider.novelty_follows_balance,

@@ -1,6 +1,7 @@
 """Explanations as a Polars frame. Flat arrays with offsets are Arrow's own layout, so little is copied."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import nanoarrow as arrow
 import numpy as np
@@ -15,6 +16,19 @@ from keysift.model.explain.findings import Findings, Spans
 from keysift.model.unsure import REASONS
 
 _REASONS = pl.Series(REASONS, dtype=pl.String)
+_SPAN_FIELDS = {
+    "start": arrow.int64(),
+    "end": arrow.int64(),
+    "text": arrow.large_string(),
+    "weight": arrow.float64(),
+}
+_SPAN = arrow.c_schema(arrow.struct(_SPAN_FIELDS))
+_SPAN_LIST = arrow.c_schema(arrow.large_list(_SPAN))
+
+
+def _array(schema: Any, length: int, *buffers: Array, children: Sequence[Any] = ()) -> Any:
+    """An Arrow array with no nulls."""
+    return arrow.c_array_from_buffers(schema, length, [None, *buffers], 0, children=children)
 
 
 def _lists(items: pl.Series, counts: Array) -> pl.Series:
@@ -22,25 +36,28 @@ def _lists(items: pl.Series, counts: Array) -> pl.Series:
     if not len(items):
         return items.implode().gather(np.zeros(len(counts), np.int64))
     (flat,) = arrow.c_array_stream(items.rechunk())
-    buffers = [None, offsets_of(counts)]
-    return pl.Series(
-        arrow.c_array_from_buffers(arrow.large_list(flat.schema), len(counts), buffers, children=[flat])
+    return pl.Series(_array(arrow.large_list(flat.schema), len(counts), offsets_of(counts), children=[flat]))
+
+
+def _span_lists(spans: Spans, counts: Array, labels: pl.Series | None = None) -> pl.Series:
+    """Polars gets the whole column at once, since each of its calls costs as much as hundreds of spans."""
+    places, size = spans.places, len(spans.places)
+    buffers = (
+        [places[:, START].astype(np.int64)],
+        [places[:, END].astype(np.int64)],
+        [offsets_of(places[:, BYTES]), spans.content],
+        [np.ascontiguousarray(spans.weights, np.float64)],
     )
+    fields = [_array(kind, size, *own) for kind, own in zip(_SPAN.children, buffers, strict=True)]
+    flat = _array(_SPAN, size, children=fields)
+    if labels is not None:
+        return _lists(pl.Series(flat).struct.unnest().with_columns(label=labels).to_struct(), counts)
+    return pl.Series(_array(_SPAN_LIST, len(counts), offsets_of(counts), children=[flat]))
 
 
-def _strings(content: Array, lengths: Array) -> pl.Series:
-    return pl.Series(
-        arrow.c_array_from_buffers(arrow.large_string(), len(lengths), [None, offsets_of(lengths), content])
-    )
-
-
-def _fields(spans: Spans) -> dict[str, Array | pl.Series]:
-    return {
-        "start": spans.places[:, START].astype(np.int64),
-        "end": spans.places[:, END].astype(np.int64),
-        "text": _strings(spans.content, spans.places[:, BYTES]),
-        "weight": spans.weights,
-    }
+def _taken(values: pl.Series, places: Array) -> pl.Series:
+    """`gather` would start a query."""
+    return values[places.astype(np.uint32)]
 
 
 def to_frame(
@@ -50,16 +67,16 @@ def to_frame(
     names = pl.Series(of_one_type(labels))
     text_entries, rows = offsets_of(verdicts.entry_counts), len(verdicts.reasons)
     shown = np.flatnonzero(entries.is_predicted)
-    shown_rows, predicted = owners(text_entries)[shown], names.gather(entries.labels[shown])
+    predicted = _taken(names, entries.labels[shown])
+    shown_rows = owners(text_entries)[shown] if multilabel else shown
 
     def span_lists(spans: Spans) -> pl.Series:
+        if not multilabel:
+            return _span_lists(spans, spans.counts)
         if len(shown) < text_entries[-1]:
             spans = spans.take(shown)
-        fields = _fields(spans)
-        if multilabel:
-            fields["label"] = predicted.gather(owners(offsets_of(spans.counts)))
         counts = np.bincount(shown_rows, spans.counts, rows).astype(np.int64)
-        return _lists(pl.DataFrame(fields).to_struct(), counts)
+        return _span_lists(spans, counts, _taken(predicted, owners(offsets_of(spans.counts))))
 
     columns = {
         **({} if texts is None else {"text": texts.to_polars()}),
@@ -70,16 +87,16 @@ def to_frame(
         "keywords": span_lists(findings.keywords),
     }
     if (read := findings.closely_read) is not None:
-        columns["tier"] = pl.Series(TIERS).gather(read.counts.clip(max=1))
-        columns["read_sentences"] = _lists(pl.DataFrame(_fields(read)).to_struct(), read.counts)
+        columns["tier"] = _taken(pl.Series(TIERS), read.counts.clip(max=1))
+        columns["read_sentences"] = _span_lists(read, read.counts)
     if top := verdicts.top_labels.shape[1]:
         pairs = {
-            "label": names.gather(verdicts.top_labels.ravel()),
+            "label": _taken(names, verdicts.top_labels.ravel()),
             "probability": verdicts.top_probabilities.ravel(),
         }
         columns["top"] = _lists(pl.DataFrame(pairs).to_struct(), np.full(rows, top))
-    columns["unsure_reason"] = _REASONS.gather(verdicts.reasons)
+    columns["unsure_reason"] = _taken(_REASONS, verdicts.reasons)
     if (rivals := findings.rivals) is not None:
-        columns["rival"] = names.gather(rivals.labels)
+        columns["rival"] = _taken(names, rivals.labels)
         columns["rival_probability"] = pl.Series(rivals.probabilities)
     return pl.DataFrame(columns)
