@@ -11,7 +11,6 @@ import { heading } from "./wording.js";
 /** @import {Estimate} from "../shared/components.js" */
 /** @import {Project} from "./types.js" */
 
-
 /**
  * @param {string} title
  * @param {Estimate | null} share
