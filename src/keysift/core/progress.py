@@ -10,6 +10,10 @@ class Notice(str):
     """A stage of progress that is worth keeping on the screen, and worth printing where there is no bar."""
 
 
+def silent(stage: str, done: float, total: float) -> None:
+    """The Progress that shows nothing."""
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """The bar is on stderr, and is gone when the block ends."""
@@ -47,4 +51,4 @@ def reporting(progress: bool | Progress) -> Iterator[Progress]:
         with progress_bar() as report:
             yield report
     else:
-        yield lambda stage, done, total: None
+        yield silent

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from keysift.core.arrays import Array, take_rows
+from keysift.core.progress import silent
 from keysift.data.folds import FOLDS
 from keysift.errors import warn
 from keysift.methods.contract import HeldOut, TrainingSet
@@ -104,7 +105,7 @@ def _with_or_without_marks(data: TrainingSet, settings: Mapping[str, Any]) -> Si
     marked = _fit(data, settings)._replace(uses_marks=True)
     if "marks" in settings or not data.held_out_weights.any():
         return marked
-    plain = _fit(replace(unmarked, progress=lambda *_: None), settings)
+    plain = _fit(replace(unmarked, progress=silent), settings)
     allowed = SOUND_MARKS_LOSS if are_borne_out(data, plain.importances) else DOUBTFUL_MARKS_LOSS
     return marked if _held_out_loss(data, marked) <= allowed * _held_out_loss(data, plain) else plain
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from keysift.core.arrays import Array
-from keysift.core.progress import Progress
+from keysift.core.progress import Progress, silent
 from keysift.data.folds import FOLDS
 from keysift.data.label_hints import LabelHints, MatchedHints
 from keysift.data.labels import Targets, count_spellings, distinct_labels
@@ -114,7 +114,7 @@ def train_model(
         data.progress("Guessing labels", 0, 1)
         return with_pseudo_labels(data, matched, _guessed(data, labeller, lesson, kept, order))
 
-    job = Job(pile.threads, progress or (lambda *_: None))
+    job = Job(pile.threads, progress or silent)
     with without_warnings():  # they advise on settings of `train`, which a project does not have
         return fit(examples, _options(pile, working, lesson), job, teach).model
 

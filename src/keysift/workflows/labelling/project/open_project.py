@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import RLock
 from typing import Any, Self
 
-from keysift.core.progress import Progress
+from keysift.core.progress import Progress, silent
 from keysift.core.threads import thread_count
 from keysift.data.labels import Label, read_labels
 from keysift.data.text.containers import as_texts
@@ -29,10 +29,6 @@ from keysift.workflows.labelling.project.views import ProjectStatus, Task
 
 _CURVE_STEP = 5  # answers between two points
 _SIGNS_OF_DAMAGE = (LookupError, TypeError, ValueError, AttributeError)
-
-
-def silent(stage: str, done: float, total: float) -> None:
-    pass
 
 
 class OpenProject:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from keysift.core.progress import Progress
+from keysift.core.progress import Progress, silent
 from keysift.data.labels import Label
 from keysift.errors import KeysiftError
 from keysift.files.column_roles import ColumnRoles
@@ -14,7 +14,7 @@ from keysift.model.model import Model
 from keysift.workflows.labelling.figures.estimates import Estimate, sheet_accuracy_of
 from keysift.workflows.labelling.project.export import FinalLabels, check_sheet_path, digest_of, write_sheet
 from keysift.workflows.labelling.project.llm_check import llm_check
-from keysift.workflows.labelling.project.open_project import OpenProject, silent
+from keysift.workflows.labelling.project.open_project import OpenProject
 from keysift.workflows.labelling.project.snapshot import Outcome
 from keysift.workflows.labelling.project.summary_page import summary_page
 from keysift.workflows.labelling.project.views import LlmCheck
