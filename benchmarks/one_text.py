@@ -8,8 +8,9 @@ from pathlib import Path
 import keysift
 from benchmarks.bench import Bench
 from benchmarks.data import Split
-from benchmarks.markdown import Row, print_table, times
-from benchmarks.measuring import Works, best_across_checkouts
+from benchmarks.markdown import Row, print_table
+from benchmarks.measuring import Works
+from benchmarks.side_by_side import compared_calls
 from benchmarks.systems import TRAINING_THREADS, FastText
 
 SETS = ["banking77", "ag_news", "zh_hotel", "imdb"]  # by the length of their texts
@@ -38,20 +39,9 @@ def rows(bench: Bench) -> Iterator[Row]:
         train, test = bench.data.train_and_test(name)
         train, texts = train.sample(TRAINING_ROWS, seed=0), test.sample(CALLS, seed=0).texts
         works = partial(_keysift_works, train, texts)
-        sides = [(works, None), (partial(_fasttext_works, name, train, texts, bench.scratch), None)]
-        if bench.against:
-            sides.append((works, bench.against))
-        ours, peer, *others = best_across_checkouts(sides, bench.repeats)
-        for call, seconds in ours.items():
-            row: Row = {
-                "set": name,
-                "call": call,
-                "microseconds": f"{1e6 * seconds / len(texts):.1f}",
-                "against fastText": times(peer[FastText.title] / seconds),
-            }
-            if others:
-                row["against the other checkout"] = times(others[0][call] / seconds)
-            yield row
+        peer_works = partial(_fasttext_works, name, train, texts, bench.scratch)
+        for call, seconds, ratios in compared_calls(bench, works, peer_works):
+            yield {"set": name, "call": call, "microseconds": f"{1e6 * seconds / len(texts):.1f}"} | ratios
 
 
 def run(bench: Bench) -> None:

@@ -8,8 +8,9 @@ import keysift
 from benchmarks.bench import Bench
 from benchmarks.data import Split
 from benchmarks.made import QUESTION_SET, TOPIC_SETS, in_cyrillic, many_labels
-from benchmarks.markdown import Row, print_table, times
-from benchmarks.measuring import Works, best_across_checkouts
+from benchmarks.markdown import Row, print_table
+from benchmarks.measuring import Works
+from benchmarks.side_by_side import compared_calls
 from benchmarks.systems import TRAINING_THREADS, FastText
 
 REVIEWS = "amazon_fine_food_binary"
@@ -52,20 +53,9 @@ def rows(bench: Bench) -> Iterator[Row]:
     for case, train, test in _cases(bench):
         texts = test.sample(TIMED_ROWS, seed=0).texts
         works = partial(_keysift_works, train, texts)
-        sides = [(works, None), (partial(_fasttext_works, case, train, texts, bench.scratch), None)]
-        if bench.against:
-            sides.append((works, bench.against))
-        ours, peer, *others = best_across_checkouts(sides, bench.repeats)
-        for call, seconds in ours.items():
-            row: Row = {
-                "case": case,
-                "call": call,
-                "texts a second": f"{len(texts) / seconds:,.0f}",
-                "against fastText": times(peer[FastText.title] / seconds),
-            }
-            if others:
-                row["against the other checkout"] = times(others[0][call] / seconds)
-            yield row
+        peer_works = partial(_fasttext_works, case, train, texts, bench.scratch)
+        for call, seconds, ratios in compared_calls(bench, works, peer_works):
+            yield {"case": case, "call": call, "texts a second": f"{len(texts) / seconds:,.0f}"} | ratios
 
 
 def run(bench: Bench) -> None:
