@@ -20,7 +20,9 @@ from keysift.apps.cli import app
 from keysift.data.vectors.sources import DEFAULT_VECTORS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# Only the links of these are checked: their commands are of old versions, or run for hours.
+RECORDS = [ROOT / "CHANGELOG.md", *sorted((ROOT / "benchmarks").rglob("*.md"))]
 TEXTS, LABELS = sample_reviews()
 # A command line, or a Python block, in which one of these is found.
 NOT_RUN = {
@@ -33,6 +35,10 @@ NOT_RUN = {
 }
 BRIEFLY = ["--set", "epochs=1", "--threads", "1"]  # added where a network is trained
 PROGRAMS = re.compile(r"^(keysift|pip|make|python|docker|curl|tail) ", re.MULTILINE)
+
+
+def page_name(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def examples(page):
@@ -131,7 +137,7 @@ class Shell:
 
 
 @pytest.mark.filterwarnings("ignore::keysift.errors.KeysiftWarning")
-@pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=page_name)
 def test_the_examples_run(page, named_files, base_model, review_model, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(named_files, tmp_path / "work"))
     names = {"keysift": keysift, "Path": Path, "model": review_model, "old_model": base_model}
@@ -146,7 +152,7 @@ def test_the_examples_run(page, named_files, base_model, review_model, tmp_path,
                 shell.run(code)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + RECORDS, ids=page_name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page
