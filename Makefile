@@ -35,24 +35,24 @@ test: .venv-test/installed scripts
 	.venv-test/bin/mypy
 	.venv-test/bin/pytest --numprocesses 2 --dist loadfile
 
-# For example: make bench DATA=data ARGS="accuracy --sets imdb"
+# For example: make bench DATA=data ARGS="scores --keep .bench"
 bench: $(if $(DATA),.venv-bench/installed)
-	$(if $(DATA),,$(error Name the data folder, as in "make bench DATA=data". See docs/benchmarks.md))
-	.venv-bench/bin/python -m benchmarks "$(DATA)" $(ARGS)
+	$(if $(DATA),,$(error Name the data folder, as in "make bench DATA=data". See benchmarks/README.md))
+	.venv-bench/bin/python -m benchmarks "$(DATA)" -o benchmarks/results $(ARGS)
 
 # Takes hours, and goes on where it stopped. See docs/papers.md.
 papers: $(if $(DATA),.venv-papers/installed)
-	$(if $(DATA),,$(error Name the data folder, as in "make papers DATA=data". See docs/benchmarks.md))
+	$(if $(DATA),,$(error Name the data folder, as in "make papers DATA=data". See benchmarks/README.md))
 	.venv-papers/bin/python -m benchmarks.papers "$(DATA)" .papers $(ARGS)
 
 # Takes hours on a CPU, and goes on where it stopped. See docs/deep.md.
 deep: $(if $(DATA),.venv-papers/installed)
-	$(if $(DATA),,$(error Name the data folder, as in "make deep DATA=data". See docs/benchmarks.md))
+	$(if $(DATA),,$(error Name the data folder, as in "make deep DATA=data". See benchmarks/README.md))
 	.venv-papers/bin/python -m benchmarks.deep "$(DATA)" .deep $(ARGS)
 
 # Goes on where it stopped. See docs/benchmarks.md.
 learning: $(if $(DATA),.venv-bench/installed)
-	$(if $(DATA),,$(error Name the data folder, as in "make learning DATA=data". See docs/benchmarks.md))
+	$(if $(DATA),,$(error Name the data folder, as in "make learning DATA=data". See benchmarks/README.md))
 	.venv-bench/bin/python -m benchmarks.learning "$(DATA)" .learning $(ARGS)
 
 .venv-test/installed .venv-papers/installed .venv-bench/installed: PINS = $(TORCH)

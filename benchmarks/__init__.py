@@ -1,4 +1,4 @@
-"""keysift beside fastText and scikit-learn. The method of each part is in docs/benchmarks.md."""
+"""keysift beside its peers. README.md says how to run the parts, and what data they need."""
 
 import warnings
 

@@ -1,106 +1,73 @@
-"""Measure keysift beside fastText and scikit-learn, and print Markdown tables."""
+"""Measure keysift beside its peers, and write a page of results for each part."""
 
 import argparse
-import time
+import sys
+import traceback
+from contextlib import nullcontext
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import (
-    accuracy,
-    audit,
-    boilerplate,
-    commands,
-    digest,
-    discover,
-    evidence,
-    few_labels,
-    files,
-    large_files,
-    many_labels,
-    million,
-    one_text,
-    rare_labels,
-    serve,
-    soak,
-    spark,
-    speed,
-    spelling,
-    start_up,
-    suggest,
-    text_files,
-    throughput,
-    training,
-    training_options,
-    traps,
-    wide,
-)
 from benchmarks.bench import Bench
 from benchmarks.data import ALL_SETS, DataFolder
-from benchmarks.machine import describe_machine
-
-PARTS = {
-    "accuracy": accuracy,
-    "speed": speed,
-    "throughput": throughput,
-    "start-up": start_up,
-    "one-text": one_text,
-    "training": training,
-    "training-options": training_options,
-    "wide": wide,
-    "evidence": evidence,
-    "traps": traps,
-    "boilerplate": boilerplate,
-    "spelling": spelling,
-    "files": files,
-    "text-files": text_files,
-    "large-files": large_files,
-    "few-labels": few_labels,
-    "suggest": suggest,
-    "audit": audit,
-    "digest": digest,
-    "discover": discover,
-    "commands": commands,
-    "serve": serve,
-    "soak": soak,
-    "spark": spark,
-    "million": million,
-    "many-labels": many_labels,
-    "rare-labels": rare_labels,
-}
+from benchmarks.pages import NothingMeasuredError, printed_to_page
+from benchmarks.parts import GROUPS, PARTS, TIMED, chosen_parts
 
 
-def main() -> None:
+def parse_options(arguments: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("data", type=Path, metavar="DATA_FOLDER", help="holds NAME/train.jsonl.gz and so on")
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all by default")
-    parser.add_argument(
-        "--sets", nargs="+", choices=ALL_SETS, default=ALL_SETS, metavar="SET", help=", ".join(ALL_SETS)
-    )
-    parser.add_argument("--repeats", type=int, default=3, help="a time is the best of this many runs")
-    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="also time this other checkout")
-    options = parser.parse_args()
-    if unknown := [part for part in options.parts if part not in PARTS]:
-        parser.error(f"there is no part {unknown[0]!r}. Choose from: {', '.join(PARTS)}.")
+    add, names = parser.add_argument, ", ".join([*GROUPS, *PARTS])
+    add("data", type=Path, metavar="DATA", help="the folder that holds NAME/train.jsonl.gz and so on")
+    add("parts", nargs="*", metavar="PART", help=f"{names}; all by default")
+    add("-o", "--output", type=Path, metavar="FOLDER", help="write FOLDER/PART.md, instead of printing it")
+    add("--keep", type=Path, metavar="FOLDER", help="keep encodings and the peers' results for later runs")
+    add("--sets", nargs="+", choices=ALL_SETS, default=ALL_SETS, metavar="SET", help=", ".join(ALL_SETS))
+    add("--repeats", type=int, default=3, help="a time is the best of this many runs")
+    add("--against", type=Path, metavar="CHECKOUT", help="calls and start-up also time this other checkout")
+    options = parser.parse_intermixed_args(arguments)
+    if unknown := [name for name in options.parts if name not in (*GROUPS, *PARTS)]:
+        parser.error(f"there is no part {unknown[0]!r}. Choose from: {names}.")
     if options.repeats < 1:
         parser.error("--repeats must be 1 or more.")
-    against = options.against and options.against.resolve()
-    if against and not (against / "src" / "keysift").is_dir():
-        parser.error(f"{against} has no src/keysift. Make a checkout with: git worktree add FOLDER COMMIT")
-    data = DataFolder(options.data)
-    present = [name for name in options.sets if data.holds(name)]
-    if not present:
-        parser.error(f"{options.data} holds none of the sets. See docs/benchmarks.md for the layout.")
+    if options.against and not (options.against / "src" / "keysift").is_dir():
+        parser.error(f"{options.against} has no src/keysift. Make one with: git worktree add FOLDER COMMIT")
+    if not any(map(DataFolder(options.data).holds, options.sets)):
+        parser.error(f"{options.data} holds none of the sets. See benchmarks/README.md for the layout.")
+    return options
 
-    print(describe_machine())
-    if absent := [name for name in options.sets if name not in present]:
-        print(f"\nAbsent, and so skipped: {', '.join(absent)}.")
-    with TemporaryDirectory() as scratch:
-        bench = Bench(data, present, Path(scratch), options.repeats, against)
-        for part in options.parts or PARTS:
-            start = time.perf_counter()
-            print(f"\n## {part}", flush=True)
-            PARTS[part].run(bench)
-            print(f"\nThis part took {time.perf_counter() - start:.0f} s.", flush=True)
+
+def run_part(name: str, bench: Bench, output: Path | None) -> bool:
+    """False if it failed."""
+    part, notes = PARTS[name], []
+    if part.group == TIMED:
+        notes.append(f"Repeats: {bench.repeats}.")
+    if len(bench.sets) < len(ALL_SETS):
+        notes.append(f"Only these sets were given: {', '.join(bench.sets)}.")
+    print(f"\nRunning {name}.", file=sys.stderr, flush=True)
+    try:
+        module = import_module(f"benchmarks.{part.module}")
+        with printed_to_page(output and output / f"{name}.md", part.title, module.__doc__, " ".join(notes)):
+            module.run(bench)
+    except NothingMeasuredError as reason:
+        print(f"Skipped {name}: {reason}.", file=sys.stderr)
+    except (Exception, SystemExit):
+        traceback.print_exc()
+        return False
+    return True
+
+
+def main(arguments: list[str] | None = None) -> None:
+    options = parse_options(arguments)
+    # Absolute, since some parts run commands in other folders.
+    data, against = DataFolder(options.data.resolve()), options.against and options.against.resolve()
+    sets = list(filter(data.holds, options.sets))
+    with nullcontext(options.keep) if options.keep else TemporaryDirectory() as folder:
+        scratch = Path(folder).resolve()
+        scratch.mkdir(parents=True, exist_ok=True)
+        bench = Bench(data, sets, scratch, options.repeats, against)
+        failed = [name for name in chosen_parts(options.parts) if not run_part(name, bench, options.output)]
+    if failed:
+        sys.exit(f"These parts failed, and their pages were left as they were: {', '.join(failed)}.")
 
 
 if __name__ == "__main__":

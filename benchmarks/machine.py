@@ -6,8 +6,9 @@ from importlib.metadata import distributions, version
 
 from llvmlite.binding import get_host_cpu_name
 
+import keysift
+
 LIBRARIES = [
-    "keysift",
     "numba",
     "numpy",
     "polars",
@@ -18,6 +19,8 @@ LIBRARIES = [
     "torch",
     "sentence-transformers",
     "setfit",
+    "cleanlab",
+    "pyspark",
 ]
 
 
@@ -27,5 +30,5 @@ def describe_machine() -> str:
     return (
         f"{platform.system()} on {platform.machine()} ({get_host_cpu_name()}), "
         f"{len(os.sched_getaffinity(0))} cores, {gibibytes:.0f} GiB. Python {platform.python_version()}, "
-        f"{', '.join(f'{library} {version(library)}' for library in installed)}."
+        f"keysift {keysift.__version__}, {', '.join(f'{name} {version(name)}' for name in installed)}."
     )

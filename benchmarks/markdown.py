@@ -1,4 +1,4 @@
-"""Tables that can be pasted into the manual."""
+"""Markdown tables, and the forms of the figures in them."""
 
 from collections.abc import Iterable
 
