@@ -45,7 +45,7 @@ papers: $(if $(DATA),.venv-papers/installed)
 	$(if $(DATA),,$(error Name the data folder, as in "make papers DATA=data". See benchmarks/README.md))
 	.venv-papers/bin/python -m benchmarks.papers "$(DATA)" .papers $(ARGS)
 
-# Takes hours on a CPU, and goes on where it stopped. See docs/deep.md.
+# Takes hours on a CPU, and goes on where it stopped. See docs/method/encoders.md.
 deep: $(if $(DATA),.venv-papers/installed)
 	$(if $(DATA),,$(error Name the data folder, as in "make deep DATA=data". See benchmarks/README.md))
 	.venv-papers/bin/python -m benchmarks.deep "$(DATA)" .deep $(ARGS)

@@ -1,4 +1,4 @@
-"""What each setting of a neural method may be. docs/nets.md says what they mean."""
+"""What each setting of a neural method may be. docs/method/nets.md says what they mean."""
 
 from collections.abc import Callable
 from typing import Any
