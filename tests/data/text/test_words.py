@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import any_text
 
-from keysift.data.text import split_words as words
+from keysift.data.text import character_tables
 from keysift.data.text.containers import encode
 from keysift.data.text.scanner import scan, word_hashes
 
@@ -137,7 +137,7 @@ def test_hashes_and_tables_are_those_that_saved_models_rely_on():
         [0xA8C5477285155CC5, 0x0],
         [0x6526B0E96899FEA1, 0x0],
     ]
-    tables = hashlib.sha256(words.ENTRIES.tobytes() + words.FOLDS.tobytes())
+    tables = hashlib.sha256(character_tables.ENTRIES.tobytes() + character_tables.FOLDS.tobytes())
     assert tables.hexdigest()[:16] == "610944bae6431e59"
 
 

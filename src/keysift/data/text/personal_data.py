@@ -25,10 +25,12 @@ from keysift.data.text.character_kinds import (
     OPENER,
     STOP,
 )
+from keysift.data.text.character_tables import ENTRIES, FOLDS
 from keysift.data.text.containers import Chunk
 from keysift.data.text.ignore_rules import BLANK, IgnoreRules, read_only
+from keysift.data.text.packed_ascii import FIRST_BYTES
 from keysift.data.text.scanner import first_word_hashes, scan
-from keysift.data.text.split_words import ENTRIES, FIRST_BYTES, FOLDS, character_at
+from keysift.data.text.split_words import character_at
 
 LEAST_DIGITS = 7
 MOST_SPACERS = 3  # marks between two digits of one number, as in "(0) - (20)"

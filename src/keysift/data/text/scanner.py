@@ -11,9 +11,10 @@ from keysift.core.arrays import Array, offsets_of
 from keysift.core.kernels import python_or_kernel
 from keysift.core.kernels.hashing import build_table
 from keysift.data.text.abbreviations import ROLES
+from keysift.data.text.character_tables import ENTRIES, FOLDS
 from keysift.data.text.containers import Chunk, encode
 from keysift.data.text.split_sentences import find_sentences
-from keysift.data.text.split_words import ENTRIES, FOLDS, find_words
+from keysift.data.text.split_words import find_words
 
 SCANNER_VERSION = 1
 _NOTHING = 0xFF  # no byte of UTF-8

@@ -4,7 +4,6 @@ A word's hash is a sum: one term for each eight ASCII letters, and one for each 
 place. So plain ASCII can be hashed eight bytes at a time, and the order of stacked accents is of no account.
 """
 
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -41,21 +40,18 @@ from keysift.data.text.character_kinds import (
     SINGLE,
     THAI_LEAD,
 )
+from keysift.data.text.character_tables import ENTRIES, FOLDS
+from keysift.data.text.html_markup import AMPERSAND, BLANK, LESS, entity_at, tag_at
+from keysift.data.text.packed_ascii import FIRST_BYTES, LOWER_CASE, among, packed
 
 PADDING = 2 * WINDOW  # bytes after the last text that the kernel may read
 STEM_LETTERS = 5
 SHORTEST_STEMMED = 4
 
-with (files("keysift.data.text") / "characters.npz").open("rb") as _file, np.load(_file) as _tables:
-    # An entry is a kind (5 bits), its folded form's length (5 bits; 0: unchanged) and its place in FOLDS.
-    ENTRIES, FOLDS, _ENTITIES = _tables["entries"], _tables["folds"], _tables["entities"]
-
 U = np.uint64
 ZERO, ONE = U(0), U(1)
-LOWER_CASE = U(0x2020202020202020)
 NEXT_BLOCK = U(0xD1B54A32D192ED04)
 WIDE = U(0xA0761D6478BD642F)
-FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], U)
 # By a plain word's length, what to keep of its first block, of its second, and of the first for the stem.
 _LENGTHS = np.arange(WINDOW)
 MASKS = FIRST_BYTES.take(
@@ -81,64 +77,10 @@ def _small_letters() -> Array:
 
 
 SMALL_LETTERS = _small_letters()
-
-
-def _packed(names: str) -> Array:
-    return np.array([int.from_bytes(name.encode()[:8], "little") for name in names.split()], U)
-
-
-BLOCK_TAGS = _packed(
-    "br p div li ul ol h1 h2 h3 h4 h5 h6 tr td th table hr blockquote pre section article header footer nav "
-    "aside main title body head html dl dt dd form option figure figcaption caption tbody thead tfoot center"
-)
-INLINE_TAGS = _packed(
-    "a b i u s em strong span font img sub sup small big code tt strike mark abbr cite q del ins kbd label "
-    "button input select textarea meta link iframe noscript svg nobr wbr time video audio source"
-)
-CODE_TAGS = _packed("script style")
-ELISIONS = _packed("c d j l m n s t qu jusqu lorsqu puisqu")  # "l'hôtel" is "l'" and "hôtel"
-LESS, MORE, SLASH, EQUALS, BANG, QUERY, HYPHEN, AMPERSAND, HASH, SEMICOLON, TICK = b"<>/=!?-&#;'"
-CARRIAGE_RETURN, LINE_FEED, FORM_FEED, BLANK = b"\r\n\f "
+ELISIONS = packed("c d j l m n s t qu jusqu lorsqu puisqu")  # "l'hôtel" is "l'" and "hôtel"
+CARRIAGE_RETURN, LINE_FEED, FORM_FEED, TICK = b"\r\n\f'"
 JOINER, DOT_ABOVE, FIRST_FLAG_LETTER, LAST_FLAG_LETTER = 0x200D, 0x307, 0x1F1E6, 0x1F1FF
 NOT_YET: Any = np.False_  # numba compiles an inlined function a second time for a literal False
-
-
-@inline
-def _among(names: Array, name: np.uint64) -> bool:
-    for known in names:  # noqa: SIM110 (numba has no generator expressions)
-        if known == name:
-            return True
-    return False
-
-
-@inline
-def _name(data: Array, at: int, end: int) -> tuple[np.uint64, int]:
-    """The first eight bytes of the ASCII letters and digits at `at`, and where they end."""
-    after = at
-    while after < end and (97 <= data[after] | 32 <= 122 or 48 <= data[after] <= 57):
-        after += 1
-    return eight_bytes(data, at) & FIRST_BYTES[min(after - at, 8)], after
-
-
-@inline
-def _entity(data: Array, at: int, end: int) -> tuple[int, int]:
-    """The character that the HTML entity at `at` stands for, and its end; else the "&" itself."""
-    numeric = data[at + 1] == HASH
-    name, after = _name(data, at + 1 + numeric, min(end, at + 10))
-    point = 0
-    if after < end and data[after] == SEMICOLON:
-        if numeric:
-            base = 16 if data[at + 2] | 32 == 120 else 10
-            for byte in data[at + 2 + (base == 16) : after]:
-                digit = byte - 48 if byte <= 57 else (byte | 32) - 87
-                point = point * base + digit if digit < base else 0x110000
-        else:
-            for row in range(len(_ENTITIES)):
-                if _ENTITIES[row, 0] == name:
-                    point = int(np.int64(_ENTITIES[row, 1]))
-    if 0 < point < 0x110000:
-        return point, after + 1
-    return AMPERSAND, at + 1
 
 
 @inline
@@ -147,7 +89,7 @@ def character_at(data: Array, at: int, end: int) -> tuple[int, int]:
     lead = get(data, at) + 0
     if lead < 0x80:
         if lead == AMPERSAND:
-            return _entity(data, at, end)
+            return entity_at(data, at, end)
         return lead, at + 1
     second = get(data, at + 1) & 0x3F
     if lead < 0xE0:
@@ -158,57 +100,6 @@ def character_at(data: Array, at: int, end: int) -> tuple[int, int]:
     return min((lead & 7) << 18 | second << 12 | third << 6 | get(data, at + 3) & 0x3F, 0x10FFFF), min(
         at + 4, end
     )
-
-
-@inline
-def _past(data: Array, at: int, end: int, closing: np.uint64) -> int:
-    """Just past the first `closing` (packed, lower case) from `at`; 0 if there is none."""
-    length = (bit_length(closing) + 7) // 8
-    for place in range(at, end - length + 1):
-        if (eight_bytes(data, place) | LOWER_CASE) & FIRST_BYTES[length] == closing:
-            return int(place + length)
-    return 0
-
-
-@inline
-def _tag(data: Array, at: int, end: int, searched_in_vain: bool) -> tuple[int, bool, bool]:
-    """For the "<" at `at`: the tag's end (0 if it is none), whether it ends a sentence, `searched_in_vain`.
-
-    "<PDAS>", "<ann@example.org>" and "a<b and c>d" are text. After one fruitless search for the end of a
-    comment or script none is made again, which keeps time in step with length.
-    """
-    if data[at + 1] == BANG and data[at + 2] == HYPHEN and data[at + 3] == HYPHEN and not searched_in_vain:
-        closed = _past(data, at + 4, end, U(0x3E2D2D))  # "-->"
-        return closed, False, closed == 0
-    closing, declaration = data[at + 1] == SLASH, (data[at + 1] == BANG) | (data[at + 1] == QUERY)
-    first = at + 1 + (closing | declaration)
-    if first >= end or not 97 <= data[first] | 32 <= 122:
-        return 0, False, searched_in_vain
-    name, name_end = _name(data, first, end)
-    name |= LOWER_CASE & FIRST_BYTES[min(name_end - first, 8)]
-    after, has_value = name_end, False
-    while after < end and data[after] != MORE and data[after] != LESS:
-        has_value |= data[after] == EQUALS
-        after += 1
-    if after == end or data[after] == LESS:
-        return 0, False, searched_in_vain
-    block, code = _among(BLOCK_TAGS, name), _among(CODE_TAGS, name)
-    prefixed = data[name_end] == 58 and after - first < 16 and data[name_end + 1] != SLASH  # Word's <o:p>
-    bare = after == name_end or (after == name_end + 1 and data[name_end] == BLANK)
-    if not (
-        (bare and (block or code or _among(INLINE_TAGS, name)))
-        or ((has_value or declaration) and (data[name_end] <= BLANK or data[name_end] == HYPHEN))
-        or (data[after - 1] == SLASH and after - name_end <= 2)
-        or closing
-        or prefixed
-    ):
-        return 0, False, searched_in_vain
-    if code and not closing and not searched_in_vain:
-        closed = _past(data, after, end, name << U(16) | U(0x2F3C))  # "</script"
-        if closed:
-            return min(closed + (data[closed] == MORE), end), True, False
-        return after + 1, True, True
-    return after + 1, block, searched_in_vain
 
 
 @inline
@@ -273,7 +164,7 @@ def hash_word(
             elif kind <= DIGIT and here == APOSTROPHE and after < end:
                 if entries[character_at(data, after, end)[0]] & KIND > CASELESS:
                     break
-                if total == 0 and _among(ELISIONS, block):
+                if total == 0 and among(ELISIONS, block):
                     end = after
             else:
                 break
@@ -446,7 +337,7 @@ def find_words(
                     count += 1
                     at, point, gap = at + 3, following, 0
             if get(data, at) == LESS:
-                tag_end, ends_sentence, searched_in_vain = _tag(data, at, end, searched_in_vain)
+                tag_end, ends_sentence, searched_in_vain = tag_at(data, at, end, searched_in_vain)
                 if tag_end:
                     gap |= AFTER_BREAK * ends_sentence
                     at = tag_end

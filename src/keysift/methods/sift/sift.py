@@ -13,9 +13,10 @@ from keysift.core.kernels import allocating_kernel, python_or_kernel, unchecked
 from keysift.core.kernels.bound import Bound, values_of
 from keysift.core.sections import LARGEST, Section, check_sound
 from keysift.core.threads import run_all
+from keysift.data.text.character_tables import ENTRIES, FOLDS
 from keysift.data.text.containers import Chunk, encode
 from keysift.data.text.scanner import Scan, Tables, scan_with, scanner_tables
-from keysift.data.text.split_words import ENTRIES, FOLDS, PADDING
+from keysift.data.text.split_words import PADDING
 from keysift.errors import warn
 from keysift.methods.contract import Evidence, Kind, Method, MethodFit, TrainingSet
 from keysift.methods.sift.evidence import LONGEST, share_out

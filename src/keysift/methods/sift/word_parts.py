@@ -20,8 +20,9 @@ from keysift.core.kernels.machine import (
     set_flags,
 )
 from keysift.data.text.character_kinds import CASELESS, DIGIT, KIND, SILENT
+from keysift.data.text.character_tables import ENTRIES, FOLDS
 from keysift.data.text.scanner import Scan
-from keysift.data.text.split_words import ENTRIES, FOLDS, character_at
+from keysift.data.text.split_words import character_at
 from keysift.methods.sift.phrases import PER_WORD, PhraseIds, fill_slots, holds
 
 SHORTEST_PART, LONGEST_PART = 3, 5  # letters; the word's two edges count as letters

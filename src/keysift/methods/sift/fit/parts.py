@@ -12,9 +12,9 @@ from keysift.core.kernels import kernel
 from keysift.core.kernels.machine import get, put
 from keysift.data.folds import FOLDS
 from keysift.data.text.character_kinds import CASELESS, KIND
+from keysift.data.text.character_tables import ENTRIES
+from keysift.data.text.character_tables import FOLDS as CASE_FOLDS
 from keysift.data.text.scanner import scan
-from keysift.data.text.split_words import ENTRIES
-from keysift.data.text.split_words import FOLDS as CASE_FOLDS
 from keysift.data.text.word_ids import are_widespread
 from keysift.methods.contract import TrainingSet
 from keysift.methods.sift.fit.aliases import AliasFinder
