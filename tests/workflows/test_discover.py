@@ -134,18 +134,16 @@ def test_renaming_carries_the_labels_along(topics):
             topics.renamed(names)
 
 
-def test_some_rows_are_split_by_the_vectors_that_are_given(topics):
-    rows, odd = np.arange(50, 100), np.arange(150) % 2
+def test_texts_are_split_by_the_vectors_that_are_given(topics):
+    odd = np.arange(150) % 2
     vectors = np.eye(8, dtype=np.float32)[odd] + np.random.default_rng(0).normal(0, 0.05, (150, 8)).astype(
         "f"
     )
     encoded = EncodedTexts(np.arange(150)[::-1], vectors[::-1], vectors[:0])
     scanned = ScannedTexts(as_texts(TEXTS), None, 1)
-    found = topics_of(scanned, encoded, None, 2, rows=rows)
-    assert found.labels[:50] + found.labels[100:] == [None] * 100
-    assert purity(found.labels[50:100], odd[rows].tolist()) > 0.9
-    assert all(example.row in rows for topic in found.categories for example in topic.examples)
-    others = topics_of(scanned, encoded, None, 2, rows=rows, taken=list(found.keywords))
+    found = topics_of(scanned, encoded, None, 2)
+    assert purity(found.labels, odd.tolist()) > 0.9
+    others = topics_of(scanned, encoded, None, 2, taken=list(found.keywords))
     assert others.keywords.keys().isdisjoint(found.keywords)
 
 

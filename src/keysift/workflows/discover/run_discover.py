@@ -92,14 +92,13 @@ def topics_of(
     source: str | None,
     n: int | None = None,
     *,
-    rows: Array | None = None,
     taken: Sequence[str] = (),
     encoder: SentenceEncoder | None = None,
     seed: int = 0,
     threads: int | None = None,
     progress: bool | Progress = False,
 ) -> Topics:
-    """Categories for these `rows` of the texts, or for all. Of over MOST_TEXTS, a sample is placed.
+    """Categories for the texts. Of over MOST_TEXTS, a sample is placed.
 
     `labels` has an entry for each of the `texts`, with None for those that were left out.
     If `encoded` is given, only its texts with noise are encoded here. `source` is the model that it came
@@ -107,7 +106,7 @@ def topics_of(
     """
     n, threads, chance = _checked_count(n), thread_count(threads), np.random.default_rng(seed)
     labels: list[str | None] = [None] * (len(texts.text_words) - 1)
-    rows = np.arange(len(labels)) if rows is None else np.unique(rows).astype(np.int64)
+    rows = np.arange(len(labels))
     if len(rows) > MOST_TEXTS:
         is_unread = ~np.isin(rows, encoded.rows if encoded else [])
         rows = np.sort(rows[np.lexsort((chance.random(len(rows)), is_unread))[:MOST_TEXTS]])

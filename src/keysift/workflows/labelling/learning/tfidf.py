@@ -4,13 +4,13 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from keysift.core.arrays import Array, offsets_of, owners
+from keysift.core.kernels.hashing import MIX
 from keysift.data.text.character_kinds import KIND, MARK
 from keysift.data.text.containers import encode
 from keysift.data.text.scanned_texts import ScannedTexts
 from keysift.data.text.scanner import Scan, scan
 
 BITS = 22  # of a term's hash
-MIX = np.uint64(0x9E3779B97F4A7C15)
 MOST_WORDS = 15_000_000  # of the whole pile; beyond that the longest texts are cut
 ONCE = 32  # the stored value of a term that a text has once; values are bytes
 # Words among a text's first words and marks count so many times, since they tend to name its subject.
