@@ -3,7 +3,7 @@ PYTHON ?= python3
 # Pinned, since an unpinned torch may be a CUDA build of several gigabytes.
 TORCH = torch==2.13.0
 
-.PHONY: demo check scripts test bench papers deep learning
+.PHONY: demo check scripts docs test bench papers deep learning
 
 demo: .venv-demo/installed
 	.venv-demo/bin/keysift demo
@@ -24,6 +24,14 @@ scripts:
 	@if command -v npm >/dev/null; then npm install --silent --no-audit --no-fund && npm run --silent check; \
 	else echo "The page's script will not be checked. To check it: sudo apt-get install npm"; fi
 
+# Any warning fails the build. Every page is read anew, or Sphinx would not repeat its warnings.
+BUILD_SITE = sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir tools/site . site
+
+docs: .venv-docs/installed
+	rm -rf site
+	.venv-docs/bin/$(BUILD_SITE)
+	@echo "Open site/index.html"
+
 test: .venv-test/installed scripts
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
 		echo "The tests of the pages will be skipped. To run them: sudo apt-get install chromium"
@@ -33,6 +41,7 @@ test: .venv-test/installed scripts
 	.venv-test/bin/ruff format --check
 	.venv-test/bin/lint-imports --no-cache
 	.venv-test/bin/mypy
+	.venv-test/bin/$(BUILD_SITE)
 	.venv-test/bin/pytest --numprocesses 2 --dist loadfile
 
 # For example: make bench DATA=data ARGS="scores --keep .bench"
@@ -57,7 +66,8 @@ learning: $(if $(DATA),.venv-bench/installed)
 
 .venv-test/installed .venv-papers/installed .venv-bench/installed: PINS = $(TORCH)
 .venv-check/installed: EXTRA = [check,compare,parquet,serve]
-.venv-test/installed: EXTRA = [check,test,compare,nets,serve,spark]
+.venv-test/installed: EXTRA = [check,test,docs,compare,nets,serve,spark]
+.venv-docs/installed: EXTRA = [docs]
 .venv-papers/installed: EXTRA = [bench,nets]
 .venv-bench/installed: EXTRA = [bench,serve,spark]
 

@@ -9,7 +9,7 @@ from support import BASE_LABELS, BASE_TEXTS, PROJECT, run_python
 
 from keysift.core.extras import EXTRAS
 
-FOR_DEVELOPERS = {"check", "test", "bench"}
+FOR_DEVELOPERS = {"docs", "check", "test", "bench"}
 MODULES = {"pystemmer": "Stemmer", "scikit-learn": "sklearn", "prometheus-client": "prometheus_client"}
 PLAIN_INSTALL = f"""
 import os, sys

@@ -1,0 +1,49 @@
+"""In docs/reference/python.md, replace each list of public names with their docstrings."""
+
+import inspect
+import re
+from pkgutil import resolve_name
+from typing import Any
+
+from sphinx.application import Sphinx
+
+LISTED_NAME = re.compile(r"^- `(keysift\.[\w.]+)`$", re.MULTILINE)
+# `keysift.train` or `Model.explain`. Anything else in backticks, such as an argument, is plain code.
+MENTIONED_NAME = re.compile(r"`(keysift(?:\.\w+)+|[A-Z][a-z]\w+\.\w+)`")
+
+
+def directive(found: re.Match[str]) -> str:
+    name = found[1]
+    if inspect.isclass(resolve_name(name) if name.count(".") == 1 else None):
+        body = f".. autoclass:: {name}\n   :members:\n   :inherited-members:"
+    else:
+        body = f".. autofunction:: {name}"
+    return f"```{{eval-rst}}\n{body}\n```"
+
+
+def expand_names(app: Sphinx, page: str, source: list[str]) -> None:
+    if page == "docs/reference/python":
+        source[0] = LISTED_NAME.sub(directive, source[0])
+
+
+def is_left_out(app: Sphinx, kind: str, name: str, member: Any, skip: bool, options: Any) -> bool:
+    """Internal members, and those inherited from another library."""
+    function = member.fget if isinstance(member, property) else getattr(member, "func", member)
+    is_ours = (getattr(function, "__module__", None) or "").startswith("keysift.")
+    return skip or not is_ours or (member.__doc__ or "").startswith("Internal")
+
+
+def link_names(app: Sphinx, kind: str, name: str, member: Any, options: Any, lines: list[str]) -> None:
+    lines[:] = [MENTIONED_NAME.sub(r":py:obj:`\1`", line) for line in lines]
+
+
+def hide_constructor(app: Sphinx, kind: str, name: str, *_: Any) -> tuple[str, None] | None:
+    """Functions make these objects. Only the estimator is made by its caller."""
+    return ("", None) if kind in ("class", "exception") and not name.endswith("KeysiftClassifier") else None
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("source-read", expand_names)
+    app.connect("autodoc-skip-member", is_left_out)
+    app.connect("autodoc-process-docstring", link_names)
+    app.connect("autodoc-process-signature", hide_constructor)
