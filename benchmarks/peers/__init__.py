@@ -1,0 +1,1 @@
+"""What people use today, each with the settings that it chooses on its training rows."""
