@@ -64,7 +64,7 @@ def main(arguments: list[str] | None = None) -> None:
     with nullcontext(options.keep) if options.keep else TemporaryDirectory() as folder:
         scratch = Path(folder).resolve()
         scratch.mkdir(parents=True, exist_ok=True)
-        bench = Bench(data, sets, scratch, options.repeats, against)
+        bench = Bench(data, sets, scratch, options.repeats, against, options.output)
         failed = [name for name in chosen_parts(options.parts) if not run_part(name, bench, options.output)]
     if failed:
         sys.exit(f"These parts failed, and their pages were left as they were: {', '.join(failed)}.")

@@ -22,6 +22,8 @@ class Bench:
     scratch: Path
     repeats: int
     against: Path | None = None  # another checkout of keysift, to time beside this one
+    output: Path | None = None  # the folder of the pages and their plots
+    _embeds: dict[str, "keysift.Model"] = field(default_factory=dict)
     _trials: dict[tuple[type[System], str], Trial] = field(default_factory=dict)
 
     def among(self, names: Iterable[str]) -> list[str]:
@@ -40,6 +42,11 @@ class Bench:
     def model(self, name: str) -> "keysift.Model":
         """keysift with its defaults."""
         return keysift.load(self.trial(Keysift, name).model_path)
+
+    def embed(self, name: str) -> "keysift.Model":
+        if name not in self._embeds:
+            self._embeds[name] = keysift.train(*self.data.split(name, "train"), method="embed")
+        return self._embeds[name]
 
     def report(self, name: str) -> "keysift.Report":
         return self.model(name).evaluate(*self.data.split(name, "test"))

@@ -24,19 +24,7 @@ SINGLE_LABEL_SETS = [
 MULTI_LABEL_SETS = ["reuters21578", "hoasa_id"]
 SENTENCE_SETS = {"ud_en_ewt": "en", "ud_zh_gsd": "zh"}
 TRAP_SETS = ["airline_reasons", "nlbse24_issues", "germeval17", "amazon_leaf"]
-SPELLING_SETS = [
-    "germeval17",
-    "hoasa_id",
-    "zh_hotel",
-    "ag_news",
-    "airline_reasons",
-    "amazon_cat",
-    "amazon_fine_food_binary",
-    "banking77",
-    "movie_rationales",
-    "nlbse24_issues",
-    "imdb",
-]
+PUBLIC_SETS = [name for name in (*SINGLE_LABEL_SETS, *TRAP_SETS, *MULTI_LABEL_SETS) if name not in BURIED]
 SCREENING_SETS = ["screen_kitchenham", "screen_nagtegaal"]
 ALL_SETS = [*SINGLE_LABEL_SETS, *MULTI_LABEL_SETS, *SENTENCE_SETS, *TRAP_SETS, *SCREENING_SETS]
 SPACELESS_SETS = ["zh_hotel"]

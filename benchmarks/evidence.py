@@ -1,4 +1,20 @@
-"""Key sentences and sentence boundaries, against what people marked."""
+"""Does the first key sentence overlap the passage that decides the label?
+
+In movie_rationales, people marked those passages. It has only 200 test reviews, so each figure is uncertain
+by about 7 points. In the buried sets, which are our own making, the passage is the text that was buried, and
+the first 2,000 test texts are scored. The models learn from the labels alone.
+
+All choose among the same sentences. The peers are those of [the accuracy part](accuracy.md), and each picks
+the sentence that speaks most for the label that it predicts. TF-IDF either adds up the weights of a
+sentence's words or scores the sentence as a text of its own, whichever does better on the marks of 300
+training texts.
+
+To learn from marks, keysift is trained on random rows with and without them; a figure is the mean of the
+draws.
+
+Sentence splitting is scored on two Universal Dependencies treebanks. *Boundaries* are the ends of sentences,
+but for a text's last. A *whole sentence* needs both its start and its end to be right.
+"""
 
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -6,18 +22,23 @@ from functools import partial
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 import sentencex
+from sklearn.feature_extraction.text import CountVectorizer
 
 import keysift
 from benchmarks.bench import Bench
 from benchmarks.data import BURIED, SENTENCE_SETS
 from benchmarks.markdown import Row, percent, print_table
+from benchmarks.peers.kept import NBSVM, TFIDF_WORDS, trained
+from benchmarks.peers.linear import LinearPeer
 
 Spans = Sequence[Sequence[int]]
+Picker = Callable[[str, Spans], int]  # which of a text's sentences
 
 # For each number of training rows, how often they are drawn.
 DRAWS = {"movie_rationales": {50: 20, 200: 5, 1600: 1}, "ag_news_in_imdb": {50: 5, 200: 3, 1000: 1}}
-MOST_TESTED = 2000
+MOST_TESTED, CHOOSING_ROWS = 2000, 300
 
 
 def overlaps(start: int, end: int, marked: Spans) -> bool:
@@ -34,17 +55,45 @@ def first_sentence_agreement(
     )
 
 
+def best_sentence(peer: LinearPeer, adds_up: bool, text: str, spans: Spans) -> int:
+    sentences = [text[start:end] for start, end in spans]
+    if adds_up:  # counts times IDF, not scaled to length 1
+        features = CountVectorizer.transform(peer.vectorizer, sentences).multiply(peer.vectorizer.idf_)
+        scores = peer.weights.scores(features.astype(np.float32))
+    else:
+        scores = peer.scores(sentences)
+    return (scores[:, peer.scores([text]).argmax()] - scores.mean(1)).argmax()
+
+
+def hit_rate(pick: Picker, rows: list[dict[str, Any]]) -> float:
+    def is_hit(row: dict[str, Any]) -> bool:
+        spans = keysift.sentences(row["text"])
+        return overlaps(*spans[pick(row["text"], spans)], row["evidence"])
+
+    return fmean(map(is_hit, rows))
+
+
 def key_sentence_row(bench: Bench, name: str) -> Row:
-    rows = bench.data.rows(name, "test")
-    first = first_sentence_agreement(bench.model(name), rows)
+    rows, known = marked_rows(bench, name, "test")[:MOST_TESTED], marked_rows(bench, name, "train")
+    known = random.Random(0).sample(known, min(len(known), CHOOSING_ROWS))
+    tfidf, nbsvm = (
+        peer.load(trained(peer, bench.data, name, bench.scratch).model_path) for peer in (TFIDF_WORDS, NBSVM)
+    )
+    by_tfidf = [partial(best_sentence, tfidf, adds_up) for adds_up in (True, False)]
+    pickers: dict[str, Picker] = {
+        "TF-IDF": max(by_tfidf, key=lambda pick: hit_rate(pick, known)),
+        "NBSVM": partial(best_sentence, nbsvm, False),
+        "the last sentence": lambda _, spans: -1,
+        "the longest": lambda _, spans: np.diff(spans).argmax(),
+    }
     by_chance = fmean(
         fmean(overlaps(*span, row["evidence"]) for span in keysift.sentences(row["text"])) for row in rows
     )
     return {
         "set": name,
-        "texts": len(rows),
-        "first key sentence": percent(first),
-        "a random sentence": percent(by_chance),
+        "keysift": percent(first_sentence_agreement(bench.model(name), rows)),
+        **{title: percent(hit_rate(pick, rows)) for title, pick in pickers.items()},
+        "a random one": percent(by_chance),
     }
 
 
@@ -119,7 +168,7 @@ def boundary_row(bench: Bench, name: str) -> Row:
 def run(bench: Bench) -> None:
     print_table(
         "Texts in which the sentence overlaps the marked evidence, in percent:",
-        (key_sentence_row(bench, name) for name in bench.among(["movie_rationales"])),
+        (key_sentence_row(bench, name) for name in bench.among(["movie_rationales", *BURIED])),
     )
     print_table(
         "Learning from marked evidence, in percent:",

@@ -6,8 +6,6 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 
-from benchmarks.data import Split
-from keysift.data.label_hints import name_words
 from keysift.data.vectors.sentence_encoder import SentenceEncoder
 from keysift.data.vectors.sources import VectorSource
 
@@ -42,19 +40,3 @@ def best_cost(vectors: np.ndarray, labels: np.ndarray) -> float:
             is_true = labels[held, None] == head.classes_
             losses[at] -= np.log(head.predict_proba(vectors[held])[is_true].clip(1e-30)).sum()
     return min(zip(errors, losses, COSTS, strict=True))[-1]
-
-
-class MiniLM:
-    def __init__(self, train: Split, threads: int | None = 1) -> None:
-        vectors, labels = encode(train.texts, threads), np.array(train.labels)
-        self._head = LogisticRegression(C=best_cost(vectors, labels), max_iter=1000).fit(vectors, labels)
-        self._threads = threads
-
-    def predict(self, texts: list[str]) -> np.ndarray:
-        return self._head.predict(encode(texts, self._threads))
-
-
-def nearest_names(names: list[str], texts: list[str], threads: int | None = 1) -> np.ndarray:
-    """With no labelled rows, a text gets the label whose name is nearest."""
-    vectors = encode([" ".join(name_words(name)) for name in names], threads)
-    return np.array(names)[(encode(texts, threads) @ vectors.T).argmax(1)]

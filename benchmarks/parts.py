@@ -14,10 +14,12 @@ class Part(NamedTuple):
 
 
 PARTS = {
-    "accuracy": Part("Accuracy", "accuracy", TIMED),
+    "accuracy": Part("Accuracy", "accuracy", SCORES),
     "speed": Part("Speed", "speed", TIMED),
     "training": Part("Training", "training", TIMED),
     "evidence": Part("Evidence", "evidence", SCORES),
+    "learning": Part("Learning from few labels", "learning.curve", SCORES),
+    "embed-speed": Part("The speed of embed", "embed_speed", TIMED),
     # Beyond the comparison with the peers.
     "start-up": Part("Start-up", "start_up", TIMED),
     "files": Part("Files", "files", TIMED),

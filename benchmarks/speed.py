@@ -1,61 +1,114 @@
-"""Prediction, training and model size."""
+"""The models of [the accuracy part](accuracy.md) label each set's test texts, from a Python list, on one
+thread.
 
-from collections.abc import Iterator
+Every system has the settings that it chose for accuracy, so each point of the plot is one model's accuracy
+and speed. fastText gets its text already lower-cased and spaced, off the clock; the others get it raw. MiniLM
+runs on keysift's int8 runtime, which is faster than sentence-transformers. *With evidence* is
+`explain(texts).to_polars()`, with key sentences and keywords; the peers give only a label.
+
+A system gets as many random test texts as take it about a third of a second, and at least 100; a small test
+set is repeated. The systems take turns, and each keeps its best time. A mean of speeds is the geometric mean.
+"""
+
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
+from statistics import fmean, geometric_mean
+from typing import Any
 
 import keysift
-from benchmarks.bench import TIMED_SETS, Bench
-from benchmarks.markdown import Row, print_table, times
-from benchmarks.measuring import in_own_process
-from benchmarks.prediction import BASELINES, TWO_THREADS, one_thread_rates, two_thread_rates
-from benchmarks.systems import TRAINING_THREADS, FastText, Keysift, TfidfPairs, TfidfWords
+from benchmarks.accuracy import EMBED, KEYSIFT, THEIRS, Results
+from benchmarks.bench import Bench
+from benchmarks.data import BURIED, PUBLIC_SETS
+from benchmarks.markdown import Row, percent, print_table, times
+from benchmarks.measuring import best_interleaved, in_own_process, timed
+from benchmarks.peers.kept import FASTTEXT, PEERS
+from benchmarks.plots import new_figure, print_figure
 
-FEWEST_TIMED_TEXTS = 20_000  # a smaller test set is repeated, so that a run is long enough to time
-
-
-def prediction_rows(bench: Bench, name: str) -> Iterator[Row]:
-    texts = bench.data.split(name, "test").texts
-    texts *= -(-FEWEST_TIMED_TEXTS // len(texts))
-    ours, theirs = (bench.trial(system, name).model_path for system in (Keysift, FastText))
-    rates = in_own_process(partial(one_thread_rates, name, texts, ours, theirs, bench.repeats), threads=1)
-    doubled = in_own_process(partial(two_thread_rates, texts, ours, bench.repeats), threads=2)
-    for system in (TfidfWords, TfidfPairs):
-        rates[f"{system.title}, one run"] = bench.trial(system, name).texts_a_second
-    megabytes_a_text = sum(len(text.encode()) for text in texts) / len(texts) / 1e6
-    for call, rate in rates.items():
-        yield {
-            "call": call,
-            "texts a second": f"{rate:,.0f}",
-            "MB a second": f"{rate * megabytes_a_text:.1f}",
-            "against fastText": times(rate / rates[BASELINES[call]]) if call in BASELINES else "",
-            "two threads against one": times(doubled[call] / rate) if call in TWO_THREADS else "",
-        }
+EVIDENCE, TWO_THREADS = "keysift, with evidence", "keysift, two threads"
+FEWEST_TEXTS, WANTED_SECONDS = 100, 0.3
+Rates = dict[str, float]  # texts a second, by system
 
 
-def training_rows(bench: Bench, name: str) -> Iterator[Row]:
-    ours = bench.trial(Keysift, name)
-    for system in (Keysift, FastText, TfidfWords, TfidfPairs):
-        trial = bench.trial(system, name)
-        yield {
-            "system": trial.title,
-            "training s": f"{trial.training_seconds:.1f}",
-            "against keysift's time": times(trial.training_seconds / ours.training_seconds),
-            "peak MB": f"{trial.peak_bytes / 1e6:,.0f}",
-            **model_cells(trial.model_path, trial.accuracy),
-        }
-    train, test = bench.data.train_and_test(name)
-    unpruned, path = keysift.train(*train, settings={"prune": 0}), bench.scratch / "unpruned.keysift"
-    unpruned.save(path)
-    yield {"system": "keysift, unpruned", **model_cells(path, unpruned.evaluate(*test).accuracy)}
+def long_enough(call: Callable[[list[str]], Any], texts: list[str]) -> list[str]:
+    call(texts[:FEWEST_TEXTS])  # loads the kernels
+    _, seconds = timed(partial(call, texts[:FEWEST_TEXTS]))
+    return list(islice(cycle(texts), int(FEWEST_TEXTS * max(1, WANTED_SECONDS / seconds))))
 
 
-def model_cells(path: Path, accuracy: float) -> Row:
-    return {"model MB": f"{path.stat().st_size / 1e6:.1f}", "accuracy": f"{100 * accuracy:.2f}"}
+def rates_of(texts: list[str], paths: dict[str, Path], repeats: int) -> Rates:
+    sift, embed = keysift.load(paths[KEYSIFT]), keysift.load(paths[EMBED])
+    calls = {
+        KEYSIFT: partial(sift.predict, threads=1),
+        EVIDENCE: lambda some: sift.explain(some, threads=1).to_polars(),
+        TWO_THREADS: partial(sift.predict, threads=2),
+        EMBED: partial(embed.predict, threads=1),
+    }
+    batches = {title: long_enough(call, texts) for title, call in calls.items()}
+    for peer in PEERS:
+        model = peer.load(paths[peer.title])
+        calls[peer.title], batches[peer.title] = (
+            model.predict,
+            long_enough(model.predict, model.prepare(texts)),
+        )
+    # embed encodes equal texts only once, so it gets no repeats.
+    batches[EMBED] = batches[EMBED][: len(texts)]
+    seconds = best_interleaved({title: partial(calls[title], batches[title]) for title in calls}, repeats)
+    return {title: len(batches[title]) / seconds[title] for title in calls}
+
+
+def measure(bench: Bench, results: Results) -> Rates:
+    test = bench.data.split(results.name, "test")
+    paths = {title: peer.model_path for title, peer in results.peers.items()}
+    for title, model in ((KEYSIFT, bench.model(results.name)), (EMBED, bench.embed(results.name))):
+        paths[title] = bench.scratch / f"timed {title}"
+        model.save(paths[title])
+    texts = test.sample(len(test.texts), seed=0).texts
+    return in_own_process(partial(rates_of, texts, paths, bench.repeats), threads=1)
+
+
+def mean_rows(sets: list[Rates]) -> Iterator[Row]:
+    for title in sets[0]:
+        row: Row = {"system": title, "texts a second": f"{geometric_mean(one[title] for one in sets):,.0f}"}
+        for ours in (KEYSIFT, EVIDENCE):
+            ratios = [one[ours] / one[title] for one in sets]
+            spread = f"{times(geometric_mean(ratios))} ({times(min(ratios))} to {times(max(ratios))})"
+            row[f"{ours} against it: mean (range)"] = spread if title in THEIRS else ""
+        yield row
+
+
+def plot(bench: Bench, results: list[Results], sets: list[Rates]) -> None:
+    from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+
+    figure = new_figure(7, 3.6)
+    axes = figure.add_subplot(xscale="log", xlabel="texts a second on one thread")
+    for title in (KEYSIFT, EMBED, *THEIRS):
+        rate, score = geometric_mean(one[title] for one in sets), fmean(one.score[title] for one in results)
+        colour, weight = ("#555", "normal") if title in THEIRS else ("#1f6feb", "bold")
+        axes.plot(rate, score, "o", color=colour)
+        label = f"{title}\n{percent(score)}%"
+        axes.annotate(
+            label, (rate, score), (0, 6), textcoords="offset points", ha="center", c=colour, weight=weight
+        )
+    axes.set_ylabel(f"mean accuracy on {len(sets)} public sets")
+    axes.margins(0.1, 0.22)
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    print_figure(figure, bench.output, "speed.svg", "Mean accuracy against texts a second")
 
 
 def run(bench: Bench) -> None:
-    names = bench.among(TIMED_SETS)
-    for name in names:
-        print_table(f"Prediction on {name}, one thread:", prediction_rows(bench, name))
-        print_table(f"Training on {name}, {TRAINING_THREADS} threads:", training_rows(bench, name))
+    results = {name: Results(bench, name) for name in bench.among([*PUBLIC_SETS, *BURIED])}
+    rates = {name: measure(bench, one) for name, one in results.items()}
+    if public := bench.among(PUBLIC_SETS):
+        plot(bench, [results[name] for name in public], [rates[name] for name in public])
+        print_table(f"Over the {len(public)} public sets:", mean_rows([rates[name] for name in public]))
+    print_table(
+        "Texts a second on each set:",
+        (
+            {"set": name, **{title: f"{rate:,.0f}" for title, rate in its.items()}}
+            | {"keysift against fastText": times(its[KEYSIFT] / its[FASTTEXT.title])}
+            for name, its in rates.items()
+        ),
+    )

@@ -1,7 +1,6 @@
-"""keysift and its peers behind one interface. A peer is imported on use, to keep peak memory apart."""
+"""keysift and the quick peers with fixed settings, for timing. Imports wait, to keep peak memory apart."""
 
 import pickle
-import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable
@@ -11,6 +10,9 @@ from typing import Any
 
 import keysift
 from benchmarks.data import MULTI_LABEL_SETS, SPACELESS_SETS, Split
+from benchmarks.peers.choosing import Targets
+from benchmarks.peers.fast_text import PREFIX, TUTORIAL, spaced, write_rows
+from benchmarks.peers.linear import phrases
 
 TRAINING_THREADS = 2
 WARM_UP_TEXTS, WARM_UP_LABELS = 1000, 100
@@ -68,31 +70,17 @@ class FastText(System):
     """With the tuning of its tutorial, on lower-cased text with spaced punctuation."""
 
     title = "fastText"
-    _PREFIX = "__label__"
 
     def prepare(self, texts: list[str]) -> list[str]:
-        token = re.compile(r"[a-z0-9]+|\S" if self.spaceless else r"\w+|\S")
-        return [" ".join(token.findall(text.lower())) for text in texts]
+        return spaced(texts, self.spaceless)
 
     def trainer(self, train: Split, scratch: Path) -> Callable[[], Any]:
         import fasttext
 
-        # By number, since a label cannot hold a space.
-        self._labels = {f"{self._PREFIX}{n}": label for n, label in enumerate(sorted(set(train.labels)))}
-        marks, path = {label: mark for mark, label in self._labels.items()}, scratch / "fasttext.txt"
-        with path.open("w", encoding="utf-8") as file:
-            for text, label in zip(self.prepare(train.texts), train.labels, strict=True):
-                print(marks[label], text, file=file)
-        return partial(
-            fasttext.train_supervised,
-            str(path),
-            wordNgrams=2,
-            epoch=25,
-            lr=0.5,
-            dim=50,
-            thread=TRAINING_THREADS,
-            verbose=0,
-        )
+        targets, path = Targets.of(train.labels), scratch / "fasttext.txt"
+        self._labels = {f"{PREFIX}{column}": name for column, name in enumerate(targets.names)}
+        write_rows(path, self.prepare(train.texts), targets.table)
+        return partial(fasttext.train_supervised, str(path), thread=TRAINING_THREADS, verbose=0, **TUTORIAL)
 
     def predict(self, prepared: list[str]) -> Any:
         return self.model.predict(prepared)
@@ -111,17 +99,12 @@ class TfidfWords(System):
     longest_phrase = 1
 
     def trainer(self, train: Split, scratch: Path) -> Callable[[], Any]:
-        from sklearn.feature_extraction.text import TfidfVectorizer
         from sklearn.multiclass import OneVsRestClassifier
         from sklearn.pipeline import make_pipeline
         from sklearn.preprocessing import MultiLabelBinarizer
         from sklearn.svm import LinearSVC
 
-        vectorizer = TfidfVectorizer(
-            sublinear_tf=True,
-            analyzer="char" if self.spaceless else "word",
-            ngram_range=(1, self.longest_phrase),
-        )
+        vectorizer = phrases(self.longest_phrase, self.spaceless)
         classifier, targets = LinearSVC(random_state=0), train.labels
         if self.multilabel:
             self._binarizer = MultiLabelBinarizer()

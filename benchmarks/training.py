@@ -1,17 +1,40 @@
-"""Training on one thread: CPU time beside TF-IDF on words, and peak memory."""
+"""Training with keysift's defaults, beside one fit of each quick peer.
+
+keysift's time includes its cross-validation and calibration: it fits four folds and then all the rows. The
+peers choose no settings here. TF-IDF has scikit-learn's `LinearSVC`, and fastText the settings of its
+tutorial and text that was prepared off the clock. Imports and the loading of compiled kernels are not timed.
+
+In the first table each system trains once, in a process of its own with two threads, of which TF-IDF can use
+one. Peak memory is that process's, with the interpreter and the texts. fastText's file is not quantized.
+The second table sets keysift against the quickest peer, TF-IDF on single words, in CPU time on one thread.
+"""
 
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import keysift
-from benchmarks.bench import Bench
-from benchmarks.data import MULTI_LABEL_SETS, SINGLE_LABEL_SETS, DataFolder
+from benchmarks.bench import TIMED_SETS, Bench
+from benchmarks.data import PUBLIC_SETS, DataFolder
 from benchmarks.markdown import Row, print_table, times
-from benchmarks.measuring import Works, best_across_checkouts, in_own_process, peak_bytes
-from benchmarks.systems import TfidfWords, warm_up
+from benchmarks.measuring import Works, best_across_checkouts
+from benchmarks.systems import FastText, Keysift, TfidfPairs, TfidfWords, warm_up
 
-MEMORY_SET = "imdb"
+
+def cost_rows(bench: Bench) -> Iterator[Row]:
+    for name in bench.among(TIMED_SETS):
+        for system in (Keysift, FastText, TfidfWords, TfidfPairs):
+            trial = bench.trial(system, name)
+            yield {
+                "set": name,
+                "system": trial.title,
+                "seconds": f"{trial.training_seconds:.1f}",
+                "keysift against it": times(
+                    trial.training_seconds / bench.trial(Keysift, name).training_seconds
+                ),
+                "peak MB": f"{trial.peak_bytes / 1e6:,.0f}",
+                "model MB": f"{trial.model_path.stat().st_size / 1e6:.1f}",
+            }
 
 
 def our_works(data: DataFolder, name: str) -> Works:
@@ -24,21 +47,10 @@ def peer_works(data: DataFolder, name: str, scratch: Path) -> Works:
     return {"seconds": TfidfWords(name).trainer(data.split(name, "train"), scratch)}
 
 
-def peak_of_training(data: DataFolder, name: str) -> tuple[int, int]:
-    """The process's peak bytes after the warm-up, and after training."""
-    work = our_works(data, name)["seconds"]
-    before = peak_bytes()
-    work()
-    return before, peak_bytes()
-
-
-def checkouts(bench: Bench) -> list[Path | None]:
-    return [None, bench.against] if bench.against else [None]
-
-
-def set_rows(bench: Bench) -> Iterator[Row]:
-    for name in bench.among([*SINGLE_LABEL_SETS, *MULTI_LABEL_SETS]):
-        sides = [(partial(our_works, bench.data, name), checkout) for checkout in checkouts(bench)]
+def one_thread_rows(bench: Bench) -> Iterator[Row]:
+    checkouts = [None, bench.against] if bench.against else [None]
+    for name in bench.among(PUBLIC_SETS):
+        sides = [(partial(our_works, bench.data, name), checkout) for checkout in checkouts]
         sides.append((partial(peer_works, bench.data, name, bench.scratch), None))
         ours, *other, peer = (side["seconds"] for side in best_across_checkouts(sides, bench.repeats, runs=1))
         row: Row = {"set": name, "keysift s": f"{ours:.2f}", "TF-IDF words s": f"{peer:.2f}"}
@@ -48,19 +60,6 @@ def set_rows(bench: Bench) -> Iterator[Row]:
         yield row
 
 
-def memory_rows(bench: Bench) -> Iterator[Row]:
-    """After `set_rows`, or the compiler would count."""
-    for checkout in checkouts(bench):
-        work = partial(peak_of_training, bench.data, MEMORY_SET)
-        before, peak = in_own_process(work, 1, checkout)
-        yield {
-            "checkout": "the other" if checkout else "this",
-            "after 1,000 texts": f"{before / 1e6:,.0f}",
-            "after all": f"{peak / 1e6:,.0f}",
-        }
-
-
 def run(bench: Bench) -> None:
-    print_table("Training on one thread, in CPU time; above 1× keysift is the faster:", set_rows(bench))
-    if bench.among([MEMORY_SET]):
-        print_table(f"Peak memory in MB, training on {MEMORY_SET}:", memory_rows(bench))
+    print_table("On two threads; above 1× keysift is the faster:", cost_rows(bench))
+    print_table("On one thread:", one_thread_rows(bench))

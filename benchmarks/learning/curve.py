@@ -1,131 +1,101 @@
-"""The learning curve: test accuracy from 50 labelled rows to all."""
+"""Every system learns from the same few random rows of each training split, and labels the same test texts.
 
-import statistics
+There are 1,500 random test texts, or all if there are fewer. Each figure is one seeded draw, so on one set a
+difference of under 2 points is noise, and of under 5 on movie_rationales. [The accuracy part](accuracy.md)
+describes the peers, and has the figures with all the rows. *With unlabelled rows*, keysift also gets up to
+4,000 other training texts without their labels; no peer can use those. *From names*, it gets those texts and
+the labels' bare names, and the peer gives each text the label whose name is nearest.
+
+SetFit fine-tunes MiniLM with its package's defaults, for a whole epoch. Its pairs grow with the square of the
+rows, so it is run only with eight rows a label, on sets with few labels and short texts.
+"""
+
 from collections.abc import Iterator
-from pathlib import Path
+from statistics import fmean
 
-from benchmarks.learning.cells import TITLES, WHOLLY_SCORED_SET, Cells, Score
-from benchmarks.learning.draws import ALL, SETS, Size, draw
+from benchmarks.bench import Bench
+from benchmarks.learning.draws import SETS, draw
+from benchmarks.learning.learners import EMBED, FROM_NAMES, NEAREST_NAME, SETFIT, SIFT, UNLABELLED, accuracy
 from benchmarks.markdown import Row, percent, points, print_table
+from benchmarks.peers.kept import MINILM, NBSVM, TFIDF_CHARACTERS, TFIDF_WORDS
+from benchmarks.plots import new_figure, print_figure
+from benchmarks.remembering import remembered_encodings
 
-SIZES = [Size(50), Size(200), Size(1000), ALL]
-SYSTEMS = ["tfidf", "minilm", "sift", "unlabelled", "embed"]
-# A system, and those of which the better on each set is its yardstick.
-GAPS = {"unlabelled": ["minilm"], "embed": ["sift", "minilm"]}
-PLOT = Path("learning-curve.svg")
+SIZES = (50, 200, 1000)
+OURS = [SIFT, UNLABELLED, EMBED]
+THEIRS = [peer.title for peer in (TFIDF_WORDS, TFIDF_CHARACTERS, NBSVM, MINILM)]
+SETFIT_SETS, SETFIT_ROWS = ["ag_news", "amazon_fine_food_binary"], 8
 
-Scores = dict[tuple[str, str, Size], Score]  # by system, set and size; only those that were run
-
-
-def cell_text(score: Score | None) -> str:
-    """The accuracy, and in brackets the seconds."""
-    if score is None:
-        return ""
-    return f"{percent(score.accuracy)} ({score.seconds:,.{1 if score.seconds < 10 else 0}f})"
+Scores = dict[str, float]  # by system
+Curve = dict[int, dict[str, Scores]]  # by the number of labelled rows, and then by set
 
 
-def measure(cells: Cells, names: list[str]) -> Scores:
-    return {
-        (system, name, size): score
-        for name in names
-        for size in SIZES
-        for system in SYSTEMS
-        if (system, size) != ("unlabelled", ALL) and (score := cells.score(system, name, size))
-    }
+def scores_of(bench: Bench, systems: list[str], name: str, rows: int, is_per_label: bool = False) -> Scores:
+    drawn = draw(bench.data, name, rows, is_per_label)
+    return {system: accuracy(system, drawn, bench.scratch) for system in systems}
 
 
-def mean_score(scores: list[Score | None]) -> Score | None:
-    if None in scores:
-        return None
-    return Score(statistics.mean(s.accuracy for s in scores), statistics.mean(s.seconds for s in scores))
+def cells(scores: Scores) -> Row:
+    return {system: percent(score) for system, score in scores.items()}
 
 
-def curve_rows(scores: Scores, labelled: dict[tuple[str, Size], int], names: list[str]) -> Iterator[Row]:
-    for name in names:
-        for size in SIZES:
-            head = {"set": name if size == SIZES[0] else "", "labelled rows": f"{labelled[name, size]:,}"}
-            yield head | {TITLES[system]: cell_text(scores.get((system, name, size))) for system in SYSTEMS}
+def means(sets: dict[str, Scores]) -> Scores:
+    return {system: fmean(one[system] for one in sets.values()) for system in next(iter(sets.values()))}
 
 
-def mean_rows(scores: Scores, names: list[str]) -> Iterator[Row]:
-    """A set that a system lacks at a size is left out for all, unless the system lacks every set."""
-    for size in SIZES:
-        present = [system for system in SYSTEMS if any((system, name, size) in scores for name in names)]
-        shared = [name for name in names if all((system, name, size) in scores for system in present)]
-        if shared:
-            yield {"labelled rows": size, "sets": len(shared)} | {
-                TITLES[system]: cell_text(mean_score([scores.get((system, name, size)) for name in shared]))
-                for system in SYSTEMS
-            }
+def lead_rows(curve: Curve) -> Iterator[Row]:
+    for rows, sets in curve.items():
+        row: Row = {"labelled rows": f"{rows:,}"}
+        for system in OURS:
+            leads = [one[system] - max(map(one.get, THEIRS)) for one in sets.values()]
+            row[system] = f"{points(fmean(leads))} ({points(min(leads))} to {points(max(leads))})"
+        yield row
 
 
-def gap_rows(scores: Scores, names: list[str]) -> Iterator[Row]:
-    for system, others in GAPS.items():
-        against = " and ".join(TITLES[other] for other in others)
-        for size in SIZES:
-            gaps = {
-                name: scores[system, name, size].accuracy
-                - max(scores[other, name, size].accuracy for other in others)
-                for name in names
-                if all((one, name, size) in scores for one in (system, *others))
-            }
-            if gaps:
-                worst = min(gaps, key=gaps.get)
-                yield {
-                    "system": TITLES[system],
-                    "against": against if len(others) == 1 else f"the better of {against}",
-                    "labelled rows": size,
-                    "sets": len(gaps),
-                    "mean gap": points(statistics.mean(gaps.values())),
-                    "worst gap": points(gaps[worst]),
-                    "on": worst,
-                    "longest training s": f"{max(scores[system, name, size].seconds for name in gaps):.0f}",
-                }
+def plot(bench: Bench, curve: Curve) -> None:
+    from matplotlib.ticker import PercentFormatter
+
+    figure = new_figure(7, 3.6)
+    axes = figure.add_subplot(xscale="log", xlabel="labelled rows", ylabel="mean accuracy")
+    for system in (*OURS, *THEIRS):
+        style = "o-" if system in OURS else "s:"
+        axes.plot(SIZES, [means(curve[rows])[system] for rows in SIZES], style, label=system, markersize=4)
+    axes.set_xticks(SIZES, [f"{rows:,}" for rows in SIZES])
+    axes.minorticks_off()
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.legend()
+    print_figure(figure, bench.output, "learning.svg", "Mean accuracy against labelled rows")
 
 
-def whole_test_rows(scores: Scores) -> Iterator[Row]:
-    for system in SYSTEMS:
-        if score := scores.get((system, WHOLLY_SCORED_SET, ALL)):
-            accuracy, seconds = percent(score.whole_accuracy), f"{score.seconds:.1f}"
-            yield {"system": TITLES[system], "accuracy": accuracy, "training s": seconds}
-
-
-def plot(scores: Scores, labelled: dict[tuple[str, Size], int], names: list[str]) -> None:
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator, PercentFormatter
-
-    figure, lines = Figure(figsize=(9, 0.6 + 2.4 * -(-len(names) // 3)), layout="constrained"), {}
-    for at, name in enumerate(names, 1):
-        axes = figure.add_subplot(-(-len(names) // 3), 3, at, title=name, xscale="log")
-        for number, (system, style) in enumerate(zip(SYSTEMS, ("v:", "^:", "s--", "D-", "o-"), strict=True)):
-            if sizes := [size for size in SIZES if (system, name, size) in scores]:
-                rows = [labelled[name, size] for size in sizes]
-                accuracies = [scores[system, name, size].accuracy for size in sizes]
-                (lines[TITLES[system]],) = axes.plot(rows, accuracies, style, c=f"C{number}", markersize=4)
-        axes.set_xticks([50, 200, 1000, 4000], ["50", "200", "1,000", "4,000"])
-        axes.minorticks_off()
-        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
-        axes.grid(color="#e8e8e8")
-    figure.supxlabel("labelled rows")
-    figure.supylabel("test accuracy")
-    figure.legend(lines.values(), lines, loc="outside upper center", ncols=len(SYSTEMS))
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "keysift"}):
-        figure.savefig(PLOT, metadata={"Date": None})
-
-
-def run(cells: Cells) -> None:
-    scores = measure(cells, [name for name in SETS if cells.data.holds(name)])
-    names = list(dict.fromkeys(name for _, name, _ in scores))
-    if not names:
+def run(bench: Bench) -> None:
+    if not (names := bench.among(SETS)):
         return
-    labelled = {
-        (name, size): len(draw(cells.data, name, size, 0).labelled.texts) for name in names for size in SIZES
-    }
-    print_table("The mean over the sets: accuracy in percent (training seconds):", mean_rows(scores, names))
-    print_table("The gaps, in points:", gap_rows(scores, names))
-    print_table("Each set: accuracy in percent (training seconds):", curve_rows(scores, labelled, names))
-    print_table(f"{WHOLLY_SCORED_SET} with all its rows, on its whole test set:", whole_test_rows(scores))
-    plot(scores, labelled, names)
-    print(f"\nThe curves are in {PLOT}.")
+    with remembered_encodings(bench.scratch / "encodings"):
+        curve = {
+            rows: {name: scores_of(bench, OURS + THEIRS, name, rows) for name in names} for rows in SIZES
+        }
+        from_names = {name: scores_of(bench, [FROM_NAMES, NEAREST_NAME], name, 0) for name in names}
+        beside_setfit = {
+            name: scores_of(bench, [*OURS, MINILM.title, SETFIT], name, SETFIT_ROWS, is_per_label=True)
+            for name in bench.among(SETFIT_SETS)
+        }
+    plot(bench, curve)
+    print_table(
+        f"Mean accuracy over the {len(names)} sets, in percent:",
+        ({"labelled rows": f"{rows:,}"} | cells(means(sets)) for rows, sets in curve.items()),
+    )
+    print_table("The lead over the best peer on each set, in points: mean (range):", lead_rows(curve))
+    print_table(
+        "Each set:",
+        (
+            {"set": name, "labelled rows": f"{rows:,}"} | cells(curve[rows][name])
+            for name in names
+            for rows in SIZES
+        ),
+    )
+    from_names["mean"] = means(from_names)
+    print_table("With no labelled row:", ({"set": name} | cells(one) for name, one in from_names.items()))
+    print_table(
+        f"With {SETFIT_ROWS} rows a label:",
+        ({"set": name} | cells(one) for name, one in beside_setfit.items()),
+    )

@@ -5,6 +5,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
+import keysift
 from benchmarks.data import DataFolder, Split
 
 SETS = [
@@ -22,22 +23,16 @@ MOST_ROWS = {"amazon_cat": 4000, "imdb": 4000, "20newsgroups": 4000}  # long tex
 TEST_TEXTS, UNLABELLED_ROWS = 1500, 4000
 
 
-class Size(NamedTuple):
-    rows: int | None  # None for all
-    is_per_label: bool = False
-
-    def __str__(self) -> str:
-        return "all" if self.rows is None else f"{self.rows:,}{' a label' if self.is_per_label else ''}"
-
-
-ALL = Size(None)
-
-
 class Draw(NamedTuple):
     name: str
     labelled: Split
     unlabelled: list[str]
-    test: Split  # in random order, so that its first texts are a sample
+    test: Split
+    names: list[str]  # of all the set's labels
+
+    def train_keysift(self, takes_unlabelled: bool = False, **options: object) -> "keysift.Model":
+        (texts, labels), others = self.labelled, self.unlabelled if takes_unlabelled else []
+        return keysift.train(texts + others, labels + [None] * len(others), **options)
 
 
 def shuffled(split: Split) -> Split:
@@ -59,12 +54,13 @@ def first_of_each_label(labels: list[str], order: list[int], each: int) -> list[
     return rows
 
 
-def draw(data: DataFolder, name: str, size: Size, seed: int) -> Draw:
-    """With one seed, a larger draw holds every smaller one."""
+def draw(data: DataFolder, name: str, size: int | None, is_per_label: bool = False) -> Draw:
+    """Of `size` labelled rows, or of all. A larger draw holds every smaller one."""
     train, test = shuffled_splits(data, name)
     order = list(range(min(len(train.texts), MOST_ROWS.get(name, len(train.texts)))))
-    random.Random(seed).shuffle(order)
-    rows = first_of_each_label(train.labels, order, size.rows) if size.is_per_label else order[: size.rows]
+    random.Random(0).shuffle(order)
+    rows = first_of_each_label(train.labels, order, size) if is_per_label else order[:size]
     labelled = set(rows)
-    others = [text for row, text in enumerate(train.texts) if row not in labelled]
-    return Draw(name, train.take(rows), others[:UNLABELLED_ROWS], test)
+    others = [text for row, text in enumerate(train.texts) if row not in labelled][:UNLABELLED_ROWS]
+    tested = Split(*(column[:TEST_TEXTS] for column in test))
+    return Draw(name, train.take(rows), others, tested, sorted(set(train.labels)))

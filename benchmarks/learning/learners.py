@@ -1,70 +1,43 @@
-"""How each system is trained on a draw. A learner does its untimed set-up, and gives the call that trains."""
+"""How each system learns from a draw. A learner gives its labels for the draw's test texts."""
 
+import json
 import sys
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Protocol
+
+import numpy as np
 
 import keysift
 from benchmarks import minilm
-from benchmarks.data import Split
 from benchmarks.learning.draws import Draw
-from benchmarks.systems import System
+from benchmarks.peers.kept import MINILM, NBSVM, TFIDF_CHARACTERS, TFIDF_WORDS, Peer
+from keysift.data.label_hints import name_words
 
-WARM_UP_ROWS = 60
-SETFIT_BATCH = 16
-
-
-class Predictor(Protocol):
-    def predict(self, texts: list[str]) -> Sequence[str]: ...
+SIFT, UNLABELLED, EMBED, SETFIT = "keysift", "keysift with unlabelled rows", "keysift embed", "SetFit"
+FROM_NAMES, NEAREST_NAME = "keysift from names", "MiniLM's nearest name"
 
 
-Trainer = Callable[[], Predictor]
+def with_keysift(draw: Draw, takes_unlabelled: bool = False, **options: object) -> Sequence[str]:
+    return draw.train_keysift(takes_unlabelled, **options).predict(draw.test.texts)
 
 
-def tfidf(system: type[System], draw: Draw) -> Trainer:
-    return system(draw.name).trainer(draw.labelled, Path())
+def from_names(draw: Draw) -> Sequence[str]:
+    return keysift.train(draw.unlabelled, keywords={name: [] for name in draw.names}).predict(draw.test.texts)
 
 
-def frozen_minilm(draw: Draw) -> Trainer:
-    minilm.load(minilm.ENCODER)
-    return partial(minilm.MiniLM, draw.labelled)
+def nearest_name(draw: Draw) -> Sequence[str]:
+    vectors = minilm.encode([" ".join(name_words(name)) for name in draw.names])
+    return np.array(draw.names)[(minilm.encode(draw.test.texts) @ vectors.T).argmax(1)]
 
 
-def train_keysift(labelled: Split, unlabelled: list[str], **options: object) -> "keysift.Model":
-    return keysift.train(labelled.texts + unlabelled, labelled.labels + [None] * len(unlabelled), **options)
+def with_peer(peer: Peer, draw: Draw) -> Sequence[str]:
+    return peer.train(draw.labelled, False).predict(draw.test.texts)
 
 
-class KeysiftLearner:
-    def __init__(self, method: str, takes_unlabelled: bool = False) -> None:
-        self._method, self.takes_unlabelled, self._is_warm = method, takes_unlabelled, False
-
-    def __call__(self, draw: Draw, threads: int | None = 1) -> Trainer:
-        unlabelled = draw.unlabelled if self.takes_unlabelled else []
-        train = partial(train_keysift, method=self._method, threads=threads)
-        if not self._is_warm:
-            # Like an import, loading the kernels belongs to start-up. This model is thrown away.
-            common = dict(Counter(draw.test.labels).most_common(3))
-            few = draw.test.where_label(common.__contains__).sample(WARM_UP_ROWS, seed=0)
-            train(few, unlabelled[: 2 * WARM_UP_ROWS]).predict(few.texts)
-            self._is_warm = True
-        return partial(train, draw.labelled, unlabelled)
-
-
-def setfit_steps(labels: list[str]) -> int:
-    """In one epoch of SetFit's default, which repeats the rarer kind of pair, like or unlike, to match."""
-    counts = Counter(labels).values()
-    like = sum(count * (count + 1) // 2 for count in counts)
-    unlike = (len(labels) ** 2 - sum(count**2 for count in counts)) // 2
-    return -(-2 * max(like, unlike) // SETFIT_BATCH)
-
-
-def setfit(most_steps: int, draw: Draw) -> Trainer:
-    """With the package's defaults, but for a bound on the steps."""
+def with_setfit(draw: Draw) -> Sequence[str]:
     import setfit
     import torch
     from datasets import Dataset
@@ -72,19 +45,38 @@ def setfit(most_steps: int, draw: Draw) -> Trainer:
     torch.set_num_threads(1)
     model = setfit.SetFitModel.from_pretrained(minilm.ENCODER, device="cpu")
     rows = Dataset.from_dict({"text": draw.labelled.texts, "label": draw.labelled.labels})
+    with TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):  # its log would break up the tables
+        quiet = {"save_strategy": "no", "report_to": "none", "show_progress_bar": False}
+        setfit.Trainer(
+            model=model, args=setfit.TrainingArguments(scratch, **quiet), train_dataset=rows
+        ).train()
+    return model.predict(draw.test.texts)
 
-    def train() -> Predictor:
-        with TemporaryDirectory() as scratch:
-            arguments = setfit.TrainingArguments(
-                output_dir=scratch,
-                batch_size=SETFIT_BATCH,
-                max_steps=most_steps if setfit_steps(draw.labelled.labels) > most_steps else -1,
-                save_strategy="no",
-                report_to="none",
-                show_progress_bar=False,
-            )
-            with redirect_stdout(sys.stderr):  # its log would break up the tables
-                setfit.Trainer(model=model, args=arguments, train_dataset=rows).train()
-        return model
 
-    return train
+Learner = Callable[[Draw], Sequence[str]]
+OURS: dict[str, Learner] = {
+    SIFT: with_keysift,
+    UNLABELLED: partial(with_keysift, takes_unlabelled=True),
+    EMBED: partial(with_keysift, method="embed"),
+    FROM_NAMES: from_names,
+}
+PEERS: dict[str, Learner] = {
+    **{peer.title: partial(with_peer, peer) for peer in (TFIDF_WORDS, TFIDF_CHARACTERS, NBSVM, MINILM)},
+    SETFIT: with_setfit,
+    NEAREST_NAME: nearest_name,
+}
+
+
+def accuracy(system: str, draw: Draw, scratch: Path) -> float:
+    """A peer's is kept, since it does not change with keysift."""
+
+    def measured() -> float:
+        return float(np.mean(np.array((OURS | PEERS)[system](draw)) == draw.test.labels))
+
+    if system in OURS:
+        return measured()
+    path = scratch / "peers" / f"{draw.name}.{len(draw.labelled.texts)} rows.{system}.json"
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps(measured()))
+    return json.loads(path.read_text())

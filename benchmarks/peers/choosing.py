@@ -43,7 +43,10 @@ class Targets:
         multilabel = isinstance(labels[0], list)
         rows = labels if multilabel else [[label] for label in labels]
         names = sorted({label for row in rows for label in row})
-        return cls(names, np.array([[name in row for name in names] for row in rows]), multilabel)
+        columns, table = {name: at for at, name in enumerate(names)}, np.zeros((len(rows), len(names)), bool)
+        for marks, row in zip(table, rows, strict=True):
+            marks[[columns[label] for label in row]] = True
+        return cls(names, table, multilabel)
 
     def found(self, scores: np.ndarray, threshold: float) -> np.ndarray:
         """(texts, labels) bool. If every training text has a label, so does every new one."""
