@@ -55,7 +55,7 @@ def test_the_rest_and_like(run):
 
 def test_small_data_is_told_of_the_two_ways(run):
     said = " ".join(run("train", "base.csv", "-o", "m.keysift").stderr.split())
-    assert "add at least as many unlabelled rows, or try --method embed" in said
+    assert f"give it {len(BASE_TEXTS)} or more unlabelled rows too, or try --method embed" in said
 
 
 @pytest.mark.slow
@@ -66,7 +66,7 @@ def test_an_unlabelled_file_teaches_by_default(run, order):
     result = run(*command)
     for part in ("9 labelled and 27 unlabelled rows", "all-MiniLM-L6-v2", "use --vectors none"):
         assert part in " ".join(result.stdout.split())
-    assert "as many unlabelled" not in result.stderr
+    assert "or more unlabelled" not in result.stderr
     assert "--label" in run.refusal(*command, "--vectors", "none")
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import BASE_LABELS, BASE_TEXTS
+from support import BASE_LABELS, BASE_TEXTS, sample_reviews
 
 import keysift
 
@@ -110,6 +110,21 @@ def test_demo_where_it_cannot_write(run, tmp_path, monkeypatch):
     (tmp_path / "gone").rmdir()  # unlike a read-only folder, this stops root too
     run("demo")
     assert len(list(tmp_path.glob("keysift-demo-*/keysift-demo.html"))) == 1
+
+
+def test_demo_writes_sheets_that_share_no_text(run):
+    for _ in range(2):
+        assert "model-written" in run("demo", "--sheets").stderr
+    labelled, new = run.read_csv("shop-reviews.csv"), run.read_csv("new-reviews.csv")
+    assert (labelled[0], new[0]) == (["text", "label"], ["text"])
+    assert sorted(row[0] for row in labelled[1:] + new[1:]) == sorted(sample_reviews()[0])
+    assert "--sheets" in run("demo", "--sheets", "--label", code=2).stderr
+
+
+@pytest.mark.parametrize("name", ["shop-reviews.csv", "new-reviews.csv"])
+def test_demo_writes_no_sheet_if_a_name_is_taken(run, name):
+    Path(name).write_text("text\nmine\n")
+    assert name in run.refusal("demo", "--sheets")
 
 
 def test_version(run):

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from keysift.apps.cli.terminal.console import console, one_line, print_table, printable, table
-from keysift.core.phrasing import percent, shortened, unsure_note
+from keysift.core.phrasing import percent, shortened, unsure_note, unsure_sentence
 from keysift.model.explain.explanation import Explanation, Span
 
 _MEANING_OF_WEIGHTS = {
@@ -78,6 +78,8 @@ def _print_one(out: Console, explanation: Explanation) -> None:
             f"an empty text has {explanation.base:+.2f}.",
             style="dim",
         )
+    if why_unsure := unsure_sentence(explanation.unsure_reason):
+        out.print(f"  {why_unsure}", style="dim")
     if explanation.notice:
         out.print(f"  {one_line(explanation.notice)}", style="dim")
 

@@ -36,8 +36,8 @@ def print_model(model: Model, keywords: int) -> None:
     if info["settings"].get("guess_weight") == 0:
         out.print("The guesses did not help on the held-out rows, so the model goes without them.")
     if facts.rows:
-        leaning = "leans toward rare labels" if info["balance"] else "follows the labels' shares in training"
-        out.print(f"Balance is {info['balance']:g}: the model {leaning}.")
+        leaning = "leans" if info["balance"] else "does not lean"
+        out.print(f"Balance is {info['balance']:g}: the model {leaning} toward rare labels.")
     out.print()
     if not facts.rows:
         out.print("No row is labelled, so there is no accuracy to report. Label some: see `keysift suggest`.")
@@ -197,7 +197,8 @@ def note_few_rows(model: Model) -> None:
     if not (are_few and facts.options.method_type.takes_unlabelled):
         return
     if facts.rows < FEW_LABELLED and not facts.rows_guessed:
-        steps = ["add at least as many unlabelled rows"] if facts.rows_without_label < facts.rows else []
+        lacks_unlabelled = facts.rows_without_label < facts.rows
+        steps = [f"give it {facts.rows:,} or more unlabelled rows too"] if lacks_unlabelled else []
         if facts.options.vectors == "none":
             steps.append("leave out --vectors none" + ("" if steps else " so that the unlabelled rows teach"))
         if steps:
