@@ -26,7 +26,7 @@ RECORDS = [ROOT / "CHANGELOG.md", *sorted((ROOT / "benchmarks").rglob("*.md"))]
 TEXTS, LABELS = sample_reviews()
 # A command line, or a Python block, in which one of these is found.
 NOT_RUN = {
-    r"^pip install": "installs packages",
+    r"^pip install|^python -m venv": "installs packages",
     r"^make |^python -m benchmarks": "installs packages, and runs these tests or hours of training",
     r"^docker |^export KEYSIFT_TOKEN": "needs Docker",
     r"keysift\.spark": "needs Spark, which has tests of its own",
@@ -70,7 +70,7 @@ def named_files(tmp_path_factory, tiny_encoder, base_model, review_model):
     some.write_parquet(folder / "reviews.parquet")
     some.write_ndjson(folder / "reviews.jsonl")
     some.write_ndjson(folder / "mail.jsonl")
-    for name in ("new", "may"):
+    for name in ("new", "may", "feedback"):
         some.select("text").write_excel(folder / f"{name}.xlsx")
     some.select("label", "text").write_csv(folder / "hotel.csv", include_header=False)
     pl.concat([some, rows[110:].select("text")], how="diagonal").write_csv(folder / "tickets.csv")
@@ -79,6 +79,14 @@ def named_files(tmp_path_factory, tiny_encoder, base_model, review_model):
         columns = {"text": texts} if name == "pile" else {"text": texts, "label": labels}
         pl.DataFrame(columns).write_csv(folder / f"{name}.csv")
     (folder / "messages.log").write_text("\n".join(BASE_TEXTS))
+    chats = [
+        [{"role": "user", "content": text}, {"role": "assistant", "content": label}]
+        for text, label in some.rows()
+    ]
+    pl.DataFrame({"messages": chats}).write_ndjson(folder / "chats.jsonl")
+    for name, part in (("train", some), ("test", rows.tail(24))):
+        lines = "".join(f"__label__{label} {text}\n" for text, label in part.rows())
+        (folder / f"{name}.txt").write_text(lines, "utf-8")
     (folder / "names.txt").write_text("Anna\nBo\n")
     for name in ("topics", "products"):
         (folder / f"{name}.txt").write_text(
@@ -111,6 +119,9 @@ class Shell:
         match shlex.split(line, comments=True):
             case ["keysift", "serve", *arguments]:
                 self._address = self._servers.enter_context(served(["serve", *arguments]))
+            case ["keysift", "label", *arguments] if "-o" not in arguments:
+                with served(["label", *arguments, "--no-open"]):
+                    pass  # it has printed its link; the page has tests of its own
             case ["curl", url, "-d", body]:
                 answer = httpx.post(
                     self._address + httpx.URL(url).path, content=body, timeout=120, trust_env=False

@@ -1,4 +1,7 @@
-"""An LLM as the labeller, against a stand-in on loopback, and against a real server if one is named."""
+"""An LLM as the labeller, against a stand-in on loopback.
+
+To test a real server too, set KEYSIFT_TEST_LLM_URL, and KEYSIFT_TEST_LLM_MODEL if it needs a name.
+"""
 
 import logging
 import os
@@ -28,6 +31,7 @@ TRUTH = {" ".join(text.split()): label for text, label in zip(TEXTS, LABELS, str
 KEYWORDS = {"billing": ["charged"], "delivery": ["parcel"], "defect": ["broken"], "praise": ["great"]}
 KEY = "sk-0wnKeyQ7x91Zr4Tb"
 BILLING = '{"label": "billing", "quote": ""}'
+GUIDE = (PROJECT / "docs" / "guides" / "replacing.md").read_text("utf-8")
 AT_ONCE = (("Retry-After", "0"),)
 
 
@@ -373,17 +377,16 @@ def test_a_keywords_file_may_describe_its_labels(tmp_path, name, content):
 
 def test_the_manuals_commands(serve, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    manual = (PROJECT / "docs" / "llm.md").read_text("utf-8")
 
     def answer(request):
         is_naming = request.text.startswith("Words:")
         return completion({"name": f"Kind {len(request.text)}"}) if is_naming else truthful(request)
 
     url, requests = serve(answer)
-    pl.DataFrame({"text": TEXTS[::3]}).write_excel("feedback.xlsx")
+    pl.DataFrame({"text": TEXTS[::4]}).write_excel("feedback.xlsx")  # fewer than the budget
 
     def run(command, *more):
-        line = re.search(f"^keysift ({command} .*--llm .*)", manual, re.MULTILINE)[1]
+        line = re.search(f"^keysift ({command} .*--llm .*)", GUIDE, re.MULTILINE)[1]
         arguments = shlex.split(re.sub(r"http://\S+", url, line))
         return CliRunner().invoke(app, [*arguments, "--vectors", "none", *more], catch_exceptions=False)
 
@@ -398,12 +401,22 @@ def test_the_manuals_commands(serve, tmp_path, monkeypatch):
     assert "agreement with the LLM" in result.stdout
     assert "accuracy" not in result.stdout.lower()
     assert "All about money" in requests[0].body["messages"][0]["content"]
-    assert pl.read_excel("labelled.xlsx")["label"].to_list() == LABELS[::3]
+    assert pl.read_excel("labelled.xlsx")["label"].to_list() == LABELS[::4]
     assert "Made 0 calls" in run("label").stdout
     assert "hunter2" not in run("label", "--llm-url", "http://me:hunter2@localhost").output
 
 
 @pytest.mark.slow
+def test_the_manual_sends_only_the_unsure_texts_on(serve, review_model):
+    url, requests = serve()
+    code = re.search(r"^```python\n(.*?)^```", GUIDE, re.DOTALL | re.MULTILINE)[1]
+    off_topic = "Can I book a table for six on Sunday?"
+    names = {"keysift": keysift, "model": review_model, "new_texts": [TEXTS[0], off_topic]}
+    exec(re.sub(r'http://[^"]+', url, code), names)
+    assert [request.text for request in requests] == [off_topic]
+    assert names["answers"] == [("billing", off_topic[:20].strip())]
+
+
 @pytest.mark.skipif("KEYSIFT_TEST_LLM_URL" not in os.environ, reason="KEYSIFT_TEST_LLM_URL names no server")
 def test_a_real_server():
     url, model = os.environ["KEYSIFT_TEST_LLM_URL"], os.environ.get("KEYSIFT_TEST_LLM_MODEL", "default")
