@@ -31,7 +31,6 @@ NOT_RUN = {
     r"^docker |^export KEYSIFT_TOKEN": "needs Docker",
     r"keysift\.spark": "needs Spark, which has tests of its own",
     r"--llm |keysift\.llm": "needs an LLM; test_llm.py runs it against a stand-in",
-    r"import keysift, ray": "needs Ray",
 }
 BRIEFLY = ["--set", "epochs=1", "--threads", "1"]  # added where a network is trained
 PROGRAMS = re.compile(r"^(keysift|pip|make|python|docker|curl|tail) ", re.MULTILINE)

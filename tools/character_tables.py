@@ -1,7 +1,7 @@
 """Write src/keysift/data/text/characters.npz. Needs the `regex` package.
 
 The file is part of the model format and is frozen, so that words do not change with Python's Unicode
-tables. Running this under other tables makes a new scanner version; see docs/model-file.md.
+tables. Running this under other tables makes a new scanner version. See docs/reference/stored-files.md.
 """
 
 import html.entities

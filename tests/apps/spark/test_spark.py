@@ -354,7 +354,7 @@ def reviews(review_model, tmp_path, monkeypatch):
 def test_the_manual_on_spark(spark, reviews, tmp_path, monkeypatch):
     frame = spark.read.parquet(str(tmp_path / "reviews.parquet"))
     monkeypatch.setattr(keysift.spark, "train", partial(train, settings=QUICK))
-    exec("\n".join(EXAMPLES[:2]), {"df": frame, "held_out": frame})
+    exec("\n".join(own for own in EXAMPLES if "keysift.spark" in own), {"df": frame, "held_out": frame})
     assert keysift.load("from-spark.keysift").test.accuracy > 0.9
 
 

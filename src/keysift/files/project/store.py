@@ -1,6 +1,6 @@
 """A project's SQLite file: its texts and its events, to which rows are only ever added.
 
-docs/project-file.md describes the format.
+docs/reference/stored-files.md describes the format.
 """
 
 import json
