@@ -110,3 +110,13 @@ def test_users_text_stays_text(run, visit):
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert "base.keysift" in page.inner_text("h1 + p")
+
+
+def test_quotes_takes_a_number_and_a_csv_style(run):
+    Path("t.txt").write_text("money: refund\n")
+    rows = [rf'"Refund the \"{item}\", please."' for item in ("lamp", "desk", "kettle", "rug")]
+    Path("spark.csv").write_text("\n".join(["text,label", *(f"{row},billing" for row in rows)]) + "\n")
+    command = ("digest", "base.keysift", "spark.csv", "--themes", "t.txt", "--quotes", "backslash")
+    assert run(*command).stdout.count('Refund the "') == 3
+    assert run(*command, "--quotes", "1").stdout.count('Refund the "') == 1
+    assert run(*BASE, "--themes", "t.txt", "--quotes", "2").stdout.count("    row ") == 2

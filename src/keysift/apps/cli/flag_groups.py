@@ -32,12 +32,17 @@ def _parameters(group: Any, command: str) -> dict[str, Parameter]:
 
 
 def with_flag_groups(command: Callable[..., None], listed_before: Mapping[str, str]) -> Callable[..., None]:
-    """The command as Typer needs it, with each group's fields in place of the group."""
+    """The command as Typer needs it, with each group's fields in place of the group.
+
+    A field is left out if the command has a parameter of that name.
+    """
+    own = signature(command).parameters
     shown: dict[str, Parameter] = {}
     groups: dict[str, tuple[Any, list[str]]] = {}  # by parameter: the class, and the fields that it takes
-    for name, parameter in signature(command).parameters.items():
+    for name, parameter in own.items():
         if is_dataclass(parameter.annotation):
             taken = _parameters(parameter.annotation, command.__name__)
+            taken = {field_name: one for field_name, one in taken.items() if field_name not in own}
             groups[name] = parameter.annotation, list(taken)
             shown |= taken
         else:

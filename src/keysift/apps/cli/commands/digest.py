@@ -1,9 +1,10 @@
 """keysift digest."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 import keysift
 from keysift.apps.cli import flags
@@ -17,6 +18,10 @@ from keysift.files.column_roles import ColumnRoles
 _OUTPUT_HELP = "A page (.html), or a sheet of every quote (.csv, .tsv, .xlsx, .jsonl or .parquet)."
 _THEMES_HELP = "Count by these lines of 'name: word, two words'.  [default: propose them, in such a file]"
 _VECTORS_HELP = "To propose themes with: a Hugging Face name or folder, a text file of vectors, or none."
+_QUOTES_HELP = (
+    "How many quotes to show for a theme. Or, as in other commands, how a CSV file quotes its cells, "
+    "such as backslash. Repeat it to give both.  [default: 3]"
+)
 
 
 def digest(
@@ -30,7 +35,7 @@ def digest(
     count: Annotated[
         int, Option("-n", metavar="N", min=1, help="The most themes to propose for a label.")
     ] = 10,
-    quotes: Annotated[int, Option("--quotes", metavar="N", min=0, help="Quotes to show for a theme.")] = 3,
+    quotes: Annotated[list[str] | None, Option(metavar="N|STYLE", help=_QUOTES_HELP)] = None,
     vectors: Annotated[
         str | None, Option(metavar="NAME|PATH", help=f"{_VECTORS_HELP}  [default: MiniLM]")
     ] = None,
@@ -48,6 +53,8 @@ def digest(
     from keysift.workflows.digest.date_column import find_dates
     from keysift.workflows.digest.digest_page import digest_page
 
+    quote_count, quote_style = _count_and_style(quotes or [])
+    inputs = replace(inputs, quotes=quote_style)
     if output and is_page_name(output):
         check_writable(output)
     write = rows_writer(output, data) if output and not is_page_name(output) else None
@@ -76,7 +83,7 @@ def digest(
             groups,
             dates=dates,
             n=count,
-            quotes=quotes,
+            quotes=quote_count,
             vectors=vectors,
             threads=threads,
             progress=show,
@@ -111,6 +118,14 @@ def digest(
     if themes is None and found.themes:
         beside = output if output and is_file(output) else Path(data[0].name.lstrip("-") or "digest")
         _keep_proposed(found.themes, beside)
+
+
+def _count_and_style(quotes: list[str]) -> tuple[int, str | None]:
+    counts = {int(value) for value in quotes if value.isdecimal()}
+    styles = {value for value in quotes if not value.isdecimal()}
+    if len(counts) > 1 or len(styles) > 1 or not all(style[:1].isalpha() for style in styles):
+        raise BadParameter("Give one whole number, one style, or one of each.", param_hint="--quotes")
+    return next(iter(counts), 3), next(iter(styles), None)
 
 
 def _keep_proposed(themes: dict[str, list[str]], beside: Path) -> None:
