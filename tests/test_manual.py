@@ -94,6 +94,11 @@ def named_files(tmp_path_factory, tiny_encoder, base_model, review_model):
     for name in ("tickets", "mail", "reviews"):
         review_model.save(folder / f"{name}.keysift")
     base_model.save(folder / "last-month.keysift")
+    review_model.save(folder / "feedback.keysift")  # this and the next come from the labelling page
+    some.with_columns(labelled_by=pl.lit("person")).write_excel(folder / "feedback-labelled.xlsx")
+    (folder / "references.ris").write_text(
+        "".join(f"TY  - JOUR\nTI  - {text}\nER  - \n" for text in BASE_TEXTS)
+    )
     shutil.copy(FROZEN_DEEP, folder / "deep.keysift")
     shutil.copytree(tiny_encoder, folder / DEFAULT_VECTORS)  # a folder of that name is taken before the hub
     return folder

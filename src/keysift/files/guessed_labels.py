@@ -32,8 +32,9 @@ class GuessedLabels:
         if rows:
             warn(
                 f"{self._name}: {quoted(self._column)} says that a model guessed the labels of "
-                f"{counted(len(rows), 'row')}, so they count as unlabelled. Write 'person' there for those "
-                "that you checked. Many of the others were picked for being hard, so their score is too low."
+                f"{counted(len(rows), 'row')}, so they count as unlabelled. If you have checked a row, "
+                "write 'person' in that column. `keysift label` mostly asks about hard texts, so any score "
+                "on the answered rows will be too low."
             )
         if by_llm := len(self.llm_rows()):
             warn(
