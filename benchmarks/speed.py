@@ -1,12 +1,11 @@
-"""The models of [the accuracy part](accuracy.md) label each set's test texts, from a Python list, on one
-thread.
+"""The models of [the accuracy part](accuracy.md) label a Python list of test texts, on one thread.
 
 Every system has the settings that it chose for accuracy, so each point of the plot is one model's accuracy
 and speed. fastText gets its text already lower-cased and spaced, off the clock; the others get it raw. MiniLM
 runs on keysift's int8 runtime, which is faster than sentence-transformers. *With evidence* is
 `explain(texts).to_polars()`, with key sentences and keywords; the peers give only a label.
 
-A system gets as many random test texts as take it about a third of a second, and at least 100; a small test
+A system gets as many random test texts as take it at least 0.15 s, and no fewer than 100; a small test
 set is repeated. The systems take turns, and each keeps its best time. A mean of speeds is the geometric mean.
 """
 
@@ -27,14 +26,16 @@ from benchmarks.peers.kept import FASTTEXT, PEERS
 from benchmarks.plots import new_figure, print_figure
 
 EVIDENCE, TWO_THREADS = "keysift, with evidence", "keysift, two threads"
-FEWEST_TEXTS, WANTED_SECONDS = 100, 0.3
+FEWEST_TEXTS, FEWEST_SECONDS, WARM_UP_TEXTS = 100, 0.15, 20
 Rates = dict[str, float]  # texts a second, by system
 
 
 def long_enough(call: Callable[[list[str]], Any], texts: list[str]) -> list[str]:
-    call(texts[:FEWEST_TEXTS])  # loads the kernels
-    _, seconds = timed(partial(call, texts[:FEWEST_TEXTS]))
-    return list(islice(cycle(texts), int(FEWEST_TEXTS * max(1, WANTED_SECONDS / seconds))))
+    batch = texts[:FEWEST_TEXTS]
+    call(batch[:WARM_UP_TEXTS])  # loads the kernels
+    while timed(partial(call, batch))[1] < FEWEST_SECONDS:
+        batch = list(islice(cycle(texts), 2 * len(batch)))
+    return batch
 
 
 def rates_of(texts: list[str], paths: dict[str, Path], repeats: int) -> Rates:
