@@ -116,6 +116,12 @@ class Model:
         return self._calibration.threshold if self.multilabel else None
 
     @property
+    def always_unsure(self) -> list[Label]:
+        """The labels for which no confidence is enough: their held-out texts did not show `precision`."""
+        thresholds = self._decider.rules.thresholds.by_label
+        return [label for label, least in zip(self._labels, thresholds, strict=True) if least > 1]
+
+    @property
     def source(self) -> dict[str, Any]:
         """Whatever `train` was given to remember, such as the names of the columns."""
         return copy.deepcopy(self.facts.source)

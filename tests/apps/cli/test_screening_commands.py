@@ -3,7 +3,7 @@ from pathlib import Path
 import openpyxl
 import polars as pl
 import pytest
-from support import hazy_texts
+from support import hazy_texts, topic_texts
 
 import keysift
 
@@ -21,6 +21,17 @@ def trained(run):
 def test_train_leads_with_the_rare_label(trained):
     assert trained.index("For 'include' the model finds") < trained.index("  accuracy")
     assert ["label", "rows", "recall", "precision", "top", "keywords"] in map(str.split, trained.splitlines())
+
+
+def test_a_label_that_can_never_be_sure_is_named(run):
+    texts, labels = topic_texts(2, 200)
+    rows = sorted(zip(texts, labels, strict=True), key=lambda row: row[1])[155:]  # 45 cannot show 98%
+    run.write_csv("data.csv", [("text", "label"), *rows])
+    shown = run("train", "data.csv", "--precision", 0.98, "-o", "m.keysift").stdout
+    assert "No prediction of '0' will be sure" in shown
+    assert {one.label for one in keysift.load("m.keysift").explain(texts) if not one.unsure} == {"1"}
+    assert "No prediction will be sure" in run("adjust", "m.keysift", "--precision", 0.999).stdout
+    assert "will be sure" not in run("adjust", "m.keysift", "--precision", 0.9).stdout
 
 
 def test_adjust_writes_what_train_would(run, trained):

@@ -1,4 +1,8 @@
-"""Find the rows whose label is probably wrong, the labels that may be one, and copies that disagree."""
+"""Find the rows whose label is probably wrong, the labels that may be one, and copies that disagree.
+
+A row's doubt comes from sift's cross-validation, mixed with naive Bayes where a text has one label. The
+evidence comes from a second sift model, which has not learnt the doubtful rows.
+"""
 
 import os
 from collections.abc import Iterable

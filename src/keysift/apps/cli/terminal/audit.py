@@ -10,7 +10,8 @@ _MOST_ROWS = 15
 
 def print_audit(audit: Audit) -> None:
     out, doubted = console(), sum(one.suggested != one.label for one in audit.suspects)
-    out.print(f"Of {counted(audit.rows, 'row')}, {doubted:,} look as if they had another label.")
+    look = "looks as if it" if doubted == 1 else "look as if they"
+    out.print(f"Of {counted(audit.rows, 'row')}, {doubted:,} {look} had another label.")
     if audit.suspects:
         rows = table("row", "label", "suggested", "doubt", "evidence", numbers=("row", "doubt"))
         for one in audit.suspects[:_MOST_ROWS]:

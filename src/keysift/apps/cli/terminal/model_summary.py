@@ -49,6 +49,7 @@ def print_model(model: Model, keywords: int) -> None:
         fair_rows = facts.rows - facts.rows_picked - facts.near_copies
         titles = _SPLITS if facts.validation.rows >= fair_rows else _PARTIAL_SPLITS
         print_scores(titles[facts.split], facts.validation, facts.multilabel, facts.rows)
+        _print_always_unsure(model)
     _print_recall(model, info["recall"])
     if not facts.unsure_is_checked:
         out.print("There is no promise behind the confidence or `unsure` yet: they are estimates.")
@@ -59,6 +60,17 @@ def print_model(model: Model, keywords: int) -> None:
         out.print()
         print_efforts(model)
     _print_labels(model, keywords)
+
+
+def _print_always_unsure(model: Model) -> None:
+    """Otherwise a `low confidence` beside a confidence of 99.9% would make no sense."""
+    if labels := model.always_unsure:
+        which = "" if labels == model.labels else f" of {one_line(listed(labels))}"
+        console().print(
+            f"No prediction{which} will be sure: the held-out rows are too few, or too often wrong, "
+            f"to promise a precision of {model.facts.options.precision:g}. "
+            "Label more rows, or lower --precision."
+        )
 
 
 def _print_recall(model: Model, promises: list[dict[str, Any]]) -> None:
