@@ -1,4 +1,4 @@
-# See docs/serving.md.
+# See docs/guides/shipping.md.
 FROM python:3.12-slim
 
 # For a neural model: --build-arg EXTRAS=serve,nets. The README lists the other extras.

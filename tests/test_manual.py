@@ -66,6 +66,11 @@ def named_files(tmp_path_factory, tiny_encoder, base_model, review_model):
     rows.head(40).write_csv(folder / "labelled.csv")
     rows[40:140].select("text").write_csv(folder / "unlabelled.csv")
     some.with_columns(why=pl.col("text").str.head(20)).write_csv(folder / "marked.csv")
+    first, rest = pl.col("text").str.head(20), pl.col("text").str.slice(20)
+    tickets = rows.select(subject=first, body=rest, queue="label", thread=pl.row_index() // 2, why=first)
+    tickets.head(110).with_columns(tags=pl.col("queue") + "; urgent").write_csv(folder / "past.csv")
+    for name in ("inbox", "unsorted"):
+        tickets.tail(110).select("subject", "body", "thread").write_csv(folder / f"{name}.csv")
     some.write_parquet(folder / "reviews.parquet")
     some.write_ndjson(folder / "reviews.jsonl")
     some.write_ndjson(folder / "mail.jsonl")

@@ -2,13 +2,12 @@
 
 import json
 import random
-import re
 from dataclasses import FrozenInstanceError
 from itertools import combinations
 
 import pytest
 from matplotlib.text import Text
-from support import BASE_LABELS, BASE_TEXTS, FILLER, PROBE_LABELS, PROBES, PROJECT, topic_texts
+from support import BASE_LABELS, BASE_TEXTS, FILLER, PROBE_LABELS, PROBES, topic_texts
 
 import keysift
 from keysift import Comparison, ComparisonRow, KeysiftError, KeysiftWarning
@@ -218,10 +217,3 @@ def test_the_plot_is_saved_as_its_name_says(tmp_path):
     assert all(part in (tmp_path / "plot.svg").read_text("utf-8") for part in (">sift<", "Failed: broken"))
     with pytest.raises(KeysiftError, match=r"\.svg or \.png"):
         _crowded().save_plot(tmp_path / "plot.csv")
-
-
-def test_the_example_in_the_manual_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    page = (PROJECT / "docs/compare.md").read_text("utf-8")
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
-    assert (tmp_path / "plot.svg").exists()
