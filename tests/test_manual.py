@@ -13,6 +13,7 @@ import httpx
 import polars as pl
 import pytest
 from support import BASE_TEXTS, FROZEN_DEEP, hazy_texts, sample_reviews
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import keysift
@@ -170,6 +171,19 @@ def test_the_examples_run(page, named_files, base_model, review_model, tmp_path,
                 exec(code, names)
             else:
                 shell.run(code)
+
+
+@pytest.mark.filterwarnings("ignore::keysift.errors.KeysiftWarning")
+@pytest.mark.parametrize("command", get_command(app).commands)
+def test_the_examples_in_the_help_run(command, named_files, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(named_files, tmp_path / "work"))
+    _, _, block = CliRunner().invoke(app, [command, "--help"]).stdout.partition("\nExamples:\n")
+    lines = [line for line in map(str.strip, block.splitlines()) if not line.startswith("#")]
+    assert f"keysift {command}" in lines[0]
+    with ExitStack() as servers:
+        shell = Shell(servers)
+        for line in lines:
+            shell.run(line)
 
 
 @pytest.mark.parametrize("page", PAGES + RECORDS, ids=page_name)

@@ -5,11 +5,11 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 
 from keysift.apps.cli.argument_checks import Command
 from keysift.apps.cli.commands.adjust import adjust
@@ -30,19 +30,21 @@ from keysift.apps.cli.commands.serve import serve
 from keysift.apps.cli.commands.suggest import suggest
 from keysift.apps.cli.commands.train import train
 from keysift.apps.cli.flag_groups import with_flag_groups
+from keysift.apps.cli.help_layout import CommandsByJob, help_and_examples
 from keysift.version import __version__
 
 _M_ARENA_MAX = -8
-# --help lists options as they are declared, except that each of these is moved to just before another.
-_LISTED_BEFORE = {
-    "train": {"corrections": "group", "test": "weight", "no_labels": "vectors"},
-    "compare": {"settings": "seed"},
-    "keywords": {"vectors": "text", "other": "text"},
-    "suggest": {"label": "no_header"},
+_COMMANDS_BY_JOB: dict[str, list[Callable[..., None]]] = {
+    "Start here": [demo],
+    "If you have labelled texts": [train],
+    "If you have few labels, or none": [label, discover, keywords, suggest],
+    "Use a model": [predict, explain, digest, info],
+    "Check and improve a model": [evaluate, audit, compare, adjust, effort],
+    "Ship a model": [serve, drift],
 }
 
 
-class _Commands(TyperGroup):
+class _Commands(CommandsByJob):
     def invoke(self, ctx: Any) -> Any:
         from keysift.apps.cli.messages import plain_messages
 
@@ -59,11 +61,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _command in (
-    *(demo, label, train, predict, explain, evaluate, info, adjust, effort, compare),
-    *(discover, keywords, suggest, digest, audit, drift, serve),
-):
-    app.command(cls=Command)(with_flag_groups(_command, _LISTED_BEFORE.get(_command.__name__, {})))
+for _job, _commands in _COMMANDS_BY_JOB.items():
+    for _command in _commands:
+        _help, _examples = help_and_examples(_command)
+        app.command(cls=Command, help=_help, epilog=_examples, rich_help_panel=_job)(
+            with_flag_groups(_command)
+        )
 
 
 def _print_version(wanted: bool) -> None:
@@ -81,7 +84,7 @@ def _root(
 ) -> None:
     """Label text, and see the key sentences and keywords behind each label.
 
-    Start with `keysift demo`.
+    For a command's options and examples, run `keysift COMMAND --help`.
     """
 
 

@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from typer import BadParameter
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperOption
 
 from keysift.apps.cli.flags import checkpoint_of
+from keysift.apps.cli.help_layout import OptionsInSections
 from keysift.core.atomic import check_not_an_input
 from keysift.core.scratch import clear_temporary_folder
 
 
-class Command(TyperCommand):
+class Command(OptionsInSections):
     """An option may repeat if it is declared as a list. Every path but `output` is taken for an input."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

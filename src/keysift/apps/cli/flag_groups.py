@@ -3,7 +3,7 @@
 A group is a dataclass whose fields are made by `flag`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import field, fields, is_dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -13,44 +13,52 @@ from typer import Option
 
 
 def flag(
-    metavar: str | None, help: str, *names: str, default: Any = None, only: str = "", **checks: Any
+    metavar: str | None,
+    help: str,
+    *names: str,
+    section: str,
+    default: Any = None,
+    only: str = "",
+    help_in: Mapping[str, str] | None = None,
+    **checks: Any,
 ) -> Any:
-    """`only` names the commands that take it, with spaces between. In the others it keeps its default."""
-    option = Option(*names, metavar=metavar, help=help, **checks)
-    return field(default=default, metadata={"option": option, "only": only.split()})
+    """`only` names the commands that take it, with spaces between. In the others it keeps its default.
+
+    `section` is its heading in the help. `help_in` has other words for some commands, named as in `only`.
+    """
+    other_words = {name: words for some, words in (help_in or {}).items() for name in some.split()}
+
+    def option_of(command: str) -> Any:
+        words = other_words.get(command, help)
+        return Option(*names, metavar=metavar, help=words, rich_help_panel=section, **checks)
+
+    return field(default=default, metadata={"option_of": option_of, "only": only.split()})
 
 
-def _parameters(group: Any, command: str) -> dict[str, Parameter]:
+def _parameters(group: Any, command: str, own: Container[str]) -> dict[str, Parameter]:
+    """A field gives way to a parameter of the command's `own` that has its name."""
     parameters = {}
     for one in fields(group):
-        if not one.metadata["only"] or command in one.metadata["only"]:
-            kind = Annotated[one.type, one.metadata["option"]]  # type: ignore[name-defined]
+        if one.name not in own and (not one.metadata["only"] or command in one.metadata["only"]):
+            kind = Annotated[one.type, one.metadata["option_of"](command)]  # type: ignore[name-defined]
             parameters[one.name] = Parameter(
                 one.name, Parameter.KEYWORD_ONLY, default=one.default, annotation=kind
             )
     return parameters
 
 
-def with_flag_groups(command: Callable[..., None], listed_before: Mapping[str, str]) -> Callable[..., None]:
-    """The command as Typer needs it, with each group's fields in place of the group.
-
-    A field is left out if the command has a parameter of that name.
-    """
-    own = signature(command).parameters
+def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer needs it, with each group's fields in place of the group."""
     shown: dict[str, Parameter] = {}
     groups: dict[str, tuple[Any, list[str]]] = {}  # by parameter: the class, and the fields that it takes
-    for name, parameter in own.items():
+    declared = signature(command).parameters
+    for name, parameter in declared.items():
         if is_dataclass(parameter.annotation):
-            taken = _parameters(parameter.annotation, command.__name__)
-            taken = {field_name: one for field_name, one in taken.items() if field_name not in own}
+            taken = _parameters(parameter.annotation, command.__name__, declared)
             groups[name] = parameter.annotation, list(taken)
             shown |= taken
         else:
             shown[name] = parameter.replace(kind=Parameter.KEYWORD_ONLY)
-    order = list(shown)
-    for name, following in listed_before.items():
-        order.remove(name)
-        order.insert(order.index(following), name)
 
     @wraps(command)
     def run(**values: Any) -> None:
@@ -58,5 +66,5 @@ def with_flag_groups(command: Callable[..., None], listed_before: Mapping[str, s
             values[name] = group(**{field_name: values.pop(field_name) for field_name in field_names})
         command(**values)
 
-    run.__signature__ = Signature([shown[name] for name in order])  # type: ignore[attr-defined]
+    run.__signature__ = Signature(list(shown.values()))  # type: ignore[attr-defined]
     return run

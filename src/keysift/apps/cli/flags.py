@@ -8,11 +8,12 @@ from typing import Annotated, Any, Literal
 from typer import Argument, BadParameter, Option
 
 from keysift.apps.cli.flag_groups import flag
+from keysift.apps.cli.help_layout import EVIDENCE
 
 
-def input_path(metavar: str, help: str, *names: str) -> Any:
+def input_path(metavar: str, help: str, *names: str, section: str | None = None) -> Any:
     """Typer is told to check no path: a missing file is bad data, with a message of our own."""
-    return Option(*names, metavar=metavar, readable=False, help=help)
+    return Option(*names, metavar=metavar, readable=False, help=help, rich_help_panel=section)
 
 
 def data_argument(help: str) -> Any:
@@ -23,23 +24,37 @@ def output(metavar: str, help: str) -> Any:
     return Option("--output", "-o", metavar=metavar, help=help)
 
 
+def vectors_help(purpose: str, default: str = "MiniLM, downloaded once") -> str:
+    return (
+        f"The pretrained word vectors or sentence encoder {purpose}: a Hugging Face name or folder, "
+        "or a GloVe or word2vec text file. With 'none', nothing is downloaded.  "
+        f"[default: {default}]"
+    )
+
+
 ModelPath = Annotated[
     Path, Argument(metavar="MODEL", readable=False, help="A model file from `keysift train`.")
 ]
 LabelledData = Annotated[
     list[Path],
-    data_argument("CSV, TSV, XLSX, JSONL, JSON, Parquet, fastText lines, or a folder of a folder per label."),
+    data_argument(
+        "One or more files of labelled texts: CSV, TSV, a workbook, JSONL, JSON, Parquet, e-mail, "
+        "RIS or fastText lines. A folder with a sub-folder or a file for each label works too."
+    ),
 ]
-AnyData = Annotated[list[Path], data_argument("Any file that `train` reads, plain lines, or - for stdin.")]
+AnyData = Annotated[
+    list[Path],
+    data_argument(
+        "One or more files of texts, in any format that `train` reads or with one text a line. "
+        "Give - to read lines from standard input."
+    ),
+]
 Threads = Annotated[
-    int | None, Option("--threads", metavar="N", min=1, help="Threads to use.  [default: every core]")
+    int | None,
+    Option("--threads", metavar="N", min=1, help="How many threads to use.  [default: every core]"),
 ]
-Json = Annotated[bool, Option("--json", help="Print JSON; its keys are the names in Python.")]
-JsonRows = Annotated[bool, Option("--json", help="Print JSONL on a terminal too.")]
-WhyNot = Annotated[
-    str | None,
-    Option("--why-not", metavar="LABEL", help="Show what made the predicted label win over this one."),
-]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+JsonRows = Annotated[bool, Option("--json", help="Print JSONL, even on a terminal.")]
 
 
 def check_one_question(label: str | None, why_not: str | None) -> None:
@@ -51,9 +66,20 @@ def check_one_question(label: str | None, why_not: str | None) -> None:
 class EvidenceFlags:
     """How much `predict` and `explain` show for each text."""
 
-    top: int | None = flag("K", "Add the K likeliest labels.", min=1)
-    sentences: str | None = flag("N|all", "Key sentences for each text.  [default: as many as it needs]")
-    keywords: str | None = flag("N|all", "Keywords for each text.  [default: those that stand out]")
+    top: int | None = flag(
+        "K", "Also give the K likeliest labels, with their probabilities.", min=1, section=EVIDENCE
+    )
+    sentences: str | None = flag(
+        "N|all",
+        "How many key sentences to give for each text.  [default: as many as it needs, at most 5]",
+        section=EVIDENCE,
+    )
+    keywords: str | None = flag(
+        "N|all",
+        "How many keywords to give for each text. With 'all', words that speak against the label "
+        "come too.  [default: those that stand out, at most 5]",
+        section=EVIDENCE,
+    )
 
     def arguments(self) -> dict[str, Any]:
         """For `Model.explain`."""

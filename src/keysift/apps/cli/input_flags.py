@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from keysift.apps.cli.flag_groups import flag
+from keysift.apps.cli.help_layout import LABELS, READING, SCORING, TRAINING
 from keysift.core.progress import Progress
 from keysift.files.column_roles import ColumnRoles
 from keysift.files.table import ReadOptions
@@ -15,48 +16,121 @@ if TYPE_CHECKING:
     from keysift.files.labelled_rows import LabelledRows, LabelNeed
 
 _READ_LABELS = "label train audit compare keywords evaluate digest"
+_HAVE_A_MODEL = "predict evaluate digest suggest drift"
+_TEXT_HELP = (
+    "The column with the text: its name, its number from 1, or a path into JSON such as data.text. "
+    "Repeat the option to join several columns, the title first."
+)
+_LABEL_HELP = (
+    "The column with the label. If each label has its own column of 0 and 1, repeat the option for each."
+)
+_AS_IN_TRAINING = "[default: as in training, or else one with a usual name]"
 
 
 @dataclass(frozen=True)
 class InputFlags:
-    text: list[str] | None = flag("COL", "The column with the text. Repeat to join several.")
+    text: list[str] | None = flag(
+        "COL",
+        f"{_TEXT_HELP}  [default: one with a usual name, such as text or review]",
+        section=READING,
+        help_in={_HAVE_A_MODEL: f"{_TEXT_HELP}  {_AS_IN_TRAINING}"},
+    )
     label: list[str] | None = flag(
-        "COL", "The column with the label. Repeat for a 0/1 column each.", only=_READ_LABELS
+        "COL",
+        f"{_LABEL_HELP}  [default: one with a usual name, such as label or category]",
+        only=_READ_LABELS,
+        section=LABELS,
+        help_in={_HAVE_A_MODEL: f"{_LABEL_HELP}  {_AS_IN_TRAINING}"},
     )
     no_labels: bool = flag(
         None,
-        "Read no labels, whatever columns the data has.",
+        "Read no labels, even if a column has a usual name for them.",
         "--no-labels",
         default=False,
         only="train keywords digest",
+        section=LABELS,
+        help_in={
+            "train": "Read no labels, even if a column has a usual name for them. It needs --keywords.",
+            "digest": "Use the model's label for every row, and ignore the labels in the data.",
+        },
     )
     no_header: bool = flag(
-        None, "The first row is data; give columns by number, from 1.", "--no-header", default=False
+        None,
+        "The first row is data, not headings. Give columns by number, from 1.",
+        "--no-header",
+        default=False,
+        section=READING,
     )
-    encoding: str = flag("NAME", "Of the data's text files, such as cp1252 or utf-16.", default="utf-8")
-    quotes: str | None = flag("STYLE", "Of CSV cells: double, backslash, single or single-backslash.")
+    encoding: str = flag(
+        "NAME",
+        "The encoding of the data, such as cp1252 or utf-16. Other files, such as word lists, are "
+        "always UTF-8.",
+        default="utf-8",
+        section=READING,
+    )
+    quotes: str | None = flag(
+        "STYLE",
+        "How a CSV file quotes its cells: double, backslash (as Spark writes), single or "
+        "single-backslash.  [default: double]",
+        section=READING,
+    )
     lines: bool = flag(
-        None, "Each line is a text. In a folder, a file's name is its label.", "--lines", default=False
+        None,
+        "Read each line as one text. In a folder, each file's name is the label of its lines.",
+        "--lines",
+        default=False,
+        section=READING,
     )
-    sheet: str | None = flag("NAME", "A workbook's sheet, by name or number.")
+    sheet: str | None = flag(
+        "NAME",
+        "The workbook's sheet, by name or by number from 1.  [default: the one whose headings fit best]",
+        section=READING,
+    )
     label_separator: str | None = flag(
-        "TEXT", "Split each label cell here into several labels.", only=_READ_LABELS
+        "TEXT",
+        "Split each label cell at this text, such as ';', to give a row several labels.",
+        only=_READ_LABELS,
+        section=LABELS,
     )
     empty_list: Literal["none", "unlabelled"] | None = flag(
         "none|unlabelled",
-        "What an empty list of labels means: none applies, or not yet labelled.",
+        "What an empty list of labels means. With 'none', no label applies to the row. With "
+        "'unlabelled', the row is not labelled yet.",
         only=f"{_READ_LABELS} suggest",
+        section=LABELS,
     )
     label_map: Path | None = flag(
-        "FILE", "A table (from, to) that renames or merges; an empty 'to' drops.", only=_READ_LABELS
+        "FILE",
+        "Rename or merge labels by this table, which has the columns 'from' and 'to'. An empty "
+        "'to' drops the label.",
+        only=_READ_LABELS,
+        section=LABELS,
     )
     group: str | None = flag(
-        "COL", "Keep rows with one value here (a product, a thread) in one fold.", only="train audit compare"
+        "COL",
+        "Keep rows with the same value in this column together, such as those of one product or "
+        "thread. Each row is then judged by a model that saw none of its group.",
+        only="train audit compare",
+        section=SCORING,
     )
-    time: str | None = flag("COL", "Score on the latest rows, by this date or number.", only="train compare")
-    weight: str | None = flag("COL", "The column that says how much each row counts.", only="train")
+    time: str | None = flag(
+        "COL",
+        "Score on the latest rows, by the dates or numbers in this column. Write dates with the year first.",
+        only="train compare",
+        section=SCORING,
+    )
+    weight: str | None = flag(
+        "COL",
+        "The column that says how much each row counts: a number from 0 up.",
+        only="train",
+        section=TRAINING,
+    )
     evidence: str | None = flag(
-        "COL", "The passages that decided each label: quotes, or start and end offsets.", only="train"
+        "COL",
+        "The column with the passages that decided each label, as quotes or as start and end "
+        "offsets. Only some rows need them. For the methods sift and embed.",
+        only="train",
+        section=TRAINING,
     )
 
     def roles(self) -> ColumnRoles:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import keysift
 from keysift.apps.cli.flag_groups import flag
+from keysift.apps.cli.help_layout import LLM
 from keysift.errors import KeysiftError
 
 if TYPE_CHECKING:
@@ -14,17 +15,51 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class LlmFlags:
-    llm: str | None = flag("MODEL", "Ask this LLM. Its key comes from KEYSIFT_LLM_KEY.", "--llm")
-    llm_url: str | None = flag("URL", "Its address, such as http://localhost:11434/v1.")
-    budget: int | None = flag("N", "The most calls, retries included.  [default: 200]", min=0, only="label")
+    llm: str | None = flag(
+        "MODEL",
+        "Let this LLM answer in your place, without the page. Your texts are sent to it. It needs "
+        "labels to choose from (--keywords), --llm-url and the extra keysift[llm]. Its key, if "
+        "any, comes from the variable KEYSIFT_LLM_KEY.",
+        "--llm",
+        section=LLM,
+        help_in={
+            "discover": "Let this LLM name the categories. It is sent the words and three texts of "
+            "each. It needs --llm-url and the extra keysift[llm]. Its key, if any, comes "
+            "from the variable KEYSIFT_LLM_KEY."
+        },
+    )
+    llm_url: str | None = flag(
+        "URL",
+        "The address of a server with OpenAI's chat API, such as http://localhost:11434/v1.",
+        section=LLM,
+    )
+    budget: int | None = flag(
+        "N",
+        "The most calls to make. Retries count, and so do the replies that earlier runs got for "
+        "this project.  [default: 200]",
+        min=0,
+        only="label",
+        section=LLM,
+    )
     agreement: float | None = flag(
-        "0..1", "Go on until the sheet should agree with the LLM so often.", min=0, max=1, only="label"
+        "0..1",
+        "Go on, within the budget, until the finished sheet is expected to agree with the LLM on "
+        "this share of the rows.  [default: stop when more answers no longer help]",
+        min=0,
+        max=1,
+        only="label",
+        section=LLM,
     )
     several: bool = flag(
-        None, "The LLM may give a text several labels.", "--several", default=False, only="label"
+        None,
+        "Let the LLM give a text any number of labels.",
+        "--several",
+        default=False,
+        only="label",
+        section=LLM,
     )
-    llm_parallel: int | None = flag("N", "The most calls at one time.  [default: 4]", min=1)
-    llm_timeout: float | None = flag("SECONDS", "How long to wait for a reply.  [default: 120]")
+    llm_parallel: int | None = flag("N", "The most calls at one time.  [default: 4]", min=1, section=LLM)
+    llm_timeout: float | None = flag("SECONDS", "How long to wait for a reply.  [default: 120]", section=LLM)
 
     def labeller(self, keywords: Path | None = None) -> "Llm | None":
         from keysift.files.keyword_file import read_descriptions

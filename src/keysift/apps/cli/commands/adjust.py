@@ -7,6 +7,7 @@ from typer import BadParameter, Option
 
 import keysift
 from keysift.apps.cli import flags
+from keysift.apps.cli.help_layout import DECIDING
 from keysift.apps.cli.messages import print_json, say
 from keysift.apps.cli.training_flags import TrainingFlags
 from keysift.core.atomic import check_writable
@@ -21,11 +22,27 @@ def adjust(
     training: TrainingFlags,
     effort: Annotated[
         float | None,
-        Option(metavar="0..1", min=0, max=1, help="The share of texts that go to an encoder."),
+        Option(
+            metavar="0..1",
+            min=0,
+            max=1,
+            help="For an embed or deep model, the share of texts that go to its encoder. `keysift "
+            "effort` lists the choices.",
+            rich_help_panel=DECIDING,
+        ),
     ] = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Change a model's precision, recall, balance or effort, with no new training."""
+    """Change a model's precision, recall or balance without training.
+
+    It prints the scores that the model has with the new options, and with -o it writes that model. Options
+    that you do not give stay as they are. A score from `train --test` is not carried over.
+
+    Examples:
+        # See what a higher precision would cost.
+        keysift adjust reviews.keysift --precision 0.97
+        keysift adjust reviews.keysift --recall billing=0.9 -o eager.keysift
+    """
     from keysift.apps.cli.terminal.model_summary import print_model
 
     options = training.arguments()

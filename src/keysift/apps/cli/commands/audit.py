@@ -16,7 +16,13 @@ from keysift.core.phrasing import counted
 def audit(
     data: flags.LabelledData,
     output: Annotated[
-        Path | None, flags.output("FILE", "A sheet to correct: .xlsx, .csv, .tsv, .jsonl or .parquet.")
+        Path | None,
+        flags.output(
+            "FILE",
+            "Write the doubtful rows as a sheet to correct: .xlsx, .csv, .tsv, .jsonl or .parquet. It "
+            "adds the columns row, suggested, doubt (from 0 to 1), evidence, keywords, copy_of (a "
+            "copy's row, if its label differs) and correction.",
+        ),
     ] = None,
     *,
     inputs: InputFlags,
@@ -24,7 +30,20 @@ def audit(
     threads: flags.Threads = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Find the rows whose label is probably wrong."""
+    """Find the rows whose label is probably wrong.
+
+    Each row is judged by models that did not see it. The command lists the most doubtful rows first, then
+    labels that are often confused, and counts the copies that have different labels. It needs at least 20
+    different texts.
+
+    In the sheet, type the right label in the column 'correction', or (drop) to leave the row out. If rows
+    have several labels, separate them as the data does or with ';', and type (none) for no label. Then give
+    the sheet to `train` with --corrections. Your data file is never changed.
+
+    Examples:
+        keysift audit tickets.csv -o audit.xlsx
+        keysift train tickets.csv --corrections audit.xlsx -o tickets.keysift
+    """
     from keysift.apps.cli.terminal.audit import print_audit
     from keysift.files.audit_sheet import write_audit_sheet
     from keysift.files.edit_guard import check_unedited

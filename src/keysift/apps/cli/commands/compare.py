@@ -7,6 +7,7 @@ from typer import Exit, Option
 
 import keysift
 from keysift.apps.cli import flags
+from keysift.apps.cli.help_layout import SCORING
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import print_json, say, working
 from keysift.apps.cli.training_flags import TrainingFlags
@@ -17,13 +18,23 @@ def compare(
     data: flags.LabelledData,
     method: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="A method; repeat it, or part several by commas.  [default: sift]"),
+        Option(
+            metavar="NAME",
+            help="The methods to compare, separated by commas or in repeated options. `keysift train "
+            "--help` lists them.  [default: sift]",
+        ),
     ] = None,
     test: Annotated[
-        list[Path] | None, flags.input_path("DATA", "Score on this file.  [default: a held-out fifth]")
+        list[Path] | None,
+        flags.input_path(
+            "DATA",
+            "Score on this file, and train on all of DATA. Repeat the option for more files.  "
+            "[default: score on a fifth of DATA]",
+            section=SCORING,
+        ),
     ] = None,
     output: Annotated[
-        Path | None, flags.output("PLOT", "Draw accuracy against speed, as .svg or .png.")
+        Path | None, flags.output("PLOT", "Also draw accuracy against speed, as .svg or .png.")
     ] = None,
     *,
     inputs: InputFlags,
@@ -32,14 +43,27 @@ def compare(
         list[str] | None,
         Option(
             "--set",
-            metavar="[METHOD.]KEY=VALUE",
-            help="A setting, for one method or for all that have it; may be repeated.",
+            metavar="KEY=VALUE",
+            help="A setting for every method that has it, as in epochs=5. Write han.epochs=5 for one "
+            "method, which wins over the first form. Repeat the option for each.",
         ),
     ] = None,
     threads: flags.Threads = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Score methods and a TF-IDF baseline on one split."""
+    """Compare methods and a TF-IDF baseline on your data.
+
+    Each method trains on the same rows and is scored on the same other rows. The command prints its accuracy,
+    training time, speed and file size. No model is kept. If a method fails, the others are still shown, and
+    the exit code is 1.
+
+    The baseline runs on one core, so add `--threads 1` to compare speeds fairly. The command needs the extra
+    keysift[compare].
+
+    Examples:
+        keysift compare reviews.csv
+        keysift compare train.csv --test test.csv --method sift,han -o plot.svg
+    """
     from keysift.apps.cli.terminal.comparison import print_comparison, summary
     from keysift.workflows.compare.plot import check_plot_path
 

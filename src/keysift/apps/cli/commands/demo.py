@@ -23,12 +23,23 @@ _MARK = b"\n<!-- Written by keysift demo, which may replace this file. -->\n"
 
 
 def demo(
-    label: Annotated[bool, Option("--label", help="Label the sample yourself, in your browser.")] = False,
+    label: Annotated[
+        bool, Option("--label", help="Label the sample yourself, in your browser. Your answers are not kept.")
+    ] = False,
     sheets: Annotated[
         bool, Option("--sheets", help="Only write the sample as two CSV files, to try the commands on.")
     ] = False,
 ) -> None:
-    """Train on a bundled sample, explain, and write a page."""
+    """See keysift at work on a sample of shop reviews.
+
+    It trains a model on the bundled, model-written reviews, and explains some that the model has not seen.
+    The page keysift-demo.html, which it writes in the current folder, shows them highlighted.
+
+    Examples:
+        keysift demo
+        # Get two sheets on which to try the other commands.
+        keysift demo --sheets
+    """
     from keysift.apps.cli.terminal.explanations import print_explanations
     from keysift.apps.cli.terminal.model_summary import print_model
 

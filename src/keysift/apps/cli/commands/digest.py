@@ -15,9 +15,15 @@ from keysift.core.atomic import check_writable, write_whole
 from keysift.core.phrasing import counted
 from keysift.files.column_roles import ColumnRoles
 
-_OUTPUT_HELP = "A page (.html), or a sheet of every quote (.csv, .tsv, .xlsx, .jsonl or .parquet)."
-_THEMES_HELP = "Count by these lines of 'name: word, two words'.  [default: propose them, in such a file]"
-_VECTORS_HELP = "To propose themes with: a Hugging Face name or folder, a text file of vectors, or none."
+_OUTPUT_HELP = (
+    "Write a page, which holds the texts (.html), or a sheet with a row for every quote (.xlsx, .csv, "
+    ".tsv, .jsonl or .parquet). The sheet adds the columns theme, quote, matched, counted_as (the "
+    "label) and row."
+)
+_THEMES_HELP = (
+    "Count by these themes, in lines like 'Stale: stale, not fresh' or in a table with the columns "
+    "theme and words. Nothing is then downloaded."
+)
 _QUOTES_HELP = (
     "How many quotes to show for a theme. Or, as in other commands, how a CSV file quotes its cells, "
     "such as backslash. Repeat it to give both.  [default: 3]"
@@ -30,21 +36,39 @@ def digest(
     output: Annotated[Path | None, flags.output("OUT", _OUTPUT_HELP)] = None,
     themes_file: Annotated[Path | None, flags.input_path("FILE", _THEMES_HELP, "--themes")] = None,
     by: Annotated[
-        str | None, Option(metavar="COL", help="Break the counts down by this column; dates by month.")
+        str | None,
+        Option(
+            metavar="COL",
+            help="Also count each theme for each value of this column, such as a product. Dates are "
+            "counted by month, and are used for the trends.",
+        ),
     ] = None,
     count: Annotated[
         int, Option("-n", metavar="N", min=1, help="The most themes to propose for a label.")
     ] = 10,
     quotes: Annotated[list[str] | None, Option(metavar="N|STYLE", help=_QUOTES_HELP)] = None,
     vectors: Annotated[
-        str | None, Option(metavar="NAME|PATH", help=f"{_VECTORS_HELP}  [default: MiniLM]")
+        str | None, Option(metavar="NAME|PATH", help=flags.vectors_help("to propose themes with"))
     ] = None,
     *,
     inputs: InputFlags,
     threads: flags.Threads = None,
     as_json: flags.Json = False,
 ) -> None:
-    """For each label, what people say: themes, counted, with quotes."""
+    """Count what people say under each label, with quotes.
+
+    For each label it lists themes, such as 'stale' or 'too sweet', with the number of texts that have each. A
+    row counts under its own label if it has one, and otherwise under the model's. If the data has a column of
+    dates, each theme gets a trend.
+
+    Without --themes it proposes the themes, and saves them in a .themes.txt file beside the output or in the
+    current folder. They are a first draft: edit that file, and count again with --themes.
+
+    Examples:
+        keysift digest reviews.keysift reviews.csv -o digest.html
+        # Count a later month by the same themes.
+        keysift digest reviews.keysift march.csv --themes digest.themes.txt
+    """
     from keysift.apps.cli.terminal.digest import print_digest
     from keysift.files.html.page import is_page_name
     from keysift.files.keyword_file import read_themes

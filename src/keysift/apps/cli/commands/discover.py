@@ -17,17 +17,26 @@ from keysift.core.atomic import check_writable, write_whole
 from keysift.files.column_roles import ColumnRoles
 
 _OUTPUT_HELP = (
-    "A keywords file to edit (.txt), a page (.html), or your rows with their categories "
-    "(.csv, .tsv, .xlsx, .jsonl or .parquet)."
+    "Write a keywords file to edit (.txt), a page with examples (.html), or your rows with the column "
+    "proposed_category (.xlsx, .csv, .tsv, .jsonl or .parquet)."
 )
-_VECTORS_HELP = "A Hugging Face name or folder, a text file of vectors, or none.  [default: MiniLM]"
+_VECTORS_HELP = flags.vectors_help("to compare texts with")
 
 
 def discover(
-    data: Annotated[list[Path], flags.data_argument("Your texts. They need no labels.")],
+    data: Annotated[
+        list[Path], flags.data_argument("One or more files of texts, in any format that `predict` reads.")
+    ],
     output: Annotated[Path | None, flags.output("OUT", _OUTPUT_HELP)] = None,
     count: Annotated[
-        int | None, Option("-n", metavar="N", min=2, help="How many categories.  [default: by the texts]")
+        int | None,
+        Option(
+            "-n",
+            metavar="N",
+            min=2,
+            help="How many categories, from 2 to 200. Ask for more if one is too broad.  [default: "
+            "chosen from the texts, at most 64]",
+        ),
     ] = None,
     vectors: Annotated[str | None, Option(metavar="NAME|PATH", help=_VECTORS_HELP)] = None,
     *,
@@ -37,7 +46,18 @@ def discover(
     threads: flags.Threads = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Propose categories for texts that have no labels."""
+    """Propose categories for texts that have no labels.
+
+    It groups the texts by subject, not by tone, and gives each group a name, words, its size and examples.
+    Labels in the data are not read.
+
+    Write the categories to a .txt file, and rename, merge or strike out its lines. Then give that file to
+    `label` or `train` with --keywords.
+
+    Examples:
+        keysift discover tickets.csv
+        keysift discover tickets.csv -n 4 -o categories.txt
+    """
     from keysift.apps.cli.terminal.topics import print_topics
     from keysift.files.html.page import is_page_name
     from keysift.files.labelled_rows import read_rows

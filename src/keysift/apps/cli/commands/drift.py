@@ -20,7 +20,9 @@ def drift(
         list[str] | None,
         Option(
             metavar="SIGNAL=SHARE",
-            help="The rise that counts.  [default: label_mix=0.1, unknown_words=0.02, unsure=0.1]",
+            help="How far a signal may rise. With few texts it may rise further, to allow for chance. "
+            "Repeat the option for each signal.  [default: label_mix=0.1, unknown_words=0.02, "
+            "unsure=0.1]",
         ),
     ] = None,
     *,
@@ -28,7 +30,19 @@ def drift(
     threads: flags.Threads = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Compare new texts with the training texts; exit with 3 if they have drifted."""
+    """Check whether new texts differ from the training texts.
+
+    It needs no labels. It checks three signals: the change in the mix of predicted labels (label_mix), the
+    share of words that no training text had (unknown_words), and the share of unsure texts (unsure). It also
+    lists the commonest new words.
+
+    The exit code is 3 if a signal rose by more than its limit, and 0 if none did. Drift does not prove that
+    the model is wrong. To learn that, label a random sample and run `keysift evaluate`.
+
+    Examples:
+        keysift drift tickets.keysift this-month.csv
+        keysift drift tickets.keysift this-month.csv --limit unsure=0.05
+    """
     from keysift.apps.cli.terminal.drift import print_drift
     from keysift.workflows.drift import LIMITS
 

@@ -15,12 +15,23 @@ def effort(
     model_path: flags.ModelPath,
     share: Annotated[
         float | None,
-        Argument(metavar="[EFFORT]", min=0, max=1, help="The share of texts that go to the encoder."),
+        Argument(metavar="EFFORT", min=0, max=1, help="One of the listed efforts, from 0 to 1."),
     ] = None,
     output: Annotated[Path | None, flags.output("OUT", "The model file to write.")] = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Show or set an embed or deep model's trade of speed for accuracy."""
+    """Trade accuracy for speed in an embed or deep model.
+
+    Such a model sends the texts that it is least sure of to a slower, more accurate encoder. Its effort is
+    the share of texts that go there: 0 is fastest, and 1 sends them all.
+
+    Given only MODEL, the command lists the efforts that training measured, each with its score and speed.
+    Given EFFORT and -o, it writes a copy of the model with that effort. No training is needed.
+
+    Examples:
+        keysift effort deep.keysift
+        keysift effort deep.keysift 0.05 -o faster.keysift
+    """
     from keysift.apps.cli.terminal.model_summary import print_efforts
 
     if (share is None) != (output is None):

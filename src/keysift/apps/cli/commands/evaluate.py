@@ -24,10 +24,18 @@ def evaluate(
     model_path: flags.ModelPath,
     data: flags.LabelledData,
     output: Annotated[
-        Path | None, flags.output("FILE", "An .html report: plots, confusions and their texts.")
+        Path | None,
+        flags.output(
+            "FILE", "Also write a page (.html) with plots, and the texts behind each kind of mistake."
+        ),
     ] = None,
     against: Annotated[
-        Path | None, flags.input_path("OLD_MODEL", "List what changed, and test the gain for chance.")
+        Path | None,
+        flags.input_path(
+            "OLD_MODEL",
+            "List the predictions that differ from those of this model, and say whether the gain "
+            "or loss is beyond chance.",
+        ),
     ] = None,
     *,
     inputs: InputFlags,
@@ -35,13 +43,27 @@ def evaluate(
         list[str] | None,
         Option(
             metavar="SCORE",
-            help="Exit with 1 below this accuracy, such as 0.9; or write macro_f1=0.8, or recall:LABEL=0.95.",
+            help="Exit with 1 if the accuracy is below this, such as 0.9. For other scores, write "
+            "macro_f1=0.8, micro_f1=0.8 or recall:LABEL=0.95. A recall also fails if no row has "
+            "the label. Repeat the option to check several.",
         ),
     ] = None,
     threads: flags.Threads = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Score a model on labelled texts."""
+    """Score a model on labelled texts that it has not seen.
+
+    It prints the accuracy, each label's precision, recall and other scores, and the commonest mistakes. Rows
+    with a label that the model does not know count as wrong. If a text can have several labels, a row is
+    right only if all its labels are.
+
+    Examples:
+        keysift evaluate reviews.keysift later.csv -o evaluation.html
+        # See what changed since an older model.
+        keysift evaluate reviews.keysift later.csv --against last-month.keysift
+        # Stop a pipeline if the model is not good enough.
+        keysift evaluate reviews.keysift later.csv --fail-under 0.9
+    """
     from keysift.apps.cli.terminal.scores import print_changes, print_report
     from keysift.data.labels import find_label
     from keysift.files.html.page import is_page_name

@@ -7,24 +7,56 @@ from typer import Argument, Option
 
 import keysift
 from keysift.apps.cli import flags
+from keysift.apps.cli.help_layout import EVIDENCE
 from keysift.apps.cli.messages import note, print_json, working
 
 
 def explain(
     model_path: flags.ModelPath,
     texts: Annotated[
-        list[str], Argument(metavar="TEXT", help="A text in quotes, or - to read one from stdin.")
+        list[str],
+        Argument(
+            metavar="TEXT",
+            help="One or more texts, each in quotes. Give - to read all of standard input as one text.",
+        ),
     ],
     label: Annotated[
-        str | None, Option(metavar="LABEL", help="Explain this label in place of the predicted one.")
+        str | None,
+        Option(
+            metavar="LABEL",
+            help="Explain this label in place of the predicted one.",
+            rich_help_panel=EVIDENCE,
+        ),
     ] = None,
     *,
-    why_not: flags.WhyNot = None,
+    why_not: Annotated[
+        str | None,
+        Option(
+            metavar="LABEL",
+            help="Show what made the predicted label win over this one.",
+            rich_help_panel=EVIDENCE,
+        ),
+    ] = None,
     evidence: flags.EvidenceFlags,
-    encoding: Annotated[str, Option(metavar="NAME", help="Of stdin, such as cp1252 or utf-16.")] = "utf-8",
-    as_json: flags.Json = False,
+    encoding: Annotated[
+        str, Option(metavar="NAME", help="The encoding of standard input, such as cp1252 or utf-16.")
+    ] = "utf-8",
+    as_json: Annotated[
+        bool, Option("--json", help="Print a JSON object, or a list for several texts.")
+    ] = False,
 ) -> None:
-    """Show a text's label, key sentences and keywords."""
+    """Show one text's label, key sentences and keywords.
+
+    It prints the text with its key sentences in bold and its keywords underlined, and then lists them with
+    their weights.
+
+    With the default method, a weight is the sentence's or word's exact part of the score. With another
+    method, a last line says what the weights mean. What an embed or deep model's encoder read is in italics.
+
+    Examples:
+        keysift explain reviews.keysift "The box came late. I want a refund."
+        keysift explain reviews.keysift "The box came late." --why-not billing
+    """
     from keysift.apps.cli.terminal.explanations import print_explanations
     from keysift.core.text_file import read_all_of_stdin, read_argument
     from keysift.data.labels import find_label

@@ -15,15 +15,25 @@ from keysift.core.atomic import check_writable
 
 
 def keywords(
-    data: Annotated[list[Path], flags.data_argument("Your texts, with labels or without.")],
+    data: Annotated[
+        list[Path],
+        flags.data_argument("One or more files of texts. If they have labels, those are used too."),
+    ],
     keywords: Annotated[
         Path,
         flags.input_path(
-            "FILE", "The labels, and any words so far: a table, or lines of 'label: word, two words'."
+            "FILE",
+            "The labels and any words so far, in lines like 'billing: refund, late fee' or in a "
+            "table. A label's name alone is enough.",
         ),
     ],
     output: Annotated[
-        Path | None, flags.output("OUT", "Write .txt lines, or a table such as .csv or .xlsx.")
+        Path | None,
+        flags.output(
+            "OUT",
+            "Write lines (.txt), or a table with the columns label and keyword (such as .csv or "
+            ".xlsx).  [default: print the lines]",
+        ),
     ] = None,
     count: Annotated[int, Option("-n", metavar="N", min=1, help="The most words to add to a label.")] = 20,
     *,
@@ -31,7 +41,17 @@ def keywords(
     training: TrainingFlags,
     threads: flags.Threads = None,
 ) -> None:
-    """Propose more words for each label, as a keywords file to edit."""
+    """Propose more words for each label, from your own texts.
+
+    The result is a keywords file. Each label has your own words first, and then the proposals, best first.
+    Strike out those that do not fit before you train, since training trusts every keyword.
+
+    If a label gets few words or odd ones, give it two or three words of your own and run the command again.
+
+    Examples:
+        keysift keywords reviews.csv --keywords topics.txt -o more.txt
+        keysift train reviews.csv --keywords more.txt -o reviews.keysift
+    """
     from keysift.apps.cli.terminal.console import printable
     from keysift.files.keyword_file import read_keywords
     from keysift.files.writers.write_keywords import keyword_lines, keywords_writer

@@ -21,25 +21,70 @@ if TYPE_CHECKING:
 
 
 def label(
-    data: Annotated[Path, flags.data_argument("Any file that `train` reads. It is never changed.")],
+    data: Annotated[
+        Path,
+        flags.data_argument(
+            "The file with the texts, in any format that `train` reads. It is never changed."
+        ),
+    ],
     output: Annotated[
-        Path | None, flags.output("FILE", "Write the finished sheet, without opening the page.")
+        Path | None,
+        flags.output(
+            "FILE",
+            "Write the finished sheet, and do not open the page. It has your rows with the columns "
+            "label, labelled_by, confidence and evidence. End the name in .xlsx, .csv, .tsv, "
+            ".jsonl or .parquet.",
+        ),
     ] = None,
     *,
     inputs: InputFlags,
     training: TrainingFlags,
     asking: LlmFlags,
-    find: Annotated[str | None, Option(metavar="LABEL", help="Find all texts of this kind.")] = None,
+    find: Annotated[
+        str | None,
+        Option(
+            metavar="LABEL",
+            help="Search for the texts that have this one label. The likeliest come first, and keysift "
+            "says when it is safe to stop.",
+        ),
+    ] = None,
     project: Annotated[
-        Path | None, flags.input_path("FILE", "Keep the answers here.  [default: beside the data]")
+        Path | None,
+        flags.input_path(
+            "FILE",
+            "The file that keeps your answers, and a copy of the texts.  [default: DATA.keysift-project]",
+        ),
     ] = None,
     port: Annotated[
-        int | None, Option(metavar="N", min=0, max=65535, help="[default: 8765, or else a free one]")
+        int | None,
+        Option(
+            metavar="N", min=0, max=65535, help="The port of the page.  [default: 8765, or else a free one]"
+        ),
     ] = None,
-    no_open: Annotated[bool, Option("--no-open", help="Only print the link.")] = False,
-    threads: flags.Threads = None,
+    no_open: Annotated[bool, Option("--no-open", help="Print the link, and do not open a browser.")] = False,
+    threads: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            min=1,
+            help="How many threads to use.  [default: every core, less one while the page is open]",
+        ),
+    ] = None,
 ) -> None:
-    """Label texts in your browser, with a model that learns as you go."""
+    """Label texts in your browser, while a model learns from you.
+
+    You answer one text at a time, and the model labels the rest. Each answer is saved at once in a project
+    file. Stop with Ctrl+C, and run the command again to go on.
+
+    The page listens on this machine only. Whoever has its link can read the texts and change the answers.
+
+    Examples:
+        keysift label tickets.csv
+        # Start from a list of labels and their words.
+        keysift label unlabelled.csv --keywords topics.txt
+        # Write a sheet with every row labelled, and do not open the page.
+        keysift label tickets.csv --label label -o finished.xlsx
+    """
     from keysift.apps.label.workspace import Workspace
     from keysift.files.column_roles import ColumnRoles
     from keysift.files.project.location import project_path_for

@@ -8,6 +8,7 @@ from typer import Option
 
 import keysift
 from keysift.apps.cli import flags
+from keysift.apps.cli.help_layout import EVIDENCE
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import note, say, working
 from keysift.apps.cli.row_output import is_file, rows_writer
@@ -20,8 +21,9 @@ if TYPE_CHECKING:
     import polars as pl
 
 _OUTPUT_HELP = (
-    ".csv, .tsv, .xlsx, .jsonl, .parquet, or .html for a highlighted report.  "
-    "[default: a table on a terminal, JSONL in a pipe]"
+    "Write a table (.xlsx, .csv, .tsv, .jsonl or .parquet), or a highlighted report of up to 10,000 "
+    "rows (.html). A workbook comes back as a copy with the columns added; use .xlsm for one with "
+    "macros.  [default: the first 100 rows on a terminal, JSONL in a pipe]"
 )
 
 
@@ -35,14 +37,42 @@ def predict(
     label: Annotated[
         str | None,
         Option(
-            "--label", metavar="LABEL", help="Add this label's probability and evidence, to sort the rows by."
+            "--label",
+            metavar="LABEL",
+            help="Add this label's probability and the evidence for it, whatever is predicted, so that "
+            "you can sort the rows by it. The columns are probability, evidence_sentences and "
+            "evidence_keywords.",
+            rich_help_panel=EVIDENCE,
         ),
     ] = None,
-    why_not: flags.WhyNot = None,
+    why_not: Annotated[
+        str | None,
+        Option(
+            metavar="LABEL",
+            help="Add what made the predicted label win over this one. The columns are rival, "
+            "rival_probability, deciding_sentences and deciding_keywords. For a model that gives a "
+            "text several labels, use --label.",
+            rich_help_panel=EVIDENCE,
+        ),
+    ] = None,
     threads: flags.Threads = None,
     as_json: flags.JsonRows = False,
 ) -> None:
-    """Label every row of a file, with the evidence."""
+    """Label every row of a file, and show the evidence.
+
+    Each row comes back with its own columns and these: predicted, confidence, unsure, key_sentences, keywords
+    and unsure_reason. An embed or deep model adds tier and read_sentences. A row with no text gets no label.
+
+    The file may be larger than memory. Lines from standard input are answered as they come. If you need only
+    the labels, `--sentences 0 --keywords 0` is faster.
+
+    Examples:
+        keysift predict reviews.keysift new.xlsx -o labelled.xlsx
+        # Write a page with the evidence highlighted.
+        keysift predict reviews.keysift new.xlsx -o report.html
+        # Label each line of a log as it comes.
+        tail -f messages.log | keysift predict tickets.keysift - | jq -r .predicted
+    """
     from keysift.data.labels import find_label
     from keysift.files.annotate import annotate, without_text_note
     from keysift.files.html.page import is_page_name

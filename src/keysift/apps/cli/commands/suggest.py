@@ -9,6 +9,7 @@ from typer import Option
 
 import keysift
 from keysift.apps.cli import flags
+from keysift.apps.cli.help_layout import LABELS
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import note, say, working
 from keysift.apps.cli.row_output import is_file, rows_writer, say_caveats
@@ -24,22 +25,47 @@ def suggest(
         Path | None,
         flags.output(
             "FILE",
-            ".csv, .tsv, .xlsx, .jsonl or .parquet.  [default: a table on a terminal, JSONL in a pipe]",
+            "The sheet to write: .xlsx, .csv, .tsv, .jsonl or .parquet.  [default: a table on a "
+            "terminal, JSONL in a pipe]",
         ),
     ] = None,
     *,
     inputs: InputFlags,
     label: Annotated[
-        str | None, Option(metavar="COL", help="The column for the labels; added if there is none.")
+        str | None,
+        Option(
+            metavar="COL",
+            help="The column for the labels. It is added if the data has none of this name.",
+            rich_help_panel=LABELS,
+        ),
     ] = None,
     find: Annotated[
-        str | None, Option(metavar="LABEL", help="Pick the rows likeliest to have this label, in that order.")
+        str | None,
+        Option(
+            metavar="LABEL",
+            help="Pick the rows that are likeliest to have this label, the likeliest first. The guess, "
+            "confidence and evidence are then about this label.",
+        ),
     ] = None,
-    seed: Annotated[int, Option("--seed", metavar="N", min=0, help="The same seed picks the same rows.")] = 0,
+    seed: Annotated[
+        int, Option("--seed", metavar="N", min=0, help="The same model, data and seed give the same rows.")
+    ] = 0,
     threads: flags.Threads = None,
     as_json: flags.JsonRows = False,
 ) -> None:
-    """Pick the rows most worth labelling next."""
+    """Pick the rows that are most worth labelling next.
+
+    It writes a sheet with the model's guess, its confidence, a key sentence and an empty column for the
+    label. Fill that in, and give the sheet to `train` as a file of its own, beside your data.
+
+    Give the filled sheets to `suggest` too, so that their rows are not picked again. The picked rows are no
+    fair sample, so `train` learns from them but leaves them out of its score.
+
+    Examples:
+        keysift suggest tickets.keysift tickets.csv -n 20 -o to-label.xlsx
+        # Pick the rows that are likeliest to be about billing.
+        keysift suggest tickets.keysift tickets.csv --find billing -n 20
+    """
     from keysift.apps.cli.terminal.predictions import print_suggestions
     from keysift.data.labels import find_label
     from keysift.files.edit_guard import check_unedited

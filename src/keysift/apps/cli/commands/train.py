@@ -12,6 +12,7 @@ from typer import BadParameter
 
 import keysift
 from keysift.apps.cli import flags
+from keysift.apps.cli.help_layout import SCORING, TRAINING
 from keysift.apps.cli.input_flags import InputFlags
 from keysift.apps.cli.messages import note, print_json, say, working
 from keysift.apps.cli.training_flags import TrainingFlags
@@ -24,19 +25,50 @@ if TYPE_CHECKING:
 
 def train(
     data: flags.LabelledData,
-    output: Annotated[Path, flags.output("MODEL", "The model file to write.")],
-    inputs: InputFlags,
+    output: Annotated[Path, flags.output("MODEL", "The model file to write, such as reviews.keysift.")],
     training: TrainingFlags,
+    inputs: InputFlags,
     corrections: Annotated[
-        Path | None, flags.input_path("FILE", "A sheet from `keysift audit`, with corrections filled in.")
+        Path | None,
+        flags.input_path(
+            "FILE",
+            "Apply the corrections that you filled in on this sheet from `keysift audit`. The "
+            "printed score still goes by the old labels.",
+            section=TRAINING,
+        ),
     ] = None,
     test: Annotated[
-        list[Path] | None, flags.input_path("DATA", "Also score on this file; may be repeated.")
+        list[Path] | None,
+        flags.input_path(
+            "DATA",
+            "Also score the model on this file, which plays no part in training. Repeat the option "
+            "for more files.",
+            section=SCORING,
+        ),
     ] = None,
     threads: flags.Threads = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Train a model on labelled texts or from keywords, and print its score."""
+    """Train a model, and print how well it does.
+
+    The printed score is a held-out one: each scored row is judged by a model that did not learn from it. You
+    also get each label's recall, precision and top keywords, and the share of texts that will be marked
+    unsure, for a person to check.
+
+    Not every row needs a label. If few rows have one, the others help to train. If none has, give the labels
+    with --keywords.
+
+    The model remembers its columns and how its labels were read, so other commands seldom need those options.
+    If you stop the training of a neural method, repeat the command: it goes on from the file
+    MODEL.checkpoint.
+
+    Examples:
+        keysift train reviews.csv -o reviews.keysift
+        # Name the columns of a file that has no headings.
+        keysift train hotel.csv --no-header --label 1 --text 2 -o hotel.keysift
+        # Train from a list of labels and their words.
+        keysift train unlabelled.csv --keywords topics.txt -o topics.keysift
+    """
     from keysift.apps.cli.terminal.model_summary import (
         note_few_rows,
         note_shortcuts,
@@ -116,7 +148,6 @@ def _note_unused_title(rows: "LabelledRows") -> None:
 
 @contextmanager
 def _resume_notice(checkpoint: Path) -> Iterator[None]:
-
     try:
         yield
     except (KeyboardInterrupt, SystemExit):  # the second is how SIGTERM arrives
