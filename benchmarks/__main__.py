@@ -8,10 +8,13 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from threadpoolctl import threadpool_limits
+
 from benchmarks.bench import Bench
 from benchmarks.data import ALL_SETS, DataFolder
 from benchmarks.pages import NothingMeasuredError, printed_to_page
-from benchmarks.parts import GROUPS, PARTS, TIMED, chosen_parts
+from benchmarks.parts import GROUPS, PARTS, SCORES, TIMED, chosen_parts
+from benchmarks.remembering import remembered_encodings
 
 
 def parse_options(arguments: list[str] | None) -> argparse.Namespace:
@@ -46,7 +49,12 @@ def run_part(name: str, bench: Bench, output: Path | None) -> bool:
     print(f"\nRunning {name}.", file=sys.stderr, flush=True)
     try:
         module = import_module(f"benchmarks.{part.module}")
-        with printed_to_page(output and output / f"{name}.md", part.title, module.__doc__, " ".join(notes)):
+        with (
+            printed_to_page(output and output / f"{name}.md", part.title, module.__doc__, " ".join(notes)),
+            # Beside other jobs, the threads of a linear algebra library only wait for each other.
+            threadpool_limits(1 if part.group == SCORES else None),
+            remembered_encodings(bench.scratch / "encodings") if part.remembers else nullcontext(),
+        ):
             module.run(bench)
     except NothingMeasuredError as reason:
         print(f"Skipped {name}: {reason}.", file=sys.stderr)

@@ -4,6 +4,7 @@ import random
 import re
 import string
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import product
 
 from benchmarks.data import SENTENCE_GAP, DataFolder, Split
@@ -19,6 +20,17 @@ _CYRILLIC = str.maketrans(string.ascii_letters, _LETTERS + _LETTERS.upper())
 def in_cyrillic(split: Split) -> Split:
     """The same words, letter for letter."""
     return Split([text.translate(_CYRILLIC) for text in split.texts], split.labels)
+
+
+def varied(train: Split, size: int) -> Iterator[dict[str, str]]:
+    """Each text is the thirds of three real ones with its label, so that few are copies."""
+    chance, by_label = random.Random(0), defaultdict(list)
+    for text, label in zip(*train, strict=True):
+        by_label[label].append(text.split(" "))
+    for label in chance.choices(train.labels, k=size):
+        parts = enumerate(chance.sample(by_label[label], 3))
+        words = [word for at, own in parts for word in own[len(own) * at // 3 : len(own) * (at + 1) // 3]]
+        yield {"text": " ".join(words), "label": label}
 
 
 def _opening(text: str) -> str:

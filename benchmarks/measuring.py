@@ -6,10 +6,11 @@ import os
 import resource
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -34,6 +35,13 @@ def best_interleaved(works: Mapping[str, Callable[[], object]], repeats: int) ->
 
 def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    """For files that no later part needs. `bench.scratch` may last, and other runs may share it."""
+    with TemporaryDirectory(prefix="keysift-bench-") as folder:
+        yield Path(folder)
 
 
 def checkout_environment(checkout: Path | None) -> dict[str, str]:

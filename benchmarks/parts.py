@@ -11,6 +11,7 @@ class Part(NamedTuple):
     title: str
     module: str  # imported on use, so that a missing library fails only the parts that need it
     group: str
+    remembers: bool = False  # whether the runner spares it from encoding a text twice
 
 
 PARTS = {
@@ -21,18 +22,24 @@ PARTS = {
     "learning": Part("Learning from few labels", "learning.curve", SCORES),
     "embed-speed": Part("The speed of embed", "embed_speed", TIMED),
     # Beyond the comparison with the peers.
-    "start-up": Part("Start-up", "start_up", TIMED),
-    "files": Part("Files", "files", TIMED),
-    "commands": Part("The commands", "commands", TIMED),
-    "serve": Part("Serving", "serve", TIMED),
-    "spark": Part("Spark", "spark", TIMED),
-    "many-labels": Part("Many labels", "many_labels", TIMED),
-    "traps": Part("Traps", "traps", SCORES),
-    "rare-labels": Part("Rare labels", "rare_labels", SCORES),
-    "audit": Part("Finding wrong labels", "audit", SCORES),
-    "digest": Part("The digest's themes", "digest", SCORES),
-    "discover": Part("Discovering categories", "discover", SCORES),
-    "suggest": Part("Suggested rows", "suggest", SCORES),
+    "calls": Part("The Python calls", "timed.calls", TIMED),
+    "start-up": Part("Start-up", "timed.start_up", TIMED),
+    "files": Part("Files", "timed.files", TIMED),
+    "commands": Part("The commands", "timed.commands", TIMED),
+    "serve": Part("Serving", "timed.serve", TIMED),
+    "spark": Part("Spark", "timed.spark", TIMED),
+    "scale": Part("Large data", "timed.scale", TIMED),
+    "many-labels": Part("Many labels", "timed.many_labels", TIMED),
+    "labelling-page": Part("The labelling page", "labelling.page", TIMED),
+    "traps": Part("Traps", "scores.traps", SCORES, remembers=True),
+    "rare-labels": Part("Rare labels", "scores.rare_labels", SCORES),
+    "audit": Part("Finding wrong labels", "scores.audit", SCORES),
+    "digest": Part("The digest's themes", "scores.digest", SCORES, remembers=True),
+    "discover": Part("Discovering categories", "scores.discover", SCORES, remembers=True),
+    "suggest": Part("Suggested rows", "scores.suggest", SCORES, remembers=True),
+    "labelling": Part("The labelling loop", "labelling.loop", SCORES, remembers=True),
+    "finding": Part("Finding all of one kind", "labelling.finding", SCORES, remembers=True),
+    "llm": Part("An LLM as the labeller", "labelling.llm", SCORES, remembers=True),
 }
 
 

@@ -1,6 +1,7 @@
 """ASReview's default model on one pile. It runs in an environment of its own, so it imports nothing of ours.
 
-Reads {"texts", "is_positive", "starts", "wanted"} as JSON, and prints how many texts each start needed.
+Reads {"texts", "is_positive", "starts", "wanted"} as JSON, and prints {"version", "read"}: the texts that
+each start needed.
 """
 
 import json
@@ -35,7 +36,7 @@ def main() -> None:
         simulation.label(start)
         simulation.review()
         read.append(len(simulation._results))
-    print(json.dumps(read))
+    print(json.dumps({"version": asreview.__version__, "read": read}))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,20 @@
-"""How much reading it takes to find 95% of a screening set's positives, against ASReview's default model.
+"""This part counts the texts that one reads to find 95% of a screening set's positives, and checks the rule
+that says when it is safe to stop.
 
-python -m benchmarks.labelling.finding DATA_FOLDER --asreview VENV/bin/python
+A set's two splits are pooled, and its true labels stand in for a person. In five runs, keysift and ASReview
+start from the same positive and the same negative text. ASReview runs its default model and retrains after
+each answer. keysift retrains after every ten. In one more run, keysift starts from a few keywords instead.
+"Count held" says how often the interval for the number of positives held the true number at the stop.
+
+Both sets were in view while the design was chosen. Only the starts are new, so the table may flatter keysift.
+The figures also hang on the last few positives: small changes in how words are counted move them by a tenth.
 """
 
-import argparse
 import json
 import math
+import os
 import subprocess
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -15,11 +22,13 @@ from typing import NamedTuple
 import numpy as np
 
 import keysift
+from benchmarks.bench import Bench
 from benchmarks.data import SCREENING_SETS, DataFolder
 from benchmarks.markdown import Row, percent, print_table
-from benchmarks.remembering import remembered_encodings
 
 RECALL, SOUGHT, OTHER = 0.95, "include", "exclude"
+SEEDS = range(100, 105)  # the design was chosen on lower ones
+ASREVIEW_PYTHON = "ASREVIEW_PYTHON"  # this variable names the Python of an environment that has asreview
 # The subject of each review, as someone who starts it would type it.
 KEYWORDS = {
     "screen_kitchenham": ["systematic literature review", "software engineering"],
@@ -61,63 +70,45 @@ def search(truth: dict[str, str], start: list[int], keywords: list[str], seed: i
     return Search(needed, len(read), found[-1] / positives, count.low <= positives <= count.high)
 
 
-def asreview_reads(python: str, texts: list[str], is_positive: np.ndarray, starts: list) -> list[int]:
+def asreview_reads(python: str, texts: list[str], is_positive: np.ndarray, starts: list) -> Row:
     wanted = math.ceil(RECALL * is_positive.sum())
     task = {"texts": texts, "is_positive": is_positive.tolist(), "starts": starts, "wanted": wanted}
     command = [python, "-I", Path(__file__).with_name("asreview_peer.py")]
-    return json.loads(subprocess.check_output(command, input=json.dumps(task), text=True))
+    answer = json.loads(subprocess.check_output(command, input=json.dumps(task), text=True))
+    return {f"ASReview {answer['version']}": spread(answer["read"])}
 
 
 def spread(counts: list[int]) -> str:
+    if len(counts) == 1:
+        return f"{counts[0]:,}"
     return f"{mean(counts):,.0f} ({min(counts):,} to {max(counts):,})"
 
 
-def rows_of(data: DataFolder, name: str, seeds: range, asreview: str | None) -> list[Row]:
-    truth = pooled(data, name)
-    is_positive = np.array(list(truth.values())) == SOUGHT
-    starts, rows = [start_of(is_positive, seed) for seed in seeds], []
-    runs = len(seeds)
-    ways = {
-        "one yes, one no": (starts, []),
-        "keywords": ([[]] * runs, KEYWORDS[name]),
-        "nothing": ([[]] * runs, []),
+def row_of(case: Row, searches: list[Search], texts: int, peer: Row) -> Row:
+    """A search that stopped too early counts as reading every text."""
+    return {
+        **case,
+        "keysift": spread([one.read_for_recall or texts for one in searches]),
+        **peer,
+        "safe to stop": spread([one.read_at_stop for one in searches]),
+        "lowest recall then, %": percent(min(one.recall_at_stop for one in searches)),
+        "count held": f"{sum(one.count_held for one in searches)} of {len(searches)}",
     }
-    for way, (own_starts, keywords) in ways.items():
-        searches = [
-            search(truth, start, keywords, seed) for seed, start in zip(seeds, own_starts, strict=True)
-        ]
-        has_peer = asreview and own_starts is starts
-        rows.append(
-            {
-                "set": name,
-                "start": way,
-                "keysift": spread([one.read_for_recall or len(truth) for one in searches]),
-                "ASReview": spread(asreview_reads(asreview, list(truth), is_positive, starts))
-                if has_peer
-                else "",
-                "safe to stop": spread([one.read_at_stop for one in searches]),
-                "lowest recall then": percent(min(one.recall_at_stop for one in searches)),
-                "count held": f"{sum(one.count_held for one in searches)} of {runs}",
-            }
-        )
-    return rows
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--first-seed", type=int, default=100, help="the design was chosen on lower ones")
-    parser.add_argument("--asreview", help="the Python of an environment that has asreview")
-    parser.add_argument("--encodings", type=Path, help="a folder that keeps the encoder's vectors")
-    given = parser.parse_args()
-    data, seeds = DataFolder(given.data), range(given.first_seed, given.first_seed + given.runs)
-    with tempfile.TemporaryDirectory() as scratch, remembered_encodings(given.encodings or Path(scratch)):
-        print_table(
-            f"Texts read to find {RECALL:.0%} of the positives: mean and range of {given.runs} runs:",
-            (row for name in SCREENING_SETS for row in rows_of(data, name, seeds, given.asreview)),
-        )
+def rows_of(data: DataFolder, name: str) -> Iterator[Row]:
+    truth, python = pooled(data, name), os.environ.get(ASREVIEW_PYTHON)
+    is_positive = np.array(list(truth.values())) == SOUGHT
+    starts = {seed: start_of(is_positive, seed) for seed in SEEDS}
+    peer = asreview_reads(python, list(truth), is_positive, list(starts.values())) if python else {}
+    searches = [search(truth, start, [], seed) for seed, start in starts.items()]
+    case: Row = {"set": name, "texts": f"{len(truth):,}", "positives": is_positive.sum()}
+    yield row_of(case | {"start": "one yes, one no"}, searches, len(truth), peer)
+    yield row_of(case | {"start": "keywords"}, [search(truth, [], KEYWORDS[name], SEEDS[0])], len(truth), {})
 
 
-if __name__ == "__main__":
-    main()
+def run(bench: Bench) -> None:
+    print_table(
+        "Texts read, as the mean and range of the runs:",
+        (row for name in bench.among(SCREENING_SETS) for row in rows_of(bench.data, name)),
+    )

@@ -1,18 +1,31 @@
-"""Measure how quickly the labelling page starts, shows the next text, and learns from an answer."""
+"""This part times the labelling page on 100,000 numbered copies of banking77's texts, with its 77 labels.
 
-import argparse
-import os
+**In the browser.** `keysift label` is started, and its page is driven in Chromium. Enter is pressed 60 times,
+up to eight times a second, while the encoder reads and the model retrains. After every tenth key the
+benchmark waits for guesses that know all the answers. The kernels are already compiled.
+
+**Retraining.** The same pile gets up to 100 answers from Python. The figure is the CPU time of the thread
+that retrains, from an answer to guesses that know it. It includes the rest of any work that was under way.
+"""
+
 import re
 import shutil
 import subprocess
 import sys
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 from playwright.sync_api import Page, sync_playwright
+
+from benchmarks.bench import Bench
+from benchmarks.data import Split
+from benchmarks.labelling import rounds
+from benchmarks.labelling.piles import NUMBERED_SET, bare_names, numbered_pile
+from benchmarks.markdown import Row, print_table
+from benchmarks.measuring import temporary_folder
+from benchmarks.pages import NothingMeasuredError
 
 # From a key to the frame that shows the next text, in milliseconds.
 PRESS = """async () => {
@@ -29,61 +42,57 @@ LEARN = """async () => {
   while (!(await call("state")).state.project.is_current) await new Promise((go) => setTimeout(go, 50));
   return performance.now() - start;
 }"""
-PATIENCE_MS = 300_000
+KEYS, PATIENCE_MS = 60, 300_000
 KEY_GAP_MS = 125  # between the keys of a fast typist
 
 
-def write_pile(data: Path, count: int, folder: Path) -> None:
-    """Distinct texts, made by numbering those of banking77."""
-    rows = pl.read_ndjson(data / "banking77" / "train.jsonl.gz")
-    texts = rows["text"].to_list()
-    pile = [f"{texts[number % len(texts)]} Case {number}." for number in range(count)]
-    pl.DataFrame({"text": pile}).write_csv(folder / "pile.csv")
-    (folder / "names.txt").write_text("".join(f"{name}:\n" for name in sorted(set(rows["label"]))))
+def row_of(start: str, end: str, measured: str) -> Row:
+    return {"from": start, "to": end, "measured": measured}
 
 
-def measure(page: Page, link: str, start: float, keys: int) -> None:
+def usual_and_slow(milliseconds: list[float]) -> str:
+    return "median {:.0f} ms, 95% within {:.0f} ms".format(*np.percentile(milliseconds, [50, 95]))
+
+
+def measure(page: Page, link: str, start: float) -> Iterator[Row]:
     page.goto(link)
     page.wait_for_selector(".preview td", timeout=PATIENCE_MS)
-    print(f"first screen: {time.perf_counter() - start:.1f} s after the command")
-    if not keys:
-        return
+    yield row_of("the command", "the first screen, with its preview", f"{time.perf_counter() - start:.1f} s")
     start = time.perf_counter()
     page.get_by_role("button", name="Continue").click()
     page.wait_for_selector("#guess:has-text('likely')", timeout=PATIENCE_MS)
-    print(f"first guess: {time.perf_counter() - start:.1f} s after Continue")
+    yield row_of("Continue", "the first guess", f"{time.perf_counter() - start:.1f} s")
     waits, lessons = [], []
-    for key in range(1, keys + 1):
+    for key in range(1, KEYS + 1):
         waits.append(page.evaluate(PRESS))
         if key % 10 == 0:
             lessons.append(page.evaluate(LEARN))
         page.wait_for_timeout(max(0, KEY_GAP_MS - waits[-1]))
-    for name, times in (("next text", waits), ("new guesses", lessons)):
-        print("{}: median {:.0f} ms, 95% within {:.0f} ms".format(name, *np.percentile(times, [50, 95])))
-    print(f"too slow for a fast typist: {sum(wait > KEY_GAP_MS for wait in waits)} of {keys} keys")
+    late = f"{sum(wait > KEY_GAP_MS for wait in waits)} of {KEYS} over {KEY_GAP_MS} ms"
+    yield row_of("a key", "the frame with the next text", f"{usual_and_slow(waits)}, {late}")
+    yield row_of("an answer", "guesses that know it", usual_and_slow(lessons))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser("python -m benchmarks.labelling.page", description=__doc__)
-    parser.add_argument("data", type=Path, metavar="DATA_FOLDER")
-    parser.add_argument("--texts", type=int, default=100_000)
-    parser.add_argument("--keys", type=int, default=100, help="0 measures the first screen only")
-    parser.add_argument("--cold", action="store_true", help="start with an empty kernel cache")
-    given = parser.parse_args()
-    command = [sys.executable, "-m", "keysift", "label", "pile.csv", "--keywords", "names.txt", "--no-open"]
-    with TemporaryDirectory() as folder, sync_playwright() as driver:
-        write_pile(given.data, given.texts, Path(folder))
-        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        environment = os.environ | ({"NUMBA_CACHE_DIR": str(Path(folder, "kernels"))} if given.cold else {})
+def browser_rows(pile: Split, chromium: str) -> list[Row]:
+    command = [sys.executable, "-m", "keysift", "label", "pile.csv", "--keywords", "names.txt"]
+    command += ["--no-open", "--port", "0"]
+    with temporary_folder() as folder, sync_playwright() as driver:
+        pl.DataFrame({"text": pile.texts}).write_csv(folder / "pile.csv")
+        (folder / "names.txt").write_text("".join(f"{name}:\n" for name in bare_names(pile)))
+        page = driver.chromium.launch(executable_path=chromium).new_page()
         start = time.perf_counter()
-        with subprocess.Popen(
-            [*command, "--port", "0"], cwd=folder, env=environment, stderr=subprocess.PIPE, text=True
-        ) as server:
+        with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as server:
             try:
-                measure(page, re.search(r"http://\S+", server.stderr.readline())[0], start, given.keys)
+                return list(measure(page, re.search(r"http://\S+", server.stderr.readline())[0], start))
             finally:
                 server.terminate()
 
 
-if __name__ == "__main__":
-    main()
+def run(bench: Bench) -> None:
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        raise NothingMeasuredError("it needs Chromium")
+    if NUMBERED_SET in bench.sets:
+        pile = numbered_pile(bench.data)
+        retraining = rounds.rows(pile)  # first, since it also compiles the kernels
+        print_table("In the browser:", browser_rows(pile, chromium))
+        print_table("CPU seconds from an answer to guesses that know it:", retraining)

@@ -1,35 +1,28 @@
-"""Measure how long an answer waits for guesses that know it, in CPU seconds of the thread that retrains."""
+"""How long an answer waits for guesses that know it, in CPU seconds of the thread that retrains."""
 
-import argparse
 import random
 import threading
 import time
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.data import DataFolder
-from benchmarks.markdown import print_table
+from benchmarks.data import Split
+from benchmarks.labelling.piles import bare_names
+from benchmarks.markdown import Row
 from keysift import Project
 
 ANSWERS, LONGEST_PAUSE = 10, 0.8  # pairs for each case, and the seconds before each answer
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser("python -m benchmarks.labelling.rounds", description=__doc__)
-    parser.add_argument("data", type=Path, metavar="DATA_FOLDER")
-    parser.add_argument("--texts", type=int, default=100_000)
-    given = parser.parse_args()
-    rows, chance = DataFolder(given.data).split("banking77", "train"), random.Random(0)
-    texts = [f"{rows.texts[number % len(rows.texts)]} Case {number}." for number in range(given.texts)]
-    names, waits = {name: [] for name in sorted(set(rows.labels))}, defaultdict(list)
-    with Project.open(None, texts, keywords=names, background=True, threads=1) as project:
+def rows(pile: Split) -> list[Row]:
+    chance, waits = random.Random(0), defaultdict(list)
+    with Project.open(None, pile.texts, keywords=bare_names(pile), background=True, threads=1) as project:
         worker = next(thread for thread in threading.enumerate() if thread.name == "keysift-retraining")
         clock = time.pthread_getcpuclockid(worker.ident)
 
         def answer(number: int) -> None:
-            project.answer(number, rows.labels[number % len(rows.texts)])
+            project.answer(number, pile.labels[number])
 
         def pause(seconds: float) -> None:
             """Until the worker has had so much time, or has nothing to do."""
@@ -59,14 +52,7 @@ def main() -> None:
             hits = project.search(word).hits
             pause(2)  # for reading them
             measure("search hits", hits[0].text, hits[1].text)
-    print_table(
-        "CPU seconds from an answer to guesses that know it:",
-        (
-            {"case": case, "median": f"{np.median(some):.2f}", "most": f"{max(some):.2f}"}
-            for case, some in waits.items()
-        ),
-    )
-
-
-if __name__ == "__main__":
-    main()
+    return [
+        {"case": case, "answers": len(some), "median": f"{np.median(some):.2f}", "most": f"{max(some):.2f}"}
+        for case, some in waits.items()
+    ]

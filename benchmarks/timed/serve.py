@@ -1,4 +1,13 @@
-"""`keysift serve` under load from wrk, beside empty endpoints and the Python call."""
+"""This part loads `keysift serve` with the program `wrk`, which runs on the same cores, over loopback.
+
+Every answer has its evidence. Two empty endpoints show the limits. They run on the same uvicorn, parse the
+same body and answer `{}`: one through FastAPI, and one past it, as keysift does. The servers take turns, and
+each rate is the best of the repeated runs of 2 seconds. The Python call is `model.explain` on the same
+batches.
+
+The last table looks for errors and for memory that grows. For a minute, single imdb reviews arrive on 16
+connections, while batches of 10,000 arrive on another.
+"""
 
 import json
 import re
@@ -8,6 +17,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,9 +26,10 @@ import keysift
 from benchmarks.bench import Bench
 from benchmarks.markdown import Row, print_table, times
 from benchmarks.measuring import best_seconds
-from benchmarks.systems import Keysift
+from benchmarks.pages import REPOSITORY, NothingMeasuredError
+from benchmarks.timed.saved_model import saved_model
 
-SETS = ["ag_news", "imdb"]
+RATE_SET, SOAK_SET, SOAK_SECONDS = "ag_news", "imdb", 60
 SECONDS, BODIES, BATCH, LARGE = 2, 500, 100, 10_000
 SCRIPT = """
 local requests, at = {}, 0
@@ -53,7 +64,7 @@ def started(*module: object) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [sys.executable, "-m", *map(str, module), "--port", str(port)]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, cwd=REPOSITORY, stderr=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None:
                 with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
@@ -73,9 +84,9 @@ def load(server: Server, bodies: Path, connections: int, seconds: int = SECONDS)
     return Load(float(re.search(r"Requests/sec:\s*(\S+)", said)[1]), median, slowest, sum(map(int, errors)))
 
 
-def bodies_of(bench: Bench, batches: list[list[str]]) -> Path:
-    (bench.scratch / "post.lua").write_text(SCRIPT)
-    path = bench.scratch / f"bodies-{len(batches[0])}.jsonl"
+def bodies_of(folder: Path, batches: list[list[str]]) -> Path:
+    (folder / "post.lua").write_text(SCRIPT)
+    path = folder / f"bodies-{len(batches[0])}.jsonl"
     path.write_text("".join(json.dumps({"texts": batch}) + "\n" for batch in batches))
     return path
 
@@ -92,38 +103,54 @@ def single_row(bench: Bench, servers: list[Server], bodies: Path, connections: i
     }
 
 
-def batch_row(bench: Bench, ours: Server, model: "keysift.Model", batches: list[list[str]]) -> Row:
-    bodies = bodies_of(bench, batches)
+def batch_row(bench: Bench, ours: Server, model_path: Path, texts: list[str]) -> Row:
+    batches = [texts[start : start + BATCH] for start in range(0, len(texts) - BATCH + 1, BATCH)]
+    model, bodies = keysift.load(model_path), bodies_of(model_path.parent, batches)
     served = BATCH * max(load(ours, bodies, 4) for _ in range(bench.repeats)).requests_a_second
     called = BATCH * len(batches)
     called /= best_seconds(lambda: [model.explain(own) for own in batches], bench.repeats)
     return {"over HTTP": f"{served:,.0f}", "in Python": f"{called:,.0f}", "ratio": times(served / called)}
 
 
-def can_load(bench: Bench, sets: list[str]) -> bool:
-    if shutil.which("wrk") and bench.among(sets):
-        return True
-    print(f"\nSkipped: this part needs the program wrk, and {' or '.join(sets)}.")
-    return False
+def soak_row(ours: Server, singles: Path, large: Path) -> Row:
+    megabytes = []
+    with ThreadPoolExecutor(2) as pool:
+        loads = [pool.submit(load, ours, *own, SOAK_SECONDS) for own in ((singles, 16), (large, 1))]
+        for _ in range(4):
+            time.sleep(SOAK_SECONDS / 4 - 0.5)
+            megabytes.append(f"{ours.megabytes():.0f}")
+    small, big = (one.result() for one in loads)
+    return {
+        "small requests": f"{small.requests_a_second * SOAK_SECONDS:,.0f}",
+        "large ones": f"{big.requests_a_second * SOAK_SECONDS:,.0f}",
+        "errors": small.errors + big.errors,
+        "small: median": small.median,
+        "small: slowest 1%": small.slowest_percent,
+        "large: median": big.median,
+        "MB at each quarter": ", ".join(megabytes),
+    }
+
+
+def print_rates(bench: Bench, ours: Server, singles: Path) -> None:
+    empty = "benchmarks.timed.empty_server"
+    with started(empty) as framework, started(empty, "--bare") as bare:
+        print_table(
+            f"One text of {RATE_SET} a request; requests a second:",
+            (single_row(bench, [ours, framework, bare], singles, connections) for connections in (64, 1)),
+        )
 
 
 def run(bench: Bench) -> None:
-    if not can_load(bench, SETS):
-        return
-    for name in bench.among(SETS):
+    if not shutil.which("wrk"):
+        raise NothingMeasuredError("it needs the program wrk")
+    for name in bench.among([RATE_SET, SOAK_SET]):
         texts = bench.data.split(name, "test").sample(LARGE, 0).texts
-        singles = bodies_of(bench, [[text] for text in texts[:BODIES]])
-        with (
-            started("keysift", "serve", bench.trial(Keysift, name).model_path) as ours,
-            started("benchmarks.empty_server") as framework,
-            started("benchmarks.empty_server", "--bare") as bare,
-        ):
-            print_table(
-                f"One text of {name} a request, with evidence; requests a second:",
-                (single_row(bench, [ours, framework, bare], singles, connections) for connections in (64, 1)),
-            )
-            batches = [texts[start : start + BATCH] for start in range(0, len(texts) - BATCH + 1, BATCH)]
-            print_table(
-                f"{BATCH} texts of {name} a request; texts a second:",
-                [batch_row(bench, ours, bench.model(name), batches)],
-            )
+        with saved_model(bench, name) as path, started("keysift", "serve", path) as ours:
+            singles = bodies_of(path.parent, [[text] for text in texts[:BODIES]])
+            if name == RATE_SET:
+                print_rates(bench, ours, singles)
+            caption = f"{BATCH} texts of {name} a request; texts a second:"
+            print_table(caption, [batch_row(bench, ours, path, texts)])
+            if name == SOAK_SET:
+                row = soak_row(ours, singles, bodies_of(path.parent, [texts]))
+                print_table(f"Small and large requests together, for {SOAK_SECONDS} s:", [row])

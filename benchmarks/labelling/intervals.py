@@ -1,24 +1,17 @@
-"""How often the labelling loop's 95% intervals hold the truth, with the true labels standing in for a person.
+"""How often the labelling loop's 95% intervals hold the truth."""
 
-python -m benchmarks.labelling.coverage DATA_FOLDER
-"""
-
-import argparse
-import tempfile
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import keysift
 from benchmarks.data import MULTI_LABEL_SETS, DataFolder
-from benchmarks.markdown import Row, percent, print_table
-from benchmarks.remembering import remembered_encodings
+from benchmarks.markdown import Row, percent
 from keysift.workflows.labelling.figures.estimates import share_right
 
 SETS = ["ag_news", "airline_reasons", "banking77", "hoasa_id"]
-BATCH = 20
+TEXTS, RUNS, BATCH = 2000, 30, 20
 
 
 def as_set(answer: Any) -> set:
@@ -65,29 +58,9 @@ def one_run(truth: dict[str, Any], budget: int, seed: int) -> dict[str, float]:
     }
 
 
-def row_of(data: DataFolder, name: str, given: argparse.Namespace) -> Row:
-    pile = data.split(name, "train").sample(given.texts, 0)
+def row_of(data: DataFolder, name: str, answers: int) -> Row:
+    pile = data.split(name, "train").sample(TEXTS, 0)
     labels = map(list, pile.labels) if name in MULTI_LABEL_SETS else pile.labels
     truth = dict(zip(pile.texts, labels, strict=True))
-    runs = [one_run(truth, given.budget, seed) for seed in range(given.runs)]
+    runs = [one_run(truth, answers, seed) for seed in range(RUNS)]
     return {"set": name} | {key: percent(np.mean([run[key] for run in runs])) for key in runs[0]}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--sets", nargs="+", default=SETS)
-    parser.add_argument("--texts", type=int, default=2000)
-    parser.add_argument("--budget", type=int, default=200)
-    parser.add_argument("--runs", type=int, default=20)
-    parser.add_argument("--encodings", type=Path, help="a folder that keeps the encoder's vectors")
-    given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, remembered_encodings(given.encodings or Path(scratch)):
-        print_table(
-            f"After {given.budget} answers, over {given.runs} runs, in percent of the runs or of the pile:",
-            (row_of(DataFolder(given.data), name, given) for name in given.sets),
-        )
-
-
-if __name__ == "__main__":
-    main()

@@ -1,8 +1,22 @@
-"""How well a rare label is ranked, beside balanced TF-IDF with logistic regression."""
+"""This part checks how well a rare label is ranked, how often it is missed, and the promise of a recall.
+
+**Ranking.** The peer is TF-IDF on words with a balanced `LogisticRegression`, at whichever `C` of 0.1, 1 and
+10 has the best test AUC. *To read* is the share of the ranking that holds 95% of the positives. Each
+screening set is pooled and halved ten times. The other labels are the three commonest of ag_news,
+20newsgroups, airline_reasons and reuters21578. Each is cut down in the training split, and scored on 1,500
+test texts. The figures are means.
+
+**Misses.** Each set is pooled and split 70/30 twenty times. The table shows the label whose test texts most
+often come out both wrong and sure. A split of a screening set has only about 14 or 30 positives to test on,
+so single splits stray.
+
+**A wanted recall.** The same models are asked for a recall of 0.95 for one label. The promise is about the
+recall in the long run, so a small test set falls under it more often than one time in ten. With too few
+positives, `train` promises less than was asked, and says so.
+"""
 
 import math
 import random
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 
@@ -12,10 +26,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import keysift
-from benchmarks import recall
 from benchmarks.bench import Bench
 from benchmarks.data import SCREENING_SETS, Split
 from benchmarks.markdown import Row, percent, print_table
+from benchmarks.scores import recall
 
 SPLITS, RECALL = 10, 0.95
 PEER_COSTS = (0.1, 1, 10)
@@ -31,8 +45,7 @@ def share_to_read(truth: np.ndarray, scores: np.ndarray) -> float:
 
 def figures_of(train: Split, test: Split) -> list[tuple[float, float]]:
     """The AUC and the share to read: of keysift, then of the peer at each of its costs."""
-    with warnings.catch_warnings(action="ignore", category=keysift.KeysiftWarning):  # too few rows
-        model = keysift.train(*train)
+    model = keysift.train(*train)
     rankings = [model.predict_proba(test.texts)[:, model.labels.index(1)]]
     words = TfidfVectorizer(sublinear_tf=True)
     known, new = words.fit_transform(train.texts), words.transform(test.texts)
@@ -102,4 +115,4 @@ def cut_rows(bench: Bench) -> Iterator[Row]:
 
 def run(bench: Bench) -> None:
     print_table("Ranking a rare label, in percent:", [*screening_rows(bench), *cut_rows(bench)])
-    recall.run(bench)
+    recall.print_tables(bench)

@@ -1,6 +1,5 @@
 """Rare labels among the sure answers, and a wanted recall, over repeated splits."""
 
-import warnings
 from collections.abc import Iterator
 from statistics import fmean
 
@@ -32,8 +31,7 @@ def set_rows(bench: Bench, name: str) -> tuple[Row, Row]:
     plain, leaning, promises, label = [], [], [], SOUGHT[name]
     for train, test in splits(bench, name):
         model = keysift.train(*train)
-        with warnings.catch_warnings(action="ignore"):  # the table has what they say
-            screener = model.with_options(recall={label: WANTED})
+        screener = model.with_options(recall={label: WANTED})
         plain.append(model.evaluate(*test))
         leaning.append(screener.evaluate(*test).per_label[label])
         promises.append(screener.info(0)["recall"][0])
@@ -65,7 +63,7 @@ def set_rows(bench: Bench, name: str) -> tuple[Row, Row]:
     }
 
 
-def run(bench: Bench) -> None:
+def print_tables(bench: Bench) -> None:
     rows = [set_rows(bench, name) for name in bench.among(SOUGHT)]
     print_table("The label that most often comes out wrong and sure, in percent:", (row[0] for row in rows))
     print_table(f"With a recall of {WANTED} for one label, in percent:", (row[1] for row in rows))

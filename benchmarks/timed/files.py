@@ -1,4 +1,18 @@
-"""Each reader and writer, and `keysift predict` beside the bare Python call and beside a fastText script."""
+"""This part times each file format, and `keysift predict` from file to file.
+
+Each time is the best of the repeats, by the clock. Start-up and loading the models are left out. Polars and
+the parsers may use two cores.
+
+**Formats.** 10,000 imdb test reviews are saved in each format. "Read" is parsing the file into texts.
+"Write" is writing the rows with their results. The command writes the format that it reads, and the ratio is
+its speed against `explain(texts).to_polars()` on a list in memory, with the same number of threads.
+
+**Against a script.** The peer is the script that one would write instead: Polars reads the whole file,
+fastText labels it, and Polars writes it back. The script writes a label and a confidence. keysift also finds
+and writes the key sentences and keywords. Both label on one thread, and preparing fastText's text is not
+timed. *One line* is the first ten words of ag_news texts, *usual* is imdb, *very long* is 30,000 characters
+of imdb, and *Chinese* is zh_hotel.
+"""
 
 import gzip
 import io
@@ -6,17 +20,18 @@ from collections.abc import Iterator
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from pathlib import Path
-from tempfile import mkdtemp
 
 import polars as pl
 from typer.main import get_command
 
 import keysift
-from benchmarks import file_peer
 from benchmarks.bench import Bench
+from benchmarks.data import DataFolder, Split
 from benchmarks.markdown import Row, print_table, times
 from benchmarks.measuring import best_interleaved, best_seconds, in_own_process
-from benchmarks.systems import FastText, Keysift
+from benchmarks.timed import file_peer
+from benchmarks.timed.quick_peers import quick_fasttext
+from benchmarks.timed.saved_model import saved_model
 from keysift.apps.cli import app, tune_interpreter
 from keysift.files.columns import texts_of
 from keysift.files.readers import open_table
@@ -25,8 +40,10 @@ from keysift.files.writers import writer_for
 from keysift.files.writers.layout import OutputBatch, OutputLayout
 
 PROGRAM = get_command(app)  # building it belongs to start-up
-WRITTEN = ["csv", "tsv", "jsonl", "jsonl.gz", "parquet", "xlsx"]
+WRITTEN = ["csv", "jsonl", "jsonl.gz", "parquet", "xlsx"]
 READ = [*WRITTEN, "json", "fasttext", "txt", "folder"]
+SCRIPTED = ["csv", "jsonl", "parquet", "xlsx"]
+FORMAT_SET, FORMAT_TEXTS = "imdb", 10_000
 LINE_WORDS, LONG_CHARACTERS = 10, 30_000  # a sheet's cell holds little more
 # A title -> the set, and the number of texts.
 SHAPES = {
@@ -50,7 +67,6 @@ def save_as(kinds: list[str], rows: pl.DataFrame, folder: Path) -> dict[str, Pat
 
     writers = {
         "csv": rows.write_csv,
-        "tsv": partial(rows.write_csv, separator="\t"),
         "jsonl": rows.write_ndjson,
         "jsonl.gz": lambda path: path.write_bytes(gzip.compress(rows.write_ndjson().encode(), 3)),
         "parquet": rows.write_parquet,
@@ -60,7 +76,6 @@ def save_as(kinds: list[str], rows: pl.DataFrame, folder: Path) -> dict[str, Pat
         "txt": partial(write_lines, "{text}\n"),
         "folder": write_folder,
     }
-    folder.mkdir()
     paths = {kind: folder / f"rows.{kind}" for kind in kinds}
     for kind, path in paths.items():
         writers[kind](path)
@@ -76,7 +91,7 @@ def run_command(*arguments: object) -> None:
     """The command itself, in this process, so that start-up is left out."""
     with redirect_stderr(io.StringIO()) as messages, redirect_stdout(io.StringIO()):
         if PROGRAM(list(map(str, arguments)), standalone_mode=False):
-            raise SystemExit(messages.getvalue())
+            raise RuntimeError(messages.getvalue())
 
 
 def format_rows(
@@ -102,19 +117,19 @@ def format_rows(
         yield row
 
 
-def measure(model_path: Path, records: list[Row], kinds: list[str], folder: Path, repeats: int) -> None:
+def format_table(model_path: Path, test: Split, repeats: int) -> tuple[str, list[Row]]:
+    """Its caption and its rows."""
     tune_interpreter()
-    model, rows = keysift.load(model_path), pl.DataFrame(records)
-    texts, paths = rows["text"].to_list(), save_as(kinds, rows, folder)
+    model, rows = keysift.load(model_path), pl.DataFrame({"text": test.texts, "label": test.labels})
+    texts, paths = rows["text"].to_list(), save_as(READ, rows, model_path.parent)
     calls = {
         n: best_seconds(lambda n=n: model.explain(texts, threads=n).to_polars(), repeats + 1) for n in (1, 2)
     }
-    megabytes = rows["text"].str.len_bytes().sum() / 1e6
-    print_table(
-        f"{len(rows):,} texts, {megabytes:.0f} MB; `explain(...).to_polars()` takes {calls[1]:.3f} s on one "
-        f"thread and {calls[2]:.3f} s on two:",
-        format_rows(model_path, paths, calls, repeats),
+    caption = (
+        f"{len(rows):,} texts, {rows['text'].str.len_bytes().sum() / 1e6:.0f} MB. The Python call takes "
+        f"{calls[1]:.3f} s on one thread and {calls[2]:.3f} s on two:"
     )
+    return caption, list(format_rows(model_path, paths, calls, repeats))
 
 
 def shaped(title: str, records: list[Row]) -> pl.DataFrame:
@@ -130,18 +145,14 @@ def shaped(title: str, records: list[Row]) -> pl.DataFrame:
     return rows
 
 
-def against_script(
-    title: str, records: list[Row], kinds: list[str], ours: Path, theirs: Path, folder: Path, repeats: int
-) -> dict[str, str]:
-    import fasttext
-
+def against_script(title: str, data: DataFolder, ours: Path, repeats: int) -> dict[str, str]:
     tune_interpreter()
-    rows = shaped(title, records)
-    paths = save_as(kinds, rows, folder)
-    peer = fasttext.load_model(str(theirs)), FastText(SHAPES[title][0]).prepare(rows["text"].to_list())
-    jobs = {}
+    name = SHAPES[title][0]
+    rows, fasttext = shaped(title, data.rows(name, "test")), quick_fasttext(name, data.split(name, "train"))
+    paths, jobs = save_as(SCRIPTED, rows, ours.parent), {}
+    peer = fasttext.model, fasttext.prepare(rows["text"].to_list())
     for kind, path in paths.items():
-        output = folder / f"out.{kind if kind in WRITTEN else 'csv'}"
+        output = path.with_name(f"out.{kind}")
         jobs[f"predict, {kind}"] = (
             ("predict", ours, path, "-o", output),
             partial(file_peer.predict, *peer, path, output),
@@ -156,18 +167,17 @@ def against_script(
     return cells
 
 
-def run(bench: Bench, kinds: list[str] = READ) -> None:
-    for name in bench.among(["imdb"]):
-        model_path, test = bench.trial(Keysift, name).model_path, bench.data.rows(name, "test")
-        folder = Path(mkdtemp(dir=bench.scratch), "files")
-        in_own_process(partial(measure, model_path, test, kinds, folder, bench.repeats), threads=2)
+def run(bench: Bench) -> None:
+    for name in bench.among([FORMAT_SET]):
+        test = bench.data.split(name, "test").sample(FORMAT_TEXTS, seed=0)
+        with saved_model(bench, name) as path:
+            print_table(*in_own_process(partial(format_table, path, test, bench.repeats), threads=2))
     columns = {}
     for title, (name, count) in SHAPES.items():
         if name in bench.sets:
-            models = [bench.trial(system, name).model_path for system in (Keysift, FastText)]
-            records, folder = bench.data.rows(name, "test"), Path(mkdtemp(dir=bench.scratch), "files")
-            work = partial(against_script, title, records, kinds, *models, folder, bench.repeats)
-            columns[f"{title}, {count:,} texts"] = in_own_process(work, threads=2)
+            with saved_model(bench, name) as path:
+                work = partial(against_script, title, bench.data, path, bench.repeats)
+                columns[f"{title}, {count:,} texts"] = in_own_process(work, threads=2)
     print_table(
         "The command's time, and its speed against the script's; above 1× keysift is the faster:",
         (

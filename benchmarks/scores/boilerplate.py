@@ -6,7 +6,7 @@ from statistics import fmean
 
 import keysift
 from benchmarks.bench import Bench
-from benchmarks.markdown import Row, percent, print_table
+from benchmarks.markdown import Row, percent
 
 ISSUES = "nlbse24_issues"
 FORM_TEXTS = 15  # a sentence of so many training texts is taken for a line of a form
@@ -38,7 +38,3 @@ def _by_project(bench: Bench, settings: dict[str, str]) -> Iterator[float]:
         own_train = train.take(row for row, name in enumerate(of_train) if name == project)
         own_test = test.take(row for row, name in enumerate(of_test) if name == project)
         yield keysift.train(*own_train, settings=settings).evaluate(*own_test).macro_f1
-
-
-def run(bench: Bench) -> None:
-    print_table(f"{ISSUES}, in percent:", issue_rows(bench))

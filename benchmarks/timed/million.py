@@ -2,17 +2,16 @@
 
 import json
 from collections.abc import Iterator
-from functools import partial
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
 import keysift
-from benchmarks.bench import Bench
-from benchmarks.commands import cost, varied
 from benchmarks.data import Split
-from benchmarks.markdown import Row, percent, print_table
-from benchmarks.measuring import in_own_process
+from benchmarks.made import varied
+from benchmarks.markdown import Row, percent
+from benchmarks.timed.commands import cost
 
 SIZES = [100_000, 1_000_000]
 SWAPPED, MISSPELT = 0.05, 0.005  # of the words
@@ -30,24 +29,17 @@ def with_new_phrases(train: Split, size: int) -> Iterator[dict[str, str]]:
         yield row | {"text": " ".join(own)}
 
 
-def rows_of(bench: Bench) -> Iterator[Row]:
-    train, test = bench.data.train_and_test("imdb")
-    rows, folder, written = with_new_phrases(train, SIZES[-1]), bench.scratch / "million", 0
-    folder.mkdir()
+def rows(train: Split, test: Split, folder: Path) -> Iterator[Row]:
+    made, written = with_new_phrases(train, SIZES[-1]), 0
     data = folder / "data.jsonl"
     for size in SIZES:
         with data.open("a", encoding="utf-8") as file:
-            file.writelines(json.dumps(row) + "\n" for row in islice(rows, size - written))
+            file.writelines(json.dumps(row) + "\n" for row in islice(made, size - written))
         written = size
         yield {
             "texts": f"{size:,}",
             "MB": f"{data.stat().st_size / 1e6:,.0f}",
-            "`keysift train`": in_own_process(partial(cost, "train DATA -o MODEL", folder), 2),
+            "`keysift train`": cost("train DATA -o MODEL", folder),
             "test accuracy": percent(keysift.load(folder / "MODEL").evaluate(*test).accuracy),
         }
     data.unlink()
-
-
-def run(bench: Bench) -> None:
-    if bench.among(["imdb"]):
-        print_table("Texts made from imdb; time with start-up, and peak memory:", rows_of(bench))

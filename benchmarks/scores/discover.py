@@ -1,8 +1,14 @@
-"""How well proposed categories agree with the true labels, beside k-means on MiniLM; and their time."""
+"""This part checks how well the categories that `discover` proposes agree with a set's true labels.
 
-import time
-import warnings
-from functools import partial
+The score is adjusted mutual information: 0 is chance, and 1 is the same groups. Texts without a category
+count as one more group. The texts come from the test splits, and the settings were chosen on the training
+splits. "Told" means that the true number of labels was given. The labels of germeval17 are tones, and that of
+an ag_news_in_imdb text rests on one buried passage, so neither set groups by topic.
+
+The peer is scikit-learn's k-means, with the best of three starts, on the same encoder's vectors of the first
+256 tokens. A figure is the mean of three seeds, but the last two columns are of one. The last column is the
+share of the texts with a category that get it again from `train(texts, keywords=topics.keywords)`.
+"""
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -13,16 +19,12 @@ from benchmarks import minilm
 from benchmarks.bench import Bench
 from benchmarks.markdown import Row, percent, print_table
 from keysift.data.vectors.language import default_vectors
-from keysift.data.vectors.sentence_encoder import SentenceEncoder
-from keysift.data.vectors.sources import VectorSource
-from keysift.data.vectors.word_table import unit
 
 SIZES = {
     **dict.fromkeys(["ag_news", "banking77", "amazon_cat", "airline_reasons"], 4000),
     **dict.fromkeys(["20newsgroups", "germeval17", "ag_news_in_imdb"], 1500),
 }
 SEEDS = range(3)
-TIMED_SETS, TIMED_TEXTS, TIMED_THREADS = ["imdb"], 20_000, 2
 
 
 def agreement(truth: list[object], groups: list[object]) -> float:
@@ -35,8 +37,7 @@ def mean_agreement(truth: list[object], runs: list[list[object]]) -> str:
 
 
 def k_means_runs(texts: list[str], count: int) -> list[list[object]]:
-    encoder = SentenceEncoder.of(VectorSource(default_vectors(texts)))
-    vectors = unit(encoder(encoder.tokens(texts, minilm.TOKENS), None))
+    vectors = minilm.encode(texts, name=default_vectors(texts))
     return [KMeans(count, n_init=3, random_state=seed).fit_predict(vectors).tolist() for seed in SEEDS]
 
 
@@ -62,20 +63,6 @@ def scores(bench: Bench, name: str) -> Row:
     }
 
 
-def timing(bench: Bench, name: str) -> Row:
-    texts = bench.data.split(name, "train").sample(TIMED_TEXTS, 0).texts
-    start, cpu_start = time.perf_counter(), time.process_time()
-    keysift.discover(texts, threads=TIMED_THREADS)
-    return {
-        "set": name,
-        "texts": f"{len(texts):,}",
-        "seconds": f"{time.perf_counter() - start:.0f}",
-        "CPU seconds": f"{time.process_time() - cpu_start:.0f}",
-    }
-
-
 def run(bench: Bench) -> None:
-    names = [name for name in SIZES if name in bench.sets]
-    with warnings.catch_warnings(action="ignore", category=keysift.KeysiftWarning):
-        print_table("Adjusted mutual information with the true labels:", map(partial(scores, bench), names))
-        print_table(f"On {TIMED_THREADS} threads:", map(partial(timing, bench), bench.among(TIMED_SETS)))
+    rows = (scores(bench, name) for name in bench.among(SIZES))
+    print_table("Adjusted mutual information with the true labels:", rows)

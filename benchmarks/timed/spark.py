@@ -1,6 +1,17 @@
-"""keysift on Spark, beside Spark ML, in local mode."""
+"""This part runs keysift on Spark, in local mode on two cores, with imdb.
+
+**Prediction.** Each way labels the same cached frame, in which the test texts are repeated to 100,000 rows,
+and the output is dropped. Spark ML is Tokenizer, word pairs, HashingTF, IDF and LogisticRegression. The
+function that does nothing sends the texts to Python and a number back for each, which is the limit for any
+Python code. Each way is warmed up, the ways take turns, and each keeps its best time. Spark ends idle Python
+workers, so a way that needs them is warmed up again just before each of its turns.
+
+**Training.** `keysift.spark.train` learns once from a frame of 8 partitions, and is scored on the test split.
+"""
 
 import os
+import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -9,10 +20,11 @@ from typing import Any
 from benchmarks.bench import Bench
 from benchmarks.data import Split
 from benchmarks.markdown import Row, percent, points, print_table, times
-from benchmarks.measuring import best_interleaved, timed
+from benchmarks.measuring import timed
+from benchmarks.pages import NothingMeasuredError
 
 CORES, PARTITIONS = 2, 8
-ROWS = {"imdb": 100_000, "ag_news": 500_000}
+SET, ROWS = "imdb", 100_000
 PEER_TRAINING_ROWS, PEER_ITERATIONS = 5000, 5  # its speed of prediction depends on neither
 PEER, LABELS, EVIDENCE = "Spark ML", "keysift, labels only", "keysift, with evidence"
 
@@ -22,6 +34,7 @@ def session() -> Iterator[Any]:
     from pyspark.sql import SparkSession
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    os.environ["PYSPARK_PYTHON"] = sys.executable
     settings = {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.memory": "3g",
@@ -59,6 +72,10 @@ def consume(frame: Any) -> None:
     frame.write.format("noop").mode("overwrite").save()
 
 
+def seconds_of(frame: Any) -> float:
+    return timed(partial(consume, frame))[1]
+
+
 def floor(frame: Any) -> Any:
     """What any Python function costs: the texts go there, and a number for each comes back."""
     import pyarrow.compute
@@ -72,22 +89,26 @@ def prediction_rows(bench: Bench, spark: Any, name: str) -> Iterator[Row]:
 
     train, test = bench.data.train_and_test(name)
     model, peer = bench.model(name), fit_peer(frame_of(spark, train.sample(PEER_TRAINING_ROWS, 0), CORES))
-    copies = spark.range(0, round(ROWS[name] / len(test.texts)), numPartitions=1)
+    copies = spark.range(0, round(ROWS / len(test.texts)), numPartitions=1)
     frame = frame_of(spark, test, 2 * CORES).crossJoin(copies.hint("broadcast")).select("text").cache()
     count = frame.count()
-    frames = {
-        PEER: peer.transform(frame).select("prediction"),
+    in_python = {
         LABELS: keysift.spark.predict(frame, model, columns="predicted").drop("text"),
         EVIDENCE: keysift.spark.predict(frame, model).drop("text"),
         "a Python function that does nothing": floor(frame),
     }
-    # One more round, since the first starts the workers and warms Java up.
-    seconds = best_interleaved({way: partial(consume, own) for way, own in frames.items()}, bench.repeats + 1)
+    by_peer = peer.transform(frame).select("prediction")
+    consume(by_peer)  # warms Java up
+    seconds = dict.fromkeys([PEER, *in_python], float("inf"))
+    for _ in range(bench.repeats):
+        seconds[PEER] = min(seconds[PEER], seconds_of(by_peer))
+        for way, own in in_python.items():
+            consume(own)  # starts the workers, and loads the model in each
+            seconds[way] = min(seconds[way], seconds_of(own))
     frame.unpersist()
     for way, own in seconds.items():
-        yield {"set": name, "way": way, "texts a second": f"{count / own:,.0f}"} | {
-            "against Spark ML": times(seconds[PEER] / own)
-        }
+        rate = f"{count / own:,.0f}"
+        yield {"way": way, "texts a second": rate, "against Spark ML": times(seconds[PEER] / own)}
 
 
 def training_rows(bench: Bench, spark: Any, name: str) -> Iterator[Row]:
@@ -110,13 +131,9 @@ def training_rows(bench: Bench, spark: Any, name: str) -> Iterator[Row]:
 
 
 def run(bench: Bench) -> None:
-    if not bench.among(ROWS):
-        return
-    with session() as spark:
-        rows = (row for name in bench.among(ROWS) for row in prediction_rows(bench, spark, name))
-        print_table(f"Prediction on a cached frame, with {CORES} cores:", rows)
-        for name in bench.among(["imdb"]):
-            print_table(
-                f"Training on {name}, from a frame of {PARTITIONS} partitions:",
-                training_rows(bench, spark, name),
-            )
+    if not shutil.which("java"):
+        raise NothingMeasuredError("it needs Java")
+    for name in bench.among([SET]):
+        with session() as spark:
+            print_table("Prediction:", prediction_rows(bench, spark, name))
+            print_table("Training, with accuracy in percent:", training_rows(bench, spark, name))

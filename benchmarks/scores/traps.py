@@ -1,4 +1,32 @@
-"""Data that makes a classifier look better than it is, or fail without a word."""
+"""Each trap is data that makes a classifier look better than it is, or fail without a word.
+
+**A rare label.** One label of imdb is cut to a twentieth of the other, in the training and the test split.
+
+**The printed score.** The cross-validated accuracy that `train` prints is set against the accuracy on the
+test split, which is never changed. The first five cases of a set start from the same 1,500 training texts.
+
+- *Near-copies*: each text is given three times, and each word of each copy is dropped with a chance of 15%.
+- *A canned text*: one short reply, always with the same label, is added until it is a fifth of the rows.
+- *A form letter*: the same, but each copy has its own made-up name and number.
+- *Corrections*: the top 30 suggestions of `audit` are accepted unread, and passed as `corrections`.
+- The test posts of 20newsgroups are later than its training posts. *Stripped* is
+  `strip=["headers", "quotes", "signatures"]`. *Grouped* passes each post's subject line as `groups`.
+
+**The promise behind `unsure`.** At the default `precision=0.9`, texts that are not `unsure` should be right
+90% of the time or more. That holds only if new texts are drawn like the training texts. A text with several
+labels is right if it gets all of them and no other.
+
+**Unseen topics and off-topic text** should come out `unsure`. First, ten random labels are left out of
+banking77, in three draws. Then the models of seven English sets each get up to 1,000 test texts of each of
+the others. The two sets of Amazon reviews are not paired, nor are the two sets of news.
+
+**Names alone.** The model gets up to 4,000 training texts with no labels, and the labels' names. Calibration
+error is the mean gap between confidence and accuracy, over ten bins of confidence.
+
+**Boilerplate.** The texts of nlbse24_issues are GitHub issues, each with its title. A sentence counts as a
+line of the issue form if 15 training texts have it. The NLBSE'24 competition trains a model for each project.
+It publishes a macro-F1 of 82.4 for SetFit, 79.2 for RoBERTa and 71.8 for fastText.
+"""
 
 import random
 import re
@@ -7,11 +35,11 @@ from statistics import fmean
 from string import ascii_lowercase
 
 import keysift
-from benchmarks import limits
 from benchmarks.bench import Bench
-from benchmarks.data import MULTI_LABEL_SETS, SINGLE_LABEL_SETS, TRAP_SETS, Split, bury
-from benchmarks.few_labels import from_names
+from benchmarks.data import MULTI_LABEL_SETS, SINGLE_LABEL_SETS, Split, bury
+from benchmarks.labelling.piles import bare_names, pile_of
 from benchmarks.markdown import Row, percent, points, print_table
+from benchmarks.scores import boilerplate
 
 SEEDS = range(3)
 COMMON_TO_RARE = 20
@@ -19,8 +47,15 @@ COPIES, DROPPED_WORDS = 3, 0.15
 CANNED = "Thank you for your message. We will get back to you soon."
 FORM_LETTER = "Dear {name}, your request {number} was received and is being handled."
 BENT_ROWS, BENT_SETS, CORRECTIONS = 1500, ["amazon_fine_food_binary", "ag_news", "nlbse24_issues"], 30
-NAMED_ROWS = 6000
-NAMED_SETS = [*SINGLE_LABEL_SETS, *TRAP_SETS]
+NAMED_SETS = [
+    "imdb",
+    "20newsgroups",
+    "amazon_cat",
+    "ag_news",
+    "banking77",
+    "airline_reasons",
+    "nlbse24_issues",
+]
 SMALL_DATA, SMALL_SETS = 250, ["imdb", "amazon_cat", "ag_news", "zh_hotel"]
 HIDDEN_LABELS = 10
 OFF_TOPIC_SET, NOISE_SET = "amazon_fine_food_binary", "imdb"
@@ -130,7 +165,6 @@ def unsure_row(case: str, report: "keysift.Report") -> Row:
         "test data": case,
         "accuracy": percent(report.accuracy),
         "sure": percent(1 - report.unsure_share),
-        "unsure": percent(report.unsure_share),
         "accuracy of the sure": percent(report.sure_accuracy),
     }
 
@@ -197,9 +231,8 @@ def off_topic_rows(bench: Bench) -> Iterator[Row]:
 
 def names_alone_rows(bench: Bench) -> Iterator[Row]:
     for name in bench.among(NAMED_SETS):
-        train, test = bench.data.train_and_test(name)
-        train = train.sample(min(NAMED_ROWS, len(train.texts)), seed=0)
-        model = from_names(train, None)
+        train, test = pile_of(bench.data, name), bench.data.split(name, "test")
+        model = keysift.train(train.texts, keywords=bare_names(train))
         own, new = model.evaluate(*train), model.evaluate(*test)
         yield unsure_row(name, new) | {
             "calibration error": f"{new.calibration_error:.2f}",
@@ -210,11 +243,11 @@ def names_alone_rows(bench: Bench) -> Iterator[Row]:
 def run(bench: Bench) -> None:
     print_table(f"One label cut to 1:{COMMON_TO_RARE}, in percent:", rare_label_rows(bench))
     print_table("The accuracy that `train` prints, against the test set's:", printed_score_rows(bench))
-    print_table("Texts that are `unsure`, at the default precision, in percent:", unsure_rows(bench))
+    print_table("The promise behind `unsure`, in percent:", unsure_rows(bench))
     print_table(
         f"banking77 without {HIDDEN_LABELS} of its labels: texts that come out sure, in percent:",
         unseen_topic_rows(bench),
     )
     print_table("Each model on the test texts of unrelated sets: sure, in percent:", off_topic_rows(bench))
-    print_table("From the labels' names alone, in percent:", names_alone_rows(bench))
-    limits.run(bench)
+    print_table("From the labels' names alone; in percent, but for the errors:", names_alone_rows(bench))
+    print_table(f"Boilerplate in {boilerplate.ISSUES}, in percent:", boilerplate.issue_rows(bench))

@@ -1,21 +1,25 @@
-"""Rows that `suggest` picks against random ones, with the true labels standing in for a person."""
+"""This part checks whether the rows that `suggest` picks teach more than random rows do.
 
-import os
+A model starts from the labels' names and 4,000 unlabelled training texts. Then 200 of the texts get their
+true labels: random ones, or suggested ones in two rounds of 100. Each model is scored on the test split. The
+method was tuned on training data only.
+"""
+
 import random
 import statistics
-import warnings
-from pathlib import Path
 
 import keysift
 from benchmarks.bench import Bench
 from benchmarks.data import Split
-from benchmarks.few_labels import SETS, from_names
+from benchmarks.labelling.piles import bare_names, pile_of
 from benchmarks.markdown import Row, percent, points, print_table
-from benchmarks.measuring import best_seconds
-from benchmarks.remembering import remembered_encodings
 
-POOL, LABELLED, ROUNDS, DRAWS = 5000, 200, 2, 3
-TIMED_TEXTS = 100_000
+SETS = ["ag_news", "banking77", "imdb", "amazon_cat"]
+LABELLED, ROUNDS, DRAWS = 200, 2, 3
+
+
+def from_names(pool: Split, labels: list[str | None] | None, **options: object) -> "keysift.Model":
+    return keysift.train(pool.texts, labels, keywords=bare_names(pool), **options)
 
 
 def only(pool: Split, rows: set[int]) -> list[str | None]:
@@ -36,8 +40,7 @@ def after_random(pool: Split, seed: int) -> "keysift.Model":
 
 
 def accuracy_row(bench: Bench, name: str) -> Row:
-    train, test = bench.data.train_and_test(name)
-    pool = train.sample(POOL, 0)
+    pool, test = pile_of(bench.data, name), bench.data.split(name, "test")
     first = from_names(pool, None)
     by_chance = [after_random(pool, seed).evaluate(*test).accuracy for seed in range(DRAWS)]
     models = [after_suggested(first, pool, seed) for seed in range(DRAWS)]
@@ -55,24 +58,8 @@ def accuracy_row(bench: Bench, name: str) -> Row:
     }
 
 
-def speed_row(bench: Bench, name: str) -> Row:
-    """Each text is two real ones, so that few are copies."""
-    train, chance = bench.data.split(name, "train"), random.Random(0)
-    texts = [" ".join(chance.sample(train.texts, 2)) for _ in range(TIMED_TEXTS)]
-    model = keysift.train(*train)
-    seconds = best_seconds(lambda: keysift.suggest(model, texts), bench.repeats)
-    return {"set": name, "MB": f"{sum(map(len, texts)) / 1e6:.0f}", "seconds": f"{seconds:.1f}"}
-
-
 def run(bench: Bench) -> None:
-    folder = Path(os.environ.get("KEYSIFT_BENCH_ENCODINGS", bench.scratch / "encodings"))
-    with warnings.catch_warnings(action="ignore", category=keysift.KeysiftWarning):
-        with remembered_encodings(folder):
-            print_table(
-                f"Test accuracy, in percent: the mean of {DRAWS} draws, and their range:",
-                (accuracy_row(bench, name) for name in bench.among(SETS)),
-            )
-        print_table(
-            f"Picking 50 rows of {TIMED_TEXTS:,}:",
-            (speed_row(bench, name) for name in bench.among(["ag_news", "banking77"])),
-        )
+    print_table(
+        f"Test accuracy in percent, as the mean and range of {DRAWS} draws:",
+        (accuracy_row(bench, name) for name in bench.among(SETS)),
+    )

@@ -8,10 +8,8 @@ from functools import partial
 from pathlib import Path
 
 import keysift
-from benchmarks.bench import Bench
-from benchmarks.markdown import Row, print_table, times
+from benchmarks.markdown import Row, times
 from benchmarks.measuring import best_seconds, in_own_process, peak_bytes
-from benchmarks.systems import Keysift
 
 SMALL_MEGABYTES, LARGE_MEGABYTES = 2, 20
 CAP_BYTES, CAP_SECONDS = 4 * 10**9, 60
@@ -60,18 +58,11 @@ def capped_cells(work: Callable[[], Row]) -> Row:
     try:
         return in_own_process(work, threads=1)
     except (BrokenProcessPool, MemoryError):
-        return cells("", "", "stopped: over the cap, or crashed", "")
+        return cells("", "", f"crashed, or over {CAP_BYTES / 1e9:.0f} GB or {CAP_SECONDS} s", "")
 
 
-def rows(bench: Bench) -> Iterator[Row]:
-    for name in bench.among(["imdb"]):
-        model_path = bench.trial(Keysift, name).model_path
-        texts = bench.data.split(name, "test").texts[:PROSE_TEXTS]
-        bench.model(name).explain(texts)  # compiles, which the cap should not count
-        for kind, unit in awkward_units(" ".join(texts)).items():
-            yield {"text": kind} | capped_cells(partial(measure_under_cap, model_path, unit, bench.repeats))
-
-
-def run(bench: Bench) -> None:
-    cap = f"{CAP_BYTES // 10**9} GB and {CAP_SECONDS} s"
-    print_table(f"`explain(...).to_polars()` on one text, one thread, under a cap of {cap}:", rows(bench))
+def rows(texts: list[str], model_path: Path, repeats: int) -> Iterator[Row]:
+    texts = texts[:PROSE_TEXTS]
+    keysift.load(model_path).explain(texts)  # compiles, which the cap should not count
+    for kind, unit in awkward_units(" ".join(texts)).items():
+        yield {"text": kind} | capped_cells(partial(measure_under_cap, model_path, unit, repeats))

@@ -1,0 +1,1 @@
+"""Parts that give scores only, and so can run beside other jobs."""

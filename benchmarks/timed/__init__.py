@@ -1,0 +1,1 @@
+"""Parts that measure time and memory, and so need an idle machine."""
