@@ -1,6 +1,6 @@
 """Keep a model's own guesses, in a sheet from `keysift label`, from being read as people's labels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from keysift.core.names import PREFIX
@@ -24,6 +24,10 @@ class GuessedLabels:
     def llm_rows(self) -> list[int]:
         return [row for row, by in enumerate(self._labellers) if by == "llm"]
 
+    def may_be_a_search(self, labels: Iterable[Any]) -> bool:
+        """One that stopped early. Its answers lack the hardest finds, so they must not promise a recall."""
+        return "model" in self._labellers and len(set(labels)) <= 2
+
     def drop(self, labels: list[Any]) -> None:
         """Take the labels of the guessed rows away."""
         rows = [row for row, by in enumerate(self._labellers) if by == "model"]
@@ -33,8 +37,8 @@ class GuessedLabels:
             warn(
                 f"{self._name}: {quoted(self._column)} says that a model guessed the labels of "
                 f"{counted(len(rows), 'row')}, so they count as unlabelled. If you have checked a row, "
-                "write 'person' in that column. `keysift label` mostly asks about hard texts, so any score "
-                "on the answered rows will be too low."
+                "write 'person' in that column. `keysift label` chose most of the answered rows, so "
+                "a score on them is not that of new texts."
             )
         if by_llm := len(self.llm_rows()):
             warn(

@@ -86,7 +86,7 @@ class LabelledRows:
     def note_picked(self) -> None:
         """For rows that are about to be scored."""
         if any(compress(self.is_picked, self.is_kept)):
-            warn("`keysift suggest` picked some of these rows for being hard, so the score is too low.")
+            warn("keysift picked some of these rows for labelling, so the score is not that of new texts.")
 
     def label_names(self) -> set[Label]:
         return set(each_label(self.labels))
@@ -227,6 +227,8 @@ def read_rows(
             )
             is_accepted.extend(columns.drop_rejected(found))
             guessed.drop(found)
+            if guessed.may_be_a_search(each_label(found)):
+                is_picked[len(labels) :] = [label is not None for label in found]
             llm_rows.extend(len(labels) + row for row in guessed.llm_rows())
             settle_empty_lists(found, file.table.name, roles.empty_list, is_checked, columns.where)
             labels.extend(found)

@@ -16,11 +16,11 @@ def files(run):
 
 def test_a_file_with_no_label_column(run):
     result = run("train", "tickets.csv", *FROM_KEYWORDS)
-    for part in ("36 unlabelled rows", "no accuracy", "no promise", "share of", "sample sentences", "parcel"):
+    for part in ("36 unlabelled rows", "no accuracy", "rough", "share of", "sample sentences", "parcel"):
         assert part in result.stdout
     assert "has no column of labels" in result.stderr
     assert keysift.load("m.keysift").predict(PROBES) == PROBE_LABELS
-    assert "no promise" in run("info", "m.keysift").stdout
+    assert "rough" in run("info", "m.keysift").stdout
 
 
 def test_plain_lines_and_stdin(run):

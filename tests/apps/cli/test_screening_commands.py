@@ -83,3 +83,18 @@ def test_suggest_finds_a_label(run, trained):
     every = run.rows("predict", "m.keysift", "new.csv", "--label", "include")
     every.sort(key=lambda row: -row["probability"])
     assert [row["text"] for row in rows] == [row["text"] for row in every[:5]]
+
+
+def test_the_sheet_of_a_search_that_stopped_early_promises_no_recall(run):
+    truth = dict(zip(TEXTS, LABELS, strict=True))
+
+    def ask(texts):
+        return [truth[text] == "include" for text in texts]
+
+    with pytest.warns(keysift.KeysiftWarning, match="before it was safe to stop"):
+        project = keysift.label(TEXTS, ask, find="include", budget=150, vectors="none", threads=1)
+    project.write_sheet("searched.csv")
+    options = "--recall", "include=0.9", "--vectors", "none", "-o", "m.keysift"
+    assert "No held-out row can set a recall" in run("train", "searched.csv", *options).stderr
+    (promise,) = keysift.load("m.keysift").info()["recall"]
+    assert promise["promised"] == 0

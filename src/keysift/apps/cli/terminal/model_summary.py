@@ -40,7 +40,7 @@ def print_model(model: Model, keywords: int) -> None:
         out.print(f"Balance is {info['balance']:g}: the model {leaning} toward rare labels.")
     out.print()
     if not facts.rows:
-        out.print("No row is labelled, so there is no accuracy to report. Label some: see `keysift suggest`.")
+        out.print("No row is labelled, so there is no accuracy to report. `keysift label` measures it.")
     elif facts.validation is None and facts.rows_picked:
         out.print("To tell how good the model is, label some rows that were drawn at random too.")
     elif facts.validation is None:
@@ -52,7 +52,7 @@ def print_model(model: Model, keywords: int) -> None:
         _print_always_unsure(model)
     _print_recall(model, info["recall"])
     if not facts.unsure_is_checked:
-        out.print("There is no promise behind the confidence or `unsure` yet: they are estimates.")
+        out.print("Too few random rows are labelled to check the confidence or `unsure`, so both are rough.")
     if facts.test is not None:
         out.print()
         print_scores("Score on the test file", facts.test, facts.multilabel)
@@ -111,7 +111,7 @@ def _print_rows_used(facts: Facts) -> None:
         out.print(f"Copies and near-copies ({copies}) were kept in one fold, and count once in the score.")
     if facts.rows_picked:
         picked = counted(facts.rows_picked, "label")
-        out.print(f"The score leaves out {picked} from `suggest` or `audit`: new texts are not like those.")
+        out.print(f"The score leaves out {picked} that keysift asked for: new texts are not like those.")
 
 
 def _print_labels(model: Model, keywords: int) -> None:
