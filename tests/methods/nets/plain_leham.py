@@ -33,7 +33,7 @@ class PlainLeHam(nn.Module):
         super().__init__()
         method = model._method
         self.reader, self.settings, self.trained = method.reader, method.settings, copy.deepcopy(method.net)
-        self.trained.requires_grad_(True)
+        self.trained.cpu().requires_grad_(True)
         generator = torch.Generator().manual_seed(model.options["seed"])
         self.first_table = torch.randn(self.reader.size, self.settings["dim"], generator=generator)
 

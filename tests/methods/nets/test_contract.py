@@ -1,14 +1,16 @@
 """What every method promises. A new method passes this or is not one."""
 
+import json
 import pickle
 from functools import cache
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from support import BASE_LABELS, BASE_TEXTS, PROBE_LABELS, PROBES, any_text, spans_of, topic_texts
+from support import BASE_LABELS, BASE_TEXTS, PROBE_LABELS, PROBES, any_text, run_python, spans_of, topic_texts
 
 import keysift
 from keysift.methods.registry import METHODS, method_named
@@ -106,6 +108,23 @@ def test_it_reloads_to_the_same_numbers(fit, tmp_path):
         assert_array_equal(copy.predict_proba(BATCH), model.predict_proba(BATCH))
         assert copy.explain(BATCH) == model.explain(BATCH)
         assert copy.info() == model.info()
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
+def test_a_network_trains_on_the_gpu_and_gives_the_same_numbers_without_one(fit, tmp_path):
+    def allocations():
+        return torch.cuda.memory_stats().get("allocation.all.allocated", 0)
+
+    before, state = allocations(), torch.cuda.get_rng_state()
+    model = fit.__wrapped__("base")  # not from the cache
+    trained, expected = allocations(), model.predict_proba(BATCH)
+    assert (trained - before > 1000) == (model.method not in ("sift", "embed"))
+    assert (allocations() > trained) == (model.method not in ("sift", "embed", "deep"))
+    assert torch.equal(state, torch.cuda.get_rng_state())
+    model.save(tmp_path / "model")
+    code = "import sys, keysift; print(keysift.load(sys.argv[1]).predict_proba(sys.argv[2:]).tolist())"
+    on_cpu = run_python(code, tmp_path / "model", *BATCH, CUDA_VISIBLE_DEVICES="-1")
+    assert_allclose(json.loads(on_cpu), expected, atol=1e-5)
 
 
 @settings(max_examples=12)

@@ -15,7 +15,7 @@ import keysift
 from keysift.data.text.containers import encode
 from keysift.data.text.scanner import scan
 from keysift.methods.nets.convolutional import CnnNet, DeepCnnNet, TextCnnNet
-from keysift.methods.nets.inference import full_precision
+from keysift.methods.nets.inference import device_of, full_precision
 from keysift.methods.nets.label_attention import LeamNet, Window
 from keysift.methods.nets.ragged import Batch, Runs
 from keysift.methods.nets.recurrent import (
@@ -172,12 +172,13 @@ def test_leham_matches_the_plain_equations(settings):
     expected, selected = plain(plain.prepare(batch))
     assert [len(found.sentences) for found in model.explain(batch)] == selected.sum(1).tolist()
 
-    logits = fast.net.requires_grad_(True)(fast.reader(scan(encode(batch))).batch(torch.device("cpu"))).logits
+    read = fast.reader(scan(encode(batch))).batch(device_of(fast.net))
+    logits = fast.net.requires_grad_(True)(read).logits.cpu()
     assert_allclose(logits.detach(), expected.detach(), atol=1e-5)
     for output in (logits, expected):
         output.square().sum().backward()
     for ours, theirs in zip(fast.net.parameters(), plain.trained.parameters(), strict=True):
-        assert_allclose(ours.grad, theirs.grad, atol=1e-4, rtol=1e-3)
+        assert_allclose(ours.grad.cpu(), theirs.grad, atol=1e-4, rtol=1e-3)
 
 
 @pytest.mark.parametrize("cell", ["lstm", "gru"])

@@ -98,6 +98,20 @@ def test_the_seed_decides_and_the_callers_state_stays():
     assert np.float32(1e-30) * np.float32(1e-10) > 0  # denormals are flushed only in training
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
+def test_a_training_that_began_on_the_gpu_goes_on_without_it(tmp_path):
+    path, stages = tmp_path / "state", []
+    with pytest.raises(KeyboardInterrupt):
+        train("bilstm", checkpoint=path, progress=stop_in("Epoch 2"))
+    torch.cuda.manual_seed(5)
+    state = torch.cuda.get_rng_state()
+    options = {"checkpoint": path, "progress": lambda stage, *_: stages.append(stage)}
+    model = train("bilstm", settings={"device": "cpu"}, **options)
+    assert not any(stage.startswith("Epoch 1") for stage in stages)
+    assert model.predict(PROBES) == PROBE_LABELS
+    assert torch.equal(state, torch.cuda.get_rng_state())
+
+
 def test_leham_selects_by_the_stems_of_its_keywords():
     keywords = {"billing": ["refunds", "invoice", "fee"], "shipping": ["parcel"], "account": ["logins"]}
     model = train("leham", settings={"dim": 128}, keywords=keywords)

@@ -15,6 +15,7 @@ from keysift.methods.nets.net import Net
 from keysift.methods.nets.sequences import Sequences, in_groups
 
 _GPU = Lock()
+GPU_BYTES_A_ROOM, MOST_GPU_ROOMS = 4 << 30, 8
 
 
 class Outputs(NamedTuple):
@@ -72,12 +73,27 @@ def device_of(net: Net) -> torch.device:
     return next(net.parameters()).device
 
 
+def room_of(net: Net) -> int:
+    """Words in one pass. A GPU idles on small passes, so it gets larger ones as its memory allows."""
+    if (device := device_of(net)).type != "cuda":
+        return net.room
+    rooms = round(torch.cuda.get_device_properties(device).total_memory / GPU_BYTES_A_ROOM)
+    return int(net.room * min(max(rooms, 1), MOST_GPU_ROOMS))
+
+
+def seed_torch(seed: int, device: torch.device) -> None:
+    """torch.manual_seed would also seed the caller's other GPUs."""
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        torch.cuda.manual_seed(seed)
+
+
 @torch.no_grad()
 def run_net(net: Net, texts: Sequences, labels: int) -> Outputs:
     """`net` is in evaluation mode."""
     logits, words, sentences = np.empty((len(texts), labels)), np.zeros(len(texts.ids)), None
     device = device_of(net)
-    for group in in_groups(texts.lengths, net.room, net.least_length):
+    for group in in_groups(texts.lengths, room_of(net), net.least_length):
         with gpu_memory(), full_precision() if device.type == "cuda" else nullcontext():
             output = net(texts.take(group).batch(device))
         logits[group] = output.logits.cpu().numpy()

@@ -25,7 +25,7 @@ from keysift.errors import KeysiftError, warn
 from keysift.methods.contract import Evidence, HeldOut, Kind, Method, MethodFit, TrainingSet, cut_notice
 from keysift.methods.losses import scores_of
 from keysift.methods.nets.checkpoint import Checkpoint, as_arrays
-from keysift.methods.nets.inference import Outputs, gpu_memory, run_net, torch_threads
+from keysift.methods.nets.inference import Outputs, gpu_memory, run_net, seed_torch, torch_threads
 from keysift.methods.nets.net import Net
 from keysift.methods.nets.occlusion import occlude
 from keysift.methods.nets.sequences import LengthLimits, Sequences, join
@@ -152,7 +152,7 @@ class Neural(Method):
         chosen = {**cls.defaults, **settings}
         device = _device(chosen["device"])
         with torch_threads(data.threads), torch.random.fork_rng([device] if device.type == "cuda" else []):
-            torch.manual_seed(data.seed)
+            seed_torch(data.seed, device)
             data.progress("Preparing the network", 0, 1)
             saved = Section(chosen).with_part("reader", cls.reader_type.fit(data, chosen).arrays)
             method = cls(saved, data.targets.count, data.targets.multilabel, data)

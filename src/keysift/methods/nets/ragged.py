@@ -32,7 +32,11 @@ class Runs:
 
     def sum(self, values: Tensor) -> Tensor:
         """(items, ...) -> (runs, ...). An empty run gives zeros."""
-        return values.new_zeros(len(self), *values.shape[1:]).index_add(0, self.owners, values)
+        zeros = values.new_zeros(len(self), *values.shape[1:])
+        if values.is_cuda and values.is_floating_point():
+            # There index_add adds in any order, so the last digits would differ from call to call.
+            return zeros.index_put((self.owners,), values, accumulate=True)
+        return zeros.index_add(0, self.owners, values)
 
     def softmax(self, scores: Tensor) -> Tensor:
         """(items,) within each run."""

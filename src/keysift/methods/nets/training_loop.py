@@ -25,7 +25,7 @@ from keysift.errors import KeysiftError
 from keysift.methods.contract import HeldOut, TrainingSet
 from keysift.methods.losses import fit_temperature
 from keysift.methods.nets.checkpoint import Checkpoint, State
-from keysift.methods.nets.inference import device_of, run_net, without_denormals
+from keysift.methods.nets.inference import device_of, room_of, run_net, seed_torch, without_denormals
 from keysift.methods.nets.net import Net
 from keysift.methods.nets.sequences import Sequences, in_groups
 
@@ -34,7 +34,6 @@ POOLED_BATCHES = 50  # are sorted by length together: like lengths in a batch, y
 WARM_UP = 0.06  # of the steps, with the linear schedule
 LARGEST_GRADIENT = 1.0
 CLEAR_GAIN = 0.002  # of the loss: a smaller gain is kept, but does not renew the patience
-GPU_ROOM = 2  # times a network's own
 TIMED_STEPS, LONG_RUN = 6, 60  # the estimate comes after so many steps, if so many seconds are left
 LEARNT = 0.005  # with no validation rows, a training loss under this ends the training
 # Shares of the loss of guessing. Above both, a network has yet to start learning, and is not stopped.
@@ -101,7 +100,7 @@ class Loop:
 
     def _step(self, rows: Array) -> float:
         net, targets, device, mean_loss = self.net, self.data.targets, device_of(self.net), 0.0
-        room = net.room * (GPU_ROOM if device.type == "cuda" else 1)
+        room = room_of(net)
         for group in in_groups(self.texts.lengths[rows], room, net.least_length):  # long texts go in parts
             truth = torch.tensor(targets.take(rows[group]).table(), dtype=torch.float32, device=device)
             weights = torch.tensor(self.data.row_weights[rows[group]], dtype=torch.float32, device=device)
@@ -162,7 +161,8 @@ class Loop:
     def _round(self) -> float:
         """Gives the mean training loss."""
         counters, losses = self.counters, []
-        torch.manual_seed(int(np.random.default_rng([self.data.seed, counters.step, 1]).integers(1 << 62)))
+        seed = int(np.random.default_rng([self.data.seed, counters.step, 1]).integers(1 << 62))
+        seed_torch(seed, device_of(self.net))
         self.net.train()
         for step in range(counters.step, min(counters.step + self.round_steps, self.steps)):
             epoch, done = divmod(step, self.epoch_steps)

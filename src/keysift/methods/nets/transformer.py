@@ -1,6 +1,7 @@
 """A fine-tuned Hugging Face encoder. The model file holds its configuration, tokenizer and weights."""
 
 import json
+from contextlib import nullcontext
 from itertools import pairwise
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import torch
 import transformers
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from keysift.core.arrays import Array
 from keysift.core.sections import Section, check_sound
@@ -22,6 +24,8 @@ from keysift.methods.nets.sequences import Sequences
 
 # These would have transformers fetch and run code.
 _UNSAFE_KEYS = ("auto_map", "implementation", "quantization", "custom", "kernel")
+# Not cuDNN's, which builds a plan for each new length of text.
+_ATTENTIONS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def _refusal(name: str, reason: str) -> KeysiftError:
@@ -158,5 +162,6 @@ class Encoder(Net):
     def forward(self, batch: Batch) -> Output:
         ids, mask = self._framed(batch)
         in_halves = self.training and _has_bfloat16(ids.device)
-        with torch.autocast(ids.device.type, torch.bfloat16, in_halves):
+        attentions = sdpa_kernel(_ATTENTIONS) if in_halves and ids.is_cuda else nullcontext()
+        with torch.autocast(ids.device.type, torch.bfloat16, in_halves), attentions:
             return Output(self.classify(ids, mask.long()).float())
