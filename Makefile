@@ -49,15 +49,15 @@ bench: $(if $(DATA),.venv-bench/installed)
 	$(if $(DATA),,$(error Name the data folder, as in "make bench DATA=data". See benchmarks/README.md))
 	.venv-bench/bin/python -m benchmarks "$(DATA)" -o benchmarks/results $(ARGS)
 
-# Takes hours, and goes on where it stopped. See docs/papers.md.
+# Takes hours, and goes on where it stopped. See benchmarks/results/papers.md.
 papers: $(if $(DATA),.venv-papers/installed)
 	$(if $(DATA),,$(error Name the data folder, as in "make papers DATA=data". See benchmarks/README.md))
-	.venv-papers/bin/python -m benchmarks.papers "$(DATA)" .papers $(ARGS)
+	.venv-papers/bin/python -m benchmarks.papers "$(DATA)" -o benchmarks/results $(ARGS)
 
 # Takes hours on a CPU, and goes on where it stopped. See docs/method/encoders.md.
 deep: $(if $(DATA),.venv-papers/installed)
 	$(if $(DATA),,$(error Name the data folder, as in "make deep DATA=data". See benchmarks/README.md))
-	.venv-papers/bin/python -m benchmarks.deep "$(DATA)" .deep $(ARGS)
+	.venv-papers/bin/python -m benchmarks.deep "$(DATA)" -o benchmarks/results $(ARGS)
 
 # Goes on where it stopped. See docs/benchmarks.md.
 learning: $(if $(DATA),.venv-bench/installed)

@@ -3,29 +3,21 @@
 from pathlib import Path
 from typing import NamedTuple
 
-PLOT = Path("deep.svg")
-
 
 class Point(NamedTuple):
     title: str
-    accuracy: float | None
+    accuracy: float | None  # None if it was not measured
     texts_a_second: float
 
 
-def draw(curves: dict[str, list[Point]], others: list[Point]) -> None:
+def draw(path: Path, curves: dict[str, list[Point]], others: list[Point]) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
     from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
     figure = Figure(figsize=(8, 4.6), layout="constrained")
     axes = figure.subplots()
-    for point in others:
-        if point.accuracy is None:
-            axes.axvline(
-                point.texts_a_second, color="#555", linestyle=":", label=f"{point.title}: speed only"
-            )
-    others = [point for point in others if point.accuracy is not None]
-    for title, points in (*curves.items(), ("others", others)):
+    for title, points in (*curves.items(), ("the plain encoders", others)):
         style = {"color": "#555", "marker": "s", "linestyle": ""} if points is others else {"marker": "o"}
         axes.plot([p.texts_a_second for p in points], [p.accuracy for p in points], label=title, **style)
         for point in points:
@@ -37,5 +29,6 @@ def draw(curves: dict[str, list[Point]], others: list[Point]) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1, 1))
     axes.grid(color="#e8e8e8")
     axes.legend(loc="lower left")
+    path.parent.mkdir(parents=True, exist_ok=True)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "keysift"}):
-        figure.savefig(PLOT, metadata={"Date": None})
+        figure.savefig(path, metadata={"Date": None})

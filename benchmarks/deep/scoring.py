@@ -1,62 +1,62 @@
 """Train and score. This takes hours on a CPU, so each result is kept, and may come from another machine."""
 
-import json
-import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from unittest.mock import patch
 
 import keysift
 from benchmarks.data import DataFolder
-from benchmarks.measuring import timed
+from benchmarks.trial_log import Recipe, Result, TrialLog, checkpoint_path
 from keysift.methods.deep.runtime import Runtime
 
 PLAIN_TOKENS = 512
-MOST_EFFORT = 0.5  # higher ones take long to score, and gain next to nothing
+MOST_EFFORT = 0.3  # higher ones take long to score, and gain next to nothing
+SHARED_SETTINGS = ("encoder", "epochs", "learning_rate", "pooling", "patience")  # with the plain encoder
+KEPT_SETTINGS = (*SHARED_SETTINGS, "max_words", "effort", "is_int8", "int8_cost")
 
 
-class Run(NamedTuple):
+@dataclass(frozen=True)
+class DeepTrials:
     data: DataFolder
-    folder: Path
-    name: str  # of the set
-    encoder: str | None  # None is the default
+    log: TrialLog
+    checkpoints: Path
+    threads: int | None
+    may_train: bool = True
 
-    def path(self, suffix: str) -> Path:
-        return self.folder / f"{self.name}-{Path(self.encoder or 'default').name}{suffix}"
+    def deep(self, name: str, settings: dict[str, Any]) -> Result:
+        """The settings as trained, the held-out accuracy, and the test accuracy at each effort."""
+        return self._run(name, "deep", settings, self._score_efforts)
 
-    def _train(self, method: str, settings: dict[str, Any]) -> tuple["keysift.Model", float]:
-        train, checkpoint = self.data.split(self.name, "train"), self.path(f"-{method}.checkpoint")
-        return timed(lambda: keysift.train(*train, method=method, settings=settings, checkpoint=checkpoint))
+    def plain(self, name: str, of_deep: dict[str, Any]) -> Result:
+        """The same encoder, trained alike, but on the start of every text."""
+        settings = {setting: of_deep[setting] for setting in SHARED_SETTINGS} | {"max_words": PLAIN_TOKENS}
+        return self._run(name, "bert", settings, lambda model, name: {"test": self._accuracy(model, name)})
 
-    def deep(self) -> dict[str, Any]:
-        """The settings, and the test accuracy at each effort."""
-        if not self.path(".json").exists():
-            model, seconds = self._train("deep", {"encoder": self.encoder} if self.encoder else {})
-            model.save(self.path(".keysift"))
-            info, test, encode = model.info(0), self.data.split(self.name, "test"), Runtime.__call__
-            encoder = model._method.encoder
-            once = cache(lambda ids: encode(encoder, list(ids)))  # the efforts share their passages
-            most = max(MOST_EFFORT, info["settings"]["effort"])
-            models = {
-                point["effort"]: model.with_effort(point["effort"])
-                for point in info["efforts"]
-                if point["effort"] <= most
-            }
+    def _run(self, name: str, method: str, settings: dict[str, Any], score: Callable[..., Result]) -> Result:
+        recipe: Recipe = {"set": name, "method": method, "options": {"settings": settings}}
+
+        def work() -> Result:
+            options = {"threads": self.threads, "checkpoint": checkpoint_path(self.checkpoints, recipe)}
+            train = self.data.split(name, "train")
+            model = keysift.train(*train, method=method, settings=settings, **options)
+            return {"validation": model.validation.accuracy} | score(model, name)
+
+        return self.log.result(recipe, work if self.may_train and self.data.holds(name) else None)
+
+    def _accuracy(self, model: "keysift.Model", name: str) -> float:
+        return model.evaluate(*self.data.split(name, "test"), threads=self.threads).accuracy
+
+    def _score_efforts(self, model: "keysift.Model", name: str) -> Result:
+        info, encode, encoder = model.info(0), Runtime.__call__, model._method.encoder
+        once = cache(lambda ids: encode(encoder, list(ids)))  # the efforts share their passages
+        most = max(MOST_EFFORT, info["settings"]["effort"])
+        efforts = [point["effort"] for point in info["efforts"] if point["effort"] <= most]
+        accuracies = []
+        for effort in efforts:
+            own = model.with_effort(effort)
             with patch.object(Runtime, "__call__", lambda _, ids: once(tuple(ids))):
-                accuracies = [(effort, own.evaluate(*test).accuracy) for effort, own in models.items()]
-            result = {"settings": info["settings"], "training_seconds": seconds, "accuracies": accuracies}
-            self.path(".json").write_text(json.dumps(result))
-        return json.loads(self.path(".json").read_text())
-
-    def plain(self, settings: dict[str, Any]) -> float:
-        """The test accuracy of the same encoder, trained alike, but on the start of every text."""
-        if not self.path("-plain.json").exists():
-            shared = {
-                name: settings[name] for name in ("encoder", "epochs", "learning_rate", "pooling", "patience")
-            }
-            with warnings.catch_warnings(action="ignore", category=keysift.KeysiftWarning):
-                model, _ = self._train("bert", shared | {"max_words": PLAIN_TOKENS})
-                accuracy = model.evaluate(*self.data.split(self.name, "test")).accuracy
-            self.path("-plain.json").write_text(json.dumps(accuracy))
-        return json.loads(self.path("-plain.json").read_text())
+                accuracies.append((effort, self._accuracy(own, name)))
+        return {"settings": {key: info["settings"][key] for key in KEPT_SETTINGS}, "accuracies": accuracies}

@@ -1,18 +1,34 @@
 """Texts a second on all of this machine's cores."""
 
+from typing import Any
+
 import keysift
+from benchmarks.data import Split
 from benchmarks.deep.scoring import PLAIN_TOKENS
 from benchmarks.measuring import best_seconds, timed
+from benchmarks.trial_log import Result
 
-BATCHES = (1, 8, 32)
-READ_TEXTS = 250  # that the encoder reads in one timing
+BATCHES = (1, 8)
+STAND_IN_ROWS = 20
 
 
-def deep_rate(model: "keysift.Model", texts: list[str], explain: bool = False) -> float:
-    effort, call = model.info(0)["settings"]["effort"], model.explain if explain else model.predict
-    some = texts[: round(READ_TEXTS / effort) if effort else None]
-    call(some[:20])
-    return len(some) / best_seconds(lambda: call(some), 1 if effort else 3)
+def rates(train: Split, test: Split, trained: dict[str, Any], timed_texts: int) -> Result:
+    """Speed does not depend on what an encoder has learnt, so a stand-in takes a single step of training."""
+    settings = {name: trained[name] for name in ("encoder", "max_words")}
+    settings |= {"int8": "always" if trained["is_int8"] else "never", "effort": 1}
+    settings |= {"epochs": 0.01, "batch_size": 1, "device": "cpu"}
+    stand_in = keysift.train(*train.sample(STAND_IN_ROWS, 0), method="deep", settings=settings)
+    sift, some = keysift.train(*train), test.sample(timed_texts, 0).texts
+    return {
+        "sift": len(test.texts) / best_seconds(lambda: sift.predict(test.texts), 3),
+        "encoder": len(some) / best_seconds(lambda: stand_in.predict(some), 2),
+        "plain": plain_rate(trained["encoder"], some),
+    }
+
+
+def rate_at(effort: float, rates: Result) -> float:
+    """The encoder's rate is that of the effort 1, so it includes sift's share of those texts."""
+    return 1 / ((1 - effort) / rates["sift"] + effort / rates["encoder"])
 
 
 def plain_rate(encoder: str, texts: list[str]) -> float:

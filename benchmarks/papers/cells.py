@@ -1,7 +1,10 @@
 """What is trained for each cell of the tables, and the papers' own figures."""
 
-from benchmarks.papers.trials import SPARSE_SETS, Result, Trials
+from typing import Any
+
+from benchmarks.papers.trials import SPARSE_SETS, PaperTrials
 from benchmarks.papers.words import CURATED
+from benchmarks.trial_log import Result
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -27,20 +30,49 @@ MIN = {
 LABEL_LISTS = ["names", "mined", "curated"]
 LEHAM_CHOICES = {"h": [0.2], "m1": [5], "m2": [3]}  # beside the paper's 0.8, 25 and 10
 LIST_SIZES = [10, 160]  # beside the default of 40
-BERT = {"encoder": MINILM, "pooling": "mean"}
-SMALL_BERT = BERT | {"learning_rate": 2e-4, "batch_size": 16, "epochs": 1}
+MINILM_ROW, MINILM_SETTINGS = "bert, MiniLM", {"encoder": MINILM, "pooling": "mean"}
+MINS_ROWS = [*MIN, "sift"]
+MINS_ROWS.insert(MINS_ROWS.index("bert") + 1, MINILM_ROW)
+RATIONALES_ROWS = ["sift", "leham", "leam", "han", "hlstm", "attention-rnn", "bilstm", "bigru", "textcnn"]
+RATIONALES_ROWS += ["cnn", "deep-cnn", "bert", MINILM_ROW]
+
+# The cells that were suspected of too little training: (set, row, what is changed in the cell's settings).
+TRAINING_LENGTHS = [
+    *(
+        (name, row, change)
+        for name in ("ag_news_in_imdb", "movie_rationales")
+        for row, changes in ((MINILM_ROW, [{"epochs": 1}, {}, {"epochs": 10}]), ("bert", [{"epochs": 1}, {}]))
+        for change in changes
+    ),
+    *(
+        ("ag_news_in_imdb", row, change)
+        for row in ("bilstm", "bigru")
+        for change in ({}, {"epochs": 20, "patience": 0})
+    ),
+    *(("imdb", "bilstm", change) for change in ({}, {"epochs": 30}, {"epochs": 8, "patience": 0})),
+]
 
 
-def kotlyarova(trials: Trials, method: str) -> Result:
+def plain(trials: PaperTrials, name: str, row: str, **changes: Any) -> Result:
+    """With the method's defaults."""
+    settings = (MINILM_SETTINGS if row == MINILM_ROW else {}) | changes
+    return trials.run(name, row.partition(",")[0], **{"settings": settings} if settings else {})
+
+
+def kotlyarova(trials: PaperTrials, name: str, method: str, **changes: Any) -> Result:
     if method == "sift":
-        return trials.run("imdb", method)
+        return trials.run(name, method)
     # Whether to freeze the vectors is decided once, on the quickest model's first epoch.
     pilot = trials.best("imdb", "cnn", {"vectors": MINILM, "settings": {"epochs": 1}}, {"freeze": [False]})
     settings = {"freeze": pilot["settings"]["freeze"], "dropout": 0.1, "learning_rate": 2e-3, "epochs": 3}
-    return trials.run("imdb", method, vectors=MINILM, settings=settings | HER_LIMITS.get(method, {}))
+    return trials.run(name, method, vectors=MINILM, settings=settings | HER_LIMITS.get(method, {}) | changes)
 
 
-def leham(trials: Trials, name: str, label_list: str) -> Result:
+def with_length(trials: PaperTrials, name: str, row: str, change: dict[str, Any]) -> Result:
+    return (kotlyarova if name == "imdb" else plain)(trials, name, row, **change)
+
+
+def leham(trials: PaperTrials, name: str, label_list: str) -> Result:
     """With adaptive selection."""
     curated = CURATED[SPARSE_SETS.get(name, name)]
     options = {"names": {"settings": {"list_size": 0}}, "mined": {}, "curated": {"keywords": curated}}
@@ -48,11 +80,9 @@ def leham(trials: Trials, name: str, label_list: str) -> Result:
     return trials.best(name, "leham", options[label_list], sizes | LEHAM_CHOICES)
 
 
-def mins(trials: Trials, name: str, row: str) -> Result:
-    if row == "bert":
-        return trials.run(name, row, settings=BERT if name in SPARSE_SETS else SMALL_BERT)
+def mins(trials: PaperTrials, name: str, row: str) -> Result:
     if not row.startswith("leham"):
-        return trials.run(name, row)
+        return plain(trials, name, row)
     adaptive = max(
         (leham(trials, name, kind) for kind in LABEL_LISTS), key=lambda result: result["validation"]
     )
@@ -62,8 +92,7 @@ def mins(trials: Trials, name: str, row: str) -> Result:
     return trials.run(name, "leham", **adaptive["options"] | {"settings": settings})
 
 
-def rationales(trials: Trials, method: str) -> Result:
-    options = {"sift": {}, "leham": {}, "bert": {"settings": SMALL_BERT}}
-    return trials.run(
-        "movie_rationales", method, **options.get(method, {"vectors": MINILM, "settings": {"dim": 100}})
-    )
+def rationales(trials: PaperTrials, name: str, row: str) -> Result:
+    if row in ("sift", "leham", "bert", MINILM_ROW):  # these take no word vectors, or need none
+        return plain(trials, name, row)
+    return trials.run(name, row, vectors=MINILM, settings={"dim": 100})

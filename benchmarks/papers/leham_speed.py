@@ -8,21 +8,22 @@ from torch.nn import functional as F
 
 import keysift
 from benchmarks.data import Split
-from benchmarks.markdown import Row, times
+from benchmarks.trial_log import Result
 from tests.methods.nets.plain_leham import PlainLeHam
 
 BATCH_SIZE, PLAIN_BATCHES = 100, 8
 
 
-def speed_row(train: Split) -> Row:
-    """On one thread. Both go forward and backward and take Adam's step, on batches of like lengths."""
+def training_rates(train: Split) -> Result:
+    """Texts a second on one thread. Both go forward and backward and take Adam's step."""
     stamps = []
 
     def stamp(stage: str, done: int, total: int) -> None:
         if stage.startswith("Epoch 2"):
             stamps.append(time.perf_counter())
 
-    model = keysift.train(*train, method="leham", threads=1, settings={"epochs": 2}, progress=stamp)
+    settings = {"epochs": 2, "device": "cpu"}
+    model = keysift.train(*train, method="leham", threads=1, settings=settings, progress=stamp)
     fast = (len(stamps) - 1) * BATCH_SIZE / (stamps[-1] - stamps[0])
 
     torch.set_num_threads(1)
@@ -43,9 +44,4 @@ def speed_row(train: Split) -> Row:
         F.cross_entropy(plain(ids)[0], truth).backward()
         optimiser.step()
     slow = len(sample.texts) / (time.perf_counter() - start)
-    return {
-        "set": "amazon_cat",
-        "keysift": f"{fast:,.0f}",
-        "plain": f"{slow:,.0f}",
-        "ratio": times(fast / slow),
-    }
+    return {"keysift": fast, "plain": slow}

@@ -1,11 +1,8 @@
-"""One training and its scores, kept in a folder so that no finished one runs twice."""
+"""One training and its scores, kept in a log so that no finished one runs twice."""
 
-import hashlib
-import json
-import time
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,50 +10,48 @@ import keysift
 from benchmarks.data import DataFolder, Split
 from benchmarks.evidence import first_sentence_agreement
 from benchmarks.papers.sparse import cue_words, sparse_reviews
+from benchmarks.trial_log import Recipe, Result, TrialLog, checkpoint_path
 
 MINS_CLASSES = ("baby products", "beauty", "health personal care", "toys games")
 BURIED_TRAINING, BURIED_TEST = 2000, 1000
 SPARSE_SETS = {f"sparse_{name}": name for name in ("amazon_cat", "amazon_fine_food_binary", "imdb")}
+SOURCES = SPARSE_SETS | {"shuffled_imdb": "imdb"}  # of the sets that are made here
 MOST_SPARSE = 2500  # reviews in a split
-Result = dict[str, Any]
+SCORED_TRAINING_ROWS = 1000
+KEPT_SETTINGS = ("epochs", "best_epoch", "learning_rate", "freeze")
 
 
-class NotRunError(Exception):
-    """The trial has no result yet, and none was to be trained."""
+@cache
+def splits(data: DataFolder, name: str) -> tuple[Split, Split]:
+    if name in SPARSE_SETS:
+        whole = splits(data, SPARSE_SETS[name])
+        cues = cue_words(whole[0])
+        train, test = (sparse_reviews(split, cues).sample(MOST_SPARSE, 0) for split in whole)
+        return train, test
+    train, test = data.train_and_test(SOURCES.get(name, name))
+    if name == "amazon_cat":
+        return train.where_label(MINS_CLASSES.__contains__), test.where_label(MINS_CLASSES.__contains__)
+    if name == "ag_news_in_imdb":
+        return train.sample(BURIED_TRAINING, 0), test.sample(BURIED_TEST, 0)
+    if name == "shuffled_imdb":
+        both = Split(train.texts + test.texts, train.labels + test.labels)
+        size, cut = len(both.texts), len(train.texts)
+        shuffled = both.sample(size, 0)
+        return shuffled.take(range(cut)), shuffled.take(range(cut, size))
+    return train, test
 
 
 @dataclass(frozen=True)
-class Trials:
+class PaperTrials:
     data: DataFolder
-    folder: Path
-    threads: int
+    log: TrialLog
+    checkpoints: Path
+    threads: int | None
     may_train: bool
 
-    def splits(self, name: str) -> tuple[Split, Split]:
-        if name in SPARSE_SETS:
-            whole = self.splits(SPARSE_SETS[name])
-            cues = cue_words(whole[0])
-            train, test = (sparse_reviews(split, cues).sample(MOST_SPARSE, 0) for split in whole)
-            return train, test
-        train, test = self.data.train_and_test(name)
-        if name == "amazon_cat":
-            return train.where_label(MINS_CLASSES.__contains__), test.where_label(MINS_CLASSES.__contains__)
-        if name == "ag_news_in_imdb":
-            return train.sample(BURIED_TRAINING, 0), test.sample(BURIED_TEST, 0)
-        return train, test
-
     def run(self, name: str, method: str, **options: Any) -> Result:
-        recipe = json.dumps([name, method, options], sort_keys=True)
-        path = self.folder / f"{name}.{method}.{hashlib.sha256(recipe.encode()).hexdigest()[:8]}.json"
-        if not path.exists():
-            if not self.may_train:
-                raise NotRunError
-            result = {"set": name, "method": method, "options": options} | self._train(
-                name, method, options, path
-            )
-            path.with_suffix(".part").write_text(json.dumps(result) + "\n", "utf-8")
-            path.with_suffix(".part").replace(path)
-        return json.loads(path.read_text("utf-8"))
+        recipe = {"set": name, "method": method, "options": options}
+        return self.log.result(recipe, (lambda: self._train(recipe)) if self.may_train else None)
 
     def best(
         self, name: str, method: str, options: dict[str, Any], choices: dict[str, Iterable[Any]]
@@ -70,20 +65,19 @@ class Trials:
                 best = max(best, tried, key=lambda result: result["validation"])
         return best
 
-    def _train(self, name: str, method: str, options: dict[str, Any], path: Path) -> Result:
-        (train, test), start = self.splits(name), time.perf_counter()
-        with warnings.catch_warnings(action="ignore", category=keysift.KeysiftWarning):
-            checkpoint = path.with_suffix(".checkpoint")
-            model = keysift.train(
-                *train, method=method, threads=self.threads, checkpoint=checkpoint, **options
-            )
-            result = {"seconds": round(time.perf_counter() - start), "settings": model.info()["settings"]}
-            result |= {
-                "validation": model.validation.accuracy,
-                "test": model.evaluate(*test, threads=self.threads).accuracy,
-            }
-            if name == "movie_rationales":
-                result["agreement"] = first_sentence_agreement(
-                    model, self.data.rows(name, "test"), self.threads
-                )
+    def _train(self, recipe: Recipe) -> Result:
+        name, checkpoint = recipe["set"], checkpoint_path(self.checkpoints, recipe)
+        train, test = splits(self.data, name)
+        model = keysift.train(
+            *train, method=recipe["method"], threads=self.threads, checkpoint=checkpoint, **recipe["options"]
+        )
+        settings, seen = model.info()["settings"], train.sample(SCORED_TRAINING_ROWS, 0)
+        result = {
+            "settings": {setting: settings[setting] for setting in KEPT_SETTINGS if setting in settings},
+            "training": model.evaluate(*seen, threads=self.threads).accuracy,
+            "validation": model.validation.accuracy,
+            "test": model.evaluate(*test, threads=self.threads).accuracy,
+        }
+        if name == "movie_rationales":
+            result["agreement"] = first_sentence_agreement(model, self.data.rows(name, "test"), self.threads)
         return result
