@@ -60,40 +60,66 @@ def train(
     """Train a model on labelled texts, on the labels' names and keywords, or on both.
 
     Rows without text are left out. Rows without a label teach too if there are keywords or vectors, or if
-    under 2,000 rows are labelled and at least as many are not; otherwise they are left out.
+    under 2,000 rows are labelled and at least as many are not. Otherwise they are left out. `Model.info`
+    counts both kinds. A warning says so if the model is not clearly better than guessing.
 
     Args:
-        texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
-        labels: A str, int or bool for each text; lists of them for a multi-label task; None for no label.
-            Or a 0/1 matrix or DataFrame, lists of 0 and 1, or {label: 0 or 1} dicts.
-        keywords: {label: [word or phrase, ...]}. A list may be empty, since the label's name counts too.
-        method: "sift" by default; "embed" adds a sentence encoder. The manual lists the others.
-        vectors: A Hugging Face model's name or folder, a GloVe or word2vec text file, or "none", which
-            fetches nothing. By default MiniLM is fetched where keywords or unlabelled rows teach.
-        seed: 0 by default. The same data and seed give the same model, whatever the thread count.
-        threads: By default the cores that this process may use.
-        other: The label for texts that fit no other.
-        evidence: For each row, the passages that decided its label: (start, end) pairs in code points,
-            quoted strings, or None.
-        sample_weight: How much each row counts against the others.
-        class_weight: "balanced", or {label: weight}.
-        groups: A product, thread or customer for each row. Validation keeps each group whole.
-        times: A number or date for each row. Validation then scores the latest quarter.
-        picked: The numbers of the rows that `suggest` picked. They teach, and stay out of the score.
-        corrections: {row: label} after an `audit`; None drops a row. The score keeps to the old labels.
-        test: (texts, labels) to score; the Report is kept as `model.test`.
-        balance: Leans the probabilities from the training shares (0) toward equal ones (1).
-            By default the value up to 0.5 that gives the highest held-out accuracy plus macro-F1.
-        precision: How often the texts that are not `unsure` should be right; 0.9 by default.
-        recall: {label: share}. The label is given readily enough to find this share of its new texts.
-        ignore_words: Words or phrases to hide from the model, in training and ever after.
-        ignore_patterns: Regular expressions to hide.
-        strip: Parts of mails to hide: "headers", "quotes", "signatures".
-        settings: The method's own settings.
+        texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column. None and NaN are empty
+            texts. A text may also be a list of chat turns, as dicts. Join a title to its body with a blank
+            line. For data that is larger than memory, give an iterator.
+        labels: A str, int or bool for each text, which predictions give back in the same type. None, NaN or a
+            blank string marks an unlabelled row. Labels that differ only in case, outer spaces or type are
+            one label, under its commonest spelling. For a multi-label task, give a list for each text, which
+            is empty if no label applies. A 0/1 matrix or DataFrame, lists of 0 and 1, and `{label: 0 or 1}`
+            dicts work too. Columns without names are the labels 0, 1, 2 and so on.
+        keywords: `{label: [word or phrase, ...]}`. With it, no labelled rows are needed. A list may be empty,
+            since the label's name counts too.
+        method: "sift" by default. "embed" adds a sentence encoder, and "deep" fine-tunes one. The manual
+            lists the published networks, such as "han".
+        vectors: Where the meanings of words come from: a Hugging Face model's name or folder, or a GloVe or
+            word2vec text file. By default a MiniLM model for the texts' language is fetched once, if keywords
+            or unlabelled rows teach. With "none", nothing is fetched.
+        seed: 0 by default. With sift, the same data and seed give the same model file on one machine,
+            whatever the thread count.
+        threads: How many threads to use. By default, one for each core that this process may use.
+        other: The label for texts that fit no other. Its name is not read as a keyword.
+        evidence: For each row, the passages that decided its label, or None. A passage is a quoted string, a
+            `(start, end)` pair in code points, or a `keysift.Span`. Only sift and embed learn from them.
+        sample_weight: How much each row counts against the others. A row of weight 0 is left out.
+        class_weight: How much each label's rows count: "balanced", or `{label: weight}`.
+        groups: A product, thread or customer for each row. Validation keeps each group in one fold.
+        times: A number or date for each row. Validation then scores the latest quarter of the rows.
+        picked: The numbers of the rows that `keysift.suggest` picked. They teach, but they are no fair
+            sample, so they stay out of the score.
+        corrections: `{row: label}` after a `keysift.audit`. The label None drops a row. The model learns the
+            new labels, but its score goes by the old ones.
+        test: `(texts, labels)` to score. The result is `Model.test`.
+        balance: Leans the probabilities from the labels' shares in training (0) toward equal shares (1), so
+            that rare labels are given more often. By default it is the value up to 0.5 that gives the highest
+            held-out accuracy plus macro-F1.
+        precision: How often the texts that are not `unsure` should be right. The default is 0.9.
+        recall: `{label: share}`. The label is given readily enough to find this share of its new texts.
+        ignore_words: Words or phrases to hide from the model, in training and in prediction. They match in
+            any case. Hiding does not move the offsets of the evidence.
+        ignore_patterns: Regular expressions for text to hide. `^` and `$` match at each line.
+        strip: Parts of mails to hide: any of "headers", "quotes" and "signatures".
+        settings: The method's own settings, such as `{"recipe": "topic"}`. Its page in the manual lists them.
         like: A model whose options fill in those that are not given here.
-        source: Anything JSON can hold, kept as `model.source`.
-        checkpoint: A file in which a neural method keeps its state until it is done, and resumes from.
-        progress: True for a bar on stderr, or a function of (stage, done, total).
+        source: A dict of JSON values to keep as `Model.source`.
+        checkpoint: A file in which a neural method keeps its state. After an interruption, the same call goes
+            on from there. The file is removed when training ends.
+        progress: True for a bar on stderr, or a function that takes `(stage, done, total)`.
+
+    Returns:
+        A `keysift.Model`.
+
+    Example:
+        >>> model = keysift.train(texts, labels)
+        >>> model.predict("My parcel is late.")
+        'delivery'
+        >>> keywords = {"billing": ["charged", "refund"], "delivery": ["parcel", "courier"]}
+        >>> keysift.train(texts, keywords=keywords, vectors="none").predict("I was charged twice.")
+        'billing'
     """
     given = Options.among(locals())
     from keysift.data.text.spool import streamed  # prediction needs none of training
@@ -121,7 +147,19 @@ def train(
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Read a model that `Model.save` wrote. This runs no code from the file and needs no network."""
+    """Read a model file. This runs no code from the file and needs no network.
+
+    Args:
+        path: A file that `Model.save` or `keysift train` wrote.
+
+    Returns:
+        A `keysift.Model`.
+
+    Example:
+        >>> model.save("reviews.keysift")
+        >>> keysift.load("reviews.keysift")
+        <keysift.Model: sift, 4 labels, 360 texts>
+    """
     try:
         sections = read_sections(Path(path))
         check_sound(sections["model"].values["scanner_version"] == SCANNER_VERSION, "its scanner is unknown")
@@ -142,7 +180,18 @@ def load(path: str | os.PathLike[str]) -> Model:
 
 
 def sentences(text: str) -> list[tuple[int, int]]:
-    """The (start, end) of each sentence, in code points, without outer spaces."""
+    """Split a text into sentences, as every model does.
+
+    Args:
+        text: One string.
+
+    Returns:
+        The `(start, end)` of each sentence, in code points, without outer spaces.
+
+    Example:
+        >>> keysift.sentences("It rose by 2.5 percent. We declined.")
+        [(0, 23), (24, 36)]
+    """
     if not is_one_text(text):
         raise KeysiftError(f"text is of type {type(text).__name__}. Give one string.")
     scanned = scan(as_texts(text).chunk(0, 1))

@@ -30,11 +30,20 @@ def _one_column(table: Any) -> Any:
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class KeysiftClassifier(GivenOptions, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """`keysift.train` for Pipeline, GridSearchCV and the rest. It takes raw texts and the same options.
+    """A scikit-learn classifier of raw texts, for Pipeline, GridSearchCV and the rest.
 
-    `y` is one label a text, a list of labels a text, a matrix or lists of 0 and 1, or {label: 0 or 1} dicts.
-    `predict` answers in the same form; for a DataFrame, with an array of the same columns.
-    The trained model is `model_`.
+    It needs the extra `sklearn`. After `fit`, `model_` is the `keysift.Model`, and `classes_` names the
+    columns of the results.
+
+    Args:
+        keywords, other, method, vectors, seed, class_weight, balance: As for `keysift.train`.
+        precision, recall, ignore_words, ignore_patterns, strip, settings, threads: Likewise.
+
+    Example:
+        >>> from sklearn.model_selection import GridSearchCV
+        >>> grid = {"settings": [{"recipe": "tone"}, {"recipe": "topic"}]}
+        >>> search = GridSearchCV(keysift.KeysiftClassifier(), grid, cv=2).fit(texts, labels)
+        >>> search.best_estimator_.model_.save("best.keysift")
     """
 
     threads: int | None = None
@@ -49,6 +58,20 @@ class KeysiftClassifier(GivenOptions, ClassifierMixin, BaseEstimator):  # type: 
     def fit(
         self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None, evidence: Any = None
     ) -> Self:
+        """Train a model.
+
+        Args:
+            X: The texts, as for `keysift.train`, or a table of one column.
+            y: The labels, in any form that `keysift.train` takes.
+            sample_weight, groups, evidence: As for `keysift.train`.
+
+        Returns:
+            The classifier itself.
+
+        Example:
+            >>> keysift.KeysiftClassifier().fit(texts, labels).classes_.tolist()
+            ['billing', 'defect', 'delivery', 'praise']
+        """
         labels = None if y is None else settled_labels(y)
         self.model_ = train(
             _one_column(X),
@@ -71,6 +94,18 @@ class KeysiftClassifier(GivenOptions, ClassifierMixin, BaseEstimator):  # type: 
         return targets.table()[:, : len(self.classes_)].astype(np.int64)
 
     def predict(self, X: Any) -> Any:
+        """Label texts.
+
+        Args:
+            X: The texts.
+
+        Returns:
+            The labels, in the form that `y` had in `fit`. For a DataFrame, an array of the same columns.
+
+        Example:
+            >>> keysift.KeysiftClassifier().fit(texts, labels).predict(["My parcel is late."]).tolist()
+            ['delivery']
+        """
         check_is_fitted(self)
         predicted = self.model_.predict(_one_column(X), threads=self.threads)
         assert isinstance(predicted, list)
@@ -82,6 +117,15 @@ class KeysiftClassifier(GivenOptions, ClassifierMixin, BaseEstimator):  # type: 
         return matrix.tolist() if self._shape == "lists" else matrix
 
     def predict_proba(self, X: Any) -> Array:
+        """Give an array of probabilities, with a row for each text and a column for each of `classes_`.
+
+        Args:
+            X: The texts.
+
+        Example:
+            >>> keysift.KeysiftClassifier().fit(texts, labels).predict_proba(texts).shape
+            (360, 4)
+        """
         check_is_fitted(self)
         probabilities = self.model_.predict_proba(_one_column(X), threads=self.threads)
         if not self._is_matrix:
@@ -90,7 +134,16 @@ class KeysiftClassifier(GivenOptions, ClassifierMixin, BaseEstimator):  # type: 
         return np.asarray(probabilities @ self._indicators(self.model_.labels))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy; for a multi-label task, the share of texts with exactly the right labels."""
+        """Give the accuracy. For a multi-label task, that is the share of texts with exactly their labels.
+
+        Args:
+            X, y: The texts and their labels, as for `KeysiftClassifier.fit`.
+            sample_weight: How much each row counts in the score.
+
+        Example:
+            >>> keysift.KeysiftClassifier().fit(texts, labels).score(["My parcel is late."], ["delivery"])
+            1.0
+        """
         check_is_fitted(self)
         if not (self._is_matrix or self.model_.multilabel):
             return float(super().score(X, y, sample_weight))
@@ -106,7 +159,17 @@ class KeysiftClassifier(GivenOptions, ClassifierMixin, BaseEstimator):  # type: 
         return float(np.average(is_right, weights=sample_weight))
 
     def explain(self, X: Any, **options: Any) -> Explanations:
-        """See `Model.explain`."""
+        """Give the texts' `keysift.Explanations`.
+
+        Args:
+            X: The texts.
+            options: As for `Model.explain`.
+
+        Example:
+            >>> classifier = keysift.KeysiftClassifier().fit(texts, labels)
+            >>> classifier.explain(["Hello. My parcel is late."], sentences=1)[0].sentences[0].text
+            'My parcel is late.'
+        """
         check_is_fitted(self)
         explanations: Explanations = self.model_.explain(
             _one_column(X), **{"threads": self.threads, **options}

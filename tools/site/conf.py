@@ -7,6 +7,9 @@ The pages are plain Markdown. The three extensions beside this file add what onl
 import sys
 from pathlib import Path
 
+from pygments.lexers.special import TextLexer
+from sphinx.highlighting import lexers
+
 import keysift
 
 sys.path.insert(0, str(Path(__file__).parent))
@@ -27,6 +30,7 @@ extensions = [
 myst_heading_anchors = 4
 myst_enable_extensions = ["deflist", "html_image"]
 highlight_language = "text"
+lexers["csv"] = TextLexer()
 smartquotes = False  # it would turn "--" into a dash, and curl the quotes of a string
 
 autodoc_member_order = "bysource"

@@ -1,8 +1,6 @@
 """In docs/reference/python.md, replace each list of public names with their docstrings."""
 
-import inspect
 import re
-from pkgutil import resolve_name
 from typing import Any
 
 from sphinx.application import Sphinx
@@ -14,7 +12,9 @@ MENTIONED_NAME = re.compile(r"`(keysift(?:\.\w+)+|[A-Z][a-z]\w+\.\w+)`")
 
 def directive(found: re.Match[str]) -> str:
     name = found[1]
-    if inspect.isclass(resolve_name(name) if name.count(".") == 1 else None):
+    if name.endswith(("Error", "Warning")):
+        body = f".. autoexception:: {name}"
+    elif name.rpartition(".")[2][0].isupper():
         body = f".. autoclass:: {name}\n   :members:\n   :inherited-members:"
     else:
         body = f".. autofunction:: {name}"
@@ -34,12 +34,16 @@ def is_left_out(app: Sphinx, kind: str, name: str, member: Any, skip: bool, opti
 
 
 def link_names(app: Sphinx, kind: str, name: str, member: Any, options: Any, lines: list[str]) -> None:
-    lines[:] = [MENTIONED_NAME.sub(r":py:obj:`\1`", line) for line in lines]
+    def link(found: re.Match[str]) -> str:
+        return f":py:obj:`{found[1]} <keysift.{found[1].removeprefix('keysift.')}>`"
+
+    # The two hyphens are Napoleon's, after an argument's name.
+    lines[:] = [MENTIONED_NAME.sub(link, line).replace("** -- ", "** – ") for line in lines]
 
 
 def hide_constructor(app: Sphinx, kind: str, name: str, *_: Any) -> tuple[str, None] | None:
     """Functions make these objects. Only the estimator is made by its caller."""
-    return ("", None) if kind in ("class", "exception") and not name.endswith("KeysiftClassifier") else None
+    return ("", None) if kind == "class" and not name.endswith("KeysiftClassifier") else None
 
 
 def setup(app: Sphinx) -> None:

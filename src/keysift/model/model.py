@@ -15,7 +15,7 @@ from keysift.core.atomic import written_whole
 from keysift.core.checks import checked, fraction, whole_number
 from keysift.core.sections import Section
 from keysift.core.threads import thread_count
-from keysift.data.labels import Label, Targets, find_label, read_truth
+from keysift.data.labels import Label, Targets, read_truth
 from keysift.data.text.containers import Texts, as_texts, is_one_text
 from keysift.data.text.scanner import Scan
 from keysift.errors import KeysiftError, warn
@@ -25,9 +25,10 @@ from keysift.methods.sift.sift import Sift
 from keysift.model.adjusting import adjusted, warn_of_shortfalls
 from keysift.model.decision import Decider, TextVerdicts
 from keysift.model.efforts import at_effort, curve
+from keysift.model.explain.batch import BatchExplainer
 from keysift.model.explain.explanation import Explanation, Explanations
-from keysift.model.explain.findings import Findings, Request, find, join
 from keysift.model.explain.one_text import OneTextExplainer, covers
+from keysift.model.explain.request import request_for
 from keysift.model.explain.selection import Count
 from keysift.model.facts import Facts, as_json
 from keysift.model.one_text import OneTextLabeller
@@ -38,12 +39,6 @@ from keysift.model.report import Report
 T = TypeVar("T")
 Prediction = Label | list[Label]
 LOGIT_BYTES = 8  # counted in the size of a chunk, so that its logits stay in the cache
-_USUAL_REQUEST = Request(None, None, None, 0)
-
-
-def _count(value: Any) -> Count:
-    """a whole number from 0, or 'all'"""
-    return "all" if value == "all" else whole_number(value)
 
 
 def _is_bare(texts: object, threads: int | None) -> TypeGuard[str]:
@@ -52,7 +47,11 @@ def _is_bare(texts: object, threads: int | None) -> TypeGuard[str]:
 
 
 class Model:
-    """Made by `train` or `load`. It never changes, is safe across threads, and can be pickled."""
+    """A trained model, from `keysift.train` or `keysift.load`.
+
+    A model never changes. It is safe across threads, and with sift across forks. It can be pickled, and the
+    pickle opens in later versions. No result depends on the thread count or on the other texts of a call.
+    """
 
     __module__ = "keysift.model"  # the name that pickles hold
 
@@ -73,7 +72,7 @@ class Model:
         Model.__init__(self, from_bytes(content, "The pickled model"))
 
     def with_facts(self, facts: Facts) -> "Model":
-        """For training, which learns the last facts from the finished model."""
+        """Internal. Training learns the last facts from the finished model."""
         twin = object.__new__(Model)
         vars(twin).update(vars(self), facts=facts, _sections=self._sections | {"model": facts.saved()})
         return twin
@@ -84,15 +83,17 @@ class Model:
 
     @property
     def labels(self) -> list[Label]:
-        """The labels as they were given, in the order of `predict_proba`'s columns."""
+        """The labels, sorted. This is the order of the columns of `Model.predict_proba`."""
         return list(self._labels)
 
     @property
     def multilabel(self) -> bool:
+        """Whether a text may get any number of labels."""
         return self.facts.multilabel
 
     @property
     def method(self) -> str:
+        """The name of the method, such as "sift"."""
         return self._method.name
 
     @property
@@ -102,7 +103,7 @@ class Model:
 
     @property
     def options(self) -> dict[str, Any]:
-        """The options that it was trained with."""
+        """The options of `keysift.train` that it was trained with, as a dict."""
         return as_json(asdict(self.facts.options))
 
     @property
@@ -123,21 +124,36 @@ class Model:
 
     @property
     def source(self) -> dict[str, Any]:
-        """Whatever `train` was given to remember, such as the names of the columns."""
+        """The dict that `keysift.train` was given as `source`. The command line keeps its columns here."""
         return copy.deepcopy(self.facts.source)
 
     @property
     def validation(self) -> Report | None:
-        """The cross-validated scores; None if there were too few rows to tell."""
+        """The `keysift.Report` on held-out training rows, or None if too few rows were labelled."""
         return copy.deepcopy(self.facts.validation)
 
     @property
     def test(self) -> Report | None:
-        """The scores on the `test` data given to `train`, if any."""
+        """The `keysift.Report` on the `test` data that `keysift.train` was given, or None."""
         return copy.deepcopy(self.facts.test)
 
     def info(self, keywords: int = 20) -> dict[str, Any]:
-        """What the model is and how it was made, ready for `json.dumps`."""
+        """Describe the model and how it was made.
+
+        Args:
+            keywords: How many keywords to list for each label.
+
+        Returns:
+            What `keysift info --json` prints, ready for `json.dumps`. `rows` counts the labelled rows that
+            taught, `rows_guessed` the unlabelled ones, and `rows_marked` those with marked evidence.
+            `teacher` names the encoder that guessed labels. `unsure_is_checked` says whether enough rows were
+            labelled for `unsure` to keep its promise. `recall` has the promise for each wanted recall.
+            `efforts` lists those of an embed or deep model, each with its scores and speed.
+
+        Example:
+            >>> model.info()["rows"]
+            360
+        """
         facts = self.facts
         return {
             "method": self.method,
@@ -163,11 +179,23 @@ class Model:
         balance: float | None = None,
         effort: float | None = None,
     ) -> "Model":
-        """The model that training with these options would have given, with its `validation` to match.
+        """Make the model that training with other options would have given, with no new training.
 
-        An option that is not given stays as it is; `recall={}` drops the recalls. `test` is not carried over.
+        An option that is not given stays as it is. `Model.validation` is brought up to date, and `Model.test`
+        is not carried over.
 
-            screener = model.with_options(recall={"include": 0.95})
+        Args:
+            precision, balance: As for `keysift.train`.
+            recall: As for `keysift.train`. It replaces all earlier recalls, so `{}` drops them.
+            effort: As for `Model.with_effort`.
+
+        Returns:
+            A new model.
+
+        Example:
+            >>> stricter = model.with_options(precision=0.97, recall={"defect": 0.9})
+            >>> stricter.options["precision"]
+            0.97
         """
         model = (
             self if effort is None else Model(at_effort(self._sections, checked("effort", effort, fraction)))
@@ -180,15 +208,47 @@ class Model:
         return model
 
     def with_effort(self, effort: float) -> "Model":
-        """An embed or deep model at another effort: about this share of the texts goes to the encoder."""
+        """Trade an embed or deep model's speed against its accuracy, with no new training.
+
+        Args:
+            effort: About this share of the texts goes to the encoder: those that sift is least sure of. It
+                must be one of those in `info()["efforts"]`.
+
+        Returns:
+            A new model.
+
+        Example:
+            >>> deep = keysift.load("deep.keysift")  # trained with method="deep"
+            >>> deep.with_effort(0).explain("My parcel is late.").tier
+            'sift'
+        """
         return Model(at_effort(self._sections, checked("effort", effort, fraction)))
 
     def keywords(self, n: int = 20) -> dict[Label, list[tuple[str, float]]]:
-        """For each label, the phrases that speak most for it, with their weights."""
+        """List the phrases that speak most for each label.
+
+        Args:
+            n: How many for each label. sift keeps up to 1,000 for a label and about 10,000 in all, but at
+                least 20 for each. Some methods list none.
+
+        Returns:
+            `{label: [(phrase, weight), ...]}`, the strongest first.
+
+        Example:
+            >>> model.keywords(2)["delivery"]
+            [('delivery', ...), ('parcel', ...)]
+        """
         return dict(zip(self._labels, self._method.keywords(checked("n", n, whole_number)), strict=True))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to one file, whole or not at all."""
+        """Write the model to one file, whole or not at all. `keysift.load` reads it.
+
+        Args:
+            path: The file. One that exists is replaced.
+
+        Example:
+            >>> model.save("reviews.keysift")
+        """
         with written_whole(Path(path)) as temporary:
             temporary.write_bytes(to_bytes(self._sections))
 
@@ -229,6 +289,11 @@ class Model:
         given = self._decider, self.ignore_rules, self._labels, self._blank, self._bases
         return OneTextExplainer(self._method, *given)
 
+    def _batch_explainer(self) -> BatchExplainer:
+        """Not cached: it refers to the model, which would then be freed only by the garbage collector."""
+        task = self._labels, self.multilabel, self._method.kind
+        return BatchExplainer(self._read, self._decider, self._blank, self._bases, *task)
+
     def _names(self, logits: Array) -> list[Any]:
         labels = self._labels
         if not self._calibration.multilabel:
@@ -245,7 +310,21 @@ class Model:
     def predict(self, texts: Iterable[str | None], *, threads: int | None = None) -> list[Prediction]: ...
 
     def predict(self, texts: Any, *, threads: int | None = None) -> Any:
-        """Each text's likeliest label, unless `recall` leans to another. Multi-label: a list of them."""
+        """Give each text its likeliest label, unless a wanted `recall` leans to another.
+
+        Args:
+            texts: One string, or many as for `keysift.train`. A column that is backed by Arrow is read
+                without making Python strings.
+            threads: As for `keysift.train`.
+
+        Returns:
+            A list with a label for each text, or the label alone for one string. In place of each label, a
+            multi-label model gives a list of them, the likeliest first.
+
+        Example:
+            >>> model.predict(["My parcel is late.", "I was charged twice."])
+            ['delivery', 'billing']
+        """
         if _is_bare(texts, threads) and (labeller := self._labeller):
             return self._labels[labeller.label(texts)]
         first, *others = self._from_logits(as_texts(texts), self._names, threads)
@@ -254,7 +333,19 @@ class Model:
         return first[0] if is_one_text(texts) else first
 
     def predict_proba(self, texts: str | Iterable[str | None], *, threads: int | None = None) -> Array:
-        """float64 (texts, labels) in the order of `labels`; (labels,) for one bare string."""
+        """Give each text's calibrated probability of each label.
+
+        Args:
+            texts, threads: As for `Model.predict`.
+
+        Returns:
+            A float64 array with a row for each text, and columns in the order of `Model.labels`. For one
+            string, its row alone.
+
+        Example:
+            >>> model.predict_proba(texts).shape
+            (360, 4)
+        """
         if _is_bare(texts, threads) and (labeller := self._labeller):
             return labeller.probabilities(texts)
         parts = self._from_logits(as_texts(texts), self._calibration.probabilities, threads)
@@ -311,22 +402,43 @@ class Model:
         against: bool = False,
         threads: int | None = None,
     ) -> Explanation | Explanations:
-        """Each text's label, with the key sentences and keywords behind it.
+        """Give each text its label, with the key sentences and keywords behind it.
 
-        By default the key sentences are the fewest that carry half of the weight for the label, and the
-        keywords those that stand out, at most 5 of each. A number fixes the count, as far as there are any
-        that speak for the label; "all" gives every sentence or every word, those against it too. `label`
-        explains that label, predicted or not. `top` adds the likeliest labels with their probabilities.
-        `against` adds the strongest spans that speak against the label, with weights below 0.
+        Keywords do not overlap, and a repeated one is listed once. Boilerplate, links and small words are
+        passed over, except with "all".
 
-        `why_not` compares the predicted label with that one, or with the runner-up where that one won: the
-        weights say what made the difference, and the score is the gap between the two logits. The labels of
-        a multi-label model do not compete, so there it is the same as `label` with `against`.
+        Args:
+            texts, threads: As for `Model.predict`.
+            sentences: How many key sentences, as far as they speak for the label. By default, the fewest that
+                carry half of the weight for the label, and at most 5. "all" gives every sentence, those
+                against the label too.
+            keywords: How many keywords, likewise. By default, those with at least a sixth of the strongest
+                word's weight, and at most 5. "all" gives every word and mark by itself.
+            label: Explain this label, and not the predicted one. The result is `unsure` if the label was not
+                predicted.
+            why_not: Explain what made the predicted label win over this one, or over the runner-up if this
+                one won. A weight above 0 is then for the winner, and one below 0 for its rival. The labels of
+                a multi-label model do not compete, so there it is the same as `label` with `against`.
+            top: Add this many of the likeliest labels, with their probabilities.
+            against: Add the strongest spans that speak against the label. They come last, with weights below
+                0.
+
+        Returns:
+            `keysift.Explanations`, or a `keysift.Explanation` for one string.
+
+        Example:
+            >>> found = model.explain("Good morning. The courier lost my parcel.")
+            >>> found.label, found.sentences[0].text
+            ('delivery', 'The courier lost my parcel.')
+            >>> model.explain("The courier lost my parcel.", why_not="billing").rival
+            'billing'
         """
-        request = self._request(sentences, keywords, label, top, against, why_not)
+        request = request_for(
+            self._labels, self.facts.multilabel, sentences, keywords, label, top, against, why_not
+        )
         if _is_bare(texts, threads) and covers(request) and (explainer := self._explainer):
             return explainer.explanation(texts, request)
-        explanations = self._explained(request, threads, as_texts(texts))
+        explanations = self._batch_explainer().explain(request, threads, as_texts(texts))
         return explanations[0] if is_one_text(texts) else explanations
 
     def rows_one_by_one(
@@ -338,8 +450,10 @@ class Model:
         why_not: Label | None,
         top: int | None,
     ) -> list[dict[str, Any]] | None:
-        """For the server: `explain(texts).to_rows()` with no fixed cost; None if there is no such way."""
-        request = self._request(sentences, keywords, label, top, False, why_not)
+        """Internal. `explain(texts).to_rows()` with no fixed cost, or None if there is no such way."""
+        request = request_for(
+            self._labels, self.facts.multilabel, sentences, keywords, label, top, False, why_not
+        )
         if covers(request) and (explainer := self._explainer):
             return [explainer.row(text or "", request) for text in texts]
         return None
@@ -352,68 +466,31 @@ class Model:
         why_not: Label | None = None,
         **options: Any,
     ) -> tuple[Explanations, Explanations | None]:
-        """For keysift's own output: from one reading, plain `explain` and that with `label` or `why_not`."""
-        requests = [self._request(**options)]
+        """Internal. From one reading, plain `explain` and that with `label` or `why_not`."""
+        request = partial(request_for, self._labels, self.multilabel, **options)
+        requests = [request()]
         if label is not None or why_not is not None:
-            requests.append(self._request(label=label, why_not=why_not, **options))
-        found, *about = self._explained_each(requests, threads, as_texts(texts))
+            requests.append(request(label=label, why_not=why_not))
+        found, *about = self._batch_explainer().explain_each(requests, threads, as_texts(texts))
         return found, about[0] if about else None
-
-    def _request(
-        self,
-        sentences: Count | None = None,
-        keywords: Count | None = None,
-        label: Label | None = None,
-        top: int | None = None,
-        against: bool = False,
-        why_not: Label | None = None,
-    ) -> Request:
-        if sentences is keywords is label is top is why_not is None and not against:
-            return _USUAL_REQUEST
-        if label is not None and why_not is not None:
-            raise KeysiftError("Both label and why_not are given. Ask one of the two at a time.")
-        request = Request(
-            None if sentences is None else checked("sentences", sentences, _count),
-            None if keywords is None else checked("keywords", keywords, _count),
-            None if label is None else find_label(label, self._labels, "label="),
-            checked("top", top or 0, whole_number),
-            bool(against),
-        )
-        if why_not is None:
-            return request
-        asked = find_label(why_not, self._labels, "why_not=")
-        return (
-            request._replace(label=asked, against=True)
-            if self.multilabel
-            else request._replace(why_not=asked)
-        )
-
-    def _explained(self, request: Request, threads: int | None, texts: Texts) -> Explanations:
-        return self._explained_each([request], threads, texts)[0]
-
-    def _explained_each(
-        self, requests: list[Request], threads: int | None, texts: Texts
-    ) -> list[Explanations]:
-        given = self._decider, self._blank, self._bases
-
-        def find_each(scan: Scan, reading: Reading) -> list[Findings]:
-            return [find(request, *given, scan, reading) for request in requests]
-
-        by_request, explained = zip(*self._read(texts, find_each, threads), strict=True), []
-        for request, parts in zip(requests, by_request, strict=True):
-            kind, both_sides = self._method.kind, None
-            if kind == "attention" and request.why_not is not None:
-                kind = "occlusion"  # attention is the same whatever the label
-            task = self._labels, self.multilabel, kind
-            if not request.against:
-                both_sides = partial(self._explained, request._replace(against=True), threads)
-            explained.append(Explanations(texts, join(parts), *task, both_sides, request.keywords != 0))
-        return explained
 
     def evaluate(
         self, texts: Iterable[str | None], labels: Iterable[Any], *, threads: int | None = None
     ) -> Report:
-        """Scores on labelled texts. Rows without a label are left out; an unknown label is wrong."""
+        """Score the model on labelled texts. `keysift.evaluate` also gives the rows behind the scores.
+
+        Args:
+            texts, threads: As for `keysift.train`.
+            labels: As for `keysift.train`. Rows without a label are left out. A row whose label the model
+                does not know counts as wrong.
+
+        Returns:
+            A `keysift.Report`.
+
+        Example:
+            >>> model.evaluate(["It came late.", "I was charged twice."], ["delivery", "praise"]).accuracy
+            0.5
+        """
         given = as_texts(texts)
         rows, truth, unknown = read_truth(labels, len(given), self._labels, self.multilabel)
         return self.scored(given.take(rows), truth, unknown, threads)[0]
@@ -421,14 +498,14 @@ class Model:
     def scored(
         self, texts: Texts, truth: Targets, unknown: list[Label], threads: int | None
     ) -> tuple[Report, TextVerdicts]:
-        """For keysift's own analyses: the report, and the verdicts behind it."""
+        """Internal. The report, and the verdicts behind it."""
         ranked, labels = labels_to_rank(truth, len(self._labels)), [*self._labels, *unknown]
         said = self._verdicts(texts, ranked, threads)
         report = Report.of(truth, said.predicted, said.label_confidences, said.reasons != 0, labels)
         return replace(report, rankings=rankings(truth, ranked, said.scores, labels)), said
 
     def verdicts(self, texts: Texts, threads: int | None) -> tuple[Targets, Array, Array]:
-        """For keysift's own analyses: the predicted labels, their confidences, and which texts are unsure."""
+        """Internal. The predicted labels, their confidences, and which texts are unsure."""
         said = self._verdicts(texts, np.zeros(0, np.int64), threads)
         return said.predicted, said.label_confidences, said.reasons != 0
 

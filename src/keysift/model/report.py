@@ -74,22 +74,45 @@ def _calibration(confidences: Array, is_hit: Array) -> list[CalibrationBin]:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """Scores on labelled texts. For a multi-label task a row is right if all its labels are, and no other."""
+    """A model's scores on labelled texts. Every score is a fraction from 0 to 1.
+
+    For a multi-label task, a row is right if it got exactly the right labels.
+
+    Attributes:
+        rows: How many rows were scored.
+        accuracy: The share of them that are right.
+        accuracy_interval: Its 95% interval, by Wilson's method.
+        baseline_accuracy: The accuracy of always guessing the commonest label.
+        macro_f1: The mean F1 of the labels that occur or were predicted.
+        micro_f1: The F1 of all labels' counts together.
+        calibration_error: The mean gap between confidence and accuracy.
+        unsure_share: The share of the texts that are unsure.
+        sure_accuracy: The accuracy on the other texts, or None if every text is unsure.
+        per_label: For each label, its `precision`, `recall`, `f1` and `support` (how many rows have it).
+        confusions: The mistakes, the commonest first. Each has `actual`, `predicted` and `count`.
+        calibration: Up to ten bins of confidence. Each has its mean `confidence`, `accuracy` and `count`.
+        unknown_labels: Labels that are in the data but not in the model. Their rows count as wrong.
+        wrong_and_sure: For each label, the share of its texts that did not get it and were not unsure.
+        rankings: For each label, how well its probability sorts its texts to the top: `auc`,
+            `average_precision` and `reading`. That is the share of all texts to read, likeliest first, to
+            find 5%, 10% and so on of the label's texts. `to_find(0.95)` looks one up. A label that all rows
+            or none have is left out, and past 30 million texts times labels, so are the rarest. It is empty
+            in `Model.validation` past 20 labels, and for a test on Spark.
+    """
 
     rows: int
     accuracy: float
-    accuracy_interval: tuple[float, float]  # 95%, Wilson
-    baseline_accuracy: float  # of always guessing the commonest label
+    accuracy_interval: tuple[float, float]
+    baseline_accuracy: float
     macro_f1: float
     micro_f1: float
-    calibration_error: float  # the mean gap between confidence and accuracy
+    calibration_error: float
     unsure_share: float
-    sure_accuracy: float | None  # of the texts that are not unsure, if there are any
+    sure_accuracy: float | None
     per_label: dict[Label, LabelScore]
-    confusions: list[Confusion]  # commonest first
+    confusions: list[Confusion]
     calibration: list[CalibrationBin]
-    unknown_labels: list[Label]  # in the data but not in the model; their rows count as wrong
-    # The share of each label's texts that did not get it, and were not unsure.
+    unknown_labels: list[Label]
     wrong_and_sure: dict[Label, float] = field(default_factory=dict)
     rankings: dict[Label, Ranking] = field(default_factory=dict)
 
@@ -97,7 +120,7 @@ class Report:
     def of(
         cls, truth: Targets, predicted: Targets, confidences: Array, unsure: Array, labels: Sequence[Label]
     ) -> Self:
-        """`confidences` go with predicted.numbers. `labels` are the model's, then the unknown ones."""
+        """Internal. `confidences` go with predicted.numbers. `labels` are the model's, then unknown ones."""
         tally, rows = Tally.of(truth, predicted), len(truth)
         right = int(tally.is_right.sum())
         bins = _calibration(confidences, tally.is_hit)
@@ -129,7 +152,7 @@ class Report:
 
     @property
     def overlooked(self) -> list[Label]:
-        """The labels, rarest first, that accuracy says nothing about, since another has most rows."""
+        """The labels that accuracy says little about, since another has 80% of the rows. Rarest first."""
         if self.baseline_accuracy < LOPSIDED:
             return []
         sizes = {label: score.support for label, score in self.per_label.items()}
@@ -138,7 +161,12 @@ class Report:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values, ready for `json.dumps`."""
+        """Give the fields as plain values, ready for `json.dumps`.
+
+        Example:
+            >>> model.validation.to_dict()["per_label"]["billing"]
+            {'precision': ..., 'recall': ..., 'f1': ..., 'support': 90}
+        """
         values = {one.name: getattr(self, one.name) for one in fields(self)}
         return values | {
             "accuracy_interval": list(self.accuracy_interval),
@@ -153,7 +181,7 @@ class Report:
         }
 
     def saved(self) -> dict[str, Any]:
-        """As `to_dict`, but with pairs for what goes by label: JSON would turn int keys into strings."""
+        """Internal. As `to_dict`, with pairs for what goes by label: JSON turns int keys into strings."""
         values = self.to_dict()
         return values | {
             name: list(values[name].items()) for name in ("per_label", "wrong_and_sure", "rankings")
@@ -161,6 +189,7 @@ class Report:
 
     @classmethod
     def restore(cls, values: dict[str, Any]) -> Self:
+        """Internal. Reads what `saved` gave."""
         typed: dict[str, Any] = {
             "accuracy_interval": tuple(values["accuracy_interval"]),
             "per_label": {label: LabelScore(**score) for label, score in values["per_label"]},

@@ -40,16 +40,37 @@ class Shares:
 
 @dataclass(frozen=True)
 class Drift:
-    rows: int  # that have text
-    drifted: bool  # whether any signal has
-    label_mix: Signal  # the share of the texts that would have to change label to give the old mix
+    """How new texts differ from a model's training texts, from `keysift.drift`.
+
+    There are three signals. Each has its value for held-out training texts (`trained`) and for the `new`
+    texts, the `limit` on its rise, and whether it has `drifted`. `trained` is None if too few rows trained to
+    tell.
+
+    Attributes:
+        rows: How many of the new texts are not empty.
+        drifted: Whether any signal has drifted.
+        label_mix: The signal for the share of the texts that would have to change label to give the old mix.
+        unknown_words: The signal for the share of each text's different words that no training text had.
+        unsure: The signal for the share of the texts that are unsure.
+        labels: For each label, its share of the predictions, as `trained` and `new`.
+        new_words: The commonest words that training never saw, each with how many texts hold it.
+    """
+
+    rows: int
+    drifted: bool
+    label_mix: Signal
     unknown_words: Signal
     unsure: Signal
     labels: dict[Label, Shares]
-    new_words: list[tuple[str, int]]  # the commonest that training never saw, and how many texts hold each
+    new_words: list[tuple[str, int]]
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values, ready for `json.dumps`."""
+        """Give what `keysift drift --json` prints, ready for `json.dumps`.
+
+        Example:
+            >>> keysift.drift(model, texts).to_dict()["drifted"]
+            False
+        """
         return asdict(self)
 
 
@@ -107,9 +128,24 @@ def drift(
     limits: Mapping[str, float] | None = None,
     threads: int | None = None,
 ) -> Drift:
-    """Compare new texts with the model's training texts. No labels are needed.
+    """Compare new texts with a model's training texts. It needs no labels and no training data.
 
-    A signal has drifted if it has risen by more than its limit, and by more than chance explains.
+    Drift says that the texts have changed, and not that the model is wrong.
+
+    Args:
+        model: A `keysift.Model`.
+        texts, threads: As for `keysift.train`.
+        limits: How far each signal may rise. The defaults are `{"label_mix": 0.1, "unknown_words": 0.02,
+            "unsure": 0.1}`. On few texts a limit grows to three standard errors, so that chance seldom raises
+            an alarm.
+
+    Returns:
+        A `keysift.Drift`.
+
+    Example:
+        >>> found = keysift.drift(model, [f"The webhook failed with code {code}." for code in range(50)])
+        >>> found.drifted, found.new_words[0]
+        (True, ('webhook', 50))
     """
     model, given, threads = checked_model(model), as_texts(texts), thread_count(threads)
     allowed, facts = checked("limits", limits or {}, _limits), model.facts

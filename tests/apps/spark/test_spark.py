@@ -14,6 +14,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from docstrings import run_example
 from support import (
     BASE_LABELS,
     BASE_TEXTS,
@@ -363,6 +364,13 @@ def test_the_manual_on_other_frames(reviews, review_model, library):
     [example] = [own for own in EXAMPLES if f"import keysift, {library}" in own]
     exec(example, {})
     assert pl.read_parquet(f"{library}.parquet")["predicted"].to_list() == review_model.predict(reviews)
+
+
+@pytest.mark.parametrize("call", [predict, train])
+def test_the_example_in_the_docstring(spark, review_model, monkeypatch, call):
+    monkeypatch.setattr(keysift.spark, "train", partial(train, settings=QUICK))
+    texts, labels = sample_reviews()
+    run_example(call.__doc__, {"df": frame_of(spark, text=texts, label=labels), "model": review_model})
 
 
 def test_a_wanted_recall_is_learnt_and_obeyed(spark):

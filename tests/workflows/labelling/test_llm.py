@@ -17,6 +17,7 @@ from contextlib import ExitStack
 
 import polars as pl
 import pytest
+from docstrings import run_example
 from support import PROJECT, sample_reviews
 from typer.testing import CliRunner
 
@@ -69,6 +70,12 @@ def label(url, budget, texts=TEXTS, model="m", llm=None, **options):
 def reopened(path):
     with Project.open(path, TEXTS) as project:
         return project
+
+
+def test_the_example_in_the_docstring(serve):
+    url, requests = serve()
+    run_example(re.sub(r'http://[^"]+', url, keysift.llm.__doc__), {"texts": TEXTS})
+    assert len(requests) == 21
 
 
 def test_its_answers_give_agreement_and_a_rerun_pays_for_nothing_twice(serve, tmp_path, capsys):

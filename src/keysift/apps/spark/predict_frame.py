@@ -113,18 +113,27 @@ def predict(
     keywords: Count | None = None,
     top: int | None = None,
 ) -> DataFrame:
-    """`df` with the columns of `model.explain(...).to_polars()` added. Like any transformation, it is lazy.
+    """Label the rows of a Spark DataFrame, with the evidence. Like any transformation, it is lazy.
 
-    A column of ours whose name is taken gets the prefix "keysift_".
+    It needs the extra `spark`. On Spark Connect, the model may have up to 120 MB.
 
     Args:
         df: A Spark DataFrame, which may be a stream.
-        model: A model, or the path of one on the driver.
-        text: A column, or several to join. By default those that the model was trained on, or "text".
-        columns: Which columns to add; all by default. "predicted" alone is the fastest.
-        sentences: How many key sentences, as in `Model.explain`.
-        keywords: How many keywords.
-        top: Adds the column `top`, with so many of the likeliest labels.
+        model: A `keysift.Model`, or the path of one on the driver.
+        text: The column of text, or several to join by a blank line. By default, those that the model was
+            trained on, or "text". A null is an empty text.
+        columns: Which columns to add. By default all are added. What is left out is not computed, so
+            "predicted" alone is the fastest.
+        sentences, keywords, top: As for `Model.explain`.
+
+    Returns:
+        `df` with the columns of `Explanations.to_polars` added. One whose name is taken gets the prefix
+        `keysift_`.
+
+    Example:
+        >>> import keysift.spark
+        >>> keysift.spark.predict(df, model, columns=["predicted", "unsure"]).columns
+        ['text', 'label', 'predicted', 'unsure']
     """
     check_frame(df)
     model = load(model) if isinstance(model, str | os.PathLike) else checked_model(model)

@@ -65,30 +65,40 @@ def train(
     group: str | None = None,
     time: str | None = None,
     evidence: str | None = None,
-    test: DataFrame | None = None,
+    test: "DataFrame | None" = None,  # quoted, since the site is built with a mock of PySpark
     partitions: int | None = None,
     like: Model | None = None,
     threads: int | None = None,
     progress: bool | Progress = False,
     **options: Any,
 ) -> Model:
-    """Train an ordinary sift model on a Spark DataFrame. Rows without text or label are left out.
+    """Train a sift model on a Spark DataFrame. Rows without text or label are left out.
 
-    The arguments that are not listed here are those of `keysift.train`.
+    It needs the extra `spark`, and a classic session, since Spark Connect has no RDDs. The same partitions
+    and seed give the same model. For keywords, vectors or another method, give a sample to `keysift.train`.
 
     Args:
         df: A Spark DataFrame, in any order.
         text: The column of text, or several to join.
-        label: A column of strings, whole numbers or booleans; of arrays of them for a multi-label task.
-            Or of arrays of 0 and 1, or of maps or structs with a 0 or 1 for each label.
-        weight: A column that says how much each row counts.
-        group: A column with a product, thread or customer. Validation keeps each group whole.
-        time: A column of numbers or dates. Validation then scores the latest quarter.
-        evidence: A column of the passages that decided each label: quotes, or pairs of offsets.
-        test: A frame with the same text and label columns; its Report is kept as `model.test`.
-        partitions: By default those of `df`, but at most 2 for 25,000 rows, 14 for a million, and 256.
-        threads: For the driver's part of the work.
-        options: `seed`, `class_weight`, `balance`, `precision`, `recall`, `settings` and the ignore options.
+        label: A column of strings, whole numbers or booleans, or of arrays of them for a multi-label task.
+            Arrays of 0 and 1 work too, and so do maps or structs with a 0 or 1 for each label.
+        weight, group, time, evidence: The columns that hold what `keysift.train` takes as `sample_weight`,
+            `groups`, `times` and `evidence`.
+        test: A frame with the same text and label columns. Its scores are kept as `Model.test`.
+        partitions: By default, those of `df`, but at most 2 for 25,000 rows, 14 for a million, and 256 in
+            all. More partitions than the cluster has cores gain nothing.
+        like, progress: As for `keysift.train`.
+        threads: How many threads the driver uses for its part of the work.
+        options: `seed`, `class_weight`, `balance`, `precision`, `recall`, `settings`, `ignore_words`,
+            `ignore_patterns` and `strip`, as for `keysift.train`.
+
+    Returns:
+        An ordinary `keysift.Model`, which needs no Spark to run.
+
+    Example:
+        >>> import keysift.spark
+        >>> keysift.spark.train(df, text="text", label="label").predict("My parcel is late.")
+        'delivery'
     """
     chosen = options_like(like, options)
     if not chosen.takes_shards:

@@ -27,30 +27,65 @@ _SHOWN_AT_ONCE = 500
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    start: int  # text[start:end] is the passage, counted in code points of the caller's own string
+    """A sentence or keyword of a text, with its weight.
+
+    Attributes:
+        start, end: Where it stands in your own string, in code points, so that `text[start:end]` is the
+            passage.
+        text: The passage.
+        weight: Above 0 if it speaks for the label, and below 0 if it speaks against it.
+    """
+
+    start: int
     end: int
     text: str
-    weight: float  # for the label if positive, against it if negative
+    weight: float
 
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
+    """One text's label, with the evidence for it. A notebook shows it as highlighted text.
+
+    Attributes:
+        text: The text.
+        label: The label that is explained. For a multi-label model, it is the likeliest.
+        confidence: The label's probability.
+        unsure: Whether a person should check this text.
+        unsure_reason: "too long", "unfamiliar", "low confidence" or "possible miss". None if it is sure.
+        sentences: The key sentences, each a `keysift.Span`, the strongest first.
+        keywords: The keywords, likewise.
+        score: The label's log-probability less the mean of the other labels'. For a multi-label model, it is
+            the label's log-odds. With `why_not`, it is the log of `confidence / rival_probability`, which is
+            below 0 only where a wanted recall leans to a less likely label.
+        base: The score of an empty text.
+        kind: What the weights mean. With "exact", which sift gives, `base` plus the weights of all sentences
+            is `score`, and so is `base` plus those of all words. With "blend", for a text that went to an
+            encoder, that holds for the sentences, and a word's weight is sift's part alone. With "attention",
+            a weight is a share of a network's attention. With "occlusion", it is how far the score falls
+            without that sentence or word. With `why_not`, every published network gives "occlusion".
+        top: `[(label, probability), ...]` for the likeliest labels, if they were asked for.
+        tier: For an embed or deep model, "sift" if that decided alone, and otherwise "encoder". None for
+            other models.
+        read_sentences: The spans that the encoder read, in reading order.
+        rival, rival_probability: With `why_not`, the label that `label` is compared with, and its
+            probability. Otherwise None.
+    """
+
     text: str
     label: Label
     confidence: float
     unsure: bool
-    sentences: list[Span]  # strongest first
+    sentences: list[Span]
     keywords: list[Span]
-    score: float  # the label's log-probability less the mean of the others'; multi-label: its log-odds
-    base: float  # the score of an empty text
-    kind: Kind  # "exact": the base plus the weights of all sentences, or of all words, is the score
-    top: list[tuple[Label, float]] = field(default_factory=list)  # the likeliest labels, if asked for
-    tier: Tier | None = None  # of an embed or deep model: whether sift decided alone
-    read_sentences: list[Span] = field(default_factory=list)  # what the encoder read, in reading order
+    score: float
+    base: float
+    kind: Kind
+    top: list[tuple[Label, float]] = field(default_factory=list)
+    tier: Tier | None = None
+    read_sentences: list[Span] = field(default_factory=list)
     _by_label: "dict[Label, Explanation] | None" = field(default=None, repr=False)
     unsure_reason: Reason | None = None
     _lacks_keywords: bool = field(default=False, repr=False, compare=False)  # though they were asked for
-    # With `why_not`: what the label is compared with. The score is then the gap between the two logits.
     rival: Label | None = None
     rival_probability: float | None = None
 
@@ -59,7 +94,7 @@ class Explanation:
 
     @property
     def notice(self) -> str | None:
-        """What to tell a reader in place of keywords, if there are none."""
+        """A sentence to show a reader if the text has no keywords. None if it has some."""
         if not self._lacks_keywords:
             return None
         if any(span.weight > 0 for span in self.sentences):
@@ -70,11 +105,16 @@ class Explanation:
 
     @property
     def by_label(self) -> "dict[Label, Explanation]":
-        """An explanation for each predicted label, the likeliest first."""
+        """A dict with an Explanation for each predicted label, the likeliest first."""
         return {self.label: self} if self._by_label is None else dict(self._by_label)
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values, ready for `json.dumps`."""
+        """Give the fields as plain values, ready for `json.dumps`. Those that do not apply are left out.
+
+        Example:
+            >>> model.explain("My parcel is late.").to_dict()["sentences"]
+            [{'start': 0, 'end': 18, 'text': 'My parcel is late.', 'weight': ...}]
+        """
         values = asdict(replace(self, _by_label=None))
         del values["_by_label"], values["_lacks_keywords"], values["top"]
         if self.tier is None:
@@ -97,7 +137,11 @@ make_span, make_explanation = quick_maker(Span), quick_maker(Explanation)
 
 
 class Explanations(Sequence[Explanation]):
-    """Backed by arrays: an Explanation is built only when it is asked for."""
+    """A sequence with a `keysift.Explanation` for each text.
+
+    It is backed by arrays, and builds an Explanation only when you ask for one. For many texts,
+    `Explanations.to_polars` is much faster than a loop. A notebook shows the first 25 texts, highlighted.
+    """
 
     _seeks_keywords = True  # pickles of 0.3.0 do not say
 
@@ -207,17 +251,31 @@ class Explanations(Sequence[Explanation]):
         return replace(built[0], _by_label=chosen)
 
     def to_polars(self, text: bool = True) -> "polars.DataFrame":
-        """A row a text: text, predicted, confidence, unsure, key_sentences, keywords and unsure_reason.
+        """Give a table with a row for each text.
 
-        Before the last, embed and deep add tier and read_sentences, and `top` adds top.
-        After it, `why_not` adds rival and rival_probability.
+        Args:
+            text: Whether to include the column `text`.
+
+        Returns:
+            A Polars DataFrame with the columns that `keysift predict` writes. An embed or deep model adds
+            `tier` and `read_sentences`. If `explain` was given `top`, that is a column too, and `why_not`
+            adds `rival` and `rival_probability`. With `label`, the column `predicted` holds that label.
+
+        Example:
+            >>> model.explain(texts).to_polars().columns
+            ['text', 'predicted', 'confidence', 'unsure', 'key_sentences', 'keywords', 'unsure_reason']
         """
         from keysift.model.explain.to_polars import to_frame  # Polars is slow to import
 
         return to_frame(self._texts if text else None, self._findings, self._labels, self._multilabel)
 
     def to_rows(self) -> list[dict[str, Any]]:
-        """The rows of `to_polars(text=False)` as plain values, ready for `json.dumps`."""
+        """Give the rows of `to_polars(text=False)` as a list of dicts, ready for `json.dumps`.
+
+        Example:
+            >>> model.explain(["My parcel is late."]).to_rows()[0]["predicted"]
+            'delivery'
+        """
         return to_rows(self._texts, columns_of(self))
 
     def _to_show(self) -> Iterator[Explanation]:
@@ -226,7 +284,13 @@ class Explanations(Sequence[Explanation]):
             yield from self._both_sides(some._texts) if self._both_sides else some
 
     def to_html(self) -> str:
-        """The report: a self-contained page of highlighted texts, to filter, search and sort."""
+        """Give the report as a string: one page of highlighted texts, to filter, search and sort.
+
+        The page fetches nothing, and holds the texts. It also marks the evidence against each label.
+
+        Example:
+            >>> page = model.explain(texts).to_html()
+        """
         from keysift.model.explain.to_html import ReportPage
 
         page = ReportPage()

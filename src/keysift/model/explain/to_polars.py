@@ -42,7 +42,7 @@ def _lists(items: pl.Series, counts: Array) -> pl.Series:
 def _span_lists(spans: Spans, counts: Array, labels: pl.Series | None = None) -> pl.Series:
     """Polars gets the whole column at once, since each of its calls costs as much as hundreds of spans."""
     places, size = spans.places, len(spans.places)
-    buffers = (
+    buffers: tuple[list[Array], ...] = (
         [places[:, START].astype(np.int64)],
         [places[:, END].astype(np.int64)],
         [offsets_of(places[:, BYTES]), spans.content],

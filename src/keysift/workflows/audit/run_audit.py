@@ -115,7 +115,24 @@ def audit(
     threads: int | None = None,
     progress: bool | Progress = False,
 ) -> Audit:
-    """Check each label with models that did not see its row. The arguments are those of `train`."""
+    """Find the rows whose label is probably wrong, by models that did not see the row or a copy of it.
+
+    It needs 20 different texts, and most of them need a label that has eight or more. To train on what you
+    decide, give `corrections` to `keysift.train`.
+
+    Args:
+        texts, labels, groups, ignore_words, ignore_patterns, strip, seed, threads, progress: As for
+            `keysift.train`.
+        vectors: As for `keysift.train`, but nothing is fetched unless you name it.
+
+    Returns:
+        A `keysift.Audit`.
+
+    Example:
+        >>> found = keysift.audit(texts, ["praise", *labels[1:]])  # the first text is about delivery
+        >>> found.suspects[0].row, found.suspects[0].suggested
+        (0, 'delivery')
+    """
     options, given = Options.of(Options.among(locals()) | {"balance": 0}), as_texts(texts)
     doubts, parts = np.full(len(given), np.nan), []
     with running(threads, progress) as job:

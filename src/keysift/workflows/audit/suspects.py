@@ -43,22 +43,49 @@ class ConfusedPair:
 
 @dataclass(frozen=True, repr=False)
 class Audit:
-    rows: int  # that could be checked
+    """What `keysift.audit` found. Rows count from 0.
+
+    Attributes:
+        rows: How many rows could be checked. Those of a label with under four rows cannot.
+        labels: The labels in the data.
+        suspects: The rows to check, the most doubtful first. Each has its `row`, `text`, given `label`,
+            `suggested` label and `doubt`. `evidence` and `keywords` speak for the suggestion. `copy_of` is
+            the row of a copy or near-copy that has another label, or None. If a row is listed only for that,
+            the suggestion is its own label.
+        confused_pairs: Pairs of `labels` that may be one label. `rows` counts the rows that have one and were
+            taken for the other. `overlap` is the share of each label's rows that were, added up. It is near 1
+            for labels that cannot be told apart, and pairs from 0.5 are listed.
+        conflicting_copies: Groups of rows that are copies or near-copies, but differ in their labels.
+        doubts: An array with each row's doubt, or NaN if it could not be checked. The doubt is 1 less the
+            held-out probability of the given label. With several labels, the one most in doubt counts.
+    """
+
+    rows: int
     labels: list[Label]
-    suspects: list[Suspect]  # the most doubtful first
+    suspects: list[Suspect]
     confused_pairs: list[ConfusedPair]
-    conflicting_copies: list[list[int]]  # each a group of rows
-    doubts: Array = field(compare=False)  # for each given row; NaN if it could not be checked
+    conflicting_copies: list[list[int]]
+    doubts: Array = field(compare=False)
 
     def __repr__(self) -> str:
         return f"<Audit of {self.rows:,} rows: {len(self.suspects):,} suspects>"
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values, ready for `json.dumps`; without `doubts`."""
+        """Give the fields, but for `doubts`, as plain values that are ready for `json.dumps`.
+
+        Example:
+            >>> keysift.audit(texts, labels).to_dict()["conflicting_copies"]
+            []
+        """
         return {name: value for name, value in asdict(self).items() if name != "doubts"}
 
     def to_polars(self) -> "polars.DataFrame":
-        """The suspects, a row each."""
+        """Give the suspects as a Polars DataFrame, with a row for each.
+
+        Example:
+            >>> keysift.audit(texts, labels).to_polars().columns
+            ['row', 'text', 'label', 'suggested', 'doubt', 'evidence', 'keywords', 'copy_of']
+        """
         import polars
 
         names = [entry.name for entry in fields(Suspect)]

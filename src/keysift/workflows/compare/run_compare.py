@@ -40,17 +40,30 @@ def compare(
 ) -> Comparison:
     """Train each method, and TF-IDF as a baseline, on the same rows, and score them on the same others.
 
-    A method that fails gets a row with its `error`. Arguments that are not listed are those of `train`.
+    It needs the extra `sklearn`. The arguments are checked before anything trains, and a method that fails
+    later gets a row with its `error`. No method sees a scored row, and no model is kept.
 
     Args:
-        methods: Names, in a list or parted by commas.
-        test: (texts, labels) to score on. Without it a fifth of the rows is held out, near-copies together.
+        texts, labels, progress: As for `keysift.train`.
+        methods: The methods' names, in a list or parted by commas.
+        test: `(texts, labels)` to score on. Without it, a fifth of the rows is held out, with the labels in
+            proportion and near-copies on one side. That must give at least 20 different texts.
         groups: A product, thread or customer for each row. Each group is held out whole or not at all.
-        times: A number or date for each row. The latest rows are held out.
-        settings: "key" goes to every method that has that setting, and "method.key" to one.
-        keywords: For the methods that take them.
-        vectors: For the methods that take them.
-        on_row: Called with each method's row as soon as it is done.
+        times: A number or date for each row. The latest fifth of the rows is held out.
+        settings: A "key" goes to every method that has that setting. A "method.key" goes to one, and wins.
+        keywords, vectors: As for `keysift.train`. They go only to the methods that take them.
+        ignore_words, ignore_patterns, strip: As for `keysift.train`. They apply to the baseline too.
+        seed: For the split and for each training.
+        threads: As for `keysift.train`. The baseline uses one, so give 1 to compare core for core.
+        on_row: A function that gets each `keysift.ComparisonRow` as soon as it is done.
+
+    Returns:
+        A `keysift.Comparison`.
+
+    Example:
+        >>> comparison = keysift.compare(texts, labels, ["sift"], settings={"sift.recipe": "topic"})
+        >>> [row.method for row in comparison.rows]
+        ['tfidf', 'sift']
     """
     require("sklearn", "The TF-IDF baseline")
     from keysift.workflows.compare.baseline import Baseline, is_spaceless

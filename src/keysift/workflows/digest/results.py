@@ -84,15 +84,39 @@ class LabelDigest:
 
 @dataclass(frozen=True, slots=True)
 class Digest:
-    """For each label, what people say."""
+    """What people say under each label, from `keysift.digest`. Rows count from 0.
 
-    texts: int  # the rows that were counted: those with text
-    texts_predicted: int  # those of them that had no label, and were given the model's
+    Each theme of a label has a `name`. `texts` and `rate` are the number and share of the label's texts that
+    have it, and `texts_elsewhere` and `rate_elsewhere` are those of the other texts. `words` counts the texts
+    that hold each of its words.
+
+    Its `quotes` come best first. Each has the `row`, `start`, `end` and `text` of a sentence, and `matches`,
+    the places of the theme's words in that sentence. `by` has an entry for each `group`, with the `texts`
+    that have the theme, out `of` how many, and their `rate`.
+
+    Its `trend` counts its texts in each of the `periods`. `change` is None unless its share of all texts
+    changed by more than chance. Then `kind` is "rise", "fall" or "peak", `period` is the place in `periods`
+    where that happened, and `rate` and `other_rate` are the new share and that of the other periods.
+
+    Attributes:
+        texts: How many rows have text, and so were counted.
+        texts_predicted: How many of them had no label, and got the model's.
+        texts_with_a_theme: How many have a theme that is listed under a label of theirs.
+        labels: For each `label`, those three counts and its `themes`, the largest first.
+        themes: The words that were counted for each theme. Edit this dict, and pass it as `themes`.
+        by_month: Whether `by` held dates, which are counted by month.
+        period: What the trends count by: "day", "week", "month" or "year". None if there are no trends.
+        periods: Each has a `name`, its `first` and `last` day, and how many `texts` it has. `is_whole` is
+            False if the data begins or ends within it.
+    """
+
+    texts: int
+    texts_predicted: int
     by_month: bool
     labels: list[LabelDigest]
-    themes: dict[str, list[str]]  # what was counted; edit it, and pass it as `themes`
-    texts_with_a_theme: int  # one that is listed under a label of theirs
-    period: Unit | None  # None if there is no trend
+    themes: dict[str, list[str]]
+    texts_with_a_theme: int
+    period: Unit | None
     periods: list[Period]
     _mentions: "Mentions" = field(repr=False, compare=False)
     _rows: Array = field(repr=False, compare=False)  # those with text
@@ -100,13 +124,25 @@ class Digest:
     _model: "Model" = field(repr=False, compare=False)
 
     def summary(self) -> str:
-        """Five lines in plain sentences: the texts, the largest themes, what changed, and what is left."""
+        """Give five lines of plain sentences: the texts, the largest themes, what changed, and what is left.
+
+        Example:
+            >>> print(keysift.digest(model, texts, labels, {"Late": ["late"]}).summary())
+            This covers 360 texts; ...
+            The largest theme within a label is “Late”: 30 texts, or 33.3% of those labelled “delivery”.
+            ...
+        """
         from keysift.workflows.digest.summary import summary_lines
 
         return "\n".join(summary_lines(self))
 
     def to_dict(self) -> dict[str, Any]:
-        """Ready for `json.dumps`."""
+        """Give what `keysift digest --json` prints, ready for `json.dumps`.
+
+        Example:
+            >>> keysift.digest(model, texts, labels, {"Late": ["late"]}).to_dict()["themes"]
+            {'Late': ['late']}
+        """
         facts = ("texts", "texts_predicted", "texts_with_a_theme", "by_month", "period")
         return {
             "summary": self.summary().splitlines(),
@@ -117,11 +153,23 @@ class Digest:
         }
 
     def to_html(self, source: str = "") -> str:
-        """One self-contained page, with the texts behind each theme. `source` names the data."""
+        """Give the digest as a string: one page that fetches nothing, and holds the texts of each theme.
+
+        Args:
+            source: A name for the data, to show on the page.
+
+        Example:
+            >>> page = keysift.digest(model, texts, labels, {"Late": ["late"]}).to_html("reviews.csv")
+        """
         from keysift.workflows.digest.digest_page import digest_page
 
         return digest_page(self, source)
 
     def to_polars(self) -> "polars.DataFrame":
-        """Every quote of every theme, whatever its label: theme, quote, matched, counted_as and row."""
+        """Give a Polars DataFrame with a row for every quote of every theme, whatever its text's label.
+
+        Example:
+            >>> keysift.digest(model, texts, labels, {"Late": ["late"]}).to_polars().columns
+            ['theme', 'quote', 'matched', 'counted_as', 'row']
+        """
         return self._mentions.to_polars()

@@ -84,21 +84,31 @@ def digest(
     threads: int | None = None,
     progress: bool | Progress = False,
 ) -> Digest:
-    """For each label, what people say: themes, how many texts have each, and the best quotes.
+    """Count what people say under each label: its themes, how many texts have each, and the best quotes.
+
+    A text has a theme if it holds one of the theme's words or phrases. The call writes no file.
 
     Args:
-        model: Labels the rows that have no label, and helps to choose the quotes. Its ignore rules apply.
-        texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
-        labels: A label, a list of labels or None for each text.
-        themes: {name: [word or phrase, ...]}, or the path of a themes file. By default they are proposed.
+        model: Labels the rows that have no label, and helps to choose the quotes. What it was told to ignore
+            is not counted.
+        texts, threads, progress: As for `keysift.train`.
+        labels: A label, a list of labels or None for each text. A text counts under each of its labels.
+        themes: `{name: [word or phrase, ...]}`, or the path of a themes file. A theme with no words counts
+            its name. By default the themes are proposed.
         by: A value for each text, such as its product, to break the counts down by. Dates count by month.
-        dates: A date for each text, to give each theme its trend. By default those of `by`, if it has dates.
+        dates: A date for each text, or a string with the year first, to give each theme its trend. By default
+            those of `by` are used, if it holds dates.
         n: The most themes to propose for a label.
-        quotes: The most quotes to keep for a theme. `to_polars()` gives them all.
-        vectors: Used only to propose themes. As for `train`; sentence-transformers/all-MiniLM-L6-v2 by
-            default. With "none" they are learnt from the texts.
-        threads: By default the cores that this process may use.
-        progress: Show a bar.
+        quotes: The most quotes to keep for a theme. `Digest.to_polars` gives them all.
+        vectors: As for `keysift.discover`. They are used only to propose themes.
+
+    Returns:
+        A `keysift.Digest`.
+
+    Example:
+        >>> found = keysift.digest(model, texts, labels, {"Late": ["late", "delayed"]})
+        >>> [(one.label, theme.name, theme.texts) for one in found.labels for theme in one.themes]
+        [('delivery', 'Late', 34)]
     """
     model = checked_model(model)
     n, quotes = checked("n", n, whole_number), checked("quotes", quotes, whole_number)

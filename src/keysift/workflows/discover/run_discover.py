@@ -214,20 +214,24 @@ def discover(
     threads: int | None = None,
     progress: bool | Progress = False,
 ) -> Topics:
-    """Propose categories for texts that have no labels: each with a name, words, its size and examples.
+    """Propose categories for texts that have no labels. The groups follow the subject, and not the tone.
 
     Args:
-        texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
-        n: How many categories. By default the number is chosen from the texts.
-        vectors: As for `train`; by default MiniLM for the texts' language is fetched. With "none", nothing
-            is fetched, and the categories are looser.
-        llm: `keysift.llm(...)`, to name the categories. It is sent the words and three examples of each.
+        texts, ignore_words, ignore_patterns, strip, threads, progress: As for `keysift.train`.
+        n: How many categories, from 2 to 200. By default the number is chosen from the texts, up to 64.
+        vectors: As for `keysift.train`, but by default MiniLM is always used. With "none", nothing is
+            fetched, and the categories are looser.
+        llm: A `keysift.llm`, to name the categories. It is sent the words and three examples of each.
+        seed: The same seed gives the same categories. One that appears under several seeds is more likely to
+            be real.
 
-    The other arguments are those of `train`.
+    Returns:
+        `keysift.Topics`.
 
     Example:
-        topics = keysift.discover(texts)
-        model = keysift.train(texts, keywords=topics.keywords)
+        >>> topics = keysift.discover(texts, n=4, vectors="none")
+        >>> keysift.train(texts, keywords=topics.keywords, vectors="none")
+        <keysift.Model: sift, 4 labels, ...>
     """
     options = Options.of(Options.among(locals()))
     if not isinstance(llm, Llm | None):

@@ -23,28 +23,53 @@ class Example:
 
 @dataclass(frozen=True, slots=True)
 class Topic:
-    """A proposed category."""
+    """A category that `keysift.discover` proposes.
+
+    Attributes:
+        name: A phrase from its texts, or a broad subject.
+        words: Its typical words and phrases, the best first.
+        size: How many texts it has. This is rough, since nobody has checked the group.
+        examples: Typical texts, each with its `row` and `text`. A long one is cut to its most telling
+            passage.
+    """
 
     name: str
-    words: list[str]  # the best first
-    size: int  # how many texts it has
+    words: list[str]
+    size: int
     examples: list[Example]
 
 
 @dataclass(frozen=True, slots=True)
 class Topics:
-    """Proposed categories, the largest first, and the category of each text."""
+    """The categories that `keysift.discover` proposes.
+
+    Attributes:
+        categories: A `keysift.Topic` for each, the largest first.
+        labels: The name of each text's category, or None if the text is empty or fits none.
+    """
 
     categories: list[Topic]
-    labels: list[str | None] = field(repr=False)  # None for a text that is empty or fits no category
+    labels: list[str | None] = field(repr=False)
 
     @property
     def keywords(self) -> dict[str, list[str]]:
-        """{name: [word or phrase, ...]}, as `train` takes it."""
+        """A dict of each category's name and words, to give to `keysift.train` or `keysift.label`."""
         return {topic.name: list(topic.words) for topic in self.categories}
 
     def renamed(self, names: Mapping[str, str]) -> Self:
-        """A copy with other names for some categories, given as {old name: new name}."""
+        """Give some categories other names.
+
+        Args:
+            names: `{old name: new name}`.
+
+        Returns:
+            A copy with the new names.
+
+        Example:
+            >>> topics = keysift.discover(texts, n=4, vectors="none")
+            >>> topics.renamed({topics.categories[0].name: "orders"}).categories[0].name
+            'orders'
+        """
         old = [topic.name for topic in self.categories]
         for name, new_name in names.items():
             if name not in old:
@@ -62,7 +87,12 @@ class Topics:
         )
 
     def summary(self) -> str:
-        """One sentence with the numbers of categories, of texts, and of texts without a category."""
+        """Give one sentence with the numbers of categories, of texts, and of texts without a category.
+
+        Example:
+            >>> print(keysift.discover(texts, n=4, vectors="none").summary())
+            4 categories in 360 texts...
+        """
         count, rest = len(self.categories), self.labels.count(None)
         found = f"{count} {'category' if count == 1 else 'categories'} in {counted(len(self.labels), 'text')}"
         if not rest:
@@ -70,7 +100,12 @@ class Topics:
         return f"{found}; empty or fitting none: {rest:,} ({percent(rest / len(self.labels))})."
 
     def to_dict(self) -> dict[str, Any]:
-        """For JSON, without each text's category."""
+        """Give what `keysift discover --json` prints. It leaves out each text's category.
+
+        Example:
+            >>> list(keysift.discover(texts, vectors="none").to_dict())
+            ['texts', 'without_category', 'categories']
+        """
         categories = list(map(asdict, self.categories))
         return {
             "texts": len(self.labels),
@@ -79,11 +114,23 @@ class Topics:
         }
 
     def to_polars(self) -> "polars.DataFrame":
-        """A row for each text, with the column `proposed_category`."""
+        """Give a Polars DataFrame with a row for each text, and the column `proposed_category`.
+
+        Example:
+            >>> reviews.hstack(keysift.discover(texts, vectors="none").to_polars()).columns
+            ['text', 'label', 'proposed_category']
+        """
         import polars
 
         return polars.DataFrame([polars.Series("proposed_category", self.labels, polars.String)])
 
     def to_html(self, source: str = "") -> str:
-        """One self-contained page. `source` names the data."""
+        """Give one page with the categories' sizes, words and examples, as a string.
+
+        Args:
+            source: A name for the data, to show on the page.
+
+        Example:
+            >>> page = keysift.discover(texts, vectors="none").to_html("reviews.csv")
+        """
         return render_page("topics.html", topics=self, source=source)

@@ -38,16 +38,28 @@ class ScoredRows(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """What `evaluate` returns."""
+    """A model's scores together with the rows behind them, from `keysift.evaluate`.
+
+    Attributes:
+        report: The `keysift.Report`.
+        coverage: Up to 100 places to cut, the most confident first. Keeping the texts with at least a point's
+            `confidence` keeps its `share` of all texts, with its `accuracy`.
+        changes: How the model differs from the one given as `against`, or None. `old_accuracy` and
+            `old_macro_f1` are that model's, and `gain` is the rise in accuracy. `fixed`, `broken` and
+            `still_wrong` count the predictions that changed. `changed` lists them, each with `row`, `text`,
+            `actual`, `old`, `new` and `outcome`. `p_value` is that of McNemar's exact test, and
+            `beyond_chance` says whether it is under 0.05.
+        scored: Internal.
+    """
 
     report: Report
-    coverage: list[CoveragePoint] = field(repr=False)  # the most confident texts first
-    changes: Changes | None  # from the model given as `against`
+    coverage: list[CoveragePoint] = field(repr=False)
+    changes: Changes | None
     scored: ScoredRows = field(repr=False)
 
     @cached_property
     def cells(self) -> dict[Cell, list[int]]:
-        """The confusion matrix, as places among the labelled rows."""
+        """Internal. The confusion matrix, as places among the labelled rows."""
         cells: dict[Cell, list[int]] = defaultdict(list)
         pairs = zip(map(set, self.scored.truth.lists()), map(set, self.scored.predicted.lists()), strict=True)
         for place, (actual, predicted) in enumerate(pairs):
@@ -59,9 +71,20 @@ class Evaluation:
         return dict(cells)
 
     def rows(self, actual: Label | None, predicted: Label | None) -> list[int]:
-        """The rows, from 0, behind a cell of the confusion matrix.
+        """Find the rows behind a cell of the confusion matrix.
 
-        For a multi-label model, None stands for no label: `rows("a", None)` missed "a" and got no wrong one.
+        Args:
+            actual: The label that the rows have.
+            predicted: The label that the model gave them. For a multi-label model, None on either side stands
+                for no label: `rows("a", None)` missed "a" and got no wrong label.
+
+        Returns:
+            The rows' numbers, from 0.
+
+        Example:
+            >>> result = keysift.evaluate(model, ["I was charged twice.", "It came late."], ["billing"] * 2)
+            >>> result.rows("billing", "delivery")
+            [1]
         """
         labels = list(self.report.per_label)
         first, second = (
@@ -72,14 +95,27 @@ class Evaluation:
         return rows
 
     def to_dict(self) -> dict[str, Any]:
-        """The report's values, with `coverage` and `changes` beside them, ready for `json.dumps`."""
+        """Give what `keysift evaluate --json` prints: the report's values, `coverage` and `changes`.
+
+        Example:
+            >>> keysift.evaluate(model, texts, labels).to_dict()["rows"]
+            360
+        """
         return self.report.to_dict() | {
             "coverage": list(map(asdict, self.coverage)),
             "changes": self.changes and self.changes.to_dict(),
         }
 
     def to_html(self, *, model_name: str = "", data_name: str = "", old_name: str = "") -> str:
-        """A self-contained page. The names, such as those of the files, are for its heading."""
+        """Give the evaluation report as a string: one page with plots, a confusion matrix and the texts.
+
+        Args:
+            model_name, data_name, old_name: Names for the page's heading, such as those of the files. The
+                last is that of the older model.
+
+        Example:
+            >>> page = keysift.evaluate(model, texts, labels).to_html(data_name="reviews.csv")
+        """
         from keysift.workflows.evaluate.evaluation_page import render_evaluation
 
         return render_evaluation(self, model_name, data_name, old_name)
@@ -104,7 +140,23 @@ def evaluate(
     against: Model | None = None,
     threads: int | None = None,
 ) -> Evaluation:
-    """As `model.evaluate`, with the rows behind the scores. `against` is an older model to compare with."""
+    """Score a model on labelled texts, keep the rows behind the scores, and compare it with another.
+
+    Args:
+        model: A `keysift.Model`.
+        texts, labels, threads: As for `Model.evaluate`.
+        against: An older model to run on the same texts. Labels are matched by name. Both models must be
+            single-label, or both multi-label.
+
+    Returns:
+        A `keysift.Evaluation`.
+
+    Example:
+        >>> old, new = keysift.train(texts[:40], labels[:40]), keysift.train(texts[:260], labels[:260])
+        >>> result = keysift.evaluate(new, texts[260:], labels[260:], against=old)
+        >>> result.changes.gain > 0, result.changes.beyond_chance
+        (True, True)
+    """
     checked_model(model)
     if against is not None and checked_model(against, "against").multilabel != model.multilabel:
         raise KeysiftError(

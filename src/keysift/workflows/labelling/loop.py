@@ -41,25 +41,43 @@ def label(
     strip: Iterable[str] | None = None,
     progress: bool | Progress = False,
 ) -> Project:
-    """Ask for the labels of the texts that teach most, and label the rest by a model.
+    """Ask for the labels of the texts that teach most, and let a model label the rest.
+
+    This is the loop of `keysift label`, with a function in the person's place.
 
     Args:
-        texts: Any iterable of strings, or a column. A text with copies is asked once.
-        ask: Takes a list of texts and gives an answer for each: a label, a list of labels, None to skip, or
-            a pair (answer, quote). A label that is not known becomes a category. Or `keysift.llm(...)`.
-        keywords: {label: [word or phrase, ...]} to start from. Without it, the answers bring the labels.
-        budget: The most texts to ask, counting skips and those that `project` has from earlier runs.
-            None sets no limit. For an LLM it counts calls, retries included.
+        texts: As for `keysift.train`. A text with copies is asked once.
+        ask: A `keysift.llm`, or a function that takes a list of texts and gives an answer for each. An answer
+            is a label, a list of labels, or None to skip the text. A pair `(answer, quote)` adds the passage
+            that decided it. A new label becomes a category, and a list makes the project multi-label.
+        keywords: The categories to start from, as for `keysift.train`. Without it, the answers bring them.
+        budget: The most texts to ask, counting skips and those of the project's earlier runs. For an LLM it
+            counts calls, retries included. None sets no limit.
         labels: The labels that some rows have already, and None for the others. They cost no budget.
-        project: A file that keeps each answer as it comes. A rerun goes on from it.
-        find: Ask for this label's likeliest texts first, and stop once 95% are found, with 95% confidence.
-        agreement: For an LLM: go on with the least sure rows until the sheet should agree with it so often.
+        project: A file that keeps each answer as it comes. The same call with a larger budget goes on from
+            it.
+        find: Ask about this label's likeliest texts first, and stop once 95% of its texts are found, with 95%
+            confidence. An answer may then be True or False.
+        agreement: For an LLM: spend the rest of the budget on the least sure rows, until this share of the
+            finished sheet should agree with the LLM. Without it, the run stops once more answers no longer
+            help.
         batch_size: The most texts in one call of `ask`. The model is retrained between calls.
-        other, vectors, seed, threads, ignore_words, ignore_patterns, strip, progress: As for `train`.
+        vectors: As for `keysift.discover`.
+        other, seed, threads, ignore_words, ignore_patterns, strip, progress: As for `keysift.train`.
+
+    Returns:
+        A `keysift.Project`, with counts, a model and each text's label. If it has a file, it is closed. Open
+        it again with `Project.open` to change it.
 
     Example:
-        project = keysift.label(texts, lambda batch: [input(text) for text in batch], budget=50)
-        project.counts["billing"].estimate
+        >>> truth = dict(zip(texts, labels))  # in place of a person
+        >>> def ask(batch):
+        ...     return [truth[text] for text in batch]
+        >>> project = keysift.label(texts, ask, budget=40, vectors="none")
+        >>> project
+        <Project: 40 of 360 texts answered; categories: 4>
+        >>> project.counts["billing"]
+        Estimate(estimate=..., low=..., high=...)
     """
     given = Options.among(locals())
     if not callable(ask):

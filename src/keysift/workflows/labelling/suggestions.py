@@ -24,13 +24,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
-    """A row to label. No name here is a usual one for a column of texts or labels, so `train` skips them."""
+    """A row that `keysift.suggest` picked.
 
-    row: int  # texts[row] is the text
+    Attributes:
+        row: Its number, from 0.
+        text: Its text.
+        guess: What `Model.predict` gives. With `find`, it is that label.
+        confidence: The probability of the likeliest label, or of the label to find.
+        evidence: The key sentence. It is empty if none speaks for the guess.
+    """
+
+    # No name here is a usual one for a column of labels, so `train` skips these columns in a sheet.
+    row: int
     text: str
-    guess: Prediction  # as `predict` gives it; with `find`, that label
-    confidence: float  # in the likeliest label, or in that of `find`
-    evidence: str  # the key sentence; empty if none speaks for the guess
+    guess: Prediction
+    confidence: float
+    evidence: str
 
 
 def suggest(
@@ -43,18 +52,25 @@ def suggest(
     seed: int = 0,
     threads: int | None = None,
 ) -> list[Suggestion]:
-    """The `n` rows whose labels would teach the model most, or as many as there are.
+    """Pick the rows whose labels would teach a model most. Nothing is downloaded.
 
-    No empty text is picked, and no two that are near-copies.
+    No empty text is picked, and no two that are near-copies. The rows are no fair sample, so give their
+    numbers to `keysift.train` as `picked`.
 
     Args:
         model: A model of any method.
-        texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
-        n: How many rows to pick.
+        texts, threads: As for `keysift.train`.
+        n: How many rows to pick, if there are so many.
         labels: A label or None for each text. Labelled rows and their near-copies are not picked.
         find: A label. The rows likeliest to have it are picked instead, the likeliest first.
         seed: The same model, texts and seed give the same rows.
-        threads: By default the cores that this process may use.
+
+    Returns:
+        A list of `keysift.Suggestion`.
+
+    Example:
+        >>> [one.guess for one in keysift.suggest(model, texts, n=2, find="defect")]
+        ['defect', 'defect']
     """
     model = checked_model(model)
     n, rng = checked("n", n, whole_number), np.random.default_rng(checked("seed", seed, whole_number))

@@ -60,20 +60,29 @@ def llm(
     parallel: int = 4,
     timeout: float = 120,
 ) -> Llm:
-    """An LLM, to answer in `keysift.label` or to name the categories of `keysift.discover`.
+    """Name an LLM to answer in `keysift.label`, or to name the categories of `keysift.discover`.
 
-    The key comes only from the environment variable KEYSIFT_LLM_KEY.
+    It needs the extra `llm`. The key comes only from the environment variable `KEYSIFT_LLM_KEY`.
 
     Args:
         model: Its name at the server.
-        url: The server's OpenAI-compatible address, such as http://localhost:11434/v1.
-        labels: A list, or {label: a line of description}. By default those of the project.
-        several: A text may get any number of labels.
-        parallel: The most calls at one time.
+        url: The address of a server with OpenAI's chat API. There is no default.
+        labels: A list, or `{label: a line of description}`. By default, those of the project.
+        several: Whether a text may get any number of labels.
+        parallel: The most calls at one time, up to 64.
         timeout: The seconds to wait for a reply.
 
+    Returns:
+        A function that takes texts, and gives for each `(label, quote)`, or None if there was no usable
+        answer. Pass it to `keysift.label` as it is. Called by you, it knows no budget and hides nothing from
+        the server, and its answers count as a person's.
+
     Example:
-        project = keysift.label(texts, keysift.llm("qwen3", "http://localhost:11434/v1"), keywords, 500)
+        >>> names = ["billing", "defect", "delivery", "praise"]
+        >>> ask = keysift.llm("qwen3", "http://localhost:11434/v1", names)
+        >>> ask(["I was charged twice."])
+        [('billing', 'I was charged twice')]
+        >>> project = keysift.label(texts, ask, budget=20, vectors="none")
     """
     require("llm", "Asking an LLM")
     if not 1 <= (parallel := checked("parallel", parallel, whole_number)) <= MOST_PARALLEL:

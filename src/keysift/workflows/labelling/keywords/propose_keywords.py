@@ -99,18 +99,24 @@ def propose_keywords(
     threads: int | None = None,
     progress: bool | Progress = False,
 ) -> dict[Label, list[str]]:
-    """{label: [word or phrase, ...]}: the given keywords, then up to `n` more from the texts, best first.
+    """Propose more keywords for each label, from your own texts. The texts need no labels.
+
+    Read the result before you train on it, since training trusts every keyword.
 
     Args:
-        texts: Any iterable of strings, or a NumPy, pandas, Polars or Arrow column.
-        keywords: {label: [word or phrase, ...]}. A list may be empty, since the label's name counts too.
+        texts, keywords, ignore_words, ignore_patterns, strip, threads, progress: As for `keysift.train`.
         labels: The texts' labels, if some or all have one. Those that `keywords` lacks are added.
-        n: The most to add to a label.
-        vectors: As for `train`; sentence-transformers/all-MiniLM-L6-v2 by default. With "none" they are
-            learnt from the texts.
+        n: The most words to add to a label.
+        vectors: As for `keysift.discover`.
         other: The label for texts that fit no other. Nothing is proposed for it.
 
-    The other arguments are those of `train`.
+    Returns:
+        `{label: [word or phrase, ...]}`. Your own keywords come first, and then the proposals, the best
+        first.
+
+    Example:
+        >>> keysift.propose_keywords(texts, {"delivery": ["parcel"]}, labels, n=2, vectors="none")["delivery"]
+        ['parcel', 'courier', 'late']
     """
     options = Options.of(Options.among(locals()))
     n, threads, given = checked("n", n, whole_number), thread_count(threads), as_texts(texts)

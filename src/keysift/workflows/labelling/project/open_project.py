@@ -61,16 +61,25 @@ class OpenProject:
         labels: Iterable[Any] | None = None,
         **choices: Any,
     ) -> Self:
-        """Start a project, or go on with the one at `path`. With no path, nothing is kept.
+        """Start a project, or go on with the one at `path`. One process can have it open at a time.
 
         Args:
-            texts: All the rows, each time. Those that are new are taken in.
+            path: The project file. With None, nothing is kept.
+            texts: All the rows, each time. Answers stay with their texts, and new texts are taken in.
             labels: For each row its label, a list of them, or None.
-            task: "one" label a text, "several", or "find". By default as before, or as the labels suggest.
-            find: The label to find.
-            background: Retrain on a thread. Close the project to end it.
-            progress: A function of (stage, done, total).
-            threads, keywords, other, vectors, seed, ignore_words, ignore_patterns, strip: As for `train`.
+            choices: `keywords`, `other`, `find`, `vectors`, `seed`, `threads`, `ignore_words`,
+                `ignore_patterns` and `strip` are as for `keysift.label`. `progress` is a function that takes
+                `(stage, done, total)`. `task` is "one" label a text, "several" or "find". By default it is as
+                before, or as the labels suggest. With `background=True`, a thread retrains the model until
+                the project is closed, and only the figures, the model, the exports and the proposals wait for
+                it. Without that, a seed gives the same run each time.
+
+        Returns:
+            The project. Close it, or use it in a `with` statement.
+
+        Example:
+            >>> with keysift.Project.open("my.keysift-project", texts, keywords={"billing": []}) as project:
+            ...     project.answer(4, "billing")
         """
         rows = list(as_texts(texts))
         row_labels, has_lists = (None, False) if labels is None else read_labels(labels, len(rows))
@@ -88,10 +97,23 @@ class OpenProject:
         path: str | os.PathLike[str] | None = None,
         **choices: Any,
     ) -> Self:
-        """As `open`, for a data file. The project is kept at `path`, by default `path_for(data)`.
+        """Start a project for a data file, or go on with it, as `keysift label` does.
 
-        `roles` names the columns of the text and, if they are to be taken in, of the labels.
-        `options` and `roles` are as last time if they are None.
+        Args:
+            data: The data file. It is never written.
+            options, roles: For the command line: how to read the file, and which columns hold the text and
+                the labels. With None they are as last time, and at first the text's column is found by its
+                name.
+            path: The project file. By default it is `Project.path_for` the data.
+            choices: As for `Project.open`.
+
+        Returns:
+            The project.
+
+        Example:
+            >>> with keysift.Project.of_file("reviews.csv") as project:
+            ...     print(project.data_path)
+            reviews.csv
         """
         file = DataFile(Path(data), options or ReadOptions(), roles or ColumnRoles())
         path = cls.path_for(data) if path is None else Path(path)
@@ -110,14 +132,35 @@ class OpenProject:
     def resume(
         cls, data: str | os.PathLike[str], *, path: str | os.PathLike[str] | None = None, **choices: Any
     ) -> Self:
-        """Go on with the project of a data file, with the choices that it remembers."""
+        """Go on with the project of a data file, with the choices that it remembers. It must exist.
+
+        Args:
+            data, path, choices: As for `Project.of_file`.
+
+        Returns:
+            The project.
+
+        Example:
+            >>> keysift.Project.of_file("reviews.csv", task="several").close()
+            >>> with keysift.Project.resume("reviews.csv") as project:
+            ...     print(project.task)
+            several
+        """
         if not os.path.lexists(cls.path_for(data) if path is None else path):
             raise KeysiftError(f"There is no project for {data} yet. Start one.")
         return cls.of_file(data, path=path, **choices)
 
     @staticmethod
     def path_for(data: str | os.PathLike[str]) -> Path:
-        """Beside the data: feedback.xlsx.keysift-project."""
+        """Give the usual place of a data file's project, which is beside the data.
+
+        Args:
+            data: The data file.
+
+        Example:
+            >>> keysift.Project.path_for("feedback.xlsx").name
+            'feedback.xlsx.keysift-project'
+        """
         return project_path_for(data)
 
     def _start(
@@ -162,7 +205,11 @@ class OpenProject:
         return self
 
     def close(self) -> None:
-        """Let go of the file. The project can still be read and exported, but not changed."""
+        """Let go of the file. The project can still be read and exported, but not changed.
+
+        Example:
+            >>> project.close()
+        """
         self._retrainer.stop()
         with self._lock:
             self._store.close()
@@ -213,22 +260,30 @@ class OpenProject:
 
     @property
     def path(self) -> Path | None:
+        """The project file, or None if nothing is kept."""
         return self._store.path
 
     @property
     def data_path(self) -> Path | None:
+        """The data file, or None if the texts came from Python."""
         return self._data.path if self._data else None
 
     @property
     def task(self) -> Task:
+        """Either "one" label a text, "several" labels a text, or "find" for a search for one label."""
         task: Task = self._history.settings["task"]
         return task
 
     @property
     def notices(self) -> tuple[str, ...]:
-        """What the user should know, such as that new rows were taken in."""
+        """Sentences that the user should read, such as that new rows were taken in."""
         return (*self._notices, *self._retrainer.notices)
 
     def allow_several(self) -> None:
-        """From now on a text may have any number of labels. Earlier answers stay as they are."""
+        """Let a text have any number of labels from here on. Earlier answers stay as they are.
+
+        Example:
+            >>> project.allow_several()
+            >>> project.answer(100, ["billing", "delivery"])
+        """
         self._record([("settings", {"task": "several"})] if self.task == "one" else [])

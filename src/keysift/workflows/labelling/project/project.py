@@ -39,15 +39,18 @@ RANDOM_EVERY = 4
 
 
 class Project(ProjectCategories):
-    """Texts, categories and answers, with a model that is retrained as they change. Any thread may use it.
+    """Texts, categories and answers, with a model that is retrained as they change.
 
-    Each distinct text has a number that never changes. With `background`, only `wait`, `counts`, `accuracy`,
-    `model`, the exports and the proposals wait for training. Without it, a seed gives the same run each time.
+    `keysift.label` gives one. To drive the loop yourself, use `Project.open`. Any thread may use a project.
+    Each distinct text has a number that never changes. A figure is an Estimate, which has an `estimate` and
+    the `low` and `high` ends of its 95% interval.
 
     Example:
-        with Project.open("my.keysift-project", texts, keywords={"billing": [], "delivery": []}) as project:
-            for number in project.next_texts(10):
-                project.answer(number, input(project.text(number)))
+        >>> with keysift.Project.open("my.keysift-project", texts, vectors="none") as project:
+        ...     for number in project.next_texts(10):
+        ...         project.answer(number, labels[project.rows_of(number)[0]], may_add=True)
+        >>> project.answered
+        10
     """
 
     def __repr__(self) -> str:
@@ -62,10 +65,27 @@ class Project(ProjectCategories):
     # Asking and answering
 
     def text(self, number: int) -> str:
+        """Give the text that has this number.
+
+        Args:
+            number: A text's number, such as `Project.next_texts` gives.
+
+        Example:
+            >>> project.text(0)
+            'I left my old wallet on a ferry. ...'
+        """
         return self._taken.texts[self._checked(number)]
 
     def rows_of(self, number: int) -> list[int]:
-        """The rows that have this text, from 0."""
+        """Give the rows of the data that have a text, from 0.
+
+        Args:
+            number: The text's number.
+
+        Example:
+            >>> project.rows_of(0)
+            [0]
+        """
         rows: list[int] = (self._taken.rows == self._checked(number)).nonzero()[0].tolist()
         return rows
 
@@ -76,17 +96,37 @@ class Project(ProjectCategories):
 
     @property
     def answered(self) -> int:
-        """How many of the texts have a label, from whomever."""
+        """How many of the distinct texts have a label from a person, the file or an LLM."""
         with self._lock:
             return sum(self._history.labellers[by] for by in LABELLERS)
 
     def asked(self, by: Labeller = "person") -> int:
-        """How many texts have an answer or a skip from this labeller."""
+        """Count the texts that have an answer or a skip from one labeller.
+
+        Args:
+            by: "person", "file" or "llm".
+
+        Example:
+            >>> project.asked("file")
+            60
+        """
         with self._lock:
             return sum(verdict.answer.by == by for verdict in self._history.verdicts.values())
 
     def next_texts(self, count: int = 1, exclude: Iterable[int] = ()) -> list[int]:
-        """The texts to ask next; fewer once none are left. `exclude` are those that await an answer."""
+        """Choose the texts to ask next. Some are drawn at random, and the figures rest on those.
+
+        Args:
+            count: How many. There are fewer once none are left.
+            exclude: The numbers of texts that already await an answer.
+
+        Returns:
+            The texts' numbers.
+
+        Example:
+            >>> len(project.next_texts(5))
+            5
+        """
         outcome = self._retrainer.available()
         with self._lock:
             history, order = self._history, self._taken.random_order
@@ -115,7 +155,7 @@ class Project(ProjectCategories):
             return chosen
 
     def least_sure(self, count: int, exclude: Iterable[int] = ()) -> list[int]:
-        """The open texts whose guesses are expected to put the most wrong rows in the sheet."""
+        """Internal. The open texts whose guesses are expected to put the most wrong rows in the sheet."""
         round = self._outcome().round
         wrong_rows = (1 - chance_right(round, round.probabilities)) * self._taken.copies
         order = np.argsort(-wrong_rows, kind="stable")
@@ -123,17 +163,33 @@ class Project(ProjectCategories):
         return texts
 
     def key_sentences(self, number: int, labels: int = 4) -> list[tuple[int, int]]:
-        """The span of the key sentence for each of a text's likeliest labels."""
+        """Internal. The span of the key sentence for each of a text's likeliest labels."""
         round = self._outcome().round
         places = np.argsort(-round.probabilities[self._checked(number)])[:labels].tolist()
         return list(filter(None, (round.key_sentence(number, place) for place in places)))
 
     @property
     def ignore_rules(self) -> IgnoreRules:
-        """What the user asked to hide."""
+        """Internal. What the user asked to hide."""
         return self._options.ignore_rules()
 
     def card(self, number: int) -> TextCard:
+        """Give all that is needed to show one text to a labeller.
+
+        Args:
+            number: The text's number.
+
+        Returns:
+            A card with the `number`, the `text`, and how many `copies` the data has. `guess` holds the
+            model's labels, and `ranked` every category with its probability. `key_sentence` and `sentences`
+            are `(start, end)` pairs. `answer` is the answer that counts, as in `Project.answers`, or None.
+            `earlier` is an answer that a split or a deletion reopened. `round` counts the retrainings, and
+            before the first there is no guess.
+
+        Example:
+            >>> project.card(0).answer.labels
+            ('delivery',)
+        """
         text, outcome = self.text(number), self._retrainer.available()
         with self._lock:
             history = self._history
@@ -162,12 +218,19 @@ class Project(ProjectCategories):
         """Give one text, or each of several, the same answer. It is on disk when this returns.
 
         Args:
-            labels: A label or a list of them; None to skip.
-            quotes: The passages that decided it: (start, end) pairs or quoted strings.
-            by: A person's answer overrules the file's, and both overrule an LLM's. All are kept.
+            texts: A text's number, or several.
+            labels: A label, a list of labels, or None to skip.
+            quotes: The passages that decided it, as `(start, end)` pairs or quoted strings.
+            by: "person", "file" or "llm". A person's answer overrules the file's, and both overrule an LLM's.
+                All are kept.
             request_id: A request that comes again with the same id is not stored again.
             model, tokens: For an LLM: its name, and the tokens in and out.
-            may_add: Make a category for an unknown label, where it would otherwise be refused.
+            may_add: Make a category for an unknown label, which would otherwise be refused.
+
+        Example:
+            >>> project.answer(100, "billing")
+            >>> project.answered
+            61
         """
         if by not in LABELLERS:
             raise KeysiftError(f"by is {by!r}. Give 'person', 'llm' or 'file'.")
@@ -199,24 +262,38 @@ class Project(ProjectCategories):
     def note_failure(
         self, kind: str, model: str, texts: Iterable[int] = (), tokens: tuple[int, int] | None = None
     ) -> None:
-        """Count a call to an LLM that gave no answer. Its texts stay open."""
+        """Internal. Count a call to an LLM that gave no answer. Its texts stay open."""
         numbers = list(map(self._checked, texts))
         self._record([("failure", _filled(kind=kind, model=model, texts=numbers, tokens=tokens))])
 
     @property
     def llm_usage(self) -> LlmUsage:
+        """What an LLM has cost, in `input_tokens`, `output_tokens`, `replies` and `failures` by kind."""
         with self._lock:
             history = self._history
             return LlmUsage(history.tokens[0], history.tokens[1], dict(history.failures), history.replies)
 
     @property
     def last_change(self) -> int | None:
-        """A number for the change that `undo` would take back."""
+        """Internal. A number for the change that `undo` would take back."""
         with self._lock:
             return self._history.undoable[-1].number if self._history.undoable else None
 
     def undo(self, request_id: str | None = None) -> Undone | None:
-        """Take back the person's last answer or change to the categories. None if there is none."""
+        """Take back the person's last answer, or last change to the categories.
+
+        Args:
+            request_id: As for `Project.answer`.
+
+        Returns:
+            The `kind` of the change, and the `texts` whose answers were taken back. None if there is nothing
+            to undo.
+
+        Example:
+            >>> project.answer(100, "billing")
+            >>> project.undo()
+            Undone(kind='answers', texts=(100,))
+        """
         with self._lock:
             if request_id is not None and (earlier := self._history.requests.get(request_id)):
                 return Undone(earlier.body.get("kind", ""), tuple(earlier.body.get("texts", ())))
@@ -232,7 +309,19 @@ class Project(ProjectCategories):
     # Looking things up
 
     def search(self, query: str, offset: int = 0, limit: int = 20) -> SearchHits:
-        """The texts that have all these whole words, or a "phrase in quotes"."""
+        """Find texts by their words.
+
+        Args:
+            query: Whole words that a text must all have, or a "phrase in quotes".
+            offset, limit: How many hits to pass over, and the most to give.
+
+        Returns:
+            The `total` and the `hits`. Each has the number of its `text`, and the `spans` that match.
+
+        Example:
+            >>> project.search("wallet ferry").hits[0].text
+            0
+        """
         found = self._search.search(query, max(offset, 0), max(limit, 0))
         self._retrainer.expect([hit.text for hit in found.hits])
         return found
@@ -246,7 +335,22 @@ class Project(ProjectCategories):
         by: Labeller | None = None,
         skipped: bool | None = None,
     ) -> AnswerPage:
-        """The answers that count, the latest first. `skipped` keeps only the skips, or none of them."""
+        """List the answers that count, the latest first.
+
+        Args:
+            offset, limit: How many answers to pass over, and the most to give.
+            label: Keep only the answers with this label.
+            by: Keep only those of "person", "file" or "llm".
+            skipped: True keeps only the skips, and False leaves them out.
+
+        Returns:
+            The `total` and the `answers`. Each has the number of its `text`, its `labels` (None for a skip),
+            its `quotes`, who it is `by`, the `time` in UTC, and an LLM's name as `model`.
+
+        Example:
+            >>> project.answers(by="file").total
+            60
+        """
         with self._lock:
             id = None if label is None else CategoryChanges(self._history).id_of(label)
             numbers = review.latest_first(self._history, id, by, skipped)
@@ -255,18 +359,56 @@ class Project(ProjectCategories):
             return AnswerPage(len(numbers), tuple(filter(None, found)))
 
     def answers_to(self, number: int) -> dict[str, Answer]:
-        """Each labeller's own latest answer to a text, whether or not it is the one that counts."""
+        """Give each labeller's latest answer to a text, whether or not it is the one that counts.
+
+        Args:
+            number: The text's number.
+
+        Returns:
+            `{labeller: answer}`, with answers as in `Project.answers`.
+
+        Example:
+            >>> project.answer(0, "billing")
+            >>> {by: answer.labels for by, answer in sorted(project.answers_to(0).items())}
+            {'file': ('delivery',), 'person': ('billing',)}
+        """
         with self._lock:
             return review.each_answer(number, self.text(number), self._history)
 
     def doubted(self, limit: int = 20) -> list[DoubtedAnswer]:
-        """Answers worth a second look, the most doubtful first. One that is given again leaves the list."""
+        """List the answers that are worth a second look. One that is given again leaves the list.
+
+        Args:
+            limit: The most to give.
+
+        Returns:
+            A list, the most doubtful first. Each entry has the `answer`, the `suggested` labels, and the
+            answer's `probability` by a model that had not seen it. Its `reason` is "model" if the model
+            disagrees, or "edited" if the text has changed.
+
+        Example:
+            >>> to_check = [project.text(one.answer.text) for one in project.doubted(5)]
+        """
         outcome = self._retrainer.available()
         with self._lock:
             return list(islice(review.doubted(outcome, self._history, self._taken.texts), max(limit, 0)))
 
     def status(self) -> ProjectStatus:
-        """Where things stand, with the figures of the latest round."""
+        """Say where things stand, with the figures of the latest retraining.
+
+        Returns:
+            A status. `rows` counts the rows with text, and `texts` the distinct ones, of which some are
+            `answered`, `skipped` or `remaining`. `accuracy` and `counts` are as the project's own, and
+            `curve` has the accuracy as the answers grew. `advice.helps` says whether more answers are likely
+            to help. In a search for one label, `found` counts its texts and `search_stop.is_safe` says
+            whether to stop. Both `advice` and `search_stop` put that in a `sentence`, and are None where they
+            do not apply. `is_current` says whether the figures know every answer. The other fields serve the
+            labelling page.
+
+        Example:
+            >>> project.status().remaining
+            300
+        """
         outcome, retrainer = self._retrainer.available(), self._retrainer
         with self._lock:
             if self._status is None or self._status[0] is not outcome:

@@ -23,6 +23,7 @@ class ProjectCategories(ProjectResults):
 
     @property
     def categories(self) -> tuple[Category, ...]:
+        """The categories. Each has a `name`, `keywords`, `description`, count of `answers` and `is_other`."""
         with self._lock:
             return tuple(
                 Category(
@@ -34,7 +35,17 @@ class ProjectCategories(ProjectResults):
     def add_category(
         self, name: Label, keywords: Iterable[str] = (), description: str = "", is_other: bool = False
     ) -> None:
-        """Earlier answers stay. `is_other` makes it the one for texts that fit no other, if there is none."""
+        """Add a category. Earlier answers stay as they are.
+
+        Args:
+            name: Its label.
+            keywords: Words or phrases that are typical of it.
+            description: A line that tells a labeller what belongs in it.
+            is_other: Make it the category for texts that fit no other, if there is none yet.
+
+        Example:
+            >>> project.add_category("returns", ["send back"], "The customer wants to return something.")
+        """
         with self._lock:
             changes = CategoryChanges(self._history)
             role = "other" if is_other and self._history.categories.with_role("other") is None else None
@@ -42,7 +53,14 @@ class ProjectCategories(ProjectResults):
             self._change(*changes.additions())
 
     def add_categories(self, keywords: Mapping[Any, Iterable[str]]) -> None:
-        """Several at once, such as `propose_categories().keywords`. One undo takes back all."""
+        """Add several categories. One `Project.undo` takes back all of them.
+
+        Args:
+            keywords: `{name: [word or phrase, ...]}`, such as `Topics.keywords`.
+
+        Example:
+            >>> project.add_categories({"returns": ["send back"], "account": ["password"]})
+        """
         with self._lock:
             changes = CategoryChanges(self._history)
             for name, words in keywords.items():
@@ -50,24 +68,66 @@ class ProjectCategories(ProjectResults):
             self._change(*changes.additions())
 
     def rename_category(self, name: Label, new_name: Label) -> None:
+        """Give a category another name. It keeps its answers.
+
+        Args:
+            name, new_name: Its label, and the label that it gets.
+
+        Example:
+            >>> project.rename_category("billing", "money")
+        """
         with self._lock:
             self._change(CategoryChanges(self._history).change(name, name=new_name))
 
     def set_keywords(self, name: Label, keywords: Iterable[str]) -> None:
+        """Replace a category's keywords.
+
+        Args:
+            name, keywords: As for `Project.add_category`.
+
+        Example:
+            >>> project.set_keywords("billing", ["refund", "charged twice"])
+        """
         with self._lock:
             self._change(CategoryChanges(self._history).change(name, keywords=checked_keywords(keywords)))
 
     def set_description(self, name: Label, description: str) -> None:
+        """Replace a category's description.
+
+        Args:
+            name, description: As for `Project.add_category`.
+
+        Example:
+            >>> project.set_description("billing", "Charges and refunds, but not the price itself.")
+        """
         with self._lock:
             self._change(CategoryChanges(self._history).change(name, description=str(description)))
 
     def merge_categories(self, names: Iterable[Label], into: Label) -> None:
-        """`into` is one of them, another category, or a new name. It gets all their answers and keywords."""
+        """Make one category of several. It gets all their answers and keywords.
+
+        Args:
+            names: The categories to merge.
+            into: One of them, another category, or a new name.
+
+        Example:
+            >>> project.merge_categories(["billing", "defect", "delivery"], into="complaint")
+            >>> sorted(category.name for category in project.categories)
+            ['complaint', 'praise']
+        """
         with self._lock:
             self._change(CategoryChanges(self._history).merge(names, into))
 
     def split_category(self, name: Label, parts: Mapping[Any, Iterable[str]] | None = None) -> None:
-        """Put `parts`, {name: keywords}, in its place, or two proposed ones. Its texts are asked again."""
+        """Replace a category with narrower ones. Its texts are asked again.
+
+        Args:
+            name: The category.
+            parts: `{name: [word or phrase, ...]}`. By default, two are proposed from its texts.
+
+        Example:
+            >>> project.split_category("delivery", {"late": ["delayed"], "lost": ["never arrived"]})
+        """
         if parts is None:
             proposed, taken = self.propose_categories(2, within=name).keywords, self._history.categories.named
             parts = {
@@ -77,7 +137,14 @@ class ProjectCategories(ProjectResults):
             self._change(CategoryChanges(self._history).split(name, parts))
 
     def delete_category(self, name: Label) -> None:
-        """The texts that it leaves without a label are asked again."""
+        """Remove a category. The texts that this leaves without a label are asked again.
+
+        Args:
+            name: The category.
+
+        Example:
+            >>> project.delete_category("praise")
+        """
         with self._lock:
             self._change(CategoryChanges(self._history).delete(name))
 
@@ -87,7 +154,19 @@ class ProjectCategories(ProjectResults):
     def propose_categories(
         self, n: int | None = None, *, within: Label | None = None, progress: bool | Progress = False
     ) -> "Topics":
-        """What `discover` finds in all the texts, or in those of one category. It changes nothing."""
+        """Propose categories as `keysift.discover` does. This changes nothing in the project.
+
+        Args:
+            n, progress: As for `keysift.discover`.
+            within: A category. Only its texts are grouped.
+
+        Returns:
+            `keysift.Topics`.
+
+        Example:
+            >>> len(project.propose_categories(2, within="delivery").categories)
+            2
+        """
         from keysift.workflows.labelling.project.proposals import propose  # slow to import
 
         numbers, taken = np.flatnonzero(self._taken.copies), []
