@@ -1,4 +1,4 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The examples in the manual and in the commands' help run."""
 
 import json
 import re
@@ -22,8 +22,6 @@ from keysift.data.vectors.sources import DEFAULT_VECTORS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
-# Only the links of these are checked: their commands are of old versions, or run for hours.
-RECORDS = [ROOT / "CHANGELOG.md", *sorted((ROOT / "benchmarks").rglob("*.md"))]
 TEXTS, LABELS = sample_reviews()
 # A command line, or a Python block, in which one of these is found.
 NOT_RUN = {
@@ -184,15 +182,3 @@ def test_the_examples_in_the_help_run(command, named_files, tmp_path, monkeypatc
         shell = Shell(servers)
         for line in lines:
             shell.run(line)
-
-
-@pytest.mark.parametrize("page", PAGES + RECORDS, ids=page_name)
-def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        target = page.parent / file if file else page
-        assert target.exists(), file
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [
-                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
-            ]

@@ -8,9 +8,11 @@ from contextlib import chdir
 
 import pytest
 from docstrings import PROJECT_CODE, REFERENCE, SAMPLE_CODE, public_names, run_example
-from support import FROZEN_DEEP
+from support import FROZEN_DEEP, PROJECT
+from typer.main import get_command
 
 import keysift
+from keysift.apps.cli import app
 
 PUBLIC = public_names()
 NEEDS_A_SERVER = {"llm"}  # test_llm.py runs its example against a stand-in
@@ -32,6 +34,11 @@ def check_call(call):
 def test_the_page_lists_each_public_name_once():
     names = [name for name in PUBLIC if "." not in name] + ["spark.predict", "spark.train"]
     assert sorted(re.findall(r"^- `keysift\.(.+)`$", REFERENCE, re.MULTILINE)) == sorted(names)
+
+
+def test_the_page_of_commands_lists_each_one():
+    jobs = re.findall(r"^- .*", (PROJECT / "docs/reference/commands.md").read_text("utf-8"), re.MULTILINE)
+    assert re.findall(r"`(\w+)`", "".join(jobs)) == list(get_command(app).commands)
 
 
 @pytest.mark.parametrize("name", PUBLIC)

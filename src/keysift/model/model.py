@@ -118,7 +118,7 @@ class Model:
 
     @property
     def always_unsure(self) -> list[Label]:
-        """The labels for which no confidence is enough: their held-out texts did not show `precision`."""
+        """The labels that are always unsure, since their held-out texts did not show `precision`."""
         thresholds = self._decider.rules.thresholds.by_label
         return [label for label, least in zip(self._labels, thresholds, strict=True) if least > 1]
 
