@@ -3,7 +3,7 @@ PYTHON ?= python3
 # Pinned, since an unpinned torch may be a CUDA build of several gigabytes.
 TORCH = torch==2.13.0
 
-.PHONY: demo check scripts docs test bench papers deep learning
+.PHONY: demo check scripts docs test bench papers deep
 
 demo: .venv-demo/installed
 	.venv-demo/bin/keysift demo
@@ -58,11 +58,6 @@ papers: $(if $(DATA),.venv-papers/installed)
 deep: $(if $(DATA),.venv-papers/installed)
 	$(if $(DATA),,$(error Name the data folder, as in "make deep DATA=data". See benchmarks/README.md))
 	.venv-papers/bin/python -m benchmarks.deep "$(DATA)" -o benchmarks/results $(ARGS)
-
-# Goes on where it stopped. See docs/benchmarks.md.
-learning: $(if $(DATA),.venv-bench/installed)
-	$(if $(DATA),,$(error Name the data folder, as in "make learning DATA=data". See benchmarks/README.md))
-	.venv-bench/bin/python -m benchmarks.learning "$(DATA)" .learning $(ARGS)
 
 .venv-test/installed .venv-papers/installed .venv-bench/installed: PINS = $(TORCH)
 .venv-check/installed: EXTRA = [check,compare,parquet,serve]
