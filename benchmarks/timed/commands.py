@@ -1,4 +1,4 @@
-"""This part runs each command once on 2,500 texts and once on 25,000, with two threads.
+"""This part runs each command once on 2,500 texts and once on 25,000.
 
 Each text is made of the thirds of three texts of amazon_cat, so that few are copies. `DATA` is a JSONL file
 of them, and 100 rows of `answered.jsonl` have a label. `MODEL` is trained on 5,000 real texts, and `OLD` on
@@ -6,10 +6,8 @@ of them, and 100 rows of `answered.jsonl` have a label. `MODEL` is trained on 5,
 size of the whole process. An HTML page holds at most 10,000 texts.
 """
 
-import os
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -19,7 +17,7 @@ from benchmarks.bench import Bench
 from benchmarks.data import Split
 from benchmarks.made import varied
 from benchmarks.markdown import print_table
-from benchmarks.measuring import in_own_process, temporary_folder, timed
+from benchmarks.measuring import temporary_folder
 
 SET, SIZES = "amazon_cat", [2_500, 25_000]
 WARM_UP_SIZE = 300
@@ -59,20 +57,15 @@ def write_data(train: Split, size: int, folder: Path) -> Path:
     return data
 
 
-def _run_and_measure(command: str, folder: Path) -> str:
-    arguments = [sys.executable, "-m", "keysift", *command.replace("DATA", "data.jsonl").split()]
-    messages = folder / "messages.txt"
-    with messages.open("w") as file:
-        process = subprocess.Popen(arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=file)
-        (_, status, usage), seconds = timed(lambda: os.wait4(process.pid, 0))
-    if os.waitstatus_to_exitcode(status) not in (0, DRIFTED):
-        raise RuntimeError(f"keysift {command} failed: {messages.read_text()}")
-    return f"{seconds:.1f} s, {usage.ru_maxrss / 1e3:,.0f} MB"
-
-
 def cost(command: str, folder: Path) -> str:
-    """Its time and peak memory. It starts from a fresh process, or it would inherit this one's peak."""
-    return in_own_process(partial(_run_and_measure, command, folder), threads=2)
+    """Its time and its peak memory."""
+    launcher = [sys.executable, "-I", Path(__file__).with_name("launcher.py")]
+    program = [sys.executable, "-m", "keysift", *command.replace("DATA", "data.jsonl").split()]
+    done = subprocess.run([*launcher, *program], cwd=folder, capture_output=True, text=True, check=True)
+    exit_code, seconds, kilobytes = map(float, done.stdout.split())
+    if exit_code not in (0, DRIFTED):
+        raise RuntimeError(f"keysift {command} failed: {done.stderr}")
+    return f"{seconds:.1f} s, {kilobytes * 1024 / 1e6:,.0f} MB"
 
 
 def costs_at(size: int, train: Split, commands: list[str]) -> tuple[str, list[str]]:

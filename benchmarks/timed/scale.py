@@ -1,6 +1,6 @@
 """This part checks that memory stays flat, and that time grows in step with the data.
 
-A command's time includes start-up and is of one run on two threads. Its memory is the peak resident size of
+A command's time includes start-up and is that of a single run. Its memory is the peak resident size of
 the whole process. The part needs 4 GB of disk, and 6 GB of memory to make the Parquet file.
 
 **A million texts.** Each text is made of the thirds of three imdb training reviews. One word in twenty is
