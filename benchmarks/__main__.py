@@ -39,9 +39,9 @@ def parse_options(arguments: list[str] | None) -> argparse.Namespace:
     return options
 
 
-def run_part(name: str, bench: Bench, output: Path | None) -> bool:
+def run_part(name: str, bench: Bench) -> bool:
     """False if it failed."""
-    part, notes = PARTS[name], []
+    part, output, notes = PARTS[name], bench.output, []
     if part.group == TIMED:
         notes.append(f"Repeats: {bench.repeats}.")
     if len(bench.sets) < len(ALL_SETS):
@@ -73,7 +73,7 @@ def main(arguments: list[str] | None = None) -> None:
         scratch = Path(folder).resolve()
         scratch.mkdir(parents=True, exist_ok=True)
         bench = Bench(data, sets, scratch, options.repeats, against, options.output)
-        failed = [name for name in chosen_parts(options.parts) if not run_part(name, bench, options.output)]
+        failed = [name for name in chosen_parts(options.parts) if not run_part(name, bench)]
     if failed:
         sys.exit(f"These parts failed, and their pages were left as they were: {', '.join(failed)}.")
 

@@ -15,13 +15,13 @@ class Part(NamedTuple):
 
 
 PARTS = {
-    "accuracy": Part("Accuracy", "accuracy", SCORES),
-    "speed": Part("Speed", "speed", TIMED),
-    "training": Part("Training", "training", TIMED),
-    "evidence": Part("Evidence", "evidence", SCORES),
-    "learning": Part("Learning from few labels", "learning.curve", SCORES),
-    "embed-speed": Part("The speed of embed", "embed_speed", TIMED),
-    # Beyond the comparison with the peers.
+    "accuracy": Part("Accuracy", "scores.accuracy", SCORES, remembers=True),
+    "evidence": Part("Evidence", "scores.evidence", SCORES),
+    "learning": Part("Learning from few labels", "learning.curve", SCORES, remembers=True),
+    # It times in processes of their own, which remember nothing.
+    "speed": Part("Speed", "timed.speed", TIMED, remembers=True),
+    "training": Part("Training", "timed.training", TIMED),
+    "embed-speed": Part("The speed of embed", "timed.embed_speed", TIMED),
     "calls": Part("The Python calls", "timed.calls", TIMED),
     "start-up": Part("Start-up", "timed.start_up", TIMED),
     "files": Part("Files", "timed.files", TIMED),

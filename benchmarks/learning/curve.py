@@ -19,7 +19,6 @@ from benchmarks.learning.learners import EMBED, FROM_NAMES, NEAREST_NAME, SETFIT
 from benchmarks.markdown import Row, percent, points, print_table
 from benchmarks.peers.kept import MINILM, NBSVM, TFIDF_CHARACTERS, TFIDF_WORDS
 from benchmarks.plots import new_figure, print_figure
-from benchmarks.remembering import remembered_encodings
 
 SIZES = (50, 200, 1000)
 OURS = [SIFT, UNLABELLED, EMBED]
@@ -70,15 +69,12 @@ def plot(bench: Bench, curve: Curve) -> None:
 def run(bench: Bench) -> None:
     if not (names := bench.among(SETS)):
         return
-    with remembered_encodings(bench.scratch / "encodings"):
-        curve = {
-            rows: {name: scores_of(bench, OURS + THEIRS, name, rows) for name in names} for rows in SIZES
-        }
-        from_names = {name: scores_of(bench, [FROM_NAMES, NEAREST_NAME], name, 0) for name in names}
-        beside_setfit = {
-            name: scores_of(bench, [*OURS, MINILM.title, SETFIT], name, SETFIT_ROWS, is_per_label=True)
-            for name in bench.among(SETFIT_SETS)
-        }
+    curve = {rows: {name: scores_of(bench, OURS + THEIRS, name, rows) for name in names} for rows in SIZES}
+    from_names = {name: scores_of(bench, [FROM_NAMES, NEAREST_NAME], name, 0) for name in names}
+    beside_setfit = {
+        name: scores_of(bench, [*OURS, MINILM.title, SETFIT], name, SETFIT_ROWS, is_per_label=True)
+        for name in bench.among(SETFIT_SETS)
+    }
     plot(bench, curve)
     print_table(
         f"Mean accuracy over the {len(names)} sets, in percent:",

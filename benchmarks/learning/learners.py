@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import keysift
-from benchmarks import minilm
 from benchmarks.learning.draws import Draw
+from benchmarks.peers import minilm
 from benchmarks.peers.kept import MINILM, NBSVM, TFIDF_CHARACTERS, TFIDF_WORDS, Peer
 from keysift.data.label_hints import name_words
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import keysift
 from benchmarks.data import DataFolder, Split
-from benchmarks.evidence import first_sentence_agreement
 from benchmarks.papers.sparse import cue_words, sparse_reviews
+from benchmarks.scores.evidence import first_sentence_agreement
 from benchmarks.trial_log import Recipe, Result, TrialLog, checkpoint_path
 
 MINS_CLASSES = ("baby products", "beauty", "health personal care", "toys games")

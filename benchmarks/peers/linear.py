@@ -8,9 +8,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from benchmarks import minilm
 from benchmarks.data import Split
-from benchmarks.peers import heads
+from benchmarks.peers import heads, minilm
 from benchmarks.peers.choosing import Targets, best_cost, folds
 from keysift.data.vectors.language import default_vectors
 

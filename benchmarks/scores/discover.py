@@ -15,9 +15,9 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score
 
 import keysift
-from benchmarks import minilm
 from benchmarks.bench import Bench
 from benchmarks.markdown import Row, percent, print_table
+from benchmarks.peers import minilm
 from keysift.data.vectors.language import default_vectors
 
 SIZES = {

@@ -17,13 +17,13 @@ from statistics import fmean, geometric_mean
 from typing import Any
 
 import keysift
-from benchmarks.accuracy import EMBED, KEYSIFT, THEIRS, Results
 from benchmarks.bench import Bench
 from benchmarks.data import BURIED, PUBLIC_SETS
 from benchmarks.markdown import Row, percent, print_table, times
 from benchmarks.measuring import best_interleaved, in_own_process, timed
 from benchmarks.peers.kept import FASTTEXT, PEERS
 from benchmarks.plots import new_figure, print_figure
+from benchmarks.scores.accuracy import EMBED, KEYSIFT, THEIRS, Results
 
 EVIDENCE, TWO_THREADS = "keysift, with evidence", "keysift, two threads"
 FEWEST_TEXTS, FEWEST_SECONDS, WARM_UP_TEXTS = 100, 0.15, 20

@@ -13,13 +13,13 @@ from functools import partial
 from typing import Any
 
 import keysift
-from benchmarks import minilm
 from benchmarks.bench import Bench
 from benchmarks.data import DataFolder
 from benchmarks.learning.draws import Draw, draw, shuffled_splits
 from benchmarks.learning.learners import EMBED, UNLABELLED
 from benchmarks.markdown import Row, print_table, times
 from benchmarks.measuring import timed
+from benchmarks.peers import minilm
 
 SETS = ["imdb", "banking77"]
 THREADS = 2

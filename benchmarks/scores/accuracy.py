@@ -36,7 +36,6 @@ from benchmarks.bench import Bench
 from benchmarks.data import BURIED, MULTI_LABEL_SETS, PUBLIC_SETS
 from benchmarks.markdown import Row, percent, points, print_table
 from benchmarks.peers.kept import PEERS, trained
-from benchmarks.remembering import remembered_encodings
 from benchmarks.trials import scores
 
 KEYSIFT, EMBED = OURS = "keysift", "keysift embed"
@@ -50,12 +49,11 @@ class Results:
 
     def __init__(self, bench: Bench, name: str) -> None:
         self.name, (texts, self._truth) = name, bench.data.split(name, "test")
-        with remembered_encodings(bench.scratch / "encodings"):
-            self.peers = {peer.title: trained(peer, bench.data, name, bench.scratch) for peer in PEERS}
-            self._labels = {
-                KEYSIFT: bench.model(name).predict(texts),
-                EMBED: bench.embed(name).predict(texts),
-            }
+        self.peers = {peer.title: trained(peer, bench.data, name, bench.scratch) for peer in PEERS}
+        self._labels = {
+            KEYSIFT: bench.model(name).predict(texts),
+            EMBED: bench.embed(name).predict(texts),
+        }
         self._labels |= {title: peer.predicted for title, peer in self.peers.items()}
         self.score, self.macro_f1 = {}, {}
         for title, labels in self._labels.items():
