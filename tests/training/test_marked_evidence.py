@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import any_text, file_bytes, topic_texts
+from support import any_text, file_bytes, needs_shared, shared_rows, topic_texts
 
 import keysift
 from keysift import KeysiftError, KeysiftWarning
@@ -201,3 +201,10 @@ def test_marked_rows_of_large_data_join_the_sample(monkeypatch):
     assert model.facts.rows_marked == 40
     assert model.facts.rows_sampled < 200
     assert hit_rate(model, test[0], test[2]) > 0.9
+
+
+@needs_shared
+def test_sound_marks_are_kept_where_the_labels_alone_do_about_as_well():
+    rows = shared_rows("movie_rationales", "train")
+    texts, labels, marks = ([row[key] for row in rows] for key in ("text", "label", "evidence"))
+    assert keysift.train(texts, labels, evidence=marks).settings["marks"] == "use"

@@ -23,8 +23,8 @@ from keysift.methods.sift.weights import Attention, Columns
 # saliences gain nothing, and they would keep every word in the table, which slows prediction.
 EVEN_GATES, NOISY_GATES = 0.1, 0.7
 # The held-out loss that marks may have, against that of the labels alone. Sound ones give better key
-# sentences even where the loss is level; doubtful ones must win clearly.
-SOUND_MARKS_LOSS, DOUBTFUL_MARKS_LOSS = 1.03, 0.97
+# sentences even where the loss is level, and the seed alone moves it by 5%. Doubtful ones must win clearly.
+SOUND_MARKS_LOSS, DOUBTFUL_MARKS_LOSS = 1.1, 0.97
 
 
 class SiftFit(NamedTuple):
