@@ -11,7 +11,7 @@ from benchmarks.measuring import in_own_process
 from benchmarks.systems import TRAINING_THREADS, Keysift, System, warm_up
 from benchmarks.trials import Trial, run_trial
 
-# Peers' models are kept for these alone: one of fastText's takes 400 MB.
+# Peers' models are kept for these alone: the training part gives their sizes.
 TIMED_SETS = ["imdb", "ag_news", "zh_hotel"]
 
 

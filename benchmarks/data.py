@@ -45,6 +45,9 @@ class Split(NamedTuple):
     def sample(self, count: int, seed: int) -> Self:
         return self.take(random.Random(seed).sample(range(len(self.texts)), min(count, len(self.texts))))
 
+    def shuffled(self) -> Self:
+        return self.sample(len(self.texts), seed=0)
+
     def where_label(self, wanted: Callable[[Any], bool]) -> Self:
         return self.take(row for row, label in enumerate(self.labels) if wanted(label))
 

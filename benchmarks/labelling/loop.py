@@ -2,15 +2,17 @@
 
 **The model.** The loop gets the labels' names and a pile of 4,000 training texts, or 2,000 of germeval17 and
 reuters21578. `project.model` is scored on 1,000 test texts. The peer is the MiniLM of [the accuracy
-part](accuracy.md). It learns from random rows of the same pile. The peer at 200 rows is the mean of three
-draws. Every other figure is one run, so one set's can be a few points off. "Rows to catch up" is
-interpolated.
+part](accuracy.md). It learns from random rows of the same pile, and uses neither the names nor the other
+rows. So the gain comes from those as well as from the loop's choice of rows, and no other active learner is
+compared. The peer at 200 rows is the mean of three draws. Every other figure is one run, so one set's can be
+a few points off. "Rows to catch up" is interpolated. The stand-in never errs, and the loop was designed with
+these sets in view.
 
 **The intervals.** The loop runs 30 times on 2,000 training texts, and the table says how often its 95%
 intervals hold the truth. Accuracy is checked against the rows that the model labelled. "Random alone" is
 Wilson's interval on as many random texts as the loop had. Widths and errors are those of the counts, as the
 mean over the labels. With 30 runs, each share of accuracy's intervals is uncertain by about 10 points. That
-interval was designed with these sets in view. hoasa_id has several labels a text.
+interval, too, was designed with these sets in view. hoasa_id has several labels a text.
 """
 
 from collections.abc import Iterator
@@ -24,9 +26,8 @@ from benchmarks.bench import Bench
 from benchmarks.data import MULTI_LABEL_SETS, DataFolder, Split
 from benchmarks.labelling import intervals
 from benchmarks.labelling.person import Person
-from benchmarks.labelling.piles import PILE, first_in_random_order, pile_of
+from benchmarks.labelling.piles import PILE, bare_names, first_in_random_order, pile_of
 from benchmarks.markdown import Row, percent, points, print_table
-from benchmarks.peers.choosing import Targets
 from benchmarks.peers.kept import MINILM
 from benchmarks.trials import scores
 
@@ -75,8 +76,7 @@ def peer_scores(pile: Split, test: Split) -> list[float]:
 def result_of(data: DataFolder, name: str) -> Result:
     pile = pile_of(data, name, SMALLER_PILES.get(name, PILE))
     test = first_in_random_order(data.split(name, "test"), TEST_TEXTS)
-    names = {label: [] for label in Targets.of(pile.labels).names}
-    project = keysift.label(pile.texts, Person(pile), names, ANSWERS, seed=0, threads=1)
+    project = keysift.label(pile.texts, Person(pile), bare_names(pile), ANSWERS, seed=0, threads=1)
     return Result(name, micro_f1(test, project.model.predict(test.texts, threads=1)), peer_scores(pile, test))
 
 

@@ -1,6 +1,7 @@
 """The unlabelled texts that a labelling job starts from."""
 
 from benchmarks.data import DataFolder, Split
+from benchmarks.peers.choosing import Targets
 
 PILE = 4000
 NUMBERED_SET, NUMBERED_TEXTS = "banking77", 100_000
@@ -8,7 +9,7 @@ NUMBERED_SET, NUMBERED_TEXTS = "banking77", 100_000
 
 def first_in_random_order(split: Split, count: int) -> Split:
     """A larger count holds every smaller one, so the parts share their remembered encodings."""
-    return split.sample(len(split.texts), seed=0).take(range(min(count, len(split.texts))))
+    return split.shuffled().take(range(min(count, len(split.texts))))
 
 
 def pile_of(data: DataFolder, name: str, count: int = PILE) -> Split:
@@ -24,4 +25,4 @@ def numbered_pile(data: DataFolder) -> Split:
 
 def bare_names(pile: Split) -> dict[str, list[str]]:
     """The labels' names, as `keywords` takes them."""
-    return {label: [] for label in sorted(set(pile.labels))}
+    return {label: [] for label in Targets.of(pile.labels).names}

@@ -2,9 +2,13 @@
 
 There are 1,500 random test texts, or all if there are fewer. Each figure is one seeded draw, so on one set a
 difference of under 2 points is noise, and of under 5 on movie_rationales. [The accuracy part](accuracy.md)
-describes the peers, and has the figures with all the rows. *With unlabelled rows*, keysift also gets up to
-4,000 other training texts without their labels; no peer can use those. *From names*, it gets those texts and
-the labels' bare names, and the peer gives each text the label whose name is nearest.
+describes the peers, and has the figures with all the rows. keysift's design was chosen with these test sets
+in view.
+
+*With unlabelled rows*, keysift also gets up to 4,000 other training texts without their labels. It then
+draws on MiniLM and on the labels' names too. The peers get neither those texts nor the names, and none trains
+on its own guesses. *From names*, keysift gets those texts and the labels' bare names, and the peer gives each
+text the label whose name is nearest.
 
 SetFit fine-tunes MiniLM with its package's defaults, for a whole epoch. Its pairs grow with the square of the
 rows, so it is run only with eight rows a label, on sets with few labels and short texts.

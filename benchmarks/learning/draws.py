@@ -35,14 +35,10 @@ class Draw(NamedTuple):
         return keysift.train(texts + others, labels + [None] * len(others), **options)
 
 
-def shuffled(split: Split) -> Split:
-    return split.sample(len(split.texts), seed=0)
-
-
 @lru_cache(len(SETS))
 def shuffled_splits(data: DataFolder, name: str) -> tuple[Split, Split]:
     train, test = data.train_and_test(name)
-    return shuffled(train), shuffled(test)
+    return train.shuffled(), test.shuffled()
 
 
 def first_of_each_label(labels: list[str], order: list[int], each: int) -> list[int]:

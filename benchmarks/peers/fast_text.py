@@ -13,7 +13,8 @@ from benchmarks.data import Split
 from benchmarks.peers.choosing import Targets, folds
 
 PREFIX = "__label__"
-TUTORIAL = {"wordNgrams": 2, "epoch": 25, "lr": 0.5, "dim": 50}
+TUTORIAL = {"wordNgrams": 2, "epoch": 25, "lr": 0.5, "dim": 50, "bucket": 200_000}
+DEFAULT_BUCKETS = {"bucket": 2_000_000}  # for accuracy: fewer pairs and subwords share a vector
 # Each is tried in turn on top of the best so far.
 CHANGES = [{"wordNgrams": 1}, {"epoch": 60, "lr": 1.0}]
 SUBWORDS, MOST_CHARACTERS_FOR_SUBWORDS = {"minn": 3, "maxn": 5}, 2_000_000  # they take five times as long
@@ -71,7 +72,7 @@ class FastTextPeer:
                 scores.append(logits(model, [prepared[row] for row in held], len(targets.names)))
             return targets.judge(np.concatenate(scores), held_out)
 
-        best = TUTORIAL | {"loss": "ova" if targets.multilabel else "softmax"}
+        best = TUTORIAL | DEFAULT_BUCKETS | {"loss": "ova" if targets.multilabel else "softmax"}
         score, threshold = judge(best)
         tries_subwords = not spaceless and sum(map(len, prepared)) <= MOST_CHARACTERS_FOR_SUBWORDS
         for change in [*CHANGES, SUBWORDS] if tries_subwords else CHANGES:

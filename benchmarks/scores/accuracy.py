@@ -15,7 +15,7 @@ scored.
 | TF-IDF characters | the same on words, pairs and character 2- to 5-grams | the cost |
 | NBSVM | Wang and Manning's, on phrases of up to two words, or three with two labels | the cost and β |
 | MiniLM | a frozen sentence encoder on 256 tokens, with logistic regression | the cost |
-| fastText | from its tutorial's settings, with 50 dimensions | pairs or not; 25 or 60 epochs; subwords |
+| fastText | its tutorial's 50 dimensions, with 2 million buckets | pairs or not; 25 or 60 epochs; subwords |
 
 MiniLM is `all-MiniLM-L6-v2`, or `paraphrase-multilingual-MiniLM-L12-v2` for other languages than English. It
 runs in int8, with [nearly the same vectors](embed-speed.md) as in sentence-transformers. fastText tries
@@ -23,7 +23,9 @@ subwords only on sets of up to 2 MB, and holds out at most two folds; its own `a
 widely. In Chinese, characters stand in for words.
 
 The score is the accuracy, or micro-F1 on reuters21578 and hoasa_id, which have several labels a text. Each is
-one run. The interval of a lead holds 95% of 1,000 resamplings of the test texts.
+one run. The interval of a lead holds 95% of 1,000 resamplings of the test texts. Macro-F1 favours keysift,
+which by default leans toward rare labels where that raises its held-out accuracy plus macro-F1. The peers
+choose by the score alone, and have no class weights. No peer here is a fine-tuned transformer.
 """
 
 from collections.abc import Iterator

@@ -2,7 +2,8 @@
 
 In movie_rationales, people marked those passages. It has only 200 test reviews, so each figure is uncertain
 by about 7 points. In the buried sets, which are our own making, the passage is the text that was buried, and
-the first 2,000 test texts are scored. The models learn from the labels alone.
+the first 2,000 test texts are scored. The models learn from the labels alone. keysift's design, its sentence
+splitter included, was chosen with all these sets in view.
 
 All choose among the same sentences. The peers are those of [the accuracy part](accuracy.md), and each picks
 the sentence that speaks most for the label that it predicts. TF-IDF either adds up the weights of a

@@ -97,7 +97,7 @@ def with_near_copies(split: Split) -> Split:
         return " ".join(word for word in text.split() if chance.random() > DROPPED_WORDS)
 
     copies = Split([damaged(text) for text in split.texts * COPIES], split.labels * COPIES)
-    return copies.sample(len(copies.texts), seed=0)
+    return copies.shuffled()
 
 
 def form_letters(count: int) -> list[str]:

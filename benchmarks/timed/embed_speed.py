@@ -1,10 +1,15 @@
 """`--method embed` beside sentence-transformers, by the clock on two threads.
 
 embed is trained on all of banking77 and on 4,000 reviews of imdb, and predicts at its default effort.
-sentence-transformers encodes with the same encoder on its default backend, at the best of four batch sizes,
-and is not charged for a classifier. They take turns for three rounds of new texts, and each keeps its best
-rate.
+sentence-transformers encodes with the same encoder, at the best of four batch sizes, and is not charged for a
+classifier. They take turns for three rounds of new texts, and each keeps its best rate. A round has 500 texts
+for embed, and the first 100 of them for sentence-transformers.
 
+The two do not do the same work. embed runs the encoder in int8, and only on the texts that it is least sure
+of; the effort is their share of the held-out rows. sentence-transformers encodes every text, in float32 on
+PyTorch. That is its default; its ONNX and OpenVINO backends, which can run int8, were not timed.
+
+The second table times one training of embed, and one of sift on 200 labelled and 4,000 unlabelled rows.
 The last table checks the MiniLM peer of the other parts, which runs on keysift's int8 runtime.
 """
 

@@ -10,7 +10,9 @@ names show the halves as parents. Each half also recurs in many training texts, 
 that `train` prints is far above the test score.
 
 Each system trains once on two threads and predicts once on one, in a process of its own. fastText has the
-settings of its tutorial. Peak memory is the process's largest resident size by the end of training.
+settings of its tutorial, untuned, and text that was prepared off the clock. Its loss is the full softmax. The
+hierarchical one that it offers for many labels is much faster, usually at some cost in accuracy, and was not
+run. Peak memory is the process's largest resident size by the end of training.
 """
 
 from collections.abc import Iterator

@@ -1,12 +1,16 @@
 """This part runs keysift on Spark, in local mode on two cores, with imdb.
 
 **Prediction.** Each way labels the same cached frame, in which the test texts are repeated to 100,000 rows,
-and the output is dropped. Spark ML is Tokenizer, word pairs, HashingTF, IDF and LogisticRegression. The
-function that does nothing sends the texts to Python and a number back for each, which is the limit for any
-Python code. Each way is warmed up, the ways take turns, and each keeps its best time. Spark ends idle Python
-workers, so a way that needs them is warmed up again just before each of its turns.
+and the output is dropped. Spark ML is Tokenizer, word pairs, HashingTF, IDF and LogisticRegression; it
+would be faster without the pairs. It is only timed, so it learns briefly, from 5,000 rows. The function that
+does nothing sends the texts to Python and a number back for each, which is the limit for any Python code.
 
-**Training.** `keysift.spark.train` learns once from a frame of 8 partitions, and is scored on the test split.
+Each way is warmed up, the ways take turns, and each keeps its best time. Spark ends idle Python workers, so a
+way that needs them is warmed up again just before each of its turns. So starting the workers and loading the
+model in each are not timed, though a real job pays for both once.
+
+**Training.** `keysift.spark.train` learns from a frame of 8 partitions, once in each order of the rows, and
+is scored on the test split.
 """
 
 import os
@@ -117,9 +121,8 @@ def training_rows(bench: Bench, spark: Any, name: str) -> Iterator[Row]:
     train, test = bench.data.train_and_test(name)
     local = bench.report(name).accuracy
     yield {"training": "`keysift.train`", "accuracy": percent(local), "difference": "", "seconds": ""}
-    shuffled = train.sample(len(train.texts), 0)
     by_label = train.take(sorted(range(len(train.texts)), key=train.labels.__getitem__))
-    for order, split in (("shuffled", shuffled), ("sorted by label", by_label)):
+    for order, split in (("shuffled", train.shuffled()), ("sorted by label", by_label)):
         model, seconds = timed(partial(keysift.spark.train, frame_of(spark, split, PARTITIONS)))
         accuracy = model.evaluate(*test).accuracy
         yield {

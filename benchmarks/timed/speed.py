@@ -5,6 +5,11 @@ and speed. fastText gets its text already lower-cased and spaced, off the clock;
 runs on keysift's int8 runtime, which is faster than sentence-transformers. *With evidence* is
 `explain(texts).to_polars()`, with key sentences and keywords; the peers give only a label.
 
+No peer was tuned for speed. Pairs and subwords slow fastText and TF-IDF down where they chose them;
+[the Python calls](calls.md) time both with fixed settings. With several labels a text, up to a quarter of
+fastText's time goes to applying its threshold in Python. embed, at its default effort, may give the encoder
+only the texts that it is least sure of.
+
 A system gets as many random test texts as take it at least 0.15 s, and no fewer than 100; a small test
 set is repeated. The systems take turns, and each keeps its best time. A mean of speeds is the geometric mean.
 """
@@ -65,7 +70,7 @@ def measure(bench: Bench, results: Results) -> Rates:
     for title, model in ((KEYSIFT, bench.model(results.name)), (EMBED, bench.embed(results.name))):
         paths[title] = bench.scratch / f"timed {title}"
         model.save(paths[title])
-    texts = test.sample(len(test.texts), seed=0).texts
+    texts = test.shuffled().texts
     return in_own_process(partial(rates_of, texts, paths, bench.repeats), threads=1)
 
 

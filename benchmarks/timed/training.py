@@ -2,7 +2,8 @@
 
 keysift's time includes its cross-validation and calibration: it fits four folds and then all the rows. The
 peers choose no settings here. TF-IDF has scikit-learn's `LinearSVC`, and fastText the settings of its
-tutorial and text that was prepared off the clock. Imports and the loading of compiled kernels are not timed.
+tutorial: pairs, 25 epochs, 50 dimensions and 200,000 buckets. With its default of 5 epochs it would be
+quicker. Its text is prepared off the clock. Imports and the loading of compiled kernels are not timed.
 
 In the first table each system trains once, in a process of its own with two threads, of which TF-IDF can use
 one. Peak memory is that process's, with the interpreter and the texts. fastText's file is not quantized.
