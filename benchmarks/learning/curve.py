@@ -3,7 +3,8 @@
 There are 1,500 random test texts, or all if there are fewer. Each figure is one seeded draw, so on one set a
 difference of under 2 points is noise, and of under 5 on movie_rationales. [The accuracy part](accuracy.md)
 describes the peers, and has the figures with all the rows. keysift's design was chosen with these test sets
-in view.
+in view. On under 500 rows a peer may raise its usual cost but not lower it, since a low one can win
+by chance.
 
 *With unlabelled rows*, keysift also gets up to 4,000 other training texts without their labels. It then
 draws on MiniLM and on the labels' names too. The peers get neither those texts nor the names, and none trains

@@ -19,12 +19,12 @@ def folds(rows: int) -> list[tuple[np.ndarray, np.ndarray]]:
     return [(np.setdiff1d(order, held), held) for held in parts[:needed]]
 
 
-def best_cost(score_of: Callable[[float], float], first: float) -> float:
+def best_cost(score_of: Callable[[float], float], first: float, may_fall: bool = True) -> float:
     """Try `first` and its neighbours, and go on for as long as the best lies at an end."""
-    scores = {COSTS.index(first): score_of(first)}
+    scores, lowest = {COSTS.index(first): score_of(first)}, 0 if may_fall else COSTS.index(first)
     while True:
         best = max(scores, key=scores.get)  # of equals, the one tried first
-        untried = [at for at in (best - 1, best + 1) if 0 <= at < len(COSTS) and at not in scores]
+        untried = [at for at in (best - 1, best + 1) if lowest <= at < len(COSTS) and at not in scores]
         if not untried:
             return COSTS[best]
         scores |= {at: score_of(COSTS[at]) for at in untried}

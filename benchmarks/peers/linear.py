@@ -14,6 +14,7 @@ from benchmarks.peers.choosing import Targets, best_cost, folds
 from keysift.data.vectors.language import default_vectors
 
 Head = Callable[[Any, np.ndarray, float], heads.Variants]
+FEW_ROWS = 500  # on fewer, a cost so low that it gives the commonest label can win by chance
 WORD_OR_MARK = r"\w+|[^\w\s]"
 
 
@@ -41,7 +42,7 @@ def choose(head: Head, features: Any, targets: Targets, first_cost: float) -> Ch
         choices[cost] = Choice(score, cost, variant, threshold)
         return score
 
-    return choices[best_cost(score_of, first_cost)]
+    return choices[best_cost(score_of, first_cost, may_fall=len(targets.table) >= FEW_ROWS)]
 
 
 @dataclass
