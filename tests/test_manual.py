@@ -62,9 +62,7 @@ def named_files(tmp_path_factory, tiny_encoder, base_model, review_model):
         some.write_csv(folder / f"{name}.csv")
     rows.head(24).write_csv(folder / "train.csv")
     rows.tail(24).write_csv(folder / "test.csv")
-    rows.head(40).write_csv(folder / "labelled.csv")
     rows[40:140].select("text").write_csv(folder / "unlabelled.csv")
-    some.with_columns(why=pl.col("text").str.head(20)).write_csv(folder / "marked.csv")
     first, rest = pl.col("text").str.head(20), pl.col("text").str.slice(20)
     tickets = rows.select(subject=first, body=rest, queue="label", thread=pl.row_index() // 2, why=first)
     tickets.head(110).with_columns(tags=pl.col("queue") + "; urgent").write_csv(folder / "past.csv")
@@ -72,7 +70,6 @@ def named_files(tmp_path_factory, tiny_encoder, base_model, review_model):
         tickets.tail(110).select("subject", "body", "thread").write_csv(folder / f"{name}.csv")
     some.write_parquet(folder / "reviews.parquet")
     some.write_ndjson(folder / "reviews.jsonl")
-    some.write_ndjson(folder / "mail.jsonl")
     for name in ("new", "may", "feedback"):
         some.select("text").write_excel(folder / f"{name}.xlsx")
     some.select("label", "text").write_csv(folder / "hotel.csv", include_header=False)
@@ -157,11 +154,9 @@ class Shell:
 
 @pytest.mark.filterwarnings("ignore::keysift.errors.KeysiftWarning")
 @pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=page_name)
-def test_the_examples_run(page, named_files, base_model, review_model, tmp_path, monkeypatch):
+def test_the_examples_run(page, named_files, review_model, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(named_files, tmp_path / "work"))
-    names = {"keysift": keysift, "Path": Path, "model": review_model, "old_model": base_model}
-    names |= {"texts": TEXTS, "new_texts": BASE_TEXTS, "labels": LABELS}
-    names |= {"products": [f"product {row % 3}" for row in range(len(TEXTS))]}
+    names = {"keysift": keysift, "model": review_model, "texts": TEXTS, "labels": LABELS}
     with ExitStack() as servers:
         shell = Shell(servers)
         for kind, code in runnable(page):

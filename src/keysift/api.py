@@ -77,8 +77,9 @@ def train(
         method: "sift" by default. "embed" adds a sentence encoder, and "deep" fine-tunes one. The manual
             lists the published networks, such as "han".
         vectors: Where the meanings of words come from: a Hugging Face model's name or folder, or a GloVe or
-            word2vec text file. By default a MiniLM model for the texts' language is fetched once, if keywords
-            or unlabelled rows teach. With "none", nothing is fetched.
+            word2vec text file. A model needs `tokenizer.json` and `model.safetensors`. By default a MiniLM
+            model for the texts' language is fetched once, if keywords or unlabelled rows teach. With "none",
+            nothing is fetched, and unlabelled rows teach only if there are keywords.
         seed: 0 by default. With sift, the same data and seed give the same model file on one machine,
             whatever the thread count.
         threads: How many threads to use. By default, one for each core that this process may use.
@@ -88,7 +89,7 @@ def train(
         sample_weight: How much each row counts against the others. A row of weight 0 is left out.
         class_weight: How much each label's rows count: "balanced", or `{label: weight}`.
         groups: A product, thread or customer for each row. Validation keeps each group in one fold.
-        times: A number or date for each row. Validation then scores the latest quarter of the rows.
+        times: A number or date for each row. Validation then scores the latest 25% of the rows.
         picked: The numbers of the rows that `keysift.suggest` picked. They teach, but they are no fair
             sample, so they stay out of the score.
         corrections: `{row: label}` after a `keysift.audit`. The label None drops a row. The model learns the
@@ -100,9 +101,11 @@ def train(
         precision: How often the texts that are not `unsure` should be right. The default is 0.9.
         recall: `{label: share}`. The label is given readily enough to find this share of its new texts.
         ignore_words: Words or phrases to hide from the model, in training and in prediction. They match in
-            any case. Hiding does not move the offsets of the evidence.
+            any case, and with "'s". Hiding does not move the offsets of the evidence.
         ignore_patterns: Regular expressions for text to hide. `^` and `$` match at each line.
-        strip: Parts of mails to hide: any of "headers", "quotes" and "signatures".
+        strip: Parts of mails to hide. "headers" is a leading block of headers, with the subject. "quotes" is
+            quoted lines, the lines that introduce them, and all below "Original Message". "signatures" is all
+            from a rule or a sign-off near the end.
         settings: The method's own settings, such as `{"recipe": "topic"}`. Its page in the manual lists them.
         like: A model whose options fill in those that are not given here.
         source: A dict of JSON values to keep as `Model.source`.

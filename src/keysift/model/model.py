@@ -49,8 +49,11 @@ def _is_bare(texts: object, threads: int | None) -> TypeGuard[str]:
 class Model:
     """A trained model, from `keysift.train` or `keysift.load`.
 
+    `Model.predict` gives labels, and `Model.explain` adds the confidence, `unsure` and the evidence.
+
     A model never changes. It is safe across threads, and with sift across forks. It can be pickled, and the
-    pickle opens in later versions. No result depends on the thread count or on the other texts of a call.
+    pickle opens in later versions. No result depends on the thread count or on the other texts of a call,
+    except for rounding in the published networks.
     """
 
     __module__ = "keysift.model"  # the name that pickles hold
@@ -98,7 +101,7 @@ class Model:
 
     @property
     def is_fast(self) -> bool:
-        """Whether a text takes microseconds, and not milliseconds."""
+        """Internal. Whether a text takes microseconds, and not milliseconds."""
         return self._fast_logits is not None
 
     @property
@@ -118,7 +121,7 @@ class Model:
 
     @property
     def always_unsure(self) -> list[Label]:
-        """The labels that are always unsure, since their held-out texts did not show `precision`."""
+        """The labels that are always unsure, since their held-out texts cannot show the wanted precision."""
         thresholds = self._decider.rules.thresholds.by_label
         return [label for label, least in zip(self._labels, thresholds, strict=True) if least > 1]
 

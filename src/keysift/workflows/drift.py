@@ -50,7 +50,8 @@ class Drift:
         rows: How many of the new texts are not empty.
         drifted: Whether any signal has drifted.
         label_mix: The signal for the share of the texts that would have to change label to give the old mix.
-        unknown_words: The signal for the share of each text's different words that no training text had.
+        unknown_words: The signal for the share of each text's different words that no training text had. Its
+            `trained` value is the share that only one training text had.
         unsure: The signal for the share of the texts that are unsure.
         labels: For each label, its share of the predictions, as `trained` and `new`.
         new_words: The commonest words that training never saw, each with how many texts hold it.

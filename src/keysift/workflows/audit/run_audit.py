@@ -1,8 +1,4 @@
-"""Find the rows whose label is probably wrong, the labels that may be one, and copies that disagree.
-
-A row's doubt comes from sift's cross-validation, mixed with naive Bayes where a text has one label. The
-evidence comes from a second sift model, which has not learnt the doubtful rows.
-"""
+"""Find the rows whose label is probably wrong, the labels that may be one, and copies that disagree."""
 
 import os
 from collections.abc import Iterable
@@ -119,6 +115,10 @@ def audit(
 
     It needs 20 different texts, and most of them need a label that has eight or more. To train on what you
     decide, give `corrections` to `keysift.train`.
+
+    A row's doubt comes from sift's cross-validation, mixed with naive Bayes where a text has one label. The
+    evidence comes from a second sift model, which has not learnt the doubtful rows. Data of over 5 million
+    words is audited in parts of that size, with copies and groups kept together.
 
     Args:
         texts, labels, groups, ignore_words, ignore_patterns, strip, seed, threads, progress: As for

@@ -43,9 +43,13 @@ def compare(
     It needs the extra `sklearn`. The arguments are checked before anything trains, and a method that fails
     later gets a row with its `error`. No method sees a scored row, and no model is kept.
 
+    The baseline is scikit-learn's `TfidfVectorizer` with sublinear counts, and `LinearSVC` at its default
+    cost. It reads words, or characters in a script without spaces. It adds pairs of them if those score
+    better on held-out training rows, so its training time is that of three fits.
+
     Args:
         texts, labels, progress: As for `keysift.train`.
-        methods: The methods' names, in a list or parted by commas.
+        methods: The methods' names, in a list or separated by commas.
         test: `(texts, labels)` to score on. Without it, a fifth of the rows is held out, with the labels in
             proportion and near-copies on one side. That must give at least 20 different texts.
         groups: A product, thread or customer for each row. Each group is held out whole or not at all.

@@ -64,9 +64,14 @@ def llm(
 
     It needs the extra `llm`. The key comes only from the environment variable `KEYSIFT_LLM_KEY`.
 
+    A rate limit, time-out, server error or unusable answer is retried a few times, and then the text is
+    skipped. A run with another LLM asks it again. If the server refuses the JSON schema, `temperature` or
+    `max_tokens`, the run goes on without it.
+
     Args:
         model: Its name at the server.
-        url: The address of a server with OpenAI's chat API. There is no default.
+        url: The address of a server with OpenAI's chat API. There is no default, and it may hold no password
+            or query. `HTTPS_PROXY` and the like apply, except to this machine's addresses.
         labels: A list, or `{label: a line of description}`. By default, those of the project.
         several: Whether a text may get any number of labels.
         parallel: The most calls at one time, up to 64.

@@ -104,7 +104,7 @@ class OpenProject:
             options, roles: For the command line: how to read the file, and which columns hold the text and
                 the labels. With None they are as last time, and at first the text's column is found by its
                 name.
-            path: The project file. By default it is `Project.path_for` the data.
+            path: The project file. By default it is the one that `Project.path_for` gives.
             choices: As for `Project.open`.
 
         Returns:

@@ -42,8 +42,8 @@ class Project(ProjectCategories):
     """Texts, categories and answers, with a model that is retrained as they change.
 
     `keysift.label` gives one. To drive the loop yourself, use `Project.open`. Any thread may use a project.
-    Each distinct text has a number that never changes. A figure is an Estimate, which has an `estimate` and
-    the `low` and `high` ends of its 95% interval.
+    Each distinct text has a number that never changes. Accuracy, agreement and counts are each an Estimate,
+    which has an `estimate` and the `low` and `high` ends of its 95% interval.
 
     Example:
         >>> with keysift.Project.open("my.keysift-project", texts, vectors="none") as project:
