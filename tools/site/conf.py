@@ -33,7 +33,7 @@ highlight_language = "text"
 lexers["csv"] = TextLexer()
 smartquotes = False  # it would turn "--" into a dash, and curl the quotes of a string
 
-autodoc_member_order = "bysource"
+autodoc_member_order = "groupwise"  # source order is lost on inherited members, and on Model
 autodoc_typehints = "none"
 autodoc_mock_imports = ["pandas", "pyarrow", "pyspark"]  # hundreds of megabytes, for two docstrings
 napoleon_custom_sections = [("Attributes", "params_style")]
