@@ -140,7 +140,7 @@ class TrainingFlags:
     ignore_words: Path | None = flag(
         "FILE",
         "Hide the words and phrases in this file, such as names, in any case. Write one a line, or "
-        "part them with commas.",
+        "separate them with commas.",
         only=_HIDE_TEXT,
         section=HIDING,
         help_in={

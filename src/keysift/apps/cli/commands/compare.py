@@ -58,7 +58,7 @@ def compare(
     the exit code is 1.
 
     The baseline runs on one core, so add `--threads 1` to compare speeds fairly. The command needs the extra
-    keysift[compare].
+    keysift[sklearn], or keysift[compare] with `-o`.
 
     Examples:
         keysift compare reviews.csv

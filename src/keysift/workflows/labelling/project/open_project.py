@@ -111,9 +111,9 @@ class OpenProject:
             The project.
 
         Example:
-            >>> with keysift.Project.of_file("reviews.csv") as project:
+            >>> with keysift.Project.of_file("keysift-sample.csv") as project:
             ...     print(project.data_path)
-            reviews.csv
+            keysift-sample.csv
         """
         file = DataFile(Path(data), options or ReadOptions(), roles or ColumnRoles())
         path = cls.path_for(data) if path is None else Path(path)
@@ -141,8 +141,8 @@ class OpenProject:
             The project.
 
         Example:
-            >>> keysift.Project.of_file("reviews.csv", task="several").close()
-            >>> with keysift.Project.resume("reviews.csv") as project:
+            >>> keysift.Project.of_file("keysift-sample.csv", task="several").close()
+            >>> with keysift.Project.resume("keysift-sample.csv") as project:
             ...     print(project.task)
             several
         """
