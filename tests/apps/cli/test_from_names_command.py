@@ -55,7 +55,7 @@ def test_the_rest_and_like(run):
 
 def test_small_data_is_told_of_the_two_ways(run):
     said = " ".join(run("train", "base.csv", "-o", "m.keysift").stderr.split())
-    assert f"give it {len(BASE_TEXTS)} or more unlabelled rows too, or try --method embed" in said
+    assert f"train on {len(BASE_TEXTS)} or more unlabelled rows too, or try --method embed" in said
 
 
 @pytest.mark.slow

@@ -95,6 +95,6 @@ def _say_if_notice(stage: str, done: float, total: float) -> None:
 
 
 def _say_compiling(is_kept: bool) -> None:
-    once = "keysift does this once; later runs start quickly."
+    once = "This happens once for each feature that you use; later runs start quickly."
     every_time = "To do this only once, set NUMBA_CACHE_DIR to a folder of your own with free space."
     say(f"Compiling for this machine. {once if is_kept else every_time}")

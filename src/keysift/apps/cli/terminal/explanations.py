@@ -74,8 +74,8 @@ def _print_one(out: Console, explanation: Explanation) -> None:
     if explanation.rival is not None:
         label, rival = one_line(explanation.label), one_line(explanation.rival)
         out.print(
-            f"  + is for {label}, and - for {rival}. The gap is {explanation.score:+.2f}; "
-            f"an empty text has {explanation.base:+.2f}.",
+            f"  + is for {label}, and - for {rival}. The total starts at {explanation.base:+.2f} for any "
+            f"text, and ends at {explanation.score:+.2f} for this one.",
             style="dim",
         )
     if why_unsure := unsure_sentence(explanation.unsure_reason):

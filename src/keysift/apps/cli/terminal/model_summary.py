@@ -35,9 +35,8 @@ def print_model(model: Model, keywords: int) -> None:
     _print_rows_used(facts)
     if info["settings"].get("guess_weight") == 0:
         out.print("The guesses did not help on the held-out rows, so the model goes without them.")
-    if facts.rows:
-        leaning = "leans" if info["balance"] else "does not lean"
-        out.print(f"Balance is {info['balance']:g}: the model {leaning} toward rare labels.")
+    if facts.rows and info["balance"]:
+        out.print(f"The model leans toward rare labels, to miss fewer (--balance {info['balance']:g}).")
     out.print()
     if not facts.rows:
         out.print("No row is labelled, so there is no accuracy to report. `keysift label` measures it.")
@@ -108,10 +107,13 @@ def _print_rows_used(facts: Facts) -> None:
         out.print(f"Skipped {counted(facts.rows_without_label, 'row')} with no label{why}.")
     if facts.near_copies:
         copies = counted(facts.near_copies, "row") + ("" if facts.rows_sampled is None else " of the sample")
-        out.print(f"Copies and near-copies ({copies}) were kept in one fold, and count once in the score.")
+        out.print(f"Copies and near-copies ({copies}) were held out together, and are scored once.")
     if facts.rows_picked:
         picked = counted(facts.rows_picked, "label")
-        out.print(f"The score leaves out {picked} that keysift asked for: new texts are not like those.")
+        out.print(
+            f"The score leaves out {picked} that `suggest`, `label` or `audit` asked for, "
+            "because they pick unusual texts."
+        )
 
 
 def _print_labels(model: Model, keywords: int) -> None:
@@ -210,7 +212,7 @@ def note_few_rows(model: Model) -> None:
         return
     if facts.rows < FEW_LABELLED and not facts.rows_guessed:
         lacks_unlabelled = facts.rows_without_label < facts.rows
-        steps = [f"give it {facts.rows:,} or more unlabelled rows too"] if lacks_unlabelled else []
+        steps = [f"train on {facts.rows:,} or more unlabelled rows too"] if lacks_unlabelled else []
         if facts.options.vectors == "none":
             steps.append("leave out --vectors none" + ("" if steps else " so that the unlabelled rows teach"))
         if steps:

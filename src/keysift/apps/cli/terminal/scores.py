@@ -42,7 +42,8 @@ def _print_rankings(report: Report) -> None:
         ranking = report.rankings[label]
         to_read = (percent(ranking.to_find(recall)) for recall in _READING_RECALLS)
         add_row(rows, label, f"{ranking.auc:.3f}", f"{ranking.average_precision:.3f}", *to_read)
-    print_table(rows, "\nRanking, and the texts to read, likeliest first, to find 50% to 100% of a label")
+    print_table(rows, "\nRanking")
+    console().print("Column 80% has the share of all texts to read, likeliest first, to find 80% of a label.")
 
 
 def _print_overlooked(report: Report) -> None:
@@ -57,8 +58,8 @@ def _print_overlooked(report: Report) -> None:
         if (hidden := report.wrong_and_sure.get(label)) is not None and score.recall < 1:
             out.print(f"  If you also read the unsure texts, you see {percent(1 - hidden)} of them.")
         if ranking := report.rankings.get(label):
-            to_read = percent(ranking.to_find(0.95))
-            out.print(f"  The likeliest {to_read} of all texts hold 95% of them (AUC {ranking.auc:.3f}).")
+            to_read = f"read the likeliest {percent(ranking.to_find(0.95))} of all texts"
+            out.print(f"  To find 95% of them, {to_read} (AUC {ranking.auc:.3f}).")
     out.print()
 
 
