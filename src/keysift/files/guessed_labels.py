@@ -37,8 +37,8 @@ class GuessedLabels:
             warn(
                 f"{self._name}: {quoted(self._column)} says that a model guessed the labels of "
                 f"{counted(len(rows), 'row')}, so they count as unlabelled. If you have checked a row, "
-                "write 'person' in that column. `keysift label` chose most of the answered rows, so "
-                "a score on them is not that of new texts."
+                "write 'person' in that column. keysift chose most of the answered rows, so they are "
+                "no fair sample."
             )
         if by_llm := len(self.llm_rows()):
             warn(

@@ -81,7 +81,7 @@ def _write_utf8(
         guarded += _write_rows(stream, columns, dialect, part.rows if as_it_came else None)
     if guarded:
         warn(
-            f"Put a ' before {counted(guarded, 'cell')} that a spreadsheet would run as a formula. "
+            f"keysift put a ' before {counted(guarded, 'cell')} that a spreadsheet would run as a formula. "
             "In .xlsx, .jsonl and .parquet no cell is changed."
         )
 
