@@ -7,15 +7,16 @@ from typing import Any, Self
 import numpy as np
 
 FOLDS, ENOUGH_HELD_OUT = 5, 2000
+MANY_LABELS = 100  # past this, one fold must do: a search on character n-grams would take half an hour
 COSTS = (0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000)
 THRESHOLDS = np.linspace(-3, 1, 41)  # on a margin or a logit
 
 
-def folds(rows: int) -> list[tuple[np.ndarray, np.ndarray]]:
+def folds(rows: int, labels: int) -> list[tuple[np.ndarray, np.ndarray]]:
     """The kept and the held-out rows of five folds, or of as many as hold out enough rows."""
     order = np.random.default_rng(0).permutation(rows)
     parts = np.array_split(order, min(FOLDS, rows))
-    needed = -(-ENOUGH_HELD_OUT // len(parts[0]))
+    needed = 1 if labels > MANY_LABELS else -(-ENOUGH_HELD_OUT // len(parts[0]))
     return [(np.setdiff1d(order, held), held) for held in parts[:needed]]
 
 

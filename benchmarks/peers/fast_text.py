@@ -62,7 +62,7 @@ class FastTextPeer:
     @classmethod
     def train(cls, train: Split, spaceless: bool) -> Self:
         targets, prepared = Targets.of(train.labels), spaced(train.texts, spaceless)
-        splits = folds(len(prepared))[:2]
+        splits = folds(*targets.table.shape)[:2]
         held_out = np.concatenate([held for _, held in splits])
 
         def judge(settings: dict[str, Any]) -> tuple[float, float]:

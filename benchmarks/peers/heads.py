@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from benchmarks.peers.choosing import MANY_LABELS
+
 NEVER = -1e4  # the score of a label that no training row has
-TOLERANCE = 0.01  # liblinear's own default is 0.1
+TOLERANCE, LIBLINEARS_TOLERANCE = 0.01, 0.1  # the second is enough for many labels, each a fit of its own
 INTERPOLATIONS = (1, 0.5, 0.25)
 
 
@@ -48,14 +50,15 @@ def fitted(classifier: Any, features: Any, table: np.ndarray) -> Weights:
     return weights
 
 
-def linear_svc(cost: float) -> Any:
+def linear_svc(cost: float, labels: int) -> Any:
     from sklearn.svm import LinearSVC
 
-    return LinearSVC(C=cost, dual=True, tol=TOLERANCE, random_state=0)
+    tolerance = LIBLINEARS_TOLERANCE if labels > MANY_LABELS else TOLERANCE
+    return LinearSVC(C=cost, dual=True, tol=tolerance, random_state=0)
 
 
 def svm(features: Any, table: np.ndarray, cost: float) -> Variants:
-    return {"": fitted(linear_svc(cost), features, table)}
+    return {"": fitted(linear_svc(cost, table.shape[1]), features, table)}
 
 
 def logistic_regression(features: Any, table: np.ndarray, cost: float) -> Variants:
@@ -78,7 +81,7 @@ def nbsvm(features: Any, table: np.ndarray, cost: float) -> Variants:
         ratios = np.log(inside / inside.sum()) - np.log(outside / outside.sum())
         scaled = features.copy()
         scaled.data = ratios[features.indices]  # the features are 0 or 1
-        classifier = linear_svc(cost).fit(scaled, table[:, column])
+        classifier = linear_svc(cost, table.shape[1]).fit(scaled, table[:, column])
         learned = classifier.coef_[0]
         for beta, weights in variants.items():
             weights.of_features[:, column] = ratios * ((1 - beta) * np.abs(learned).mean() + beta * learned)

@@ -26,7 +26,7 @@ class Choice(NamedTuple):
 
 
 def choose(head: Head, features: Any, targets: Targets, first_cost: float) -> Choice:
-    splits, choices = folds(len(targets.table)), {}
+    splits, choices = folds(*targets.table.shape), {}
     held_out = np.concatenate([held for _, held in splits])
 
     def score_of(cost: float) -> float:

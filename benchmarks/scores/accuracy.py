@@ -6,8 +6,8 @@ to show what keysift is for, so they have means of their own. The screening sets
 [rare labels](rare-labels.md), since accuracy says nothing where 95% of the texts have one label.
 
 Each peer chooses its settings on held-out training rows: five folds, or as many of them as hold out 2,000
-rows. With several labels a text it also chooses a threshold there. No peer sees a test row before it is
-scored.
+rows, and one fold on amazon_leaf, which has 452 labels. With several labels a text it also chooses a
+threshold there. No peer sees a test row before it is scored.
 
 | peer | what it is | what it chooses |
 |---|---|---|
