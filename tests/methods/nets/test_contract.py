@@ -29,6 +29,8 @@ def fit(request, tiny_encoder):
     small = SMALL | {"encoder": tiny_encoder, "pooling": "mean", "effort": 1}
     if request.param in ("cnn", "deep-cnn"):  # four narrow layers of ReLUs would die at that learning rate
         small |= {"maps": 32, "learning_rate": 0.003}
+    if request.param == "leham":  # narrower, what it learns depends on the seed
+        small |= {"dim": 64, "units": 64}
 
     @cache
     def trained(task):

@@ -15,7 +15,7 @@ from keysift.methods.nets.net import Net
 from keysift.methods.nets.sequences import Sequences, in_groups
 
 _GPU = Lock()
-GPU_BYTES_A_ROOM, MOST_GPU_ROOMS = 4 << 30, 8
+GPU_BYTES_A_ROOM = 4 << 30
 
 
 class Outputs(NamedTuple):
@@ -74,11 +74,11 @@ def device_of(net: Net) -> torch.device:
 
 
 def room_of(net: Net) -> int:
-    """Words in one pass. A GPU idles on small passes, so it gets larger ones as its memory allows."""
+    """Words in one pass. A GPU idles on small passes, so it may get larger ones as its memory allows."""
     if (device := device_of(net)).type != "cuda":
         return net.room
     rooms = round(torch.cuda.get_device_properties(device).total_memory / GPU_BYTES_A_ROOM)
-    return int(net.room * min(max(rooms, 1), MOST_GPU_ROOMS))
+    return int(net.room * min(max(rooms, 1), net.most_gpu_rooms))
 
 
 def seed_torch(seed: int, device: torch.device) -> None:

@@ -15,6 +15,7 @@ class Output(NamedTuple):
 
 class Net(nn.Module):
     room: ClassVar[int] = 32_000  # words in one pass, padding included
+    most_gpu_rooms: ClassVar[int] = 1  # with more, cuDNN's recurrent layers hold on to tens of gigabytes
     least_length: ClassVar[int] = 16  # a shorter text costs as much as one of this length
 
     def forward(self, batch: Batch) -> Output:

@@ -117,7 +117,7 @@ def _has_bfloat16(device: torch.device) -> bool:
 
 
 class Encoder(Net):
-    room = 2048
+    room, most_gpu_rooms = 2048, 8
 
     def __init__(
         self, reader: PieceReader, labels: int, pretrained: str | None, pooling: str, dropout: float
