@@ -6,7 +6,7 @@ Each accuracy is one run with seed 0 on the whole test set, in percent. Its 95% 
 each way on imdb, 1 on banking77 and amazon_cat, and 2 on amazon_fine_food_binary. "sift" is the same model at
 effort 0. The *effort* is the share of texts that go to the encoder; `train` chose it on held-out rows. Of
 the base-size settings, the one with the best held-out accuracy is the one that is timed. A *plain* encoder is
-`--method bert` on the first 510 tokens of every text, with the epochs and rate of `deep`'s defaults.
+`--method bert` on the first 510 tokens of every text, with `deep`'s default rate and its one epoch.
 
 Speeds are on a CPU, with every core, and without explanations. They come from a stand-in with the same
 encoder, passage length and number format, which is trained for one step. sift is timed on all test reviews,

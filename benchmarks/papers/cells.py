@@ -36,11 +36,12 @@ MINS_ROWS.insert(MINS_ROWS.index("bert") + 1, MINILM_ROW)
 RATIONALES_ROWS = ["sift", "leham", "leam", "han", "hlstm", "attention-rnn", "bilstm", "bigru", "textcnn"]
 RATIONALES_ROWS += ["cnn", "deep-cnn", "bert", MINILM_ROW]
 
-# The cells that were suspected of too little training: (set, row, what is changed in the cell's settings).
+LONG_SETS = ["ag_news_in_imdb", "movie_rationales"]
+# Would these cells gain from more training? (set, row, what is changed in the cell's settings).
 TRAINING_LENGTHS = [
     *(
         (name, row, change)
-        for name in ("ag_news_in_imdb", "movie_rationales")
+        for name in LONG_SETS
         for row, changes in ((MINILM_ROW, [{"epochs": 1}, {}, {"epochs": 10}]), ("bert", [{"epochs": 1}, {}]))
         for change in changes
     ),
@@ -51,6 +52,8 @@ TRAINING_LENGTHS = [
     ),
     *(("imdb", "bilstm", change) for change in ({}, {"epochs": 30}, {"epochs": 8, "patience": 0})),
 ]
+RECIPES = {"the defaults": {}, "1 epoch, batches of 16": {"epochs": 1, "batch_size": 16}}  # for MiniLM
+SEEDS = range(5)
 
 
 def plain(trials: PaperTrials, name: str, row: str, **changes: Any) -> Result:
@@ -70,6 +73,11 @@ def kotlyarova(trials: PaperTrials, name: str, method: str, **changes: Any) -> R
 
 def with_length(trials: PaperTrials, name: str, row: str, change: dict[str, Any]) -> Result:
     return (kotlyarova if name == "imdb" else plain)(trials, name, row, **change)
+
+
+def with_seed(trials: PaperTrials, name: str, row: str, recipe: str, seed: int) -> Result:
+    settings, method = MINILM_SETTINGS | RECIPES[recipe], row.partition(",")[0]
+    return trials.run(name, method, settings=settings, **{"seed": seed} if seed else {})
 
 
 def leham(trials: PaperTrials, name: str, label_list: str) -> Result:

@@ -26,8 +26,10 @@ class Tables:
             return work(replace(self.trials, may_train=may_train), name, row, *arguments)
         return None
 
-    def _cell(self, work: Callable[..., Result], name: str, row: str, key: str = "test") -> str:
-        result = self._result(work, name, row)
+    def _cell(
+        self, work: Callable[..., Result], name: str, row: str, *arguments: Any, key: str = "test"
+    ) -> str:
+        result = self._result(work, name, row, *arguments)
         return percent(result[key]) if result else "not run"
 
     def _across(self, work: Callable[..., Result], names: list[str], row: str) -> Row:
@@ -85,7 +87,7 @@ class Tables:
             (
                 {"model": row}
                 | {
-                    heading: self._cell(cells.rationales, "movie_rationales", row, key)
+                    heading: self._cell(cells.rationales, "movie_rationales", row, key=key)
                     for heading, key in (("test accuracy", "test"), ("agreement", "agreement"))
                 }
                 for row in cells.RATIONALES_ROWS
@@ -95,6 +97,18 @@ class Tables:
             'Accuracy with shorter and longer training. "training" is on 1,000 rows of the training split, '
             "some of which were held out:",
             self._length_rows(),
+        )
+        print_table(
+            f'"{cells.MINILM_ROW}" with five seeds, test accuracy:',
+            (
+                {"set": name, "training": recipe}
+                | {
+                    f"seed {seed}": self._cell(cells.with_seed, name, cells.MINILM_ROW, recipe, seed)
+                    for seed in cells.SEEDS
+                }
+                for name in cells.LONG_SETS
+                for recipe in cells.RECIPES
+            ),
         )
         print_table(
             "LE-HAM's training, in texts a second on one thread, in batches of 100 texts of like length. The "
