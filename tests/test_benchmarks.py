@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from importlib import import_module
 from types import ModuleType
 
 import pytest
@@ -86,3 +87,12 @@ def test_each_part_has_a_module_and_a_line_in_the_readme(name):
     folder, part = PROJECT / "benchmarks", PARTS[name]
     assert "\ndef run(bench" in (folder / f"{part.module.replace('.', '/')}.py").read_text("utf-8")
     assert f"| [{name}](results/{name}.md) | {part.group} |" in (folder / "README.md").read_text("utf-8")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["papers", "deep"])
+def test_the_stored_trials_give_the_whole_page_without_training(name, tmp_path):
+    import_module(f"benchmarks.{name}.__main__").main([str(tmp_path / "no data"), "-o", str(tmp_path)])
+    page = (tmp_path / f"{name}.md").read_text("utf-8")
+    assert page == (PROJECT / "benchmarks" / "results" / f"{name}.md").read_text("utf-8")
+    assert "not run" not in page
