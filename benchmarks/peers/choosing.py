@@ -20,9 +20,10 @@ def folds(rows: int, labels: int) -> list[tuple[np.ndarray, np.ndarray]]:
     return [(np.setdiff1d(order, held), held) for held in parts[:needed]]
 
 
-def best_cost(score_of: Callable[[float], float], first: float, may_fall: bool = True) -> float:
-    """Try `first` and its neighbours, and go on for as long as the best lies at an end."""
-    scores, lowest = {COSTS.index(first): score_of(first)}, 0 if may_fall else COSTS.index(first)
+def best_cost(score_of: Callable[[float], float], first: Sequence[float], may_fall: bool = True) -> float:
+    """Try the `first` costs, and then go on for as long as the best has an untried neighbour."""
+    scores = {COSTS.index(cost): score_of(cost) for cost in first}
+    lowest = 0 if may_fall else min(scores)
     while True:
         best = max(scores, key=scores.get)  # of equals, the one tried first
         untried = [at for at in (best - 1, best + 1) if lowest <= at < len(COSTS) and at not in scores]

@@ -10,13 +10,14 @@ from typing import Any, Self
 import numpy as np
 
 from benchmarks.data import Split
-from benchmarks.peers.choosing import Targets, folds
+from benchmarks.peers.choosing import MANY_LABELS, Targets, folds
 
 PREFIX = "__label__"
 TUTORIAL = {"wordNgrams": 2, "epoch": 25, "lr": 0.5, "dim": 50, "bucket": 200_000}
 DEFAULT_BUCKETS = {"bucket": 2_000_000}  # for accuracy: fewer pairs and subwords share a vector
 # Each is tried in turn on top of the best so far.
 CHANGES = [{"wordNgrams": 1}, {"epoch": 60, "lr": 1.0}]
+LONGER = {"epoch": 250, "lr": 1.0}  # for many labels, which are slow to learn
 SUBWORDS, MOST_CHARACTERS_FOR_SUBWORDS = {"minn": 3, "maxn": 5}, 2_000_000  # they take five times as long
 
 
@@ -75,7 +76,8 @@ class FastTextPeer:
         best = TUTORIAL | DEFAULT_BUCKETS | {"loss": "ova" if targets.multilabel else "softmax"}
         score, threshold = judge(best)
         tries_subwords = not spaceless and sum(map(len, prepared)) <= MOST_CHARACTERS_FOR_SUBWORDS
-        for change in [*CHANGES, SUBWORDS] if tries_subwords else CHANGES:
+        changes = [*CHANGES, LONGER] if len(targets.names) > MANY_LABELS else CHANGES
+        for change in [*changes, SUBWORDS] if tries_subwords else changes:
             if (judged := judge(best | change))[0] > score:
                 best, (score, threshold) = best | change, judged
         chosen = f"phrases of {best['wordNgrams']}, {best['epoch']} epochs{', subwords' * ('minn' in best)}"

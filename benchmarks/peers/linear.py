@@ -1,7 +1,7 @@
 """The peers that are features and a linear classifier: TF-IDF, NBSVM and a frozen sentence encoder."""
 
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -25,7 +25,7 @@ class Choice(NamedTuple):
     threshold: float
 
 
-def choose(head: Head, features: Any, targets: Targets, first_cost: float) -> Choice:
+def choose(head: Head, features: Any, targets: Targets, first_costs: Sequence[float]) -> Choice:
     splits, choices = folds(*targets.table.shape), {}
     held_out = np.concatenate([held for _, held in splits])
 
@@ -42,7 +42,7 @@ def choose(head: Head, features: Any, targets: Targets, first_cost: float) -> Ch
         choices[cost] = Choice(score, cost, variant, threshold)
         return score
 
-    return choices[best_cost(score_of, first_cost, may_fall=len(targets.table) >= FEW_ROWS)]
+    return choices[best_cost(score_of, first_costs, may_fall=len(targets.table) >= FEW_ROWS)]
 
 
 @dataclass
@@ -54,11 +54,13 @@ class LinearPeer:
     chosen: str
 
     @classmethod
-    def train(cls, train: Split, vectorizers: dict[str, Any], head: Head, first_cost: float) -> Self:
+    def train(
+        cls, train: Split, vectorizers: dict[str, Any], head: Head, first_costs: Sequence[float]
+    ) -> Self:
         """With the vectorizer, the cost and the variant that the held-out rows prefer."""
         targets = Targets.of(train.labels)
         features = {name: vectorizer.fit_transform(train.texts) for name, vectorizer in vectorizers.items()}
-        choices = {name: choose(head, its, targets, first_cost) for name, its in features.items()}
+        choices = {name: choose(head, its, targets, first_costs) for name, its in features.items()}
         name = max(choices, key=lambda name: choices[name].held_out_score)
         _, cost, variant, threshold = choices[name]
         weights = head(features[name], targets.table, cost)[variant]
@@ -95,7 +97,7 @@ def phrases(longest: int, spaceless: bool) -> Any:
 
 def tfidf_words(train: Split, spaceless: bool) -> LinearPeer:
     vectorizers = {"words": phrases(1, spaceless), "pairs": phrases(2, spaceless)}
-    return LinearPeer.train(train, vectorizers, heads.svm, first_cost=1)
+    return LinearPeer.train(train, vectorizers, heads.svm, first_costs=[1])
 
 
 def tfidf_characters(train: Split, spaceless: bool) -> LinearPeer:
@@ -108,7 +110,7 @@ def tfidf_characters(train: Split, spaceless: bool) -> LinearPeer:
         else {"analyzer": "char_wb", "ngram_range": (2, 5)}
     )
     both = make_union(phrases(2, spaceless=False), TfidfVectorizer(sublinear_tf=True, min_df=2, **kind))
-    return LinearPeer.train(train, {"": both}, heads.svm, first_cost=0.3)
+    return LinearPeer.train(train, {"": both}, heads.svm, first_costs=[0.3])
 
 
 def nbsvm(train: Split, spaceless: bool) -> LinearPeer:
@@ -118,7 +120,7 @@ def nbsvm(train: Split, spaceless: bool) -> LinearPeer:
     longest = 3 if len(Targets.of(train.labels).names) == 2 else 2
     unit = {"analyzer": "char"} if spaceless else {"token_pattern": WORD_OR_MARK}
     presence = CountVectorizer(binary=True, ngram_range=(1, longest), dtype=np.float64, **unit)
-    return LinearPeer.train(train, {"": presence}, heads.nbsvm, first_cost=0.01)
+    return LinearPeer.train(train, {"": presence}, heads.nbsvm, first_costs=[0.01])
 
 
 class SentenceVectors:
@@ -133,4 +135,6 @@ class SentenceVectors:
 
 
 def frozen_minilm(train: Split, spaceless: bool) -> LinearPeer:
-    return LinearPeer.train(train, {"": SentenceVectors()}, heads.logistic_regression, first_cost=10)
+    return LinearPeer.train(
+        train, {"": SentenceVectors()}, heads.logistic_regression, first_costs=[10, 3, 30, 1, 100]
+    )

@@ -20,7 +20,7 @@ threshold there. No peer sees a test row before it is scored.
 MiniLM is `all-MiniLM-L6-v2`, or `paraphrase-multilingual-MiniLM-L12-v2` for other languages than English. It
 runs in int8, with [nearly the same vectors](embed-speed.md) as in sentence-transformers. fastText tries
 subwords only on sets of up to 2 MB, and holds out at most two folds; its own `autotune` would search more
-widely. In Chinese, characters stand in for words.
+widely. On amazon_leaf it also tries 250 epochs. In Chinese, characters stand in for words.
 
 The score is the accuracy, or micro-F1 on reuters21578 and hoasa_id, which have several labels a text. Each is
 one run. The interval of a lead holds 95% of 1,000 resamplings of the test texts. Macro-F1 favours keysift,
